@@ -1,0 +1,40 @@
+cmake_minimum_required(VERSION 3.25)
+project(Hone VERSION 0.1.0 LANGUAGES C CXX)
+
+option(HONE_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_COMPILE_WARNING_AS_ERROR ${HONE_WARNINGS_AS_ERRORS})
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+find_program(CCACHE ccache)
+if(CCACHE)
+    set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE})
+endif()
+
+# Records are built with designated initialisers that leave members at their defaults, and
+# GCC 12 reports false overlaps inside std::string (GCC bug 105329).
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers
+                    $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+include_directories(${PROJECT_SOURCE_DIR})
+
+find_package(Threads REQUIRED)
+find_package(fmt REQUIRED CONFIG)
+find_package(nlohmann_json REQUIRED CONFIG)
+find_package(CLI11 REQUIRED CONFIG)
+find_package(SQLite3 REQUIRED)
+find_package(LLVM 19.1 REQUIRED CONFIG)
+find_package(Qt6 6.4 REQUIRED COMPONENTS Widgets PrintSupport Test)
+find_package(QCustomPlotQt6 REQUIRED CONFIG)
+
+include(CTest)
+add_subdirectory(db)
+add_subdirectory(engine)
+add_subdirectory(gui)
+if(BUILD_TESTING)
+    add_subdirectory(tests)
+endif()

@@ -1,0 +1,16 @@
+set(resource_dir ${PROJECT_SOURCE_DIR}/resources)
+file(GLOB resources CONFIGURE_DEPENDS RELATIVE ${resource_dir}
+     ${resource_dir}/workloads/* ${resource_dir}/runtime/*)
+list(TRANSFORM resources PREPEND ${resource_dir}/ OUTPUT_VARIABLE resource_paths)
+add_custom_command(
+    OUTPUT embedded_files.cpp
+    COMMAND ${CMAKE_COMMAND} -DROOT=${resource_dir} "-DFILES=${resources}"
+            -DOUTPUT=embedded_files.cpp -P ${CMAKE_CURRENT_SOURCE_DIR}/support/embed.cmake
+    DEPENDS ${resource_paths} support/embed.cmake
+    VERBATIM)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER sources EXCLUDE REGEX "/engine/cli/")
+add_library(hone_engine STATIC ${sources} embedded_files.cpp)
+target_include_directories(hone_engine SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
+target_link_libraries(hone_engine PUBLIC hone_db Threads::Threads PRIVATE LLVM)

@@ -1,0 +1,85 @@
+#pragma once
+#include "engine/ir/index.h"
+
+#include <optional>
+
+namespace hone {
+
+enum class Op : std::uint8_t {
+    Literal,
+    Read,
+    Accumulator, ///< In an epilogue: the finished reduction.
+    // One operand.
+    Negate,
+    Exp,
+    Log,
+    Sqrt,
+    Tanh,
+    Erf,
+    Abs,
+    // Two operands. Max and Min give NaN if either operand is NaN.
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    Max,
+    Min,
+    Select, ///< A condition, then the values where it holds and where it does not.
+    // Conditions. `a > b` is `b < a`; only NotEqual holds for NaN.
+    Less,
+    LessEqual,
+    Equal,
+    NotEqual,
+    NonNegative, ///< `indices[0] >= 0`: every comparison of indices is built from this.
+    And,
+    Or,
+    Not,
+};
+
+struct Node;
+
+/// An immutable value or condition, cheap to copy. Its type is that of the stage that holds it.
+class Expr {
+public:
+    Expr() = default;
+    explicit Expr(Node node);
+
+    explicit operator bool() const { return m_node != nullptr; }
+    const Node* operator->() const { return m_node.get(); }
+    const Node& operator*() const { return *m_node; }
+    /// Structural; literals compare by their bits.
+    bool operator==(const Expr& other) const;
+
+private:
+    std::shared_ptr<const Node> m_node;
+};
+
+struct Node {
+    Op op = Op::Literal;
+    std::vector<Expr> operands;
+    double literal = 0;
+    int source = 0;                ///< Read: the stage that is read.
+    std::vector<Index> indices;    ///< Read: one for each of that stage's spatial axes.
+    std::optional<double> outside; ///< Read: the `else` value.
+};
+
+[[nodiscard]] Expr literal(double value);
+[[nodiscard]] Expr readOf(int source, std::vector<Index> indices,
+                          std::optional<double> outside = std::nullopt);
+[[nodiscard]] Expr accumulator(int number = 0);
+[[nodiscard]] Expr nonNegative(Index index);
+[[nodiscard]] Expr operation(Op op, std::vector<Expr> operands);
+
+/// Calls `visit` on every node, operands first.
+void forEachNode(const Expr& expr, const std::function<void(const Expr&)>& visit);
+/// The distinct reads, in the order in which they are written. An empty `expr` has none.
+[[nodiscard]] std::vector<Expr> readsOf(const Expr& expr);
+/// Replaces every node with what `change` makes of it, operands first.
+[[nodiscard]] Expr rewrite(const Expr& expr, const std::function<Expr(const Expr&)>& change);
+/// Replaces every index of a read or a condition.
+[[nodiscard]] Expr mapIndices(const Expr& expr, const std::function<Index(const Index&)>& change);
+/// Replaces variable `n` with `values[n]`.
+[[nodiscard]] Expr substitute(const Expr& expr, std::span<const Index> values);
+[[nodiscard]] bool uses(const Expr& expr, int variable);
+
+} // namespace hone

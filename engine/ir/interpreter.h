@@ -1,0 +1,30 @@
+#pragma once
+#include "engine/ir/program.h"
+
+#include <map>
+
+namespace hone {
+
+/// Row-major elements by stage number.
+using TensorValues = std::map<int, std::vector<double>>;
+
+/// The meaning of a workload, element by element in f64. It ignores schedules and shares no code
+/// with lowering, so it can judge kernels. Elements are computed on demand and remembered.
+class Interpreter {
+public:
+    /// `given` holds every input and constant, and outlives the interpreter.
+    Interpreter(Program workload, const TensorValues& given);
+    ~Interpreter();
+
+    /// The element at row-major `offset`.
+    [[nodiscard]] double element(int stage, Int offset);
+    [[nodiscard]] std::vector<double> tensor(int stage);
+    /// How many times a body has been evaluated, for callers with a budget.
+    [[nodiscard]] Int pointsEvaluated() const;
+
+private:
+    struct State;
+    std::unique_ptr<State> m_state;
+};
+
+} // namespace hone

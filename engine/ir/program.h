@@ -1,0 +1,149 @@
+#pragma once
+#include "engine/ir/expr.h"
+
+namespace hone {
+
+enum class ScalarType : std::uint8_t { F32, F64 };
+[[nodiscard]] int bytesOf(ScalarType type);
+[[nodiscard]] std::string nameOf(ScalarType type);
+
+enum class Role : std::uint8_t { Input, Constant, Table, Intermediate, Output };
+enum class Reduction : std::uint8_t { None, Sum, Max, Min };
+
+struct Axis {
+    std::string name; ///< Empty on inputs, constants and tables.
+    Int extent = 1;
+    bool reduces = false;
+    bool alwaysUnrollInner = false; ///< The three hints of the workload language.
+    bool noSplitAtInner = false;
+    bool simplifyConstIndices = false;
+};
+
+enum class LoopKind : std::uint8_t { Serial, Parallel, Unrolled, Vector };
+
+/// Walks `axis` by `step` inside the enclosing loop of the same axis. A step divides the steps
+/// outside it but need not divide the extent. Each axis ends in a loop of step 1.
+struct Loop {
+    int axis = 0;
+    Int step = 1;
+    LoopKind kind = LoopKind::Serial;
+    bool operator==(const Loop&) const = default;
+};
+
+struct StageRef {
+    int stage = 0;
+    bool operator==(const StageRef&) const = default;
+};
+struct AxisRef {
+    int stage = 0;
+    int axis = 0;
+    bool operator==(const AxisRef&) const = default;
+};
+struct LoopRef {
+    int stage = 0;
+    int axis = 0;
+    Int step = 1;
+    bool operator==(const LoopRef&) const = default;
+};
+
+/// Where a stage is computed.
+struct Site {
+    enum class Kind : std::uint8_t {
+        Root,
+        Creation, ///< Once, from constants alone.
+        InLoop,   ///< At the start of each iteration of `loop`: what that iteration needs.
+        Nowhere,  ///< Nothing reads it any more. It stays so that stages keep their numbers.
+    };
+    Kind kind = Kind::Root;
+    LoopRef loop;
+    bool operator==(const Site&) const = default;
+};
+
+/// The memory layout of an intermediate. Levels nest like loops, outermost first: j:16, k:1, j:1
+/// stores panels of 16 columns. No levels means row-major.
+struct Storage {
+    struct Level {
+        int axis = 0;
+        Int step = 1;
+        bool operator==(const Level&) const = default;
+    };
+    std::vector<Level> levels;
+    bool operator==(const Storage&) const = default;
+};
+
+/// Where the elements of an output go once its axes are no longer the declared ones.
+/// Elements whose coordinates fall outside `shape` are padding and are not stored.
+struct View {
+    std::vector<Int> shape;
+    std::vector<Index> coordinates;
+};
+
+/// Asks for the elements of read number `read` that `loop` will need `distance` iterations later.
+struct Prefetch {
+    int axis = 0;
+    Int step = 1;
+    int read = 0;
+    Int distance = 1;
+};
+
+/// A tensor, with its definition and schedule if it is computed.
+struct Stage {
+    std::string name;
+    Role role = Role::Intermediate;
+    ScalarType type = ScalarType::F32;
+    std::vector<Axis>
+        axes; ///< The spatial axes, which are the tensor's shape, then reduction axes.
+    Reduction reduction = Reduction::None;
+    Expr body;                  ///< Empty on inputs, constants and tables.
+    std::vector<double> values; ///< A table's elements, row-major.
+    double testMin = -1;        ///< The range of an input's or constant's test values.
+    double testMax = 1;
+
+    // Transforms set what follows; a parsed workload has only `loops`, from `defaultLoops`.
+    Expr epilogue;           ///< What is stored, from the spatial axes and the Accumulator.
+    bool sparse = false;     ///< A table whose zeros stand for absent terms.
+    std::vector<Loop> loops; ///< Outermost first.
+    Site site;
+    Storage storage;
+    std::optional<View> view;
+    std::vector<Prefetch> prefetches;
+
+    [[nodiscard]] bool isComputed() const { return bool(body) && site.kind != Site::Kind::Nowhere; }
+    [[nodiscard]] int rank() const;
+    [[nodiscard]] std::vector<Int> shape() const;
+    [[nodiscard]] Int elementCount() const;
+    /// Elements times reduction steps.
+    [[nodiscard]] double pointCount() const;
+    [[nodiscard]] std::vector<Interval> axisRanges() const;
+    /// The distinct reads of the body, then those of the epilogue.
+    [[nodiscard]] std::vector<Expr> reads() const;
+    /// The position in `loops`, or -1.
+    [[nodiscard]] int findLoop(int axis, Int step) const;
+};
+
+/// One serial loop for each axis, in order.
+[[nodiscard]] std::vector<Loop> defaultLoops(const std::vector<Axis>& axes);
+
+/// A list of stages with value semantics; copies share the stages that neither changes.
+/// In a parsed workload a stage reads only earlier ones. Transforms append, and never renumber.
+class Program {
+public:
+    [[nodiscard]] int size() const { return countOf(m_stages); }
+    const Stage& operator[](int stage) const { return *m_stages[stage]; }
+    /// Returns the new stage's number.
+    int append(Stage stage);
+    void replace(int number, Stage stage);
+    /// The number of the stage called `name`, or -1.
+    [[nodiscard]] int find(std::string_view name) const;
+    /// The numbers of the stages with `role`, in declared order.
+    [[nodiscard]] std::vector<int> withRole(Role role) const;
+
+private:
+    std::vector<std::shared_ptr<const Stage>> m_stages;
+};
+
+/// The stages whose memory the caller of a kernel supplies: inputs, constants and outputs,
+/// together in declared order. This is the order of `hone_call::tensors`.
+[[nodiscard]] std::vector<int> externalTensors(const Program& program);
+
+} // namespace hone

@@ -1,0 +1,80 @@
+#pragma once
+#include "engine/schedule/step.h"
+
+namespace hone {
+
+/// Steps to run if a constraint holds.
+struct Choice {
+    std::vector<Step> steps;
+    Step constraint{"always"};
+    bool operator==(const Choice&) const = default;
+};
+
+struct Applied {
+    Program program;                    ///< Unchanged if refused.
+    std::optional<std::string> refusal; ///< Why the constraint does not hold.
+};
+
+/// Throws Error if the constraint holds and a step is illegal.
+[[nodiscard]] Applied applyChoice(const Program& program, const Choice& choice);
+
+/// One answer to a knob: "6x16" at {6, 16}. Near coordinates mean alike schedules.
+struct Decision {
+    std::string name;
+    std::vector<double> coordinates;
+    bool operator==(const Decision&) const = default;
+};
+
+/// A named question, and the Choice behind each decision.
+struct Knob {
+    struct Option {
+        Decision decision;
+        Choice choice;
+        bool operator==(const Option&) const = default;
+    };
+    std::string name;
+    std::vector<Option> options; ///< From the space, the most promising comes first.
+
+    /// Throws Error for an unknown decision, listing the known ones.
+    [[nodiscard]] const Option& option(std::string_view decision) const;
+    bool operator==(const Knob&) const = default;
+};
+
+/// An input Program, the knobs that were asked with one decision each, and the resulting Program.
+class Trace {
+public:
+    struct Entry {
+        std::shared_ptr<const Knob> knob;
+        std::string decision;
+
+        [[nodiscard]] const Knob::Option& option() const { return knob->option(decision); }
+    };
+
+    explicit Trace(Program input);
+
+    /// Applies the decision and clears `seconds`. Throws Error, leaving the trace as it was, for
+    /// an unknown decision, a failed constraint or an illegal step.
+    void add(std::shared_ptr<const Knob> knob, std::string decision);
+
+    [[nodiscard]] const Program& input() const { return m_input; }
+    [[nodiscard]] const Program& result() const { return m_result; }
+    [[nodiscard]] const std::vector<Entry>& entries() const { return m_entries; }
+    /// The steps of all decisions, in order.
+    [[nodiscard]] std::vector<Step> steps() const;
+
+    [[nodiscard]] std::optional<double> seconds() const { return m_seconds; }
+    void setSeconds(double seconds) { m_seconds = seconds; }
+
+    /// The same decisions on `input`, which needs the registry but not the space. Throws as `add`.
+    [[nodiscard]] Trace replay(Program input) const;
+    /// Throws Error unless replaying gives `result()` and that is a schedule that can be lowered.
+    void verify() const;
+
+private:
+    Program m_input;
+    Program m_result;
+    std::vector<Entry> m_entries;
+    std::optional<double> m_seconds;
+};
+
+} // namespace hone

@@ -1,0 +1,58 @@
+#include "engine/target/target.h"
+
+#include <fmt/core.h>
+
+namespace hone {
+
+Target genericTarget(InstructionSet instructionSet, int threads) {
+    Target target{.model = "generic",
+                  .triple = "x86_64-unknown-linux-gnu",
+                  .instructionSet = instructionSet,
+                  .threads = threads};
+    switch (instructionSet) {
+    case InstructionSet::Sse2:
+        target.cpu = "x86-64";
+        target.vectorBytes = 16;
+        break;
+    case InstructionSet::Avx2:
+        target.cpu = "x86-64-v3";
+        break;
+    case InstructionSet::Avx512:
+        target.cpu = "x86-64-v4";
+        target.vectorBytes = 64;
+        target.vectorRegisters = 32;
+        target.l2Bytes = Int{1} << 20;
+        break;
+    case InstructionSet::Neon:
+        target.triple = "aarch64-unknown-linux-gnu";
+        target.cpu = "generic";
+        target.features = "+neon";
+        target.vectorBytes = 16;
+        target.vectorRegisters = 32;
+        target.l1Bytes = Int{64} << 10;
+        break;
+    }
+    return target;
+}
+
+std::string nameOf(InstructionSet instructionSet) {
+    switch (instructionSet) {
+    case InstructionSet::Sse2:
+        return "sse2";
+    case InstructionSet::Avx2:
+        return "avx2";
+    case InstructionSet::Avx512:
+        return "avx512";
+    case InstructionSet::Neon:
+        return "neon";
+    }
+    return {};
+}
+
+std::string describe(const Target& target) {
+    return fmt::format("{} ({}), {} thread{}{}", target.model, nameOf(target.instructionSet),
+                       target.threads, target.threads == 1 ? "" : "s",
+                       target.cold ? ", cold caches" : "");
+}
+
+} // namespace hone

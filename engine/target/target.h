@@ -1,0 +1,37 @@
+#pragma once
+#include "engine/support/arithmetic.h"
+
+#include <string>
+
+namespace hone {
+
+enum class InstructionSet : std::uint8_t { Sse2, Avx2, Avx512, Neon };
+
+/// A CPU and the way kernels run on it. Times of different targets are never ranked together.
+struct Target {
+    std::string model;  ///< For people: "AMD EPYC 7763".
+    std::string triple; ///< LLVM's triple, processor name and "+a,-b" feature list.
+    std::string cpu;
+    std::string features;
+    InstructionSet instructionSet = InstructionSet::Avx2;
+    int vectorBytes = 32;
+    int vectorRegisters = 16;
+    Int l1Bytes = Int{32} << 10; ///< Data caches; L1 and L2 are one core's.
+    Int l2Bytes = Int{512} << 10;
+    Int l3Bytes = Int{8} << 20;
+    int threads = 1;
+    bool cold = false; ///< Caches are flushed before each timed call.
+
+    bool operator==(const Target&) const = default;
+};
+
+/// A typical processor with `instructionSet`, for code that is not built for this machine.
+[[nodiscard]] Target genericTarget(InstructionSet instructionSet, int threads = 1);
+
+/// "sse2", "avx2", "avx512" or "neon".
+[[nodiscard]] std::string nameOf(InstructionSet instructionSet);
+
+/// One line for people: "AMD EPYC (avx2), 2 threads".
+[[nodiscard]] std::string describe(const Target& target);
+
+} // namespace hone

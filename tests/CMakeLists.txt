@@ -1,0 +1,23 @@
+# Each tst_*.cpp under db/ and engine/ is one Qt Test program; support/ holds what they share.
+set(CMAKE_AUTOMOC ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
+add_library(hone_test_support STATIC ${support_sources})
+target_link_libraries(hone_test_support PUBLIC hone_engine Qt6::Test)
+target_compile_definitions(hone_test_support PUBLIC
+    HONE_EXECUTABLE="${PROJECT_BINARY_DIR}/bin/hone"
+    HONE_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
+
+function(hone_add_test source)
+    cmake_path(GET source STEM name)
+    add_executable(${name} ${source})
+    target_link_libraries(${name} PRIVATE hone_test_support ${ARGN})
+    add_test(NAME ${name} COMMAND ${name})
+    set_tests_properties(${name} PROPERTIES TIMEOUT 600 ENVIRONMENT QT_QPA_PLATFORM=offscreen)
+endfunction()
+
+file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS db/tst_*.cpp engine/tst_*.cpp)
+foreach(source IN LISTS test_sources)
+    hone_add_test(${source})
+endforeach()

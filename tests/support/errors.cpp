@@ -1,0 +1,14 @@
+#include "tests/support/errors.h"
+
+namespace hone::test {
+
+Error errorFrom(const std::function<void()>& action) {
+    try {
+        action();
+    } catch (const Error& error) {
+        return error;
+    }
+    return Error("nothing was thrown");
+}
+
+} // namespace hone::test

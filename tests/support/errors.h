@@ -1,0 +1,11 @@
+#pragma once
+#include "db/error.h"
+
+#include <functional>
+
+namespace hone::test {
+
+/// The Error that `action` throws, or one whose cause is "nothing was thrown".
+[[nodiscard]] Error errorFrom(const std::function<void()>& action);
+
+} // namespace hone::test
