@@ -1,0 +1,88 @@
+#pragma once
+#include "engine/support/arithmetic.h"
+
+#include <map>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace hone {
+
+/// In the order of OptionValue's alternatives.
+enum class OptionType : std::uint8_t { Bool, Integer, String };
+using OptionValue = std::variant<bool, Int, std::string>;
+using OptionValues = std::map<std::string, OptionValue>;
+
+/// "bool", "int" or "string".
+[[nodiscard]] std::string nameOf(OptionType type);
+/// "true", "4096" or the string itself.
+[[nodiscard]] std::string toText(const OptionValue& value);
+
+struct RuntimeOption {
+    std::string name;
+    OptionType type = OptionType::Bool;
+    std::optional<OptionValue> defaultValue;
+    std::string summary;
+};
+
+/// What a registry knows about one runtime.
+struct RuntimeKind {
+    std::string name;
+    std::string summary;
+    std::vector<RuntimeOption> options; ///< In declared order.
+};
+
+/// The host code that surrounds an exported kernel: a registered name and values for its options.
+class Runtime {
+public:
+    [[nodiscard]] const std::string& name() const { return m_name; }
+    [[nodiscard]] const OptionValues& options() const { return m_options; }
+    /// Nothing if the option has no default and was not given.
+    [[nodiscard]] std::optional<OptionValue> option(const std::string& name) const;
+    [[nodiscard]] std::size_t hash() const;
+    bool operator==(const Runtime&) const = default;
+
+private:
+    friend class RuntimeRegistry;
+    Runtime(std::string name, OptionValues options)
+        : m_name(std::move(name)), m_options(std::move(options)) {}
+
+    std::string m_name;
+    OptionValues m_options;
+};
+
+/// Errors about an unknown name list the valid ones.
+class RuntimeRegistry {
+public:
+    /// Throws Error if `name` is taken.
+    void add(const std::string& name, const std::string& summary = {});
+    /// Throws Error for an unknown runtime, an option declared twice or a default of another type.
+    void addOption(const std::string& runtime, const RuntimeOption& option);
+
+    /// In the order they were added.
+    [[nodiscard]] const std::vector<RuntimeKind>& kinds() const { return m_kinds; }
+    /// Throws Error for an unknown runtime.
+    [[nodiscard]] const RuntimeKind& kind(const std::string& name) const;
+
+    /// Fills in defaults. Throws Error for an unknown runtime or option, or a wrong type.
+    [[nodiscard]] Runtime create(const std::string& name, OptionValues options = {}) const;
+    /// The same from "KEY=VALUE" texts, each value read as its option's type.
+    [[nodiscard]] Runtime parse(const std::string& name,
+                                const std::vector<std::string>& assignments) const;
+
+private:
+    std::vector<RuntimeKind> m_kinds;
+};
+
+inline constexpr const char* defaultRuntime = "cpp";
+
+/// The runtimes that `exportBundle` can write.
+[[nodiscard]] const RuntimeRegistry& builtinRuntimes();
+
+} // namespace hone
+
+template <>
+struct std::hash<hone::Runtime> {
+    std::size_t operator()(const hone::Runtime& runtime) const { return runtime.hash(); }
+};
