@@ -1,0 +1,57 @@
+#include "db/records.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <span>
+
+namespace hone {
+namespace {
+
+// In the order of their enumerations.
+constexpr auto statusNames =
+    std::to_array<std::string_view>({"ok", "build error", "run error", "wrong output", "timeout"});
+constexpr auto stateNames =
+    std::to_array<std::string_view>({"running", "finished", "stopped", "failed", "interrupted"});
+
+template <class Enum>
+std::optional<Enum> valueNamed(std::span<const std::string_view> names, std::string_view name) {
+    const auto found = std::ranges::find(names, name);
+    if (found == names.end())
+        return std::nullopt;
+    return static_cast<Enum>(found - names.begin());
+}
+
+} // namespace
+
+std::optional<double> reportedSeconds(const TuningRecord& trial) {
+    const std::optional<double> seconds = trial.retimed ? trial.retimed->seconds : trial.seconds;
+    if (trial.status != TrialStatus::Ok || !seconds || !std::isfinite(*seconds) || *seconds <= 0)
+        return std::nullopt;
+    return seconds;
+}
+
+std::string nameOf(TrialStatus status) {
+    return std::string(statusNames.at(static_cast<std::size_t>(status)));
+}
+
+std::optional<TrialStatus> trialStatusNamed(std::string_view name) {
+    return valueNamed<TrialStatus>(statusNames, name);
+}
+
+std::string nameOf(RunState state) {
+    return std::string(stateNames.at(static_cast<std::size_t>(state)));
+}
+
+std::optional<RunState> runStateNamed(std::string_view name) {
+    return valueNamed<RunState>(stateNames, name);
+}
+
+std::string describe(const WorkloadRecord& workload) {
+    std::string text = workload.name;
+    for (const ParameterRecord& parameter : workload.parameters)
+        text += " " + parameter.name + "=" + parameter.value;
+    return text;
+}
+
+} // namespace hone

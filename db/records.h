@@ -1,0 +1,129 @@
+#pragma once
+/// What Hone stores. Records are plain values: programs, knobs, targets and options appear as text
+/// that the engine writes and reads. All durations are in seconds.
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace hone {
+
+/// Names a stored record among those of its kind. Ids count from 1 and are never reused.
+using RecordId = std::int64_t;
+
+struct ParameterRecord {
+    std::string name;
+    std::string value;
+    bool operator==(const ParameterRecord&) const = default;
+};
+
+struct WorkloadRecord {
+    RecordId id = 0;
+    std::string hash; ///< Structural, so it ignores names and spelling.
+    std::string name;
+    std::string source; ///< As written.
+    std::vector<ParameterRecord> parameters;
+    std::string canonicalText; ///< The same workload without parameters.
+    double flops = 0;
+    double bytes = 0;
+    bool operator==(const WorkloadRecord&) const = default;
+};
+
+struct TargetRecord {
+    RecordId id = 0;
+    std::string key; ///< Equal for targets whose times may be ranked together.
+    std::string description;
+    std::string json;
+    std::optional<std::string> roofJson; ///< The machine's measured limits.
+    bool operator==(const TargetRecord&) const = default;
+};
+
+enum class RunState : std::uint8_t {
+    Running,
+    Finished,
+    Stopped, ///< By the user.
+    Failed,
+    Interrupted, ///< Its process died.
+};
+
+/// One search, or one measurement by hand.
+struct RunRecord {
+    RecordId id = 0;
+    RecordId workload = 0;
+    RecordId target = 0;
+    std::string optionsJson;
+    std::uint64_t seed = 0;
+    RunState state = RunState::Running;
+    std::string endReason;
+    std::int64_t startTime = 0; ///< Unix time.
+    double wallSeconds = 0;     ///< Until it has ended, the time of its latest trial.
+    bool operator==(const RunRecord&) const = default;
+};
+
+/// One answered question of a trace.
+struct DecisionRecord {
+    std::string knob;
+    std::string knobJson; ///< The whole knob, which replay needs.
+    std::string decision;
+    bool operator==(const DecisionRecord&) const = default;
+};
+
+enum class TrialStatus : std::uint8_t { Ok, BuildError, RunError, WrongOutput, Timeout };
+
+/// A time from re-timing the leaders side by side, and the interval around it.
+struct RetimedFigure {
+    double seconds = 0;
+    double low = 0;
+    double high = 0;
+    bool operator==(const RetimedFigure&) const = default;
+};
+
+/// A trial: a trace and how it fared.
+struct TuningRecord {
+    RecordId id = 0;
+    RecordId run = 0;
+    RecordId workload = 0;
+    RecordId target = 0;
+    std::vector<DecisionRecord> trace;
+    TrialStatus status = TrialStatus::Ok;
+    std::string message;
+    std::optional<double> seconds; ///< Of one call, as the search ranked it.
+    std::vector<double> samples;
+    std::optional<RetimedFigure> retimed; ///< The latest; only `commitRetiming` stores it.
+    std::optional<double> estimate;       ///< The analytic one.
+    double tolerance = 0;
+    int generatorVersion = 0;
+    std::string codeHash; ///< Empty if it did not build.
+    std::optional<RecordId> parent;
+    std::string note;
+    double elapsedSeconds = 0; ///< Since its run began.
+    bool operator==(const TuningRecord&) const = default;
+};
+
+/// The times of one piece of code, whichever trace led to it.
+struct MeasurementRecord {
+    RecordId workload = 0;
+    RecordId target = 0;
+    std::string codeHash;
+    double seconds = 0;
+    std::vector<double> samples;
+    bool operator==(const MeasurementRecord&) const = default;
+};
+
+/// The time to show for a trial: the re-timed one if there is one. Nothing if the trial failed or
+/// its time is not a positive, finite number.
+[[nodiscard]] std::optional<double> reportedSeconds(const TuningRecord& trial);
+
+/// "ok", "build error", "run error", "wrong output" or "timeout". Stored, so they never change.
+[[nodiscard]] std::string nameOf(TrialStatus status);
+[[nodiscard]] std::optional<TrialStatus> trialStatusNamed(std::string_view name);
+
+/// "running", "finished", "stopped", "failed" or "interrupted". Stored too.
+[[nodiscard]] std::string nameOf(RunState state);
+[[nodiscard]] std::optional<RunState> runStateNamed(std::string_view name);
+
+/// For people: "matmul M=512 N=512 K=512".
+[[nodiscard]] std::string describe(const WorkloadRecord& workload);
+
+} // namespace hone
