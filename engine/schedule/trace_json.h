@@ -1,0 +1,32 @@
+#pragma once
+#include "engine/schedule/trace.h"
+
+#include <nlohmann/json_fwd.hpp>
+
+// Format version 1. Every reader throws Error for anything else.
+//   argument  256 | [stage] | [stage, axis] | [stage, axis, step]
+//   step      [name, argument...]
+//   knob      {"version": 1, "name": ..., "options": [option...]}
+//   option    {"decision": ..., "coordinates": [...], "steps": [step...], "constraint": step}
+//             (no "constraint" means ["always"])
+//   trace     {"version": 1, "entries": [{"knob": knob, "decision": ...}...],
+//              "input": workload text, "seconds": ...}   (the last two are optional)
+
+namespace hone {
+
+[[nodiscard]] nlohmann::json stepsToJson(std::span<const Step> steps);
+[[nodiscard]] std::vector<Step> stepsFromJson(const nlohmann::json& json);
+
+/// One line; equal knobs give equal text, so a store can keep each distinct knob once.
+[[nodiscard]] std::string knobToJsonText(const Knob& knob);
+[[nodiscard]] std::shared_ptr<const Knob> knobFromJsonText(std::string_view text);
+
+enum class WithInput : std::uint8_t { No, Yes };
+
+[[nodiscard]] nlohmann::json traceToJson(const Trace& trace, WithInput withInput);
+/// Replays the decisions on the input that `json` holds.
+[[nodiscard]] Trace traceFromJson(const nlohmann::json& json);
+/// Replays the decisions on `input`, whether or not `json` holds one.
+[[nodiscard]] Trace traceFromJson(const nlohmann::json& json, Program input);
+
+} // namespace hone
