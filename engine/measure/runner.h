@@ -1,0 +1,70 @@
+#pragma once
+#include "db/records.h"
+#include "engine/backend/cpu/compile.h"
+#include "engine/measure/task.h"
+#include "engine/measure/worker.h"
+#include "engine/target/roof.h"
+
+namespace hone {
+
+/// A kernel that has passed the check, and about how long one call takes.
+struct TimedKernel {
+    CompiledKernel kernel;
+    double seconds = 0;
+};
+
+/// The outcome of one trial. Times are seconds for one call, and are there only if it is Ok.
+struct RunResult {
+    TrialStatus status = TrialStatus::Ok; ///< Ok, RunError, WrongOutput or Timeout.
+    std::string message;                  ///< Why not, unless Ok.
+    std::vector<double> samples;          ///< As the clock gave them, the machine's noise included.
+    /// The figure to rank by: the incumbent's `seconds` times `ratio`, which cancels the machine's
+    /// drift, or else the undisturbed time that `samples` show.
+    double seconds = 0;
+    /// This kernel's time over the incumbent's, from samples taken in turn. None without an
+    /// incumbent, and for a kernel so slow that it was dropped at once.
+    std::optional<double> ratio;
+    std::vector<double> incumbentSamples; ///< Taken in turn with `samples`, if there is a `ratio`.
+};
+
+/// One of several kernels that were timed in turn.
+struct LeaderTime {
+    double seconds = 0;  ///< The 5th percentile of a round's samples, in the best round.
+    double low = 0;      ///< An interval for `seconds`: from the fastest sample
+    double high = 0;     ///< to the 5th percentile of the median round.
+    double relative = 1; ///< By paired samples, over the fastest kernel's time. The winner has 1.
+    std::vector<double> samples;
+};
+
+/// Checks and times kernels. For one thread at a time, which may work beside a Builder's only in
+/// `prepare`. Each function gives no result once interrupted, and throws Error if the task cannot
+/// be measured at all: no worker starts, memory is short, or its outputs are all zero.
+class Runner {
+public:
+    virtual ~Runner() = default;
+
+    /// Draws inputs and computes the reference, which otherwise the first `run` of a task does.
+    /// Returns false if interrupted.
+    virtual bool prepare(const MeasureTask& task, const Interruption& interruption) = 0;
+
+    /// Checks `candidate`, then times it in turn with `incumbent`, which may be null.
+    [[nodiscard]] virtual std::optional<RunResult> run(const MeasureTask& task,
+                                                       const CompiledKernel& candidate,
+                                                       const TimedKernel* incumbent,
+                                                       const Interruption& interruption) = 0;
+
+    /// Times checked kernels in turn for about `budgetSeconds`, but calls each at least twice.
+    /// One result for each, in order. Also throws Error if one of them crashes or hangs.
+    [[nodiscard]] virtual std::optional<std::vector<LeaderTime>>
+    retime(const MeasureTask& task, std::span<const TimedKernel> leaders, double budgetSeconds,
+           const Interruption& interruption) = 0;
+
+    /// Takes about 0.3 s, and leaves a prepared task in place.
+    [[nodiscard]] virtual std::optional<Roof> measureRoof(const Target& target,
+                                                          const Interruption& interruption) = 0;
+};
+
+/// Runs kernels in one worker process, which starts when first needed and again after it is lost.
+[[nodiscard]] std::unique_ptr<Runner> makeWorkerRunner(WorkerOptions options = {});
+
+} // namespace hone

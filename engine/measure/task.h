@@ -1,0 +1,34 @@
+#pragma once
+#include "engine/ir/program.h"
+#include "engine/target/target.h"
+
+#include <chrono>
+#include <stop_token>
+
+namespace hone {
+
+/// What candidates are built for and judged against.
+struct MeasureTask {
+    Program workload; ///< As parsed, with no transforms.
+    Target target;
+    std::optional<double> tolerance; ///< Without one, each output has its type's default.
+};
+
+/// 2e-4 for f32 and 1e-11 for f64.
+[[nodiscard]] double defaultTolerance(ScalarType type);
+
+/// Throws Error if the workload's tensors, with the copies that checking needs, do not fit in the
+/// memory that this process may use. It allocates nothing, so call it before storing anything.
+void checkFitsInMemory(const Program& workload);
+
+/// When to give up waiting. Work that is given up has no result, and is no failed trial.
+struct Interruption {
+    std::stop_token stop;
+    std::chrono::steady_clock::time_point deadline = std::chrono::steady_clock::time_point::max();
+
+    [[nodiscard]] bool isDue() const {
+        return stop.stop_requested() || std::chrono::steady_clock::now() >= deadline;
+    }
+};
+
+} // namespace hone

@@ -1,0 +1,20 @@
+#pragma once
+#include <chrono>
+#include <string>
+#include <vector>
+
+namespace hone {
+
+/// How the Builder and the Runner start their worker processes.
+struct WorkerOptions {
+    /// A program and its arguments. Empty means `hone worker`, from beside the running program.
+    std::vector<std::string> command;
+    /// What every request may take on top of the time that its work justifies.
+    std::chrono::duration<double> grace{5};
+};
+
+/// The body of `hone worker`: answers requests on standard input until that ends, on standard
+/// output, and returns the exit status. It takes over the process, so call nothing after it.
+[[nodiscard]] int runWorker();
+
+} // namespace hone

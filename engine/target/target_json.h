@@ -1,0 +1,21 @@
+#pragma once
+#include "engine/target/roof.h"
+#include "engine/target/target.h"
+
+#include <string_view>
+
+namespace hone {
+
+/// One line of versioned JSON, for the database and for workers.
+[[nodiscard]] std::string toJson(const Target& target);
+[[nodiscard]] std::string toJson(const Roof& roof);
+
+/// Both throw Error for text that `toJson` could not have written.
+[[nodiscard]] Target targetFromJson(std::string_view text);
+[[nodiscard]] Roof roofFromJson(std::string_view text);
+
+/// Equal for targets whose times may be ranked together: the same model, features, thread count
+/// and cache mode. Databases store it, so it is the same in every release.
+[[nodiscard]] std::string identityOf(const Target& target);
+
+} // namespace hone
