@@ -1,0 +1,41 @@
+#pragma once
+#include "db/records.h"
+#include "engine/search/search_space.h"
+
+namespace hone {
+
+struct Proposal {
+    Trace trace;
+    std::optional<RecordId> parent; ///< The trial that it varies.
+};
+
+/// How a trial fared. Its knobs may be hand-written, or named after another spelling of the
+/// workload.
+struct Observation {
+    RecordId trial = 0;
+    std::optional<RecordId> parent;
+    std::vector<Trace::Entry> decisions;
+    std::optional<double> seconds; ///< Free of the machine's drift. None if the trial failed.
+};
+
+/// Chooses what to measure next; never compiles, times or stores anything.
+/// The same seed and the same observations give the same proposals.
+class SearchPolicy {
+public:
+    virtual ~SearchPolicy() = default;
+    /// At most `limit` traces whose steps were not yet proposed or observed; none means that the
+    /// space has no more.
+    [[nodiscard]] virtual std::vector<Proposal> propose(std::size_t limit) = 0;
+    /// Receives every outcome, those of earlier runs included.
+    virtual void observe(const Observation& observation) = 0;
+};
+
+inline constexpr const char* defaultPolicy = "descent";
+
+[[nodiscard]] std::vector<std::string> policyNames();
+
+/// Throws Error for an unknown name, and for pins that no trace keeps.
+[[nodiscard]] std::unique_ptr<SearchPolicy> makePolicy(const std::string& name, SearchSpace space,
+                                                       std::uint64_t seed);
+
+} // namespace hone

@@ -1,0 +1,55 @@
+#pragma once
+/// Stored records as the engine's own types, and the figures that people read beside them.
+#include "db/database.h"
+#include "engine/frontend/workload.h"
+#include "engine/schedule/trace.h"
+#include "engine/target/roof.h"
+#include "engine/target/target.h"
+
+namespace hone {
+
+/// A stored trial, ready to be shown, compiled or exported.
+struct Trial {
+    TuningRecord record;
+    Workload workload;
+    Target target;
+    Trace trace;
+};
+
+/// With the workload as it was first stored. Throws Error if there is no such trial, or if it
+/// cannot be replayed.
+[[nodiscard]] Trial loadTrial(Database& database, RecordId id);
+/// The same with the names of `workload`. Also throws Error if the trial has another structure.
+[[nodiscard]] Trial loadTrial(Database& database, RecordId id, const Workload& workload);
+
+/// The best trial of any workload with this structure on `target`.
+[[nodiscard]] std::optional<RecordId> bestTrial(Database& database, const Workload& workload,
+                                                const Target& target);
+
+[[nodiscard]] Workload workloadOf(const WorkloadRecord& record);
+[[nodiscard]] std::optional<RecordId> findWorkload(Database& database, const Workload& workload);
+RecordId commitWorkload(Database& database, const Workload& workload);
+RecordId commitTarget(Database& database, const Target& target, const Roof& roof);
+[[nodiscard]] std::optional<Roof> roofOf(const TargetRecord& record);
+[[nodiscard]] std::vector<DecisionRecord> decisionRecordsOf(const Trace& trace);
+
+/// A knob on which two trials differ. A side that never met the knob has no decision.
+struct DecisionDifference {
+    std::string knob;
+    std::optional<std::string> first;
+    std::optional<std::string> second;
+    bool operator==(const DecisionDifference&) const = default;
+};
+
+/// In the order of the first trial's knobs, then the second's.
+[[nodiscard]] std::vector<DecisionDifference> differingDecisions(const TuningRecord& first,
+                                                                 const TuningRecord& second);
+
+[[nodiscard]] inline double gigaflops(double flops, double seconds) {
+    return flops / seconds / 1e9;
+}
+
+/// The roof's multiply-add rate for the type of the workload's first output.
+[[nodiscard]] double peakGigaflops(const Roof& roof, const Program& workload);
+
+} // namespace hone

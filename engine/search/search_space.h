@@ -1,0 +1,35 @@
+#pragma once
+#include "engine/space/space.h"
+
+#include <functional>
+
+namespace hone {
+
+/// Decisions that every trace must have, by knob name.
+using Pins = std::map<std::string, std::string>;
+
+/// All that a policy sees of a workload and a target.
+struct SearchSpace {
+    /// As `complete`.
+    std::function<Trace(const Assignment&, std::mt19937_64* random)> complete;
+    /// As `estimateSeconds`.
+    std::function<double(const Trace&)> estimate;
+    Pins pins;
+
+    /// Completes `wishes` under the pins. Nothing if this walk cannot keep them all.
+    [[nodiscard]] std::optional<Trace> walk(Assignment wishes,
+                                            std::mt19937_64* random = nullptr) const;
+    /// The formula's own choice, or with pins some trace that keeps them.
+    /// Throws Error, listing what the space offers, if it finds none.
+    [[nodiscard]] Trace firstWalk() const;
+};
+
+[[nodiscard]] SearchSpace searchSpaceOf(const Program& workload, const Target& target,
+                                        Pins pins = {});
+
+[[nodiscard]] bool keepsPins(std::span<const Trace::Entry> decisions, const Pins& pins);
+
+/// Equal for decisions that add up to the same steps, whatever their knobs are called.
+[[nodiscard]] std::string stepsKey(std::span<const Trace::Entry> decisions);
+
+} // namespace hone

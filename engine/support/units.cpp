@@ -1,0 +1,32 @@
+#include "engine/support/units.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+namespace hone {
+namespace {
+
+/// What rounds up to the next power of ten in three digits.
+constexpr double almostOne = 0.9995;
+
+} // namespace
+
+std::string formatFigure(double value) {
+    if (value == 0 || !std::isfinite(value))
+        return fmt::format("{}", value);
+    const int exponent = static_cast<int>(std::floor(std::log10(std::abs(value) / almostOne)));
+    return fmt::format("{:.{}f}", value, std::max(0, 2 - exponent));
+}
+
+std::string formatSeconds(double seconds) {
+    constexpr std::array units{"s", "ms", "µs", "ns"};
+    std::size_t unit = 0;
+    for (; unit + 1 < units.size() && seconds > 0 && seconds < almostOne; ++unit)
+        seconds *= 1000;
+    return fmt::format("{} {}", formatFigure(seconds), units.at(unit));
+}
+
+} // namespace hone

@@ -1,0 +1,12 @@
+#pragma once
+#include <string>
+
+namespace hone {
+
+/// Three significant digits in the unit that fits: "812 ns", "3.07 ms", "12.0 s".
+[[nodiscard]] std::string formatSeconds(double seconds);
+
+/// Three significant digits, and never an exponent: "0.0421", "87.3", "1250".
+[[nodiscard]] std::string formatFigure(double value);
+
+} // namespace hone
