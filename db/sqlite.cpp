@@ -1,0 +1,154 @@
+#include "db/sqlite.h"
+
+#include <sqlite3.h>
+
+#include <bit>
+#include <cstring>
+
+namespace hone::sqlite {
+namespace {
+
+static_assert(std::endian::native == std::endian::little, "blobs are copied as they lie");
+
+constexpr int busyMilliseconds = 30'000;
+
+} // namespace
+
+Statement::Statement(const Connection& connection, std::string_view sql)
+    : m_connection(&connection), m_handle(nullptr, sqlite3_finalize) {
+    sqlite3_stmt* handle = nullptr;
+    connection.check(sqlite3_prepare_v2(connection.m_handle.get(), sql.data(),
+                                        static_cast<int>(sql.size()), &handle, nullptr));
+    m_handle.reset(handle);
+}
+
+bool Statement::next() {
+    const int code = sqlite3_step(m_handle.get());
+    if (code != SQLITE_ROW && code != SQLITE_DONE)
+        m_connection->check(code);
+    return code == SQLITE_ROW;
+}
+
+void Statement::put(int index, std::nullopt_t /*null*/) {
+    m_connection->check(sqlite3_bind_null(m_handle.get(), index));
+}
+
+void Statement::put(int index, std::int64_t value) {
+    m_connection->check(sqlite3_bind_int64(m_handle.get(), index, value));
+}
+
+void Statement::put(int index, double value) {
+    m_connection->check(sqlite3_bind_double(m_handle.get(), index, value));
+}
+
+void Statement::put(int index, const std::string& value) {
+    m_connection->check(sqlite3_bind_text64(m_handle.get(), index, value.data(), value.size(),
+                                            SQLITE_TRANSIENT, SQLITE_UTF8));
+}
+
+void Statement::put(int index, const std::vector<double>& values) {
+    m_connection->check(sqlite3_bind_blob64(m_handle.get(), index, values.data(),
+                                            values.size() * sizeof(double), SQLITE_TRANSIENT));
+}
+
+bool Statement::isNull(int column) const {
+    return sqlite3_column_type(m_handle.get(), column) == SQLITE_NULL;
+}
+
+std::int64_t Statement::integer(int column) const {
+    return sqlite3_column_int64(m_handle.get(), column);
+}
+
+void Statement::get(int column, double& value) const {
+    value = sqlite3_column_double(m_handle.get(), column);
+}
+
+void Statement::get(int column, std::string& value) const {
+    const auto* bytes = static_cast<const char*>(sqlite3_column_blob(m_handle.get(), column));
+    value.assign(bytes, bytes + sqlite3_column_bytes(m_handle.get(), column));
+}
+
+void Statement::get(int column, std::vector<double>& values) const {
+    const void* bytes = sqlite3_column_blob(m_handle.get(), column);
+    values.resize(sqlite3_column_bytes(m_handle.get(), column) / sizeof(double));
+    if (!values.empty())
+        std::memcpy(values.data(), bytes, values.size() * sizeof(double));
+}
+
+Connection::Connection(const std::string& file, std::string shownAs)
+    : m_shownAs(std::move(shownAs)), m_handle(nullptr, sqlite3_close_v2) {
+    sqlite3* handle = nullptr;
+    const int code = sqlite3_open(file.c_str(), &handle);
+    m_handle.reset(handle);
+    check(code);
+    check(sqlite3_busy_timeout(handle, busyMilliseconds));
+    check(sqlite3_db_config(handle, SQLITE_DBCONFIG_ENABLE_FKEY, 1, nullptr));
+}
+
+void Connection::script(const std::string& sql) const {
+    check(sqlite3_exec(m_handle.get(), sql.c_str(), nullptr, nullptr, nullptr));
+}
+
+void Connection::useWriteAheadLog() const {
+    // The switch upgrades a read lock, for which SQLite does not wait by itself.
+    constexpr int pauseMilliseconds = 5;
+    int code = SQLITE_BUSY;
+    for (int waited = 0; code == SQLITE_BUSY && waited < busyMilliseconds;) {
+        code = sqlite3_exec(m_handle.get(), "PRAGMA journal_mode = WAL", nullptr, nullptr, nullptr);
+        if (code == SQLITE_BUSY)
+            waited += sqlite3_sleep(pauseMilliseconds);
+    }
+    check(code);
+}
+
+void Connection::setCheckpointOnClose(bool enabled) const {
+    check(sqlite3_db_config(m_handle.get(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, enabled ? 0 : 1,
+                            nullptr));
+}
+
+Error Connection::error(std::string cause, std::string hint) const {
+    return {Place{.file = m_shownAs}, std::move(cause), std::move(hint)};
+}
+
+void Connection::check(int code) const {
+    switch (code) {
+    case SQLITE_OK:
+        return;
+    case SQLITE_NOTADB:
+        throw error("this file is not a database", "choose another file");
+    case SQLITE_CORRUPT:
+        throw error("the database is damaged", "restore a copy of it, or choose another file");
+    case SQLITE_CANTOPEN:
+        throw error("cannot open the database",
+                    "check that it is a file, and that you may write to it and to its folder");
+    case SQLITE_READONLY:
+        throw error("the database or its folder is read-only");
+    case SQLITE_BUSY:
+        throw error("another program keeps the database locked");
+    case SQLITE_FULL:
+        throw error("the disk is full", "everything stored so far is safe");
+    default:
+        throw error(std::string("database error: ") + sqlite3_errmsg(m_handle.get()));
+    }
+}
+
+std::int64_t Connection::lastRowId() const {
+    return sqlite3_last_insert_rowid(m_handle.get());
+}
+
+Transaction::Transaction(const Connection& connection) : m_open(&connection) {
+    connection.script("BEGIN IMMEDIATE");
+}
+
+Transaction::~Transaction() {
+    // This fails, harmlessly, after an error that made SQLite roll back by itself.
+    if (m_open)
+        sqlite3_exec(m_open->m_handle.get(), "ROLLBACK", nullptr, nullptr, nullptr);
+}
+
+void Transaction::commit() {
+    m_open->script("COMMIT");
+    m_open = nullptr;
+}
+
+} // namespace hone::sqlite

@@ -1,0 +1,149 @@
+#pragma once
+/// SQLite's C interface with ownership, typed values and errors that name the file.
+#include "db/error.h"
+
+#include <concepts>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+struct sqlite3;
+struct sqlite3_stmt;
+
+namespace hone::sqlite {
+
+class Connection;
+
+/// A prepared statement and its current row. Lists of numbers are little-endian f64 blobs.
+class Statement {
+public:
+    Statement(const Connection& connection, std::string_view sql);
+
+    /// Gives each `?` its value, in order.
+    template <class... Values>
+    void bind(const Values&... values) {
+        [[maybe_unused]] int index = 0;
+        (put(++index, values), ...);
+    }
+
+    /// Runs to the next row; false after the last.
+    bool next();
+
+    /// Copies the row's columns, in order.
+    template <class... Values>
+    void read(Values&... values) const {
+        int column = 0;
+        (get(column++, values), ...);
+    }
+
+private:
+    void put(int index, std::nullopt_t /*null*/);
+    void put(int index, std::int64_t value);
+    void put(int index, int value) { put(index, std::int64_t{value}); }
+    void put(int index, std::uint64_t value) { put(index, static_cast<std::int64_t>(value)); }
+    void put(int index, double value);
+    void put(int index, const std::string& value);
+    void put(int index, const std::vector<double>& values);
+    template <class Value>
+    void put(int index, const std::optional<Value>& value) {
+        if (value)
+            put(index, *value);
+        else
+            put(index, std::nullopt);
+    }
+
+    [[nodiscard]] bool isNull(int column) const;
+    [[nodiscard]] std::int64_t integer(int column) const;
+    void get(int column, double& value) const;
+    void get(int column, std::string& value) const;
+    void get(int column, std::vector<double>& values) const;
+    template <std::integral Value>
+    void get(int column, Value& value) const {
+        value = static_cast<Value>(integer(column));
+    }
+    template <class Value>
+    void get(int column, std::optional<Value>& value) const {
+        if (isNull(column))
+            value.reset();
+        else
+            get(column, value.emplace());
+    }
+
+    const Connection* m_connection;
+    std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> m_handle;
+};
+
+/// Waits for other writers, enforces foreign keys, and creates a missing file when first written.
+class Connection {
+public:
+    /// `file` is an absolute path or ":memory:"; errors call it `shownAs`.
+    Connection(const std::string& file, std::string shownAs);
+
+    /// Runs any number of statements that take no values.
+    void script(const std::string& sql) const;
+
+    template <class... Values>
+    [[nodiscard]] Statement query(std::string_view sql, const Values&... values) const {
+        Statement statement(*this, sql);
+        statement.bind(values...);
+        return statement;
+    }
+
+    template <class... Values>
+    void execute(std::string_view sql, const Values&... values) const {
+        query(sql, values...).next();
+    }
+
+    /// Runs an INSERT and returns the new row's id.
+    template <class... Values>
+    [[nodiscard]] std::int64_t insert(std::string_view sql, const Values&... values) const {
+        execute(sql, values...);
+        return lastRowId();
+    }
+
+    /// The first column of the first row, if there is one and it is not NULL.
+    template <class... Values>
+    [[nodiscard]] std::optional<std::int64_t> integer(std::string_view sql,
+                                                      const Values&... values) const {
+        Statement rows = query(sql, values...);
+        std::optional<std::int64_t> result;
+        if (rows.next())
+            rows.read(result);
+        return result;
+    }
+
+    /// Switches the file to write-ahead logging, which it then keeps.
+    void useWriteAheadLog() const;
+    /// Whether closing folds the log into the file, as it does by default.
+    void setCheckpointOnClose(bool enabled) const;
+
+    /// An Error placed in this file.
+    [[nodiscard]] Error error(std::string cause, std::string hint = {}) const;
+
+private:
+    friend class Statement;
+    friend class Transaction;
+    void check(int code) const;
+    [[nodiscard]] std::int64_t lastRowId() const;
+
+    std::string m_shownAs;
+    std::unique_ptr<sqlite3, int (*)(sqlite3*)> m_handle;
+};
+
+/// Holds the write lock, and rolls back unless committed.
+class Transaction {
+public:
+    explicit Transaction(const Connection& connection);
+    Transaction(const Transaction&) = delete;
+    Transaction& operator=(const Transaction&) = delete;
+    ~Transaction();
+
+    void commit();
+
+private:
+    const Connection* m_open;
+};
+
+} // namespace hone::sqlite

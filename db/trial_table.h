@@ -1,0 +1,44 @@
+#pragma once
+/// The SQL behind the SQLite store's trials: their rows, their traces and their ranking.
+#include "db/database.h"
+#include "db/sqlite.h"
+
+namespace hone {
+
+/// A set of trials, as a condition on the table `trials`.
+class TrialSet {
+public:
+    [[nodiscard]] static TrialSet one(RecordId trial);
+    [[nodiscard]] static TrialSet ofRun(RecordId run, RecordId after = 0);
+    [[nodiscard]] static TrialSet ofTask(RecordId workload, RecordId target);
+
+    [[nodiscard]] const std::string& condition() const { return m_condition; }
+
+private:
+    explicit TrialSet(std::string condition) : m_condition(std::move(condition)) {}
+    std::string m_condition;
+};
+
+enum class KnobJson : std::uint8_t { Skip, Load };
+
+/// Oldest first.
+[[nodiscard]] std::vector<TuningRecord> readTrials(const sqlite::Connection& connection,
+                                                   const TrialSet& trials, KnobJson knobJson);
+
+/// Expects a transaction, as does `storeRetiming`.
+[[nodiscard]] RecordId insertTrial(const sqlite::Connection& connection, const TuningRecord& trial);
+void storeRetiming(const sqlite::Connection& connection, const std::vector<RetimedTrial>& leaders);
+
+[[nodiscard]] bool containsTrace(const sqlite::Connection& connection, const TrialSet& trials,
+                                 const std::vector<DecisionRecord>& trace);
+
+struct RankedTrial {
+    RecordId id = 0;
+    double seconds = 0;
+};
+
+/// The first `limit` in the order of `Database::topK`.
+[[nodiscard]] std::vector<RankedTrial> rankTrials(const sqlite::Connection& connection,
+                                                  const TrialSet& trials, int limit);
+
+} // namespace hone

@@ -1,0 +1,322 @@
+/// The contract of Database; nothing here knows how a store keeps its records.
+#include "db/database.h"
+#include "tests/support/errors.h"
+
+#include <QTemporaryDir>
+#include <QTest>
+
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <ctime>
+#include <future>
+#include <limits>
+
+using namespace hone;
+using hone::test::errorFrom;
+
+namespace {
+
+using Ids = std::vector<RecordId>;
+
+constexpr double notANumber = std::numeric_limits<double>::quiet_NaN();
+constexpr double infinity = std::numeric_limits<double>::infinity();
+
+/// Text that would break a store which pasted it into a query or stopped at a zero byte.
+std::string awkwardText() {
+    using namespace std::string_literals;
+    return "it's \"µ\"); -- ?1 {}\r\n\0\xFF end"s;
+}
+
+SameWorkload hasText(const std::string& text) {
+    return [text](const WorkloadRecord& stored) { return stored.canonicalText == text; };
+}
+
+Ids idsOf(const std::vector<TuningRecord>& trials) {
+    Ids ids;
+    for (const TuningRecord& trial : trials)
+        ids.push_back(trial.id);
+    return ids;
+}
+
+RunRecord beginRunOn(Database& database, const std::string& text, const std::string& targetKey) {
+    const RecordId workload =
+        database.commitWorkload({.hash = "hash", .canonicalText = text}, hasText(text));
+    return database.run(
+        database.beginRun(workload, database.commitTarget({.key = targetKey}), "{}", 1));
+}
+
+TuningRecord trialOf(const RunRecord& run, std::optional<double> seconds,
+                     TrialStatus status = TrialStatus::Ok) {
+    return {.run = run.id,
+            .workload = run.workload,
+            .target = run.target,
+            .trace = {{"C.tile", "{tile}", "6x16"}, {"C.block", "{block}", "256"}},
+            .status = status,
+            .seconds = seconds};
+}
+
+} // namespace
+
+class DatabaseTest : public QObject {
+    Q_OBJECT
+
+    [[nodiscard]] std::unique_ptr<Database> open() const {
+        return openDatabase(m_folder->filePath("hone.db").toStdString());
+    }
+    RecordId add(std::optional<double> seconds, TrialStatus status = TrialStatus::Ok) {
+        return m_db->commitTuningRecord(trialOf(m_run, seconds, status));
+    }
+    Ids ranking(int k = 100) { return idsOf(m_db->topK(m_run.workload, m_run.target, k)); }
+
+    std::optional<QTemporaryDir> m_folder;
+    std::unique_ptr<Database> m_db;
+    RunRecord m_run;
+
+private slots:
+    void init() {
+        m_db.reset();
+        m_folder.emplace();
+        m_db = open();
+        m_run = beginRunOn(*m_db, "matmul", "cpu");
+    }
+
+    void keepsAWorkloadsFirstSpelling() {
+        WorkloadRecord first{.hash = "abc",
+                             .name = awkwardText(),
+                             .source = "source",
+                             .parameters = {{"N", "4"}, {"M", "1e-05"}},
+                             .canonicalText = "text",
+                             .flops = 1e15,
+                             .bytes = 96};
+        QVERIFY(!m_db->hasWorkload("abc", hasText("text")));
+        first.id = m_db->commitWorkload(first, hasText("text"));
+        QVERIFY(m_db->hasWorkload("abc", hasText("text")));
+        QCOMPARE(m_db->commitWorkload({.hash = "abc", .name = "other"}, hasText("text")), first.id);
+        QCOMPARE(open()->workload(first.id), first);
+    }
+
+    void tellsApartWorkloadsOfOneHash() {
+        const RecordId other = beginRunOn(*m_db, "softmax", "cpu").workload;
+        QVERIFY(other != m_run.workload);
+        QCOMPARE(m_db->findWorkload("hash", hasText("softmax")), other);
+        QCOMPARE(m_db->findWorkload("hash", hasText("matmul")), m_run.workload);
+        QVERIFY(!m_db->findWorkload("other hash", hasText("matmul")));
+    }
+
+    void keepsATargetsLatestRoof() {
+        TargetRecord target{.key = "gpu", .description = "a GPU", .json = "{}"};
+        QVERIFY(!m_db->findTarget("gpu"));
+        target.id = m_db->commitTarget(target);
+        QCOMPARE(m_db->target(target.id), target);
+        target.roofJson = "[1]";
+        QCOMPARE(m_db->commitTarget(target), target.id);
+        QCOMPARE(m_db->commitTarget({.key = "gpu"}), target.id);
+        QCOMPARE(m_db->findTarget("gpu"), target);
+    }
+
+    void followsARunToItsEnd() {
+        const std::uint64_t seed = std::numeric_limits<std::uint64_t>::max();
+        const std::int64_t before = std::time(nullptr);
+        const RunRecord run = m_db->run(m_db->beginRun(m_run.workload, m_run.target, "[2]", seed));
+        QCOMPARE(run.state, RunState::Running);
+        QCOMPARE(run.seed, seed);
+        QCOMPARE(run.optionsJson, "[2]");
+        QVERIFY(run.startTime >= before && run.startTime <= std::time(nullptr));
+
+        m_db->finishRun(run.id, RunState::Stopped, "asked to", 4.5);
+        RunRecord ended = run;
+        ended.state = RunState::Stopped;
+        ended.endReason = "asked to";
+        ended.wallSeconds = 4.5;
+        QCOMPARE(open()->run(run.id), ended);
+    }
+
+    void keepsTheTrialsOfAKilledProcess() {
+        m_db.reset(); // A connection must not cross a fork.
+        const pid_t child = fork();
+        QVERIFY(child >= 0);
+        if (child == 0) {
+            const auto database = open();
+            TuningRecord trial = trialOf(beginRunOn(*database, "matmul", "cpu"), 1);
+            trial.elapsedSeconds = 7;
+            database->commitTuningRecord(trial);
+            raise(SIGKILL);
+        }
+        QCOMPARE(waitpid(child, nullptr, 0), child);
+        const std::vector<RunSummary> runs = open()->runs();
+        QCOMPARE(runs.size(), 2U);
+        QCOMPARE(runs[0].run.state, RunState::Running);
+        QCOMPARE(runs[1].run.state, RunState::Interrupted);
+        QCOMPARE(runs[1].run.wallSeconds, 7.0);
+        QCOMPARE(runs[1].trials, 1);
+    }
+
+    void returnsATrialAsCommitted() {
+        TuningRecord trial = trialOf(m_run, 0.1 + 0.2, TrialStatus::WrongOutput);
+        trial.trace.push_back({awkwardText(), awkwardText(), awkwardText()});
+        trial.message = trial.note = awkwardText();
+        trial.samples = {1e-9, 1.0 / 3};
+        trial.estimate = 0.25;
+        trial.tolerance = 2e-4;
+        trial.generatorVersion = 3;
+        trial.codeHash = "0123";
+        trial.parent = add(1);
+        trial.elapsedSeconds = 2.5;
+        trial.id = m_db->commitTuningRecord(trial);
+        QCOMPARE(open()->tuningRecord(trial.id), trial);
+        QVERIFY(!m_db->tuningRecord(trial.id + 1));
+    }
+
+    void knowsWhichTracesWereTried() {
+        TuningRecord trial = trialOf(m_run, std::nullopt, TrialStatus::Timeout);
+        QVERIFY(!m_db->hasTuningRecord(m_run.workload, m_run.target, trial.trace));
+        m_db->commitTuningRecord(trial);
+        trial.trace[0].knobJson.clear();
+        QVERIFY(m_db->hasTuningRecord(m_run.workload, m_run.target, trial.trace));
+        const RecordId otherTarget = m_db->commitTarget({.key = "other"});
+        QVERIFY(!m_db->hasTuningRecord(m_run.workload, otherTarget, trial.trace));
+        trial.trace[1].decision = "128";
+        QVERIFY(!m_db->hasTuningRecord(m_run.workload, m_run.target, trial.trace));
+    }
+
+    void refusesIdsThatNameNothing() {
+        QCOMPARE(errorFrom([&] { (void)m_db->workload(99); }).cause(), "there is no workload 99");
+        QCOMPARE(errorFrom([&] { m_db->finishRun(99, RunState::Failed, "", 0); }).cause(),
+                 "there is no run 99");
+        TuningRecord stray = trialOf(m_run, 1);
+        stray.target = m_db->commitTarget({.key = "not its run's"});
+        QVERIFY_THROWS_EXCEPTION(Error, m_db->commitTuningRecord(stray));
+        QCOMPARE(m_db->runs().at(0).trials, 0);
+    }
+
+    void ranksOnlyTrialsWithARealTime() {
+        for (const double seconds : {0.0, -1.0, notANumber, infinity})
+            add(seconds);
+        add(std::nullopt);
+        for (const TrialStatus status : {TrialStatus::BuildError, TrialStatus::RunError,
+                                         TrialStatus::WrongOutput, TrialStatus::Timeout})
+            add(1e-9, status);
+        QCOMPARE(ranking(), Ids{});
+        QVERIFY(!m_db->tasks().at(0).bestSeconds);
+        for (const TuningRecord& trial : m_db->trialsOfRun(m_run.id, 0))
+            QVERIFY(!reportedSeconds(trial));
+
+        const RecordId slow = add(3);
+        const RecordId fast = add(1);
+        const RecordId middling = add(2);
+        QCOMPARE(ranking(), (Ids{fast, middling, slow}));
+        QCOMPARE(ranking(2), (Ids{fast, middling}));
+        QCOMPARE(ranking(0), Ids{});
+    }
+
+    void neverRanksAcrossTargetsOrWorkloads() {
+        const RecordId own = add(5);
+        for (const RunRecord& run :
+             {beginRunOn(*m_db, "matmul", "other"), beginRunOn(*m_db, "other", "cpu")}) {
+            const RecordId foreign = m_db->commitTuningRecord(trialOf(run, 1));
+            QVERIFY_THROWS_EXCEPTION(
+                Error, m_db->commitRetiming({{own, {4, 4, 4}}, {foreign, {1, 1, 1}}}));
+            m_db->commitRetiming({{foreign, {1, 1, 1}}});
+        }
+        QCOMPARE(ranking(), Ids{own});
+        QVERIFY(!m_db->tuningRecord(own)->retimed);
+    }
+
+    void putsRetimedLeadersAboveLuckyTrials() {
+        const RecordId lucky = add(1.0);
+        const RecordId steady = add(1.1);
+        const RecordId rest = add(1.15);
+        m_db->commitRetiming({{lucky, {1.3, 1.25, 1.35}}, {steady, {1.2, 1.1, 1.3}}});
+        QCOMPARE(ranking(), (Ids{steady, lucky, rest}));
+        QCOMPARE(m_db->tuningRecord(steady)->retimed, (RetimedFigure{1.2, 1.1, 1.3}));
+        QCOMPARE(m_db->tuningRecord(steady)->seconds, 1.1);
+        QCOMPARE(m_db->tasks().at(0).bestSeconds, 1.2);
+    }
+
+    void trustsTheLatestRetimingOnASlowerDay() {
+        const RecordId oldWinner = add(1.0);
+        const RecordId oldSecond = add(1.0);
+        m_db->commitRetiming({{oldWinner, {1.0, 1.0, 1.0}}, {oldSecond, {1.1, 1.1, 1.1}}});
+        m_run = beginRunOn(*m_db, "matmul", "cpu");
+        const RecordId newWinner = add(1.4);
+        m_db->commitRetiming({{oldWinner, {1.5, 1.5, 1.5}}, {newWinner, {1.4, 1.4, 1.4}}});
+        QCOMPARE(ranking(), (Ids{newWinner, oldWinner, oldSecond}));
+        QCOMPARE(m_db->runs().at(0).bestTrial, oldWinner);
+        QCOMPARE(m_db->runs().at(1).bestTrial, newWinner);
+    }
+
+    void passesOverLeadersWithoutARealTime() {
+        const RecordId failed = add(1, TrialStatus::WrongOutput);
+        const RecordId unsound = add(1);
+        const RecordId sound = add(2);
+        for (const double seconds : {0.0, -1.0, notANumber}) {
+            m_db->commitRetiming({{failed, {1, 1, 1}}, {unsound, {seconds}}, {sound, {2, 2, 2}}});
+            QCOMPARE(ranking(), (Ids{sound, unsound}));
+        }
+    }
+
+    void keepsTheLatestMeasurement() {
+        MeasurementRecord record{m_run.workload, m_run.target, "code", 2, {2, 2.5}};
+        QVERIFY(!m_db->hasMeasurement(m_run.workload, m_run.target, "code"));
+        m_db->commitMeasurement(record);
+        QCOMPARE(m_db->measurement(m_run.workload, m_run.target, "code"), record);
+        record.seconds = 1;
+        record.samples.clear();
+        m_db->commitMeasurement(record);
+        QCOMPARE(m_db->measurement(m_run.workload, m_run.target, "code"), record);
+        QVERIFY(!m_db->hasMeasurement(m_run.workload, m_db->commitTarget({.key = "x"}), "code"));
+    }
+
+    void summarisesTasksAndRuns() {
+        const RunRecord first = m_run;
+        const RecordId slow = add(2);
+        const RecordId failed = add(std::nullopt, TrialStatus::BuildError);
+        beginRunOn(*m_db, "matmul", "idle");
+        m_run = beginRunOn(*m_db, "matmul", "cpu");
+        const RecordId fast = add(1);
+
+        const std::vector<TaskSummary> tasks = m_db->tasks();
+        QCOMPARE(tasks.size(), 2U);
+        QCOMPARE(tasks[0].workload.canonicalText, "matmul");
+        QCOMPARE(tasks[0].trials, 3);
+        QCOMPARE(tasks[0].failed, 1);
+        QCOMPARE(tasks[0].bestTrial, fast);
+        QCOMPARE(tasks[1].target.key, "idle");
+        QVERIFY(tasks[1].trials == 0 && !tasks[1].bestTrial);
+        QCOMPARE(m_db->runs().at(0).bestSeconds, 2.0);
+
+        QCOMPARE(idsOf(m_db->trialsOfRun(first.id, 0)), (Ids{slow, failed}));
+        QCOMPARE(idsOf(m_db->trialsOfRun(first.id, slow)), Ids{failed});
+        const auto all = m_db->trialsOfTask(first.workload, first.target);
+        QCOMPARE(idsOf(all), (Ids{slow, failed, fast}));
+        QCOMPARE(all[2].trace,
+                 (std::vector<DecisionRecord>{{"C.tile", "", "6x16"}, {"C.block", "", "256"}}));
+    }
+
+    void isSharedByWritersThatStartAtOnce() {
+        constexpr int writerCount = 4;
+        constexpr int trialsEach = 25;
+        m_db.reset();
+        m_folder.emplace();
+        std::vector<std::future<void>> writers(writerCount);
+        for (auto& writer : writers)
+            writer = std::async(std::launch::async, [this] {
+                const auto database = open();
+                const RunRecord run = beginRunOn(*database, "matmul", "cpu");
+                for (int trial = 1; trial <= trialsEach; ++trial) {
+                    database->commitTuningRecord(trialOf(run, trial));
+                    (void)database->tasks();
+                }
+            });
+        for (auto& writer : writers)
+            writer.get();
+        const std::vector<TaskSummary> tasks = open()->tasks();
+        QCOMPARE(tasks.size(), 1U);
+        QCOMPARE(tasks[0].trials, writerCount * trialsEach);
+    }
+};
+
+QTEST_APPLESS_MAIN(DatabaseTest)
+#include "tst_database.moc"
