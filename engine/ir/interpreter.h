@@ -8,6 +8,9 @@ namespace hone {
 /// Row-major elements by stage number.
 using TensorValues = std::map<int, std::vector<double>>;
 
+/// What an Op that takes operands makes of them, in f64. A condition is 1 or 0.
+[[nodiscard]] double evaluate(Op op, std::span<const double> operands);
+
 /// The meaning of a workload, element by element in f64. It ignores schedules and shares no code
 /// with lowering, so it can judge kernels. Elements are computed on demand and remembered.
 class Interpreter {

@@ -3,13 +3,13 @@
 
 namespace hone {
 
-/// `hone-schedule 1`, then each decision's steps, one a line, under a `# KNOB = DECISION` comment.
+/// `hone-schedule 1`, then for each decision a `# knob NAME = DECISION` comment and its steps.
 [[nodiscard]] std::string printSchedule(const Trace& trace);
 
-/// Applies schedule text to `workload`, giving a trace of one-choice knobs. The steps under a
-/// `# KNOB = DECISION` comment keep that label; any other step is a knob of its own, `step.N`.
-/// Throws Error, placed in `file`, for bad syntax, an unknown name, an illegal step and a schedule
-/// that cannot be lowered.
+/// Applies schedule text to `workload`, giving a trace of one-choice knobs. The steps from a
+/// `# knob NAME = DECISION` comment to the next one or a blank line keep that label; any other
+/// step is a knob of its own, `step.N`. Throws Error, placed in `file`, for bad syntax, an unknown
+/// name, an illegal step and a schedule that cannot be lowered.
 [[nodiscard]] Trace parseSchedule(std::string_view text, const Program& workload,
                                   const std::string& file = "schedule");
 

@@ -3,6 +3,7 @@
 #include "db/error.h"
 
 #include <fmt/core.h>
+#include <nlohmann/json.hpp>
 #include <unistd.h>
 
 #include <array>
@@ -19,6 +20,11 @@ Error fileError(const std::filesystem::path& path, std::string_view verb, std::e
 
 std::error_code lastError() {
     return {errno, std::generic_category()};
+}
+
+std::string_view withoutByteOrderMark(std::string_view text) {
+    constexpr std::string_view mark = "\xEF\xBB\xBF";
+    return text.starts_with(mark) ? text.substr(mark.size()) : text;
 }
 
 } // namespace
@@ -55,9 +61,16 @@ void writeFile(const std::filesystem::path& path, std::string_view bytes) {
     }
 }
 
-std::string_view withoutByteOrderMark(std::string_view text) {
-    constexpr std::string_view mark = "\xEF\xBB\xBF";
-    return text.starts_with(mark) ? text.substr(mark.size()) : text;
+std::string normalisedText(std::string_view text) {
+    using nlohmann::json;
+    std::string lines;
+    char previous = 0;
+    for (const char byte : withoutByteOrderMark(text)) {
+        if (byte != '\n' || previous != '\r')
+            lines += byte == '\r' ? '\n' : byte;
+        previous = byte;
+    }
+    return json::parse(json(lines).dump(-1, ' ', false, json::error_handler_t::replace));
 }
 
 } // namespace hone

@@ -15,6 +15,7 @@ inline constexpr std::size_t defaultTextLimit = std::size_t{16} << 20;
 /// Writes any bytes. The file is replaced whole or, with an Error, not at all.
 void writeFile(const std::filesystem::path& path, std::string_view bytes);
 
-[[nodiscard]] std::string_view withoutByteOrderMark(std::string_view text);
+/// Valid UTF-8 with LF line ends and no byte-order mark. Invalid bytes become U+FFFD.
+[[nodiscard]] std::string normalisedText(std::string_view text);
 
 } // namespace hone

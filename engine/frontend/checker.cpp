@@ -1,0 +1,291 @@
+#include "engine/frontend/checker.h"
+
+#include "engine/frontend/expressions.h"
+#include "engine/frontend/language_limits.h"
+#include "engine/ir/spelling.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <limits>
+
+namespace hone::language {
+namespace {
+
+std::string textOf(const Number& number) {
+    return std::visit([](auto value) { return fmt::format("{}", value); }, number);
+}
+
+/// The override's value, in the type of the value that it replaces.
+template <typename Type>
+Number overridden(const Parameter& given) {
+    const std::string_view text =
+        std::string_view(given.value).substr(given.value.starts_with('+') ? 1 : 0);
+    Type value = 0;
+    const auto [end, status] = std::from_chars(text.data(), text.data() + text.size(), value);
+    if (status == std::errc::result_out_of_range || value == std::numeric_limits<Type>::lowest())
+        throw Error(fmt::format("the value {} of '{}' overflows 64 bits", inQuotes(given.value),
+                                given.name));
+    if (status != std::errc() || end != text.data() + text.size() || std::isnan(value))
+        throw Error(fmt::format("the param '{}' takes {}, not {}", given.name,
+                                std::is_integral_v<Type> ? "a whole number" : "a number",
+                                inQuotes(given.value)));
+    return value;
+}
+
+struct BodySize {
+    int depth = 1;
+    int nodes = 1;
+};
+
+BodySize sizeOf(const Expr& expr) {
+    BodySize size;
+    for (const Expr& operand : expr->operands) {
+        const BodySize inner = sizeOf(operand);
+        size = {std::max(size.depth, inner.depth + 1), size.nodes + inner.nodes};
+    }
+    return size;
+}
+
+class Checker {
+public:
+    Checker(const SourceText& source, const std::vector<Parameter>& overrides)
+        : m_source(source), m_overrides(overrides), m_scope{.source = source} {}
+
+    Workload run(const std::vector<Statement>& statements) && {
+        for (const Statement& statement : statements)
+            std::visit([&](const auto& each) { declare(each); }, statement);
+        checkOverrideNames();
+        for (const Statement& statement : statements)
+            std::visit([&](const auto& each) { define(each); }, statement);
+        if (m_scope.program.withRole(Role::Output).empty())
+            m_source.fail(m_lastTensor.empty() ? m_source.text() : m_lastTensor,
+                          "this workload has no output",
+                          "mark a result with 'out', as in out Y[i: N] = X[i] + 1");
+        return {.parameters = std::move(m_parameters), .program = std::move(m_scope.program)};
+    }
+
+private:
+    void declare(const RequireStatement& /*statement*/) {}
+
+    template <typename Named>
+    void declare(const Named& statement) {
+        const auto [first, isNew] = m_scope.declarations.emplace(statement.name, statement.name);
+        if (!isNew)
+            m_source.fail(statement.name,
+                          fmt::format("'{}' is already declared on line {}", statement.name,
+                                      m_source.placeOf(first->second).line));
+        if constexpr (std::is_same_v<Named, NumberStatement>) {
+            if (statement.isParam)
+                m_paramNames.push_back(statement.name);
+        }
+    }
+
+    void checkOverrideNames() const {
+        for (const Parameter& given : m_overrides) {
+            if (std::ranges::find(m_paramNames, given.name) == m_paramNames.end())
+                throw Error(Place{.file = m_source.file()},
+                            "no param is named " + inQuotes(given.name),
+                            m_paramNames.empty()
+                                ? "this workload has no params"
+                                : fmt::format("its params are {}", fmt::join(m_paramNames, ", ")));
+            if (std::ranges::count(m_overrides, given.name, &Parameter::name) > 1)
+                throw Error(fmt::format("the param '{}' is given more than once", given.name));
+        }
+    }
+
+    void define(const NumberStatement& statement) {
+        Number value = Expressions(m_scope).number(statement.value);
+        const auto given = std::ranges::find(m_overrides, statement.name, &Parameter::name);
+        if (given != m_overrides.end())
+            value = std::holds_alternative<Int>(value) ? overridden<Int>(*given)
+                                                       : overridden<double>(*given);
+        m_scope.numbers[statement.name] = value;
+        if (statement.isParam)
+            m_parameters.push_back({std::string(statement.name), textOf(value)});
+    }
+
+    void define(const RequireStatement& statement) const { require(statement.condition); }
+
+    void require(const Syntax& condition) const {
+        if (condition.word == "and") {
+            for (const Syntax& part : condition.operands)
+                require(part);
+        } else if (!Expressions(m_scope).holds(condition)) {
+            m_source.fail(condition.text,
+                          fmt::format("this workload requires {}{}", inQuotes(condition.text),
+                                      valuesIn(condition)));
+        }
+    }
+
+    /// ", and here CI = 3, groups = 2", or nothing if `syntax` names no number.
+    [[nodiscard]] std::string valuesIn(const Syntax& syntax) const {
+        std::vector<std::string> values;
+        collectValues(syntax, values);
+        return values.empty() ? "" : fmt::format(", and here {}", fmt::join(values, ", "));
+    }
+
+    void collectValues(const Syntax& syntax, std::vector<std::string>& values) const {
+        if (syntax.kind == Syntax::Kind::Name) {
+            std::string text =
+                fmt::format("{} = {}", syntax.word, textOf(m_scope.numbers.at(syntax.word)));
+            if (std::ranges::find(values, text) == values.end())
+                values.push_back(std::move(text));
+        }
+        for (const Syntax& operand : syntax.operands)
+            collectValues(operand, values);
+    }
+
+    void define(const TensorStatement& statement) {
+        Stage stage{.name = std::string(statement.name),
+                    .role = statement.role,
+                    .type = typeNamed(statement.type)};
+        for (const Syntax& extent : statement.extents)
+            addAxis(stage, {}, extent);
+        if (!statement.range.empty())
+            setRange(stage, statement.range[0], statement.range[1]);
+        if (statement.table)
+            fillTable(stage, *statement.table, 0);
+        append(std::move(stage), statement.name);
+    }
+
+    [[nodiscard]] ScalarType typeNamed(std::string_view name) const {
+        for (const ScalarType type : {ScalarType::F32, ScalarType::F64}) {
+            if (nameOf(type) == name)
+                return type;
+        }
+        m_source.fail(name, "no type is named " + inQuotes(name), "the types are f32 and f64");
+    }
+
+    void addAxis(Stage& stage, Axis axis, const Syntax& extent) const {
+        if (countOf(stage.axes) == maxAxes)
+            m_source.fail(extent.text,
+                          fmt::format("'{}' has more than {} axes", stage.name, maxAxes));
+        axis.extent = Expressions(m_scope).integer(extent);
+        if (axis.extent < 1)
+            m_source.fail(extent.text, fmt::format("a size must be at least 1, but {} is {}",
+                                                   inQuotes(extent.text), axis.extent));
+        stage.axes.push_back(std::move(axis));
+    }
+
+    void setRange(Stage& stage, const Syntax& low, const Syntax& high) const {
+        stage.testMin = Expressions(m_scope).real(low);
+        stage.testMax = Expressions(m_scope).real(high);
+        const double largest = stage.type == ScalarType::F32 ? std::numeric_limits<float>::max()
+                                                             : std::numeric_limits<double>::max();
+        const bool isFinite = std::abs(stage.testMin) <= largest &&
+                              std::abs(stage.testMax) <= largest &&
+                              std::isfinite(stage.testMax - stage.testMin);
+        if (!isFinite)
+            m_source.fail(low.text, "a range must be finite in " + nameOf(stage.type));
+        if (stage.testMin > stage.testMax)
+            m_source.fail(low.text, "a range gives its lowest value first");
+    }
+
+    void fillTable(Stage& stage, const Syntax& part, int axis) const {
+        if (axis == countOf(stage.axes)) {
+            stage.values.push_back(Expressions(m_scope).real(part));
+            return;
+        }
+        const bool isList = part.kind == Syntax::Kind::List;
+        if (!isList || countOf(part.operands) != stage.axes[axis].extent)
+            m_source.fail(part.text,
+                          fmt::format("the shape of '{}' calls for a list of {} here, not {}",
+                                      stage.name, stage.axes[axis].extent,
+                                      isList ? std::to_string(part.operands.size()) : "a number"));
+        for (const Syntax& item : part.operands)
+            fillTable(stage, item, axis + 1);
+    }
+
+    void define(const StageStatement& statement) {
+        Stage stage{.name = std::string(statement.name),
+                    .role = statement.role,
+                    .reduction = statement.reduction};
+        for (const AxisSyntax& axis : statement.axes) {
+            checkAxisName(stage, axis.name);
+            addAxis(stage, {.name = std::string(axis.name), .reduces = axis.reduces}, axis.extent);
+        }
+        checkSize(stage, statement.name);
+        for (const HintSyntax& hint : statement.hints)
+            applyHint(stage, hint);
+        Expressions expressions(m_scope, stage.axes);
+        stage.body = expressions.value(statement.body);
+        stage.type = expressions.type();
+        stage.loops = defaultLoops(stage.axes);
+        if (const BodySize size = sizeOf(stage.body);
+            size.depth > maxBodyDepth || size.nodes > maxBodyNodes)
+            m_source.fail(statement.body.text, "this expression is too long or too deeply nested",
+                          "split it into several stages");
+        append(std::move(stage), statement.name);
+    }
+
+    void checkAxisName(const Stage& stage, std::string_view name) const {
+        if (const auto other = m_scope.declarations.find(name); other != m_scope.declarations.end())
+            m_source.fail(
+                name,
+                fmt::format("the axis '{}' has the same name as the declaration on line {}", name,
+                            m_source.placeOf(other->second).line),
+                "an axis may not share a name with a param, let or tensor");
+        if (std::ranges::find(stage.axes, name, &Axis::name) != stage.axes.end())
+            m_source.fail(name,
+                          fmt::format("'{}' already has an axis named '{}'", stage.name, name));
+    }
+
+    void applyHint(Stage& stage, const HintSyntax& hint) const {
+        const auto* known = std::ranges::find(hintSpellings, hint.name, &HintSpelling::text);
+        if (known == hintSpellings.end()) {
+            std::array<std::string_view, hintSpellings.size()> names;
+            std::ranges::transform(hintSpellings, names.begin(), &HintSpelling::text);
+            m_source.fail(hint.name, "no hint is named " + inQuotes(hint.name),
+                          fmt::format("the hints are {}", fmt::join(names, ", ")));
+        }
+        for (const std::string_view name : hint.axes) {
+            const auto axis = std::ranges::find(stage.axes, name, &Axis::name);
+            if (axis == stage.axes.end())
+                m_source.fail(name, fmt::format("'{}' has no axis named '{}'", stage.name, name));
+            (*axis).*known->flag = true;
+        }
+    }
+
+    void checkSize(const Stage& stage, std::string_view name) const {
+        double bytes = bytesOf(stage.type);
+        for (const Int extent : stage.shape())
+            bytes *= static_cast<double>(extent);
+        if (bytes > static_cast<double>(maxTensorBytes))
+            m_source.fail(name,
+                          fmt::format("'{}' is too large: {} elements need more memory than "
+                                      "the limit of {} TiB",
+                                      name, fmt::join(stage.shape(), " x "), maxTensorBytes >> 40));
+        if (stage.pointCount() > static_cast<double>(maxStagePoints))
+            m_source.fail(name, fmt::format("'{}' is too large: it takes {:.2g} steps, and the "
+                                            "limit is {:.2g}",
+                                            name, stage.pointCount(),
+                                            static_cast<double>(maxStagePoints)));
+    }
+
+    void append(Stage stage, std::string_view name) {
+        if (m_scope.program.size() == maxTensors)
+            m_source.fail(name, fmt::format("a workload has at most {} tensors", maxTensors));
+        checkSize(stage, name);
+        m_scope.program.append(std::move(stage));
+        m_lastTensor = name;
+    }
+
+    const SourceText& m_source;
+    const std::vector<Parameter>& m_overrides;
+    Scope m_scope;
+    std::vector<std::string_view> m_paramNames;
+    std::vector<Parameter> m_parameters;
+    std::string_view m_lastTensor;
+};
+
+} // namespace
+
+Workload checkStatements(const SourceText& source, const std::vector<Statement>& statements,
+                         const std::vector<Parameter>& overrides) {
+    return Checker(source, overrides).run(statements);
+}
+
+} // namespace hone::language

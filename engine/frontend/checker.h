@@ -1,0 +1,13 @@
+#pragma once
+#include "engine/frontend/parser.h"
+#include "engine/frontend/workload.h"
+
+namespace hone::language {
+
+/// The parameters and Program that `statements` of `source` describe; the rest stays empty.
+/// Throws Error at the first fault in them or in `overrides`.
+[[nodiscard]] Workload checkStatements(const SourceText& source,
+                                       const std::vector<Statement>& statements,
+                                       const std::vector<Parameter>& overrides);
+
+} // namespace hone::language

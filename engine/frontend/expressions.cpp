@@ -1,0 +1,337 @@
+#include "engine/frontend/expressions.h"
+
+#include "engine/frontend/language_limits.h"
+#include "engine/ir/exact_bounds.h"
+#include "engine/ir/interpreter.h"
+#include "engine/ir/spelling.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <limits>
+
+namespace hone::language {
+namespace {
+
+using Kind = Syntax::Kind;
+
+bool isAnyOf(std::string_view word, std::initializer_list<std::string_view> words) {
+    return std::ranges::find(words, word) != words.end();
+}
+
+bool isComparison(const Syntax& syntax) {
+    return isAnyOf(syntax.word, {"<", "<=", ">", ">=", "==", "!="});
+}
+
+bool isCondition(const Syntax& syntax) {
+    return isComparison(syntax) || isAnyOf(syntax.word, {"and", "or", "not"});
+}
+
+bool isIndexOperation(const Syntax& syntax) {
+    return syntax.kind == Kind::Operation &&
+           (isAnyOf(syntax.word, {"+", "-", "*", "/", "%"}) ||
+            (isAnyOf(syntax.word, {"min", "max"}) && syntax.operands.size() == 2));
+}
+
+bool isAllDigits(std::string_view word) {
+    return word.find_first_not_of("0123456789") == std::string_view::npos;
+}
+
+int atomCount(const Index& index) {
+    int count = countOf(index.terms());
+    for (const auto& [atom, coefficient] : index.terms()) {
+        for (int operand = 0; atom.operands && operand < countOf(*atom.operands); ++operand)
+            count += atomCount(atom.operand(operand));
+    }
+    return count;
+}
+
+/// What `compute` returns. Index arithmetic throws without a place, so its errors get `part`.
+template <typename Compute>
+auto placed(const SourceText& source, std::string_view part, const Compute& compute) {
+    try {
+        return compute();
+    } catch (const Error& error) {
+        throw error.at(source.placeOf(part));
+    }
+}
+
+Index combine(std::string_view word, const Index& a, const Index& b) {
+    if (word == "+" || word == "-")
+        return word == "+" ? a + b : a - b;
+    if (word == "min" || word == "max")
+        return word == "min" ? minOf(a, b) : maxOf(a, b);
+    if (word == "*") {
+        if (!a.isConstant() && !b.isConstant())
+            throw Error("an index can only be multiplied by a constant");
+        return b.isConstant() ? a * b.constant() : b * a.constant();
+    }
+    if (!b.isConstant())
+        throw Error("an index can only be divided by a constant");
+    if (b.constant() == 0)
+        throw Error("division by zero");
+    return word == "/" ? floorDiv(a, b.constant()) : floorMod(a, b.constant());
+}
+
+/// The value of a literal, or the truth (1 or 0) of a constant condition.
+std::optional<double> constantOf(const Expr& expr) {
+    if (expr->op == Op::NonNegative && expr->indices[0].isConstant())
+        return expr->indices[0].constant() >= 0 ? 1 : 0;
+    return expr->op == Op::Literal ? std::optional(expr->literal) : std::nullopt;
+}
+
+Expr folded(Op op, std::vector<Expr> operands) {
+    std::vector<double> values;
+    for (const Expr& operand : operands) {
+        const std::optional<double> value = constantOf(operand);
+        if (!value)
+            return operation(op, std::move(operands));
+        values.push_back(*value);
+    }
+    const double result = evaluate(op, values);
+    if (spellingOf(op).precedence <= Precedence::Comparison)
+        return nonNegative(result != 0 ? 0 : -1);
+    // One NaN only, since the hash sees a literal's bits.
+    return literal(std::isnan(result) ? std::numeric_limits<double>::quiet_NaN() : result);
+}
+
+/// Throws Error, without a place, unless `word` is an operator or function of `count` operands.
+Op opNamed(std::string_view word, int count) {
+    std::vector<std::string_view> functions;
+    for (const OpSpelling& spelling : opSpellings) {
+        if (spelling.text == word && spelling.operands == count)
+            return spelling.op;
+        if (spelling.precedence != Precedence::Function)
+            continue;
+        if (spelling.text == word)
+            throw Error(fmt::format("'{}' takes {} argument{}, not {}", word, spelling.operands,
+                                    spelling.operands == 1 ? "" : "s", count));
+        functions.push_back(spelling.text);
+    }
+    if (word == "%")
+        throw Error("'%' applies to indices, not to values");
+    throw Error(fmt::format("no function is named {}", inQuotes(word)),
+                fmt::format("the functions are {}; a tensor is read with square brackets",
+                            fmt::join(functions, ", ")));
+}
+
+} // namespace
+
+ScalarType Expressions::type() const {
+    return m_firstRead != nullptr ? m_firstRead->type : ScalarType::F32;
+}
+
+Int Expressions::integer(const Syntax& syntax) const {
+    return index(syntax).constant();
+}
+
+double Expressions::real(const Syntax& syntax) {
+    const std::optional<double> constant = constantOf(value(syntax));
+    if (!constant)
+        m_scope.source.fail(syntax.text, inQuotes(syntax.text) + " is not a constant number");
+    return *constant;
+}
+
+Number Expressions::number(const Syntax& syntax) {
+    return isInteger(syntax) ? Number(integer(syntax)) : Number(real(syntax));
+}
+
+bool Expressions::holds(const Syntax& syntax) {
+    const std::optional<double> truth = constantOf(condition(syntax));
+    if (!truth)
+        m_scope.source.fail(syntax.text, inQuotes(syntax.text) + " is not a constant condition");
+    return *truth != 0;
+}
+
+int Expressions::findAxis(std::string_view name) const {
+    const auto found = std::ranges::find(m_axes, name, &Axis::name);
+    return found == m_axes.end() ? -1 : static_cast<int>(found - m_axes.begin());
+}
+
+std::vector<Interval> Expressions::axisRanges() const {
+    return Stage{.axes = {m_axes.begin(), m_axes.end()}}.axisRanges();
+}
+
+const Number& Expressions::lookUpNumber(std::string_view name) const {
+    if (const auto found = m_scope.numbers.find(name); found != m_scope.numbers.end())
+        return found->second;
+    if (findAxis(name) >= 0)
+        m_scope.source.fail(name, fmt::format("the axis '{}' cannot be used as a value", name),
+                            "an axis can index a tensor, or be compared with another index");
+    if (m_scope.program.find(name) >= 0)
+        m_scope.source.fail(name, fmt::format("the tensor '{}' needs indices", name),
+                            fmt::format("read it as {0}[i, ...], or as {0}[] if scalar", name));
+    refuseUnknown(name, m_axes.empty() ? "param or let" : "axis, param or let");
+}
+
+void Expressions::refuseUnknown(std::string_view name, std::string_view kind) const {
+    const auto declared = m_scope.declarations.find(name);
+    if (declared == m_scope.declarations.end() || m_scope.numbers.contains(name))
+        m_scope.source.fail(name, fmt::format("no {} is named {}", kind, inQuotes(name)));
+    if (declared->second.data() < name.data())
+        m_scope.source.fail(name, fmt::format("'{}' cannot be used in its own definition", name));
+    m_scope.source.fail(name, fmt::format("'{}' is used before its declaration on line {}", name,
+                                          m_scope.source.placeOf(declared->second).line));
+}
+
+bool Expressions::isInteger(const Syntax& syntax) const {
+    if (syntax.kind == Kind::Number)
+        return isAllDigits(syntax.word);
+    if (syntax.kind == Kind::Name)
+        return findAxis(syntax.word) >= 0 || std::holds_alternative<Int>(lookUpNumber(syntax.word));
+    return isIndexOperation(syntax) &&
+           std::ranges::all_of(syntax.operands, [&](const Syntax& s) { return isInteger(s); });
+}
+
+Index Expressions::index(const Syntax& syntax) const {
+    return isIndexOperation(syntax) ? indexOperation(syntax) : integerLeaf(syntax);
+}
+
+Index Expressions::integerLeaf(const Syntax& syntax) const {
+    const std::string_view word = syntax.word;
+    if (!isInteger(syntax))
+        m_scope.source.fail(syntax.text, inQuotes(syntax.text) + " is not an integer",
+                            "extents and indices are made of integers, axes, + - * / %, "
+                            "min(a, b) and max(a, b)");
+    if (syntax.kind == Kind::Name) {
+        const int axis = findAxis(word);
+        return axis >= 0 ? Index::variable(axis) : Index(std::get<Int>(lookUpNumber(word)));
+    }
+    Int number = 0;
+    if (std::from_chars(word.data(), word.data() + word.size(), number).ec != std::errc())
+        m_scope.source.fail(word, inQuotes(word) + " overflows 64 bits");
+    return number;
+}
+
+Index Expressions::indexOperation(const Syntax& syntax) const {
+    const Index left = syntax.operands.size() == 2 ? index(syntax.operands.front()) : Index(0);
+    const Index right = index(syntax.operands.back());
+    Index result =
+        placed(m_scope.source, syntax.word, [&] { return combine(syntax.word, left, right); });
+    if (atomCount(result) > maxIndexAtoms)
+        m_scope.source.fail(syntax.text,
+                            fmt::format("this index has more than {} terms", maxIndexAtoms));
+    return result;
+}
+
+Index Expressions::boundedIndex(const Syntax& syntax) const {
+    Index result = index(syntax);
+    const Interval range =
+        placed(m_scope.source, syntax.text, [&] { return bounds(result, axisRanges()); });
+    if (!m_axes.empty() && (range.min < -maxIndexMagnitude || range.max > maxIndexMagnitude))
+        m_scope.source.fail(syntax.text, fmt::format("the index {} goes beyond the limit of {}",
+                                                     inQuotes(syntax.text), maxIndexMagnitude));
+    return result;
+}
+
+Expr Expressions::value(const Syntax& syntax) {
+    switch (syntax.kind) {
+    case Kind::Number: {
+        double number = 0;
+        std::from_chars(syntax.word.data(), syntax.word.data() + syntax.word.size(), number);
+        return literal(number);
+    }
+    case Kind::Name:
+        return std::visit([](auto number) { return literal(static_cast<double>(number)); },
+                          lookUpNumber(syntax.word));
+    case Kind::Read:
+        return read(syntax, std::nullopt);
+    case Kind::Else:
+        return read(syntax.operands[0], real(syntax.operands[1]));
+    case Kind::Operation:
+        return valueOperation(syntax);
+    case Kind::List:
+        break;
+    }
+    m_scope.source.fail(syntax.text, "expected a value, but found a list");
+}
+
+Expr Expressions::valueOperation(const Syntax& syntax) {
+    if (isCondition(syntax))
+        m_scope.source.fail(syntax.word, "a condition is not a value",
+                            "write select(condition, 1, 0)");
+    const Op op = placed(m_scope.source, syntax.word,
+                         [&] { return opNamed(syntax.word, countOf(syntax.operands)); });
+    std::vector<Expr> operands;
+    for (const Syntax& operand : syntax.operands)
+        operands.push_back(op == Op::Select && operands.empty() ? condition(operand)
+                                                                : value(operand));
+    return folded(op, std::move(operands));
+}
+
+Expr Expressions::condition(const Syntax& syntax) {
+    if (!isCondition(syntax))
+        m_scope.source.fail(syntax.text, inQuotes(syntax.text) + " is not a condition",
+                            "compare it with <, <=, >, >=, == or !=");
+    const bool compares = isComparison(syntax);
+    if (compares && isInteger(syntax.operands[0]) && isInteger(syntax.operands[1]))
+        return indexComparison(syntax);
+    std::vector<Expr> operands;
+    operands.reserve(syntax.operands.size());
+    for (const Syntax& operand : syntax.operands)
+        operands.push_back(compares ? value(operand) : condition(operand));
+    if (syntax.word.front() == '>')
+        return folded(syntax.word == ">" ? Op::Less : Op::LessEqual, {operands[1], operands[0]});
+    return folded(opNamed(syntax.word, countOf(operands)), operands);
+}
+
+Expr Expressions::indexComparison(const Syntax& syntax) const {
+    const Index left = boundedIndex(syntax.operands[0]);
+    const Index right = boundedIndex(syntax.operands[1]);
+    const std::string_view word = syntax.word;
+    return placed(m_scope.source, word, [&] {
+        if (word == "==" || word == "!=") {
+            const Expr equal =
+                folded(Op::And, {nonNegative(left - right), nonNegative(right - left)});
+            return word == "==" ? equal : folded(Op::Not, {equal});
+        }
+        const Index margin = word.front() == '<' ? right - left : left - right;
+        return nonNegative(word.ends_with('=') ? margin : margin - 1);
+    });
+}
+
+Expr Expressions::read(const Syntax& syntax, std::optional<double> outside) {
+    const int source = m_scope.program.find(syntax.word);
+    if (source < 0)
+        refuseUnknown(syntax.word, "tensor");
+    const Stage& tensor = m_scope.program[source];
+    if (tensor.rank() != countOf(syntax.operands))
+        m_scope.source.fail(
+            syntax.word, fmt::format("'{}' takes {} ind{}, not {}", tensor.name, tensor.rank(),
+                                     tensor.rank() == 1 ? "ex" : "ices", syntax.operands.size()));
+    if (m_firstRead == nullptr)
+        m_firstRead = &tensor;
+    if (m_firstRead->type != tensor.type)
+        m_scope.source.fail(syntax.word,
+                            fmt::format("cannot mix types in a stage: '{}' is {} and '{}' is {}",
+                                        m_firstRead->name, nameOf(m_firstRead->type), tensor.name,
+                                        nameOf(tensor.type)));
+    std::vector<Index> indices;
+    for (int position = 0; position < tensor.rank(); ++position) {
+        indices.push_back(boundedIndex(syntax.operands[position]));
+        if (!outside)
+            checkInside(syntax, position, indices.back(), tensor.axes[position].extent);
+    }
+    return readOf(source, std::move(indices), outside);
+}
+
+void Expressions::checkInside(const Syntax& read, int position, const Index& index,
+                              Int extent) const {
+    const std::vector<Interval> ranges = axisRanges();
+    const Interval inside{0, extent - 1};
+    const std::optional<Interval> reached =
+        placed(m_scope.source, read.word, [&] { return exactBounds(index, ranges, inside); });
+    if (reached == inside)
+        return;
+    const Interval range = exactBounds(index, ranges).value_or(bounds(index, ranges));
+    m_scope.source.fail(
+        read.word,
+        fmt::format("the read {} {} fall outside '{}': {} ranges over {}..{}, but only 0..{} exist",
+                    inQuotes(read.text), reached ? "can" : "may", read.word,
+                    inQuotes(read.operands[position].text), range.min, range.max, inside.max),
+        "give the value to use outside, as in 'else 0' after the read; select does not guard it");
+}
+
+} // namespace hone::language

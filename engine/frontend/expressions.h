@@ -1,0 +1,49 @@
+#pragma once
+#include "engine/frontend/scope.h"
+
+namespace hone::language {
+
+/// Gives Syntax its meaning as an index, a value or a condition, folding what is constant.
+/// Every function throws a placed Error if the Syntax has no such meaning.
+class Expressions {
+public:
+    /// `axes` are those of the stage whose body is read. Both arguments outlive this object.
+    explicit Expressions(const Scope& scope, std::span<const Axis> axes = {})
+        : m_scope(scope), m_axes(axes) {}
+
+    [[nodiscard]] Expr value(const Syntax& syntax);
+    /// The type of the tensors read so far.
+    [[nodiscard]] ScalarType type() const;
+
+    // These expect an object without axes.
+    [[nodiscard]] Int integer(const Syntax& syntax) const;
+    [[nodiscard]] double real(const Syntax& syntax);
+    /// An integer if `syntax` is made of integers alone.
+    [[nodiscard]] Number number(const Syntax& syntax);
+    [[nodiscard]] bool holds(const Syntax& syntax);
+
+private:
+    [[nodiscard]] int findAxis(std::string_view name) const;
+    [[nodiscard]] std::vector<Interval> axisRanges() const;
+    [[nodiscard]] const Number& lookUpNumber(std::string_view name) const;
+    [[noreturn]] void refuseUnknown(std::string_view name, std::string_view kind) const;
+
+    [[nodiscard]] bool isInteger(const Syntax& syntax) const;
+    [[nodiscard]] Index index(const Syntax& syntax) const;
+    [[nodiscard]] Index integerLeaf(const Syntax& syntax) const;
+    [[nodiscard]] Index indexOperation(const Syntax& syntax) const;
+    /// An index whose values are safe to compute with.
+    [[nodiscard]] Index boundedIndex(const Syntax& syntax) const;
+
+    [[nodiscard]] Expr valueOperation(const Syntax& syntax);
+    [[nodiscard]] Expr condition(const Syntax& syntax);
+    [[nodiscard]] Expr indexComparison(const Syntax& syntax) const;
+    [[nodiscard]] Expr read(const Syntax& syntax, std::optional<double> outside);
+    void checkInside(const Syntax& read, int position, const Index& index, Int extent) const;
+
+    const Scope& m_scope;
+    std::span<const Axis> m_axes;
+    const Stage* m_firstRead = nullptr;
+};
+
+} // namespace hone::language

@@ -1,0 +1,71 @@
+#pragma once
+#include "engine/ir/program.h"
+#include "engine/support/source_text.h"
+
+#include <variant>
+
+// A workload as written, before any name is looked up. Every view points into the SourceText.
+namespace hone::language {
+
+/// An index, a value or a condition: only its context tells which.
+struct Syntax {
+    enum class Kind : std::uint8_t {
+        Number,
+        Name,
+        Read,      ///< `word[operands]`
+        Else,      ///< A Read, then its value outside the tensor.
+        Operation, ///< An operator or a function.
+        List,      ///< `[operands]`, in a table.
+    };
+    Kind kind = Kind::Number;
+    std::string_view word; ///< The number, name or operator.
+    std::string_view text; ///< All of it.
+    std::vector<Syntax> operands;
+    int depth = 1;
+};
+
+struct NumberStatement {
+    bool isParam = false; ///< Otherwise a `let`.
+    std::string_view name;
+    Syntax value;
+};
+
+struct RequireStatement {
+    Syntax condition;
+};
+
+struct TensorStatement {
+    Role role = Role::Input;
+    std::string_view name;
+    std::string_view type;
+    std::vector<Syntax> extents;
+    std::vector<Syntax> range; ///< Both ends, or empty.
+    std::optional<Syntax> table;
+};
+
+struct AxisSyntax {
+    std::string_view name;
+    Syntax extent;
+    bool reduces = false;
+};
+
+struct HintSyntax {
+    std::string_view name;
+    std::vector<std::string_view> axes;
+};
+
+struct StageStatement {
+    std::vector<HintSyntax> hints;
+    Role role = Role::Intermediate;
+    std::string_view name;
+    std::vector<AxisSyntax> axes;
+    Reduction reduction = Reduction::None;
+    Syntax body;
+};
+
+using Statement = std::variant<NumberStatement, RequireStatement, TensorStatement, StageStatement>;
+
+/// Throws Error at the first fault of syntax.
+[[nodiscard]] std::vector<Statement> parseStatements(const SourceText& source);
+
+} // namespace hone::language

@@ -1,0 +1,20 @@
+#pragma once
+#include "engine/frontend/parser.h"
+
+#include <map>
+
+namespace hone::language {
+
+/// The value of a `param` or a `let`.
+using Number = std::variant<Int, double>;
+
+/// What names mean at one point of a workload. Every view points into the source.
+struct Scope {
+    const SourceText& source;
+    /// Where each param, let and tensor of the whole file is declared.
+    std::map<std::string_view, std::string_view> declarations;
+    std::map<std::string_view, Number> numbers; ///< Those declared so far.
+    Program program;                            ///< The tensors declared so far.
+};
+
+} // namespace hone::language

@@ -1,0 +1,146 @@
+#include "engine/ir/printer.h"
+
+#include "engine/ir/spelling.h"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+namespace hone {
+namespace {
+
+/// The shortest text that reads back exactly. The language has no word for NaN.
+std::string numberText(double value) {
+    return std::isnan(value) ? "sqrt(-1)" : fmt::format("{}", value);
+}
+
+/// Whether `node` is what `index == 0` parses to.
+bool isIndexEquality(const Node& node) {
+    return node.op == Op::And && node.operands[0]->op == Op::NonNegative &&
+           node.operands[1] == nonNegative(node.operands[0]->indices[0] * -1);
+}
+
+Precedence precedenceOf(const Node& node) {
+    if (node.op == Op::NonNegative || isIndexEquality(node))
+        return Precedence::Comparison;
+    return node.operands.empty() ? Precedence::Function : spellingOf(node.op).precedence;
+}
+
+class ExprPrinter {
+public:
+    ExprPrinter(std::function<std::string(const Expr&)> leafText,
+                std::function<std::string(int)> variableName)
+        : m_leafText(std::move(leafText)), m_variableName(std::move(variableName)) {}
+
+    [[nodiscard]] std::string text(const Expr& expr) const {
+        if (expr->op == Op::Literal)
+            return numberText(expr->literal);
+        if (expr->op == Op::NonNegative)
+            return toText(expr->indices[0], m_variableName) + " >= 0";
+        if (isIndexEquality(*expr))
+            return toText(expr->operands[0]->indices[0], m_variableName) + " == 0";
+        return expr->operands.empty() ? m_leafText(expr) : operationText(*expr);
+    }
+
+private:
+    [[nodiscard]] std::string operationText(const Node& node) const {
+        const OpSpelling& spelling = spellingOf(node.op);
+        std::vector<std::string> operands;
+        for (const Expr& operand : node.operands) {
+            // Operators group to the left, so a right operand of equal strength needs brackets.
+            const Precedence inner = precedenceOf(*operand);
+            const bool bracketed =
+                spelling.precedence != Precedence::Function &&
+                (operands.empty() ? inner < spelling.precedence : inner <= spelling.precedence);
+            operands.push_back(bracketed ? "(" + text(operand) + ")" : text(operand));
+        }
+        if (spelling.precedence == Precedence::Function)
+            return fmt::format("{}({})", spelling.text, fmt::join(operands, ", "));
+        if (operands.size() == 2)
+            return fmt::format("{} {} {}", operands[0], spelling.text, operands[1]);
+        return fmt::format("{}{}{}", spelling.text, node.op == Op::Not ? " " : "", operands[0]);
+    }
+
+    std::function<std::string(const Expr&)> m_leafText;
+    std::function<std::string(int)> m_variableName;
+};
+
+std::string tableText(std::span<const double> values, std::span<const Int> shape) {
+    if (shape.empty())
+        return numberText(values.front());
+    const std::size_t rowSize = values.size() / shape.front();
+    std::vector<std::string> rows;
+    for (std::size_t start = 0; start < values.size(); start += rowSize)
+        rows.push_back(tableText(values.subspan(start, rowSize), shape.subspan(1)));
+    return fmt::format("[{}]", fmt::join(rows, ", "));
+}
+
+std::string declarationText(const Stage& stage) {
+    const std::vector<Int> shape = stage.shape();
+    std::string text = fmt::format("{} {}: {}[{}]", spellingOf(stage.role), stage.name,
+                                   nameOf(stage.type), fmt::join(shape, ", "));
+    if (stage.role == Role::Table)
+        text += " = " + tableText(stage.values, shape);
+    else if (stage.testMin != -1 || stage.testMax != 1)
+        text += fmt::format(" range({}, {})", stage.testMin, stage.testMax);
+    return text;
+}
+
+std::string hintsText(const Stage& stage) {
+    std::string text;
+    for (const HintSpelling& hint : hintSpellings) {
+        std::vector<std::string> names;
+        for (const Axis& axis : stage.axes) {
+            if (axis.*hint.flag)
+                names.push_back(axis.name);
+        }
+        if (!names.empty())
+            text += fmt::format("@{}({})\n", hint.text, fmt::join(names, ", "));
+    }
+    return text;
+}
+
+std::string axesText(const Stage& stage, bool reducing) {
+    std::vector<std::string> axes;
+    for (const Axis& axis : stage.axes) {
+        if (axis.reduces == reducing)
+            axes.push_back(fmt::format("{}: {}", axis.name, axis.extent));
+    }
+    return fmt::format("{}", fmt::join(axes, ", "));
+}
+
+std::string definitionText(const Stage& stage, const Program& program) {
+    const auto axisName = [&](int axis) { return stage.axes[axis].name; };
+    const auto readText = [&](const Expr& read) {
+        std::vector<std::string> indices;
+        for (const Index& index : read->indices)
+            indices.push_back(toText(index, axisName));
+        const std::optional<double> outside = read->outside;
+        return fmt::format("{}[{}]{}", program[read->source].name, fmt::join(indices, ", "),
+                           outside ? " else " + numberText(*outside) : "");
+    };
+    std::string text =
+        fmt::format("{}{}{}[{}] = ", hintsText(stage), stage.role == Role::Output ? "out " : "",
+                    stage.name, axesText(stage, false));
+    if (stage.reduction != Reduction::None)
+        text += fmt::format("{}({}) ", spellingOf(stage.reduction), axesText(stage, true));
+    return text + toText(stage.body, readText, axisName);
+}
+
+} // namespace
+
+std::string printWorkload(const Program& program) {
+    std::string text;
+    for (int number = 0; number < program.size(); ++number) {
+        const Stage& stage = program[number];
+        text += (stage.body ? definitionText(stage, program) : declarationText(stage)) + "\n";
+    }
+    return text;
+}
+
+std::string toText(const Expr& expr, const std::function<std::string(const Expr&)>& leafText,
+                   const std::function<std::string(int)>& variableName) {
+    return ExprPrinter(leafText, variableName).text(expr);
+}
+
+} // namespace hone

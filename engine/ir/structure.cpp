@@ -1,0 +1,137 @@
+#include "engine/ir/structure.h"
+
+#include "engine/ir/spelling.h"
+
+#include <fmt/core.h>
+
+#include <bit>
+
+namespace hone {
+namespace {
+
+/// An unambiguous text of all that the hash covers. Stored hashes depend on every byte of it.
+class Signature {
+public:
+    explicit Signature(const Program& program) {
+        for (int stage = 0; stage < program.size(); ++stage)
+            addStage(program[stage]);
+    }
+
+    [[nodiscard]] const std::string& text() const { return m_text; }
+
+private:
+    void addWord(std::string_view word) { m_text.append(word).push_back(' '); }
+    void addInteger(Int number) { addWord(std::to_string(number)); }
+    void addReal(double number) { addInteger(std::bit_cast<Int>(number)); }
+
+    void addIndex(const Index& index) {
+        static constexpr auto atomWords = std::to_array({"axis", "div", "mod", "min", "max"});
+        addInteger(index.constant());
+        addInteger(countOf(index.terms()));
+        for (const auto& [atom, coefficient] : index.terms()) {
+            addInteger(coefficient);
+            addWord(atomWords[static_cast<std::size_t>(atom.kind)]);
+            addInteger(atom.number);
+            for (int operand = 0; atom.operands && operand < countOf(*atom.operands); ++operand)
+                addIndex(atom.operand(operand));
+        }
+    }
+
+    void addNode(const Node& node) {
+        if (node.op == Op::Literal) {
+            addWord("literal");
+            addReal(node.literal);
+        } else if (node.op == Op::Read) {
+            addWord("read");
+            addInteger(node.source);
+        } else if (node.op == Op::NonNegative) {
+            addWord("nonnegative");
+        } else {
+            addWord(spellingOf(node.op).text);
+            addInteger(countOf(node.operands));
+        }
+        for (const Index& index : node.indices)
+            addIndex(index);
+        if (node.outside) {
+            addWord("else");
+            addReal(*node.outside);
+        }
+    }
+
+    void addStage(const Stage& stage) {
+        addWord("stage");
+        addWord(spellingOf(stage.role));
+        addWord(nameOf(stage.type));
+        addWord(spellingOf(stage.reduction));
+        addReal(stage.testMin);
+        addReal(stage.testMax);
+        for (const Axis& axis : stage.axes) {
+            addWord(axis.reduces ? "reduce" : "spatial");
+            addInteger(axis.extent);
+            for (const HintSpelling& hint : hintSpellings) {
+                if (axis.*hint.flag)
+                    addWord(hint.text);
+            }
+        }
+        for (const double value : stage.values)
+            addReal(value);
+        forEachNode(stage.body, [&](const Expr& node) { addNode(*node); });
+    }
+
+    std::string m_text;
+};
+
+struct Work {
+    bool varies = false; ///< From call to call.
+    int operations = 0;
+};
+
+Work workOf(const Node& node, const std::vector<bool>& stageVaries) {
+    Work work{.varies = node.op == Op::Read && stageVaries[node.source]};
+    for (const Expr& operand : node.operands) {
+        const Work inner = workOf(*operand, stageVaries);
+        work = {work.varies || inner.varies, work.operations + inner.operations};
+    }
+    const bool isArithmetic = node.op != Op::Read && node.op != Op::Select && node.op != Op::And &&
+                              node.op != Op::Or && node.op != Op::Not;
+    work.operations += work.varies && isArithmetic ? 1 : 0;
+    return work;
+}
+
+} // namespace
+
+std::string structuralHash(const Program& workload) {
+    const Signature signature(workload);
+    std::uint64_t hash = 0xcbf29ce484222325U; // FNV-1a
+    for (const char byte : signature.text())
+        hash = (hash ^ static_cast<unsigned char>(byte)) * 0x100000001b3U;
+    return fmt::format("{:016x}", hash);
+}
+
+bool structurallyEqual(const Program& a, const Program& b) {
+    return Signature(a).text() == Signature(b).text();
+}
+
+double flopCount(const Program& workload) {
+    std::vector<bool> varies(workload.size());
+    double flops = 0;
+    for (int number = 0; number < workload.size(); ++number) {
+        const Stage& stage = workload[number];
+        const Work work = stage.body ? workOf(*stage.body, varies) : Work{};
+        varies[number] = work.varies || stage.role == Role::Input;
+        const bool accumulates = work.varies && stage.reduction != Reduction::None;
+        flops += stage.pointCount() * (work.operations + (accumulates ? 1 : 0));
+    }
+    return flops;
+}
+
+double externalBytes(const Program& workload) {
+    double bytes = 0;
+    for (const int number : externalTensors(workload)) {
+        const Stage& tensor = workload[number];
+        bytes += static_cast<double>(tensor.elementCount()) * bytesOf(tensor.type);
+    }
+    return bytes;
+}
+
+} // namespace hone
