@@ -96,6 +96,11 @@ std::vector<int> Program::withRole(Role role) const {
     return stages;
 }
 
+bool Program::operator==(const Program& other) const {
+    return std::ranges::equal(m_stages, other.m_stages,
+                              [](const auto& a, const auto& b) { return a == b || *a == *b; });
+}
+
 std::vector<int> externalTensors(const Program& program) {
     std::vector<int> stages;
     for (int stage = 0; stage < program.size(); ++stage) {

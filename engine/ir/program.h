@@ -17,6 +17,7 @@ struct Axis {
     bool alwaysUnrollInner = false; ///< The three hints of the workload language.
     bool noSplitAtInner = false;
     bool simplifyConstIndices = false;
+    bool operator==(const Axis&) const = default;
 };
 
 enum class LoopKind : std::uint8_t { Serial, Parallel, Unrolled, Vector };
@@ -76,6 +77,7 @@ struct Storage {
 struct View {
     std::vector<Int> shape;
     std::vector<Index> coordinates;
+    bool operator==(const View&) const = default;
 };
 
 /// Asks for the elements of read number `read` that `loop` will need `distance` iterations later.
@@ -84,6 +86,7 @@ struct Prefetch {
     Int step = 1;
     int read = 0;
     Int distance = 1;
+    bool operator==(const Prefetch&) const = default;
 };
 
 /// A tensor, with its definition and schedule if it is computed.
@@ -119,6 +122,7 @@ struct Stage {
     [[nodiscard]] std::vector<Expr> reads() const;
     /// The position in `loops`, or -1.
     [[nodiscard]] int findLoop(int axis, Int step) const;
+    bool operator==(const Stage&) const = default;
 };
 
 /// One serial loop for each axis, in order.
@@ -137,6 +141,7 @@ public:
     [[nodiscard]] int find(std::string_view name) const;
     /// The numbers of the stages with `role`, in declared order.
     [[nodiscard]] std::vector<int> withRole(Role role) const;
+    bool operator==(const Program& other) const;
 
 private:
     std::vector<std::shared_ptr<const Stage>> m_stages;
