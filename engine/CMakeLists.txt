@@ -12,6 +12,7 @@ add_custom_command(
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/engine/cli/")
 add_library(hone_engine STATIC ${sources} embedded_files.cpp
-            ${resource_dir}/runtime/hone_pool.c ${resource_dir}/runtime/hone_memory.c)
+            ${resource_dir}/runtime/hone_pool.c ${resource_dir}/runtime/hone_memory.c
+            ${resource_dir}/runtime/hone_instance.c)
 target_include_directories(hone_engine SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
 target_link_libraries(hone_engine PUBLIC hone_db Threads::Threads PRIVATE LLVM)

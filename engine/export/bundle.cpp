@@ -1,0 +1,84 @@
+#include "engine/export/bundle.h"
+
+#include "db/error.h"
+#include "engine/export/c_text.h"
+#include "engine/export/cpp_runtime.h"
+#include "engine/export/manifest.h"
+#include "engine/ir/structure.h"
+#include "engine/schedule/schedule_text.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+namespace hone {
+namespace {
+
+constexpr std::size_t longestName = 128;
+
+/// NAME_create, NAME.h or libNAME would hide something that the bundle itself is built with.
+constexpr auto takenNames =
+    std::to_array<std::string_view>({"c", "features", "hone_pool", "math", "pthread", "stddef",
+                                     "stdint", "stdio", "stdlib", "string", "time", "timer"});
+
+bool isIdentifier(std::string_view name) {
+    constexpr std::string_view letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_";
+    return name.find_first_of(letters) == 0 &&
+           name.find_first_not_of(std::string(letters) + "0123456789") == std::string_view::npos;
+}
+
+Files bundleFiles(const ExportRequest& request) {
+    const std::vector<std::string> kernels = kernelsAfter(request);
+    Files files = cppRuntimeFiles(request);
+    files[request.name + ".schedule"] =
+        printSchedule(request.trace.replay(request.workload.program));
+    files["CMakeLists.txt"] =
+        fillTemplate("export_cmake.txt.in", {{"NAME", request.name},
+                                             {"KERNELS", fmt::to_string(fmt::join(kernels, " "))}});
+    return withManifest(std::move(files), request);
+}
+
+} // namespace
+
+const RuntimeRegistry& builtinRuntimes() {
+    static const RuntimeRegistry registry = [] {
+        RuntimeRegistry runtimes;
+        registerCppRuntime(runtimes);
+        return runtimes;
+    }();
+    return registry;
+}
+
+void checkExportName(const std::string& name) {
+    if (!isIdentifier(name) || name.size() > longestName)
+        throw Error(fmt::format("'{}' cannot be the name of C functions", name),
+                    fmt::format("use up to {} letters, digits and underscores, and no digit first",
+                                longestName));
+    if (std::ranges::count(takenNames, name) > 0)
+        throw Error(fmt::format("the name '{}' clashes with the C library or the runtime", name),
+                    fmt::format("try '{}_op'", name));
+}
+
+std::vector<std::filesystem::path> exportBundle(const ExportRequest& request) {
+    checkExportName(request.name);
+    if (request.folder.empty())
+        throw Error("the export has no folder to go to");
+    if (!structurallyEqual(request.trace.input(), request.workload.program))
+        throw Error("the schedule belongs to another workload than " + describe(request.workload));
+
+    Files files;
+    try {
+        files = bundleFiles(request);
+    } catch (const std::filesystem::filesystem_error& failure) {
+        throw Error(fmt::format("cannot export: {}", failure.what()));
+    }
+    installFiles(files, request.folder);
+
+    std::vector<std::filesystem::path> paths;
+    for (const auto& [name, bytes] : files)
+        paths.push_back(request.folder / name);
+    return paths;
+}
+
+} // namespace hone

@@ -1,0 +1,153 @@
+#include "engine/export/check_program.h"
+
+#include "engine/ir/interpreter.h"
+#include "engine/ir/structure.h"
+#include "engine/measure/task.h"
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <random>
+
+namespace hone {
+namespace {
+
+/// About a second of the interpreter's time.
+constexpr Int pointBudget = 20'000'000;
+constexpr Int fewestElements = 16;
+
+/// Expected values by offset.
+using Elements = std::map<Int, double>;
+
+double storedAs(ScalarType type, double value) {
+    return type == ScalarType::F32 ? static_cast<float>(value) : value;
+}
+
+/// The twin of `draw` in export_check.c.in, so that inputs need not be written out.
+double draw(std::uint64_t tensor, std::uint64_t offset) {
+    std::uint64_t bits = ((tensor << 48) + offset + 1) * 0x9e3779b97f4a7c15U;
+    bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9U;
+    bits = (bits ^ bits >> 27) * 0x94d049bb133111ebU;
+    return static_cast<double>(bits >> 40) / (1 << 24);
+}
+
+TensorValues drawInputs(const Program& program) {
+    TensorValues given;
+    const std::vector<int> tensors = externalTensors(program);
+    for (std::size_t position = 0; position < tensors.size(); ++position) {
+        const Stage& stage = program[tensors[position]];
+        if (stage.role == Role::Output)
+            continue;
+        std::vector<double>& values = given[tensors[position]];
+        values.resize(stage.elementCount());
+        const double width = stage.testMax - stage.testMin;
+        for (std::size_t offset = 0; offset < values.size(); ++offset)
+            values[offset] = storedAs(stage.type, stage.testMin + width * draw(position, offset));
+    }
+    return given;
+}
+
+/// With `onEdges`, each coordinate is the first, the last or any, with equal chances.
+Int drawOffset(const std::vector<Int>& shape, bool onEdges, std::mt19937_64& random) {
+    Int offset = 0;
+    for (const Int extent : shape) {
+        const auto any = static_cast<Int>(random() % extent);
+        const std::array<Int, 3> coordinates{any, 0, extent - 1};
+        offset = offset * extent + coordinates[onEdges ? random() % coordinates.size() : 0];
+    }
+    return offset;
+}
+
+Elements expectedElements(Interpreter& interpreter, const Program& program, int output, Int limit) {
+    const Stage& stage = program[output];
+    Elements elements;
+    const auto add = [&](Int offset) {
+        elements[offset] = storedAs(stage.type, interpreter.element(output, offset));
+    };
+    if (stage.elementCount() <= limit) {
+        for (Int offset = 0; offset < stage.elementCount(); ++offset)
+            add(offset);
+        return elements;
+    }
+
+    const Int lastPoint = interpreter.pointsEvaluated() + pointBudget;
+    const auto wantsMore = [&] {
+        return std::ssize(elements) < limit &&
+               (std::ssize(elements) < fewestElements || interpreter.pointsEvaluated() < lastPoint);
+    };
+    std::mt19937_64 random(output);
+    add(stage.elementCount() - 1);
+    for (bool onEdges = true; wantsMore(); onEdges = !onEdges)
+        add(drawOffset(stage.shape(), onEdges, random));
+    return elements;
+}
+
+double rootMeanSquare(const Elements& elements) {
+    double norm = 0;
+    double count = 0;
+    for (const auto& [offset, value] : elements) {
+        if (std::isfinite(value)) {
+            norm = std::hypot(norm, value);
+            ++count;
+        }
+    }
+    return count > 0 ? norm / std::sqrt(count) : 0;
+}
+
+std::string tableOf(std::size_t position, const Elements& elements) {
+    std::string table = fmt::format("static const Element expected{}[] = {{", position);
+    int column = 0;
+    for (const auto& [offset, value] : elements)
+        table += fmt::format("{}{{{}, {}}},", column++ % 3 == 0 ? "\n    " : " ", offset,
+                             cLiteral(value));
+    return table + "\n};\n\n";
+}
+
+/// `data[N]` for each tensor with `role`.
+std::vector<std::string> argumentsWith(const Program& program, Role role) {
+    std::vector<std::string> arguments;
+    const std::vector<int> tensors = externalTensors(program);
+    for (std::size_t position = 0; position < tensors.size(); ++position)
+        if (program[tensors[position]].role == role)
+            arguments.push_back(fmt::format("data[{}]", position));
+    return arguments;
+}
+
+} // namespace
+
+std::string checkProgram(const ExportRequest& request, Fields interface, Int elementLimit) {
+    const Program& program = request.workload.program;
+    const TensorValues given = drawInputs(program);
+    Interpreter interpreter(program, given);
+
+    Fields fields = std::move(interface);
+    const std::vector<int> tensors = externalTensors(program);
+    for (std::size_t position = 0; position < tensors.size(); ++position) {
+        const Stage& stage = program[tensors[position]];
+        std::string details =
+            fmt::format("{}, {}, NULL, 0, 0, 0", cLiteral(stage.testMin), cLiteral(stage.testMax));
+        if (stage.role == Role::Output) {
+            const Elements elements =
+                expectedElements(interpreter, program, tensors[position], elementLimit);
+            fields["EXPECTED"] += tableOf(position, elements);
+            details =
+                fmt::format("0, 0, expected{}, {}, {}, {}", position, elements.size(),
+                            cLiteral(rootMeanSquare(elements)),
+                            cLiteral(request.tolerance.value_or(defaultTolerance(stage.type))));
+        }
+        fields["TENSORS"] +=
+            fmt::format("    {{\"{}\", sizeof({}), {}, {}}},\n", inertText(stage.name),
+                        cTypeOf(stage.type), stage.elementCount(), details);
+    }
+    fields["CREATE_ARGUMENTS"] =
+        fmt::to_string(fmt::join(argumentsWith(program, Role::Constant), ", "));
+    for (const Role role : {Role::Input, Role::Output})
+        for (const std::string& argument : argumentsWith(program, role))
+            fields["RUN_ARGUMENTS"] += ", " + argument;
+    fields["SECONDS"] = cLiteral(request.seconds);
+    fields["FLOPS"] = cLiteral(flopCount(program));
+    fields["TUNED_LABEL"] = request.target.cold ? "tuned with cold caches" : "tuned";
+    return fillTemplate("export_check.c.in", fields);
+}
+
+} // namespace hone

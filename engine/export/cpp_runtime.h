@@ -1,0 +1,14 @@
+#pragma once
+#include "engine/export/bundle.h"
+#include "engine/export/install.h"
+
+namespace hone {
+
+/// Adds `cpp`, the runtime of C libraries for CPUs, and its options.
+void registerCppRuntime(RuntimeRegistry& registry);
+
+/// Its header, libraries and check program. Throws Error for an option out of range, and if the
+/// compiler fails.
+[[nodiscard]] Files cppRuntimeFiles(const ExportRequest& request);
+
+} // namespace hone

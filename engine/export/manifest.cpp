@@ -1,0 +1,150 @@
+#include "engine/export/manifest.h"
+
+#include "db/error.h"
+#include "db/stable_hash.h"
+#include "engine/export/processor.h"
+#include "engine/ir/structure.h"
+#include "engine/measure/task.h"
+#include "engine/space/space.h"
+#include "engine/support/text_file.h"
+#include "engine/target/target_json.h"
+
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+
+namespace hone {
+namespace {
+
+namespace fs = std::filesystem;
+using nlohmann::json;
+
+constexpr const char* manifestName = "manifest.json";
+constexpr const char* manifestFormat = "hone-export";
+constexpr int manifestVersion = 1;
+
+Error inTheWay(const fs::path& path, const std::string& why) {
+    return {Place{.file = path.string()}, "the export would replace this file, " + why,
+            "move it away, or choose another folder"};
+}
+
+/// As text, because many readers of JSON round large numbers.
+std::string hashOf(std::string_view bytes) {
+    return std::to_string(stableHash(bytes));
+}
+
+fs::file_type typeAt(const fs::path& path) {
+    std::error_code unreadable;
+    const fs::file_type type = fs::symlink_status(path, unreadable).type();
+    return unreadable ? fs::file_type::not_found : type;
+}
+
+bool describesKernel(const json& kernel) {
+    return kernel.contains("name") && kernel["name"].is_string() && kernel.contains("files") &&
+           kernel["files"].is_object();
+}
+
+/// The manifest of each kernel that `folder` holds.
+std::vector<json> earlierKernels(const fs::path& folder) {
+    const fs::path path = folder / manifestName;
+    if (typeAt(path) == fs::file_type::not_found)
+        return {};
+    json latest;
+    if (typeAt(path) == fs::file_type::regular)
+        latest = json::parse(readTextFile(path), nullptr, false);
+    if (!describesKernel(latest) || latest["format"] != manifestFormat)
+        throw inTheWay(path, "which no export wrote");
+    if (latest["version"] != manifestVersion)
+        throw inTheWay(path, "which a newer Hone wrote");
+
+    std::vector<json> kernels;
+    std::ranges::copy_if(latest["other_kernels"], std::back_inserter(kernels), describesKernel);
+    latest.erase("other_kernels");
+    kernels.push_back(std::move(latest));
+    return kernels;
+}
+
+void checkReplaceable(const fs::path& path, const std::vector<json>& earlier) {
+    if (typeAt(path) == fs::file_type::not_found)
+        return;
+    const std::string name = path.filename();
+    json recorded;
+    for (const json& kernel : earlier)
+        recorded = kernel["files"].value(name, recorded);
+    if (recorded.is_null())
+        throw inTheWay(path, "which no export wrote");
+    if (typeAt(path) != fs::file_type::regular ||
+        recorded != hashOf(readTextFile(path, fs::file_size(path))))
+        throw inTheWay(path, "which has changed since it was exported");
+}
+
+json tensorsOf(const ExportRequest& request) {
+    json tensors = json::array();
+    for (const int number : externalTensors(request.workload.program)) {
+        const Stage& stage = request.workload.program[number];
+        json tensor = {{"name", stage.name},
+                       {"role", stage.role == Role::Input ? "in" : "const"},
+                       {"type", nameOf(stage.type)},
+                       {"shape", stage.shape()}};
+        if (stage.role == Role::Output) {
+            tensor["role"] = "out";
+            tensor["tolerance"] = request.tolerance.value_or(defaultTolerance(stage.type));
+        }
+        tensors.push_back(std::move(tensor));
+    }
+    return tensors;
+}
+
+json manifestOf(const ExportRequest& request) {
+    json parameters = json::object();
+    for (const Parameter& parameter : request.workload.parameters)
+        parameters[parameter.name] = parameter.value;
+    json options = json::object();
+    for (const auto& [key, value] : request.runtime.options())
+        options[key] = std::visit([](const auto& held) { return json(held); }, value);
+    return {{"format", manifestFormat},
+            {"version", manifestVersion},
+            {"name", request.name},
+            {"workload",
+             {{"name", request.workload.name},
+              {"parameters", parameters},
+              {"source", request.workload.source},
+              {"hash", structuralHash(request.workload.program)}}},
+            {"tensors", tensorsOf(request)},
+            {"target", json::parse(toJson(request.target))},
+            {"required_features", requiredFeatures(request.target)},
+            {"runtime", {{"name", request.runtime.name()}, {"options", options}}},
+            {"generator_version", generatorVersion},
+            {"seconds", request.seconds},
+            {"flops", flopCount(request.workload.program)}};
+}
+
+} // namespace
+
+std::vector<std::string> kernelsAfter(const ExportRequest& request) {
+    std::vector<std::string> names{request.name};
+    for (const json& kernel : earlierKernels(request.folder)) {
+        const auto name = kernel["name"].get<std::string>();
+        checkExportName(name);
+        if (name != request.name &&
+            typeAt(request.folder / (name + ".h")) == fs::file_type::regular)
+            names.push_back(name);
+    }
+    std::ranges::sort(names);
+    return names;
+}
+
+Files withManifest(Files files, const ExportRequest& request) {
+    std::vector<json> earlier = earlierKernels(request.folder);
+    json manifest = manifestOf(request);
+    for (const auto& [name, bytes] : files) {
+        checkReplaceable(request.folder / name, earlier);
+        manifest["files"][name] = hashOf(bytes);
+    }
+    std::erase_if(earlier, [&](const json& kernel) { return kernel["name"] == request.name; });
+    manifest["other_kernels"] = earlier;
+    files[manifestName] = manifest.dump(2, ' ', false, json::error_handler_t::replace) + '\n';
+    return files;
+}
+
+} // namespace hone

@@ -1,0 +1,15 @@
+#pragma once
+#include <string>
+#include <vector>
+
+namespace hone {
+
+/// The words of a command line, by a shell's rules for spaces, quotes and backslashes; nothing is
+/// expanded. Throws Error if a quote is left open or there is no word.
+[[nodiscard]] std::vector<std::string> splitCommand(std::string_view line);
+
+/// Runs a program from PATH, with no shell and no input, and returns all that it printed.
+/// Throws Error, quoting that, if it cannot be started or does not exit with status 0.
+std::string runCommand(std::vector<std::string> words);
+
+} // namespace hone

@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: MIT-0 */
+/* What stands behind an exported kernel's state. All instances of a library share one thread pool,
+ * which ends with the last of them, so that the library can be unloaded.
+ * A library keeps a private copy of hone_instance.c as it does of hone_pool.c. */
+#ifndef HONE_INSTANCE_H
+#define HONE_INSTANCE_H
+
+#include "hone_kernel.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#ifndef HONE_API
+#define HONE_API
+#endif
+
+typedef struct hone_tensor {
+    bool constant;
+    size_t kept_bytes; /* A constant's size if `compute` reads it, else 0. */
+} hone_tensor;
+
+typedef struct hone_description {
+    hone_entry prepare;
+    hone_entry compute;
+    size_t persistent_bytes;
+    size_t scratch_bytes;
+    int threads;
+    int tensor_count;
+    const hone_tensor* tensors;
+} hone_description;
+
+typedef struct hone_instance hone_instance;
+
+/* `tensors` is in the order of hone_call; only the constants are read. NULL on failure. */
+HONE_API hone_instance* hone_open(const hone_description* kernel, const void* const* tensors);
+
+/* Reads all of `tensors` but the constants. Returns 0, or 1 if a pointer is NULL. */
+HONE_API int hone_compute(hone_instance* instance, const void* const* tensors);
+
+/* Accepts NULL. */
+HONE_API void hone_close(hone_instance* instance);
+
+#endif
