@@ -1,0 +1,48 @@
+#include "engine/measure/task.h"
+
+#include "db/error.h"
+#include "engine/support/system_limits.h"
+
+#include <fmt/core.h>
+
+namespace hone {
+namespace {
+
+/// The copies of a tensor that a worker may hold in its own type, beside the reference's in f64.
+int copiesOf(Role role) {
+    // A constant is also packed by the candidate, twice, and by the incumbent.
+    return role == Role::Constant ? 5 : 2;
+}
+
+std::string bytesText(double bytes) {
+    constexpr double mebibyte = 1 << 20;
+    constexpr double gibibyte = 1 << 30;
+    return bytes < gibibyte ? fmt::format("{:.0f} MiB", bytes / mebibyte)
+                            : fmt::format("{:.1f} GiB", bytes / gibibyte);
+}
+
+} // namespace
+
+double defaultTolerance(ScalarType type) {
+    return type == ScalarType::F64 ? 1e-11 : 2e-4;
+}
+
+void checkFitsInMemory(const Program& workload) {
+    double needed = 0;
+    int largest = 0;
+    for (int number = 0; number < workload.size(); ++number) {
+        const Stage& stage = workload[number];
+        needed += static_cast<double>(stage.elementCount()) *
+                  (copiesOf(stage.role) * bytesOf(stage.type) + bytesOf(ScalarType::F64));
+        if (stage.elementCount() > workload[largest].elementCount())
+            largest = number;
+    }
+    if (const double usable = usableMemoryBytes(); needed > usable)
+        throw Error(fmt::format("the workload is too large for memory: checking and timing it "
+                                "takes {}, and Hone may use {}",
+                                bytesText(needed), bytesText(usable)),
+                    fmt::format("choose smaller sizes; the largest tensor is '{}'",
+                                workload[largest].name));
+}
+
+} // namespace hone
