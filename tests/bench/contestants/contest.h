@@ -1,0 +1,37 @@
+#pragma once
+/// A contestant is a program that computes a problem with one library. It defines `enter`;
+/// contest.cpp has its `main`, which checks and times every contestant in the same way.
+#include "tests/bench/contestants/problem.h"
+
+#include <functional>
+
+namespace hone::bench {
+
+/// Computes the problem's output once.
+using Kernel = std::function<void()>;
+
+struct Entry {
+    std::string version;
+    std::map<std::string, Kernel> variants; ///< Each way that the library offers, by name.
+};
+
+/// Does all that may be done ahead of the calls, such as reordering weights.
+[[nodiscard]] Entry enter(Problem& problem);
+
+/// A shared library that stays loaded until the process ends.
+class Library {
+public:
+    explicit Library(const std::string& path);
+
+    /// Null if there is no such symbol.
+    template <class Function>
+    [[nodiscard]] Function* find(const std::string& name) const {
+        return reinterpret_cast<Function*>(address(name));
+    }
+
+private:
+    [[nodiscard]] void* address(const std::string& name) const;
+    void* m_handle;
+};
+
+} // namespace hone::bench
