@@ -60,8 +60,8 @@ def measure_machine(threads: int) -> tuple[str, float]:
     for _ in range(PEAK_MEASUREMENTS):
         with TemporaryDirectory() as folder:
             targets.append(hone(["targets"], threads, Path(folder))["targets"][0])
-    name = f"{targets[0]['model']} ({targets[0]['instruction_set']})"
-    return name, max(target["roof"]["f32_flops_per_second"] for target in targets)
+    name = targets[0]["description"].rpartition(",")[0]  # Without the thread count.
+    return name, 1e9 * max(target["peak_gflops"]["f32"] for target in targets)
 
 
 def run_case(
