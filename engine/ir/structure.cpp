@@ -1,5 +1,6 @@
 #include "engine/ir/structure.h"
 
+#include "db/stable_hash.h"
 #include "engine/ir/spelling.h"
 
 #include <fmt/core.h>
@@ -101,11 +102,7 @@ Work workOf(const Node& node, const std::vector<bool>& stageVaries) {
 } // namespace
 
 std::string structuralHash(const Program& workload) {
-    const Signature signature(workload);
-    std::uint64_t hash = 0xcbf29ce484222325U; // FNV-1a
-    for (const char byte : signature.text())
-        hash = (hash ^ static_cast<unsigned char>(byte)) * 0x100000001b3U;
-    return fmt::format("{:016x}", hash);
+    return fmt::format("{:016x}", stableHash(Signature(workload).text()));
 }
 
 bool structurallyEqual(const Program& a, const Program& b) {
