@@ -1,0 +1,23 @@
+#pragma once
+#include "engine/ir/interpreter.h"
+#include "engine/schedule/trace.h"
+#include "engine/target/target.h"
+
+namespace hone::test {
+
+/// Every input and constant, filled from -3 to 3, or from 1 to 3 if its range is positive.
+[[nodiscard]] TensorValues wholeNumberInputs(const Program& workload, std::uint64_t seed);
+
+/// Compiles `scheduled` for `target`, runs it in this process on `wholeNumberInputs` and compares
+/// each output with the interpreter's: exactly where the arithmetic is exact, else within a
+/// tolerance. Outputs and scratch start poisoned, and every buffer has canaries and a guard page.
+/// It runs twice: with its tasks shuffled on one thread, then on real threads.
+/// Returns the first fault, or "" if there is none. A compiler's Error passes through.
+[[nodiscard]] std::string kernelFault(const Program& workload, const Program& scheduled,
+                                      const Target& target, std::uint64_t seed = 1);
+
+/// The same for a trace. A fault, or a compiler's Error, comes with the workload and the schedule.
+[[nodiscard]] std::string kernelFault(const Trace& trace, const Target& target,
+                                      std::uint64_t seed = 1);
+
+} // namespace hone::test

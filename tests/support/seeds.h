@@ -1,0 +1,10 @@
+#pragma once
+#include <cstdint>
+#include <vector>
+
+namespace hone::test {
+
+/// The seeds of a property test: 1 to `count`, times $HONE_SEED_FACTOR; or only $HONE_SEED.
+[[nodiscard]] std::vector<std::uint64_t> seeds(int count);
+
+} // namespace hone::test
