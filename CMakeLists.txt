@@ -13,6 +13,8 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 # The target `autogen` runs moc and compiles nothing, which is all that clang-tidy needs.
 set(CMAKE_GLOBAL_AUTOGEN_TARGET ON)
 set(CMAKE_AUTOGEN_ORIGIN_DEPENDS OFF)
+# Qt 6.4's moc cannot parse libstdc++'s <concepts> until it has seen the library's macros.
+set(CMAKE_AUTOMOC_MOC_OPTIONS --include cstddef)
 
 find_program(CCACHE ccache)
 if(CCACHE)
