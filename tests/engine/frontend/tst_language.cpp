@@ -369,11 +369,11 @@ private slots:
                   "out R[a: 512, b: 512] = sum(c: 512) (P[a, c] * Q[c + 0, b])");
         QVERIFY(structurallyEqual(renamed, loadWorkload("matmul").program));
         // Databases hold these, so they may never change.
-        QCOMPARE(structuralHash(renamed), "HASH1");
+        QCOMPARE(structuralHash(renamed), "f58e8075c07eaa1e");
         QCOMPARE(structuralHash(parse(
                      "const X: f64[9] range(0, 2)\ntable T: f64[] = 0.5\n@no_split_at_inner(j)\n"
                      "out Y[i: 3] = max(j: 4) select(i < j, -X[min(i / 2, j % 3)] else 1, T[])")),
-                 "HASH2");
+                 "d8b73f63a277b8c0");
     }
 
     void hashSeesStructure() {
