@@ -27,6 +27,6 @@ public:
 };
 
 /// Builds on up to `availableCores()` worker processes, which start when first needed.
-[[nodiscard]] std::unique_ptr<Builder> makeWorkerBuilder(WorkerOptions options = {});
+[[nodiscard]] std::unique_ptr<Builder> makeWorkerBuilder(const WorkerOptions& options = {});
 
 } // namespace hone

@@ -65,6 +65,6 @@ public:
 };
 
 /// Runs kernels in one worker process, which starts when first needed and again after it is lost.
-[[nodiscard]] std::unique_ptr<Runner> makeWorkerRunner(WorkerOptions options = {});
+[[nodiscard]] std::unique_ptr<Runner> makeWorkerRunner(const WorkerOptions& options = {});
 
 } // namespace hone

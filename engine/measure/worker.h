@@ -1,5 +1,4 @@
 #pragma once
-#include <chrono>
 #include <string>
 #include <vector>
 
@@ -9,8 +8,9 @@ namespace hone {
 struct WorkerOptions {
     /// A program and its arguments. Empty means `hone worker`, from beside the running program.
     std::vector<std::string> command;
-    /// What every request may take on top of the time that its work justifies.
-    std::chrono::duration<double> grace{5};
+    double buildTimeoutSeconds = 20;
+    /// What running a kernel may take on top of the time that its work justifies.
+    double graceSeconds = 5;
 };
 
 /// The body of `hone worker`: answers requests on standard input until that ends, on standard

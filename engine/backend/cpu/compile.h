@@ -12,6 +12,8 @@ struct CompiledKernel {
     /// For each of `externalTensors`: whether `compute` touches it. A constant that it does not
     /// touch is needed during `prepare` only. `prepare` touches nothing but constants.
     std::vector<bool> usedByCompute;
+
+    bool operator==(const CompiledKernel&) const = default;
 };
 
 inline constexpr std::string_view defaultKernelSymbol = "hone_kernel";

@@ -1,0 +1,183 @@
+#include "engine/measure/child_process.h"
+
+#include "db/error.h"
+
+#include <fmt/core.h>
+#include <poll.h>
+#include <spawn.h>
+#include <sys/eventfd.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <csignal>
+#include <cstring>
+
+namespace hone {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+constexpr std::size_t tailBytes = 1000;
+
+[[noreturn]] void failToStart(const std::string& program, int code) {
+    throw Error(fmt::format("cannot start '{}': {}", program, std::strerror(code)));
+}
+
+/// Sockets, because writing to a pipe whose reader has died raises SIGPIPE.
+std::array<Descriptor, 2> socketPair(const std::string& program) {
+    std::array<int, 2> ends{};
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
+        failToStart(program, errno);
+    return {Descriptor(ends[0]), Descriptor(ends[1])};
+}
+
+pid_t spawn(std::vector<std::string> command, int channel, int diagnostics) {
+    std::vector<char*> arguments;
+    for (std::string& word : command)
+        arguments.push_back(word.data());
+    arguments.push_back(nullptr);
+
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, channel, STDIN_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, channel, STDOUT_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, diagnostics, STDERR_FILENO);
+
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    sigset_t none;
+    sigemptyset(&none);
+    posix_spawnattr_setsigmask(&attributes, &none);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK);
+
+    pid_t id = 0;
+    const int code =
+        posix_spawnp(&id, arguments[0], &actions, &attributes, arguments.data(), environ);
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&actions);
+    if (code != 0)
+        failToStart(command[0], code);
+    return id;
+}
+
+/// Appends some of what has arrived, without waiting. Returns false at the end of the stream.
+bool receiveInto(std::string& text, const Descriptor& socket) {
+    std::array<char, 65536> buffer;
+    const ssize_t count = recv(socket.get(), buffer.data(), buffer.size(), MSG_DONTWAIT);
+    if (count > 0)
+        text.append(buffer.data(), count);
+    return count > 0 || (count < 0 && (errno == EAGAIN || errno == EINTR));
+}
+
+bool isReadable(const Descriptor& socket) {
+    pollfd watched{socket.get(), POLLIN};
+    return poll(&watched, 1, 0) > 0;
+}
+
+double secondsUntil(Clock::time_point time) {
+    return std::chrono::duration<double>(time - Clock::now()).count();
+}
+
+} // namespace
+
+Descriptor::~Descriptor() {
+    if (m_number >= 0)
+        close(m_number);
+}
+
+ChildProcess::ChildProcess(const std::vector<std::string>& command, std::size_t maxLineBytes)
+    : m_maxLineBytes(maxLineBytes), m_stopEvent(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) {
+    if (m_stopEvent.get() < 0)
+        failToStart(command[0], errno);
+    auto channel = socketPair(command[0]);
+    auto diagnostics = socketPair(command[0]);
+    m_id = spawn(command, channel[1].get(), diagnostics[1].get());
+    m_channel = std::move(channel[0]);
+    m_diagnostics = std::move(diagnostics[0]);
+}
+
+ChildProcess::~ChildProcess() {
+    if (m_id != 0)
+        killAndReap();
+}
+
+ChildProcess::Answer ChildProcess::exchange(std::string_view text, double timeoutSeconds,
+                                            const Interruption& interruption) {
+    const std::stop_callback wake(interruption.stop, [&] { eventfd_write(m_stopEvent.get(), 1); });
+    // Time is counted by slices, so a machine or a job that was suspended loses at most one.
+    constexpr double sliceSeconds = 1;
+    for (std::size_t searched = 0; !interruption.isDue();) {
+        if (const std::size_t end = m_received.find('\n', searched); end != std::string::npos) {
+            Answer answer{Outcome::Line, m_received.substr(0, end)};
+            m_received.erase(0, end + 1);
+            return answer;
+        }
+        searched = m_received.size();
+        if (searched > m_maxLineBytes)
+            return {Outcome::TooLong};
+        if (timeoutSeconds <= 0)
+            return {Outcome::TimedOut};
+
+        const auto start = Clock::now();
+        const double wait =
+            std::min({sliceSeconds, timeoutSeconds, secondsUntil(interruption.deadline)});
+        std::array<pollfd, 3> watched{
+            {{m_channel.get(), static_cast<short>(text.empty() ? POLLIN : POLLIN | POLLOUT)},
+             {m_diagnostics.get(), POLLIN},
+             {m_stopEvent.get(), POLLIN}}};
+        poll(watched.data(), watched.size(), std::max(0, static_cast<int>(std::ceil(wait * 1e3))));
+        timeoutSeconds -= std::min(sliceSeconds, -secondsUntil(start));
+
+        if ((watched[0].revents & POLLOUT) != 0) {
+            const ssize_t sent =
+                send(m_channel.get(), text.data(), text.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
+            text.remove_prefix(std::max<ssize_t>(sent, 0));
+        }
+        if (watched[1].revents != 0)
+            receiveDiagnostics();
+        if (eventfd_t count = 0; watched[2].revents != 0)
+            eventfd_read(m_stopEvent.get(), &count);
+        if (!receiveInto(m_received, m_channel))
+            return {Outcome::Ended};
+    }
+    return {Outcome::Interrupted};
+}
+
+bool ChildProcess::isWaiting() const {
+    return m_received.empty() && !isReadable(m_channel);
+}
+
+std::string ChildProcess::finish() {
+    const int status = killAndReap();
+    for (int chunk = 0; chunk < 16 && isReadable(m_diagnostics); ++chunk)
+        receiveDiagnostics();
+    const std::string ending = WIFSIGNALED(status)
+                                   ? fmt::format("was killed by signal {} ({})", WTERMSIG(status),
+                                                 strsignal(WTERMSIG(status)))
+                                   : fmt::format("exited with status {}", WEXITSTATUS(status));
+    m_diagnosticsTail.erase(m_diagnosticsTail.find_last_not_of(" \r\n") + 1);
+    return m_diagnosticsTail.empty() ? ending : ending + ": " + m_diagnosticsTail;
+}
+
+void ChildProcess::receiveDiagnostics() {
+    if (!receiveInto(m_diagnosticsTail, m_diagnostics))
+        m_diagnostics = Descriptor();
+    if (m_diagnosticsTail.size() > tailBytes)
+        m_diagnosticsTail.erase(0, m_diagnosticsTail.size() - tailBytes);
+}
+
+/// A process that closed its output by dying already has its status, which the signal leaves alone.
+int ChildProcess::killAndReap() {
+    const pid_t id = std::exchange(m_id, 0);
+    kill(-id, SIGKILL);
+    int status = 0;
+    while (waitpid(id, &status, 0) < 0 && errno == EINTR) {
+    }
+    return status;
+}
+
+} // namespace hone

@@ -1,0 +1,49 @@
+#include "engine/measure/kernel_memory.h"
+
+#include "resources/runtime/hone_memory.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
+
+namespace hone {
+namespace {
+
+constexpr Int lineBytes = 64;
+
+} // namespace
+
+Block::Block(void* memory, Int bytes, std::function<void(void*)> release)
+    : m_memory(memory, std::move(release)), m_bytes(bytes) {
+    if (memory == nullptr)
+        throw std::bad_alloc();
+    std::memset(memory, 0, bytes);
+}
+
+Block Block::forCaller(Int bytes) {
+    return {std::aligned_alloc(lineBytes, roundUp(bytes, lineBytes)), bytes, std::free};
+}
+
+Block Block::forState(Int bytes) {
+    return {hone_allocate(bytes), bytes, [bytes](void* memory) { hone_release(memory, bytes); }};
+}
+
+void Block::flush() const {
+    const char* begin = static_cast<const char*>(data());
+#if defined(__aarch64__)
+    for (Int offset = 0; offset < m_bytes; offset += lineBytes)
+        asm volatile("dc civac, %0" : : "r"(begin + offset) : "memory");
+    asm volatile("dsb ish" : : : "memory");
+#else
+    for (Int offset = 0; offset < m_bytes; offset += lineBytes)
+        __builtin_ia32_clflush(begin + offset);
+    __builtin_ia32_mfence();
+#endif
+}
+
+void storeAs(ScalarType type, const std::vector<double>& values, void* tensor) {
+    withElementType(
+        type, [&](auto zero) { std::ranges::copy(values, static_cast<decltype(zero)*>(tensor)); });
+}
+
+} // namespace hone

@@ -1,0 +1,21 @@
+#pragma once
+#include "engine/ir/interpreter.h"
+#include "engine/measure/expected_output.h"
+
+namespace hone {
+
+/// Random values for each input and constant, within its range and exact in its type.
+/// The same `draw` gives the same values.
+[[nodiscard]] TensorValues drawInputs(const Program& workload, int draw = 0);
+
+/// Inputs, and the outputs that they must give.
+struct Reference {
+    TensorValues inputs;
+    std::map<int, ExpectedOutput> outputs; ///< By stage number.
+};
+
+/// Computes in f64 on all cores. If that would take more than `budgetSeconds`, it settles for the
+/// outputs' edges and a random sample. Throws Error if no draw of inputs gives a telling output.
+[[nodiscard]] Reference computeReference(const Program& workload, double budgetSeconds = 1);
+
+} // namespace hone

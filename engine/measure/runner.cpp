@@ -1,0 +1,125 @@
+#include "engine/measure/runner.h"
+
+#include "db/error.h"
+#include "engine/ir/structure.h"
+#include "engine/measure/worker_client.h"
+
+#include <algorithm>
+
+namespace hone {
+namespace {
+
+// Timeouts are for hangs, so they allow for poor schedules on a machine that is busy.
+constexpr double secondsPerPoint = 2e-7; ///< For all the calls of one trial.
+constexpr double secondsPerByte = 5e-8;  ///< To map, fill and compare tensors.
+constexpr double callsOfTheBest = 100;
+constexpr double setUpSeconds = 60; ///< For the reference and the roof, which run no candidate.
+
+double secondsForPoints(double points) {
+    return std::max(points, 0.0) * secondsPerPoint;
+}
+
+/// How long checking and timing one kernel may take, given the time of a good one if that is known.
+double secondsJustified(const Program& workload, std::optional<double> goodSeconds = {}) {
+    double points = 0;
+    for (int stage = 0; stage < workload.size(); ++stage)
+        points += workload[stage].isComputed() ? workload[stage].pointCount() : 0;
+    // Work on constants alone is in neither the flops nor the time of a call.
+    const double calls =
+        goodSeconds ? callsOfTheBest * *goodSeconds + secondsForPoints(points - flopCount(workload))
+                    : secondsForPoints(points);
+    return calls + externalBytes(workload) * secondsPerByte;
+}
+
+/// The result in `reply`. Throws Error for a Failure.
+template <typename Result>
+std::optional<Result> resultOf(std::optional<Reply> reply, const std::string& attempt) {
+    if (!reply)
+        return std::nullopt;
+    if (const auto* failure = std::get_if<Failure>(&*reply))
+        throw Error("cannot " + attempt + ": " + failure->cause, failure->hint);
+    return std::get<Result>(std::move(*reply));
+}
+
+class WorkerRunner final : public Runner {
+public:
+    explicit WorkerRunner(const WorkerOptions& options)
+        : m_graceSeconds(options.graceSeconds), m_worker(options.command) {}
+
+    bool prepare(const MeasureTask& task, const Interruption& interruption) override {
+        TaskText text = toText(task);
+        if (m_worker.isRunning() && m_prepared == text)
+            return true;
+        checkFitsInMemory(task.workload);
+        m_prepared.reset();
+        const double timeout = setUpSeconds + secondsJustified(task.workload);
+        if (!resultOf<Prepared>(ask(PrepareRequest{text}, timeout, interruption),
+                                "check this workload"))
+            return false;
+        m_prepared = std::move(text);
+        return true;
+    }
+
+    std::optional<RunResult> run(const MeasureTask& task, const CompiledKernel& candidate,
+                                 const TimedKernel* incumbent,
+                                 const Interruption& interruption) override {
+        if (!prepare(task, interruption))
+            return std::nullopt;
+        RunRequest request{*m_prepared, candidate};
+        if (incumbent != nullptr)
+            request.incumbent = *incumbent;
+        const double timeout = incumbent != nullptr
+                                   ? secondsJustified(task.workload, incumbent->seconds)
+                                   : secondsJustified(task.workload);
+        std::optional<Reply> reply = ask(request, timeout, interruption);
+        if (!reply)
+            return std::nullopt;
+        if (const auto* failure = std::get_if<Failure>(&*reply))
+            return RunResult{.status =
+                                 failure->timedOut ? TrialStatus::Timeout : TrialStatus::RunError,
+                             .message = failure->cause};
+        return std::get<RunResult>(std::move(*reply));
+    }
+
+    std::optional<std::vector<LeaderTime>> retime(const MeasureTask& task,
+                                                  std::span<const TimedKernel> leaders,
+                                                  double budgetSeconds,
+                                                  const Interruption& interruption) override {
+        TaskText text = toText(task);
+        if (m_prepared != text)
+            m_prepared.reset();
+        double timeout = 2 * std::max(budgetSeconds, 0.0);
+        for (const TimedKernel& leader : leaders)
+            timeout += secondsJustified(task.workload, leader.seconds);
+        return resultOf<std::vector<LeaderTime>>(
+            ask(RetimeRequest{std::move(text), {leaders.begin(), leaders.end()}, budgetSeconds},
+                timeout, interruption),
+            "time the best kernels again");
+    }
+
+    std::optional<Roof> measureRoof(const Target& target,
+                                    const Interruption& interruption) override {
+        return resultOf<Roof>(ask(RoofRequest{target}, setUpSeconds, interruption),
+                              "measure this machine's limits");
+    }
+
+private:
+    std::optional<Reply> ask(const Request& request, double workSeconds,
+                             const Interruption& interruption) {
+        if (!m_worker.isRunning())
+            m_prepared.reset();
+        return m_worker.ask(request, m_graceSeconds + workSeconds, interruption);
+    }
+
+    double m_graceSeconds;
+    WorkerClient m_worker;
+    std::optional<TaskText> m_prepared; ///< The task whose reference the worker holds, if it runs.
+};
+
+} // namespace
+
+std::unique_ptr<Runner> makeWorkerRunner(const WorkerOptions& options) {
+    return std::make_unique<WorkerRunner>(options);
+}
+
+} // namespace hone

@@ -1,0 +1,127 @@
+#include "engine/measure/worker.h"
+
+#include "db/error.h"
+#include "engine/frontend/workload.h"
+#include "engine/measure/guarded_buffer.h"
+#include "engine/measure/protocol.h"
+#include "engine/measure/roof_probe.h"
+#include "engine/measure/test_bench.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <fstream>
+#include <iostream>
+#include <thread>
+
+namespace hone {
+namespace {
+
+/// Answers requests, and keeps the latest task between them.
+class Worker {
+public:
+    Reply operator()(const BuildRequest& request) {
+        Program program = load(request.task).workload;
+        for (const Step& step : request.steps)
+            program = applyStep(program, step);
+        checkSchedule(program);
+        return compileForCpu(program, request.task.target);
+    }
+    Reply operator()(const PrepareRequest& request) {
+        benchFor(request.task).prepare();
+        return Prepared{};
+    }
+    Reply operator()(const RunRequest& request) {
+        return benchFor(request.task).run(request.candidate, request.incumbent);
+    }
+    Reply operator()(const RetimeRequest& request) {
+        return benchFor(request.task).retime(request.leaders, request.budgetSeconds);
+    }
+    Reply operator()(const RoofRequest& request) const { return probeRoof(request.target); }
+
+private:
+    const MeasureTask& load(const TaskText& text) {
+        if (m_text != text) {
+            m_bench.reset();
+            m_task = {parseWorkload(text.workload).program, text.target, text.tolerance};
+            m_text = text;
+        }
+        return m_task;
+    }
+
+    TestBench& benchFor(const TaskText& text) {
+        load(text);
+        if (!m_bench)
+            m_bench = std::make_unique<TestBench>(m_task);
+        return *m_bench;
+    }
+
+    std::optional<TaskText> m_text;
+    MeasureTask m_task;
+    std::unique_ptr<TestBench> m_bench;
+};
+
+Reply answer(Worker& worker, std::string_view line) {
+    try {
+        return std::visit(worker, decodeRequest(line));
+    } catch (const Error& error) {
+        return Failure{error.cause(), error.hint()};
+    } catch (const std::bad_alloc&) {
+        return Failure{"the worker ran out of memory"};
+    } catch (const std::exception& error) {
+        return Failure{error.what()};
+    }
+}
+
+/// Ends the process as soon as nobody reads `output`, even while a kernel hangs. A parent-death
+/// signal would not do: it also comes when just the thread that started the worker ends.
+void exitWhenAbandoned(int output) {
+    std::thread([output] {
+        pollfd watched{output, 0};
+        while (poll(&watched, 1, -1) < 0) {
+        }
+        _exit(1);
+    }).detach();
+}
+
+void takeBlameForCrashes() {
+    const rlimit noCore{0, 0};
+    setrlimit(RLIMIT_CORE, &noCore);
+    std::ofstream("/proc/self/oom_score_adj") << 1000;
+    GuardedBuffer::explainFaults();
+}
+
+bool writeLine(int output, std::string line) {
+    line += '\n';
+    for (std::string_view rest = line; !rest.empty();) {
+        const ssize_t written = write(output, rest.data(), rest.size());
+        if (written < 0 && errno != EINTR)
+            return false;
+        rest.remove_prefix(std::max<ssize_t>(written, 0));
+    }
+    return true;
+}
+
+} // namespace
+
+int runWorker() {
+    // Whatever a library prints goes to standard error, and not into the replies.
+    const int output = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3);
+    dup2(STDERR_FILENO, STDOUT_FILENO);
+    if (!writeLine(output, greeting()))
+        return 1;
+    exitWhenAbandoned(output);
+    takeBlameForCrashes();
+
+    std::ios::sync_with_stdio(false);
+    Worker worker;
+    for (std::string line; std::getline(std::cin, line);)
+        if (!writeLine(output, encodeReply(answer(worker, line))))
+            return 1;
+    return 0;
+}
+
+} // namespace hone
