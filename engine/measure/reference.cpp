@@ -5,6 +5,7 @@
 #include "engine/backend/cpu/host.h"
 #include "engine/backend/cpu/loaded_kernel.h"
 #include "engine/measure/kernel_memory.h"
+#include "engine/measure/task.h"
 #include "engine/space/estimate.h"
 #include "engine/space/space.h"
 
@@ -28,13 +29,6 @@ constexpr double samplePoints = 8e6;
 constexpr Int fewestSamples = 64;
 constexpr Int mostSamples = 1 << 16;
 constexpr double spotCheckTolerance = 1e-8; ///< Both sides are f64, but add in different orders.
-
-double totalPoints(const Program& workload) {
-    double points = 0;
-    for (int stage = 0; stage < workload.size(); ++stage)
-        points += workload[stage].isComputed() ? workload[stage].pointCount() : 0;
-    return points;
-}
 
 /// About how many points the interpreter evaluates for one element of `output`.
 double pointsOfOneElement(const Program& workload, int output) {

@@ -21,9 +21,7 @@ double secondsForPoints(double points) {
 
 /// How long checking and timing one kernel may take, given the time of a good one if that is known.
 double secondsJustified(const Program& workload, std::optional<double> goodSeconds = {}) {
-    double points = 0;
-    for (int stage = 0; stage < workload.size(); ++stage)
-        points += workload[stage].isComputed() ? workload[stage].pointCount() : 0;
+    const double points = totalPoints(workload);
     // Work on constants alone is in neither the flops nor the time of a call.
     const double calls =
         goodSeconds ? callsOfTheBest * *goodSeconds + secondsForPoints(points - flopCount(workload))

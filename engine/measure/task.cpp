@@ -27,6 +27,13 @@ double defaultTolerance(ScalarType type) {
     return type == ScalarType::F64 ? 1e-11 : 2e-4;
 }
 
+double totalPoints(const Program& workload) {
+    double points = 0;
+    for (int stage = 0; stage < workload.size(); ++stage)
+        points += workload[stage].isComputed() ? workload[stage].pointCount() : 0;
+    return points;
+}
+
 void checkFitsInMemory(const Program& workload) {
     double needed = 0;
     int largest = 0;

@@ -17,6 +17,9 @@ struct MeasureTask {
 /// 2e-4 for f32 and 1e-11 for f64.
 [[nodiscard]] double defaultTolerance(ScalarType type);
 
+/// How many times the stages' bodies are evaluated, those on constants alone included.
+[[nodiscard]] double totalPoints(const Program& workload);
+
 /// Throws Error if the workload's tensors, with the copies that checking needs, do not fit in the
 /// memory that this process may use. It allocates nothing, so call it before storing anything.
 void checkFitsInMemory(const Program& workload);

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT-0 */
 #ifndef _DEFAULT_SOURCE
-#define _DEFAULT_SOURCE /* NOLINT(bugprone-reserved-identifier): asks for madvise */
+#define _DEFAULT_SOURCE /* For madvise. */
 #endif
 #include "hone_memory.h"
 

@@ -7,7 +7,7 @@
  * - A lane's job is read only between claiming one of its tasks and reporting that task done.
  *   The caller returns when all tasks are reported, and never waits for an idle thread. */
 #ifndef _DEFAULT_SOURCE
-#define _DEFAULT_SOURCE /* NOLINT(bugprone-reserved-identifier): asks for syscall */
+#define _DEFAULT_SOURCE /* For syscall. */
 #endif
 #include "hone_pool.h"
 
