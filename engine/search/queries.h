@@ -16,6 +16,9 @@ struct Trial {
     Trace trace;
 };
 
+/// Throws Error if there is no such trial.
+[[nodiscard]] TuningRecord requireTrial(Database& database, RecordId id);
+
 /// With the workload as it was first stored. Throws Error if there is no such trial, or if it
 /// cannot be replayed.
 [[nodiscard]] Trial loadTrial(Database& database, RecordId id);

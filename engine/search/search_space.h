@@ -29,7 +29,8 @@ struct SearchSpace {
 
 [[nodiscard]] bool keepsPins(std::span<const Trace::Entry> decisions, const Pins& pins);
 
-/// Equal for decisions that add up to the same steps, whatever their knobs are called.
+/// Equal for the same steps, whatever their knobs are called. A prefix of steps gives a prefix.
+[[nodiscard]] std::string stepsKey(std::span<const Step> steps);
 [[nodiscard]] std::string stepsKey(std::span<const Trace::Entry> decisions);
 
 } // namespace hone

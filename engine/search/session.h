@@ -20,6 +20,9 @@ struct TuneOptions {
 
 inline constexpr double defaultTuneSeconds = 60;
 
+/// Throws Error for a number out of range.
+void checkOptions(const TuneOptions& options);
+
 struct RunStart {
     RecordId run = 0;
     RecordId workload = 0;

@@ -1,0 +1,56 @@
+#include "engine/cli/command.h"
+
+#include <fmt/format.h>
+
+#include <charconv>
+#include <cmath>
+
+namespace hone::cli {
+namespace {
+
+template <typename Number>
+std::optional<Number> parseWhole(const std::string& text) {
+    Number number{};
+    const char* end = text.data() + text.size();
+    const auto [stop, fault] = std::from_chars(text.data(), end, number);
+    return fault == std::errc{} && stop == end ? std::optional(number) : std::nullopt;
+}
+
+} // namespace
+
+void Arguments::set(const std::string& name, std::vector<std::string> values) {
+    m_values[name] = std::move(values);
+}
+
+std::vector<std::string> Arguments::texts(const std::string& name) const {
+    return has(name) ? m_values.at(name) : std::vector<std::string>{};
+}
+
+std::optional<std::string> Arguments::text(const std::string& name) const {
+    return has(name) ? std::optional(m_values.at(name).back()) : std::nullopt;
+}
+
+std::optional<Int> Arguments::integer(const std::string& name, Int least, Int most) const {
+    const std::optional<std::string> given = text(name);
+    if (!given)
+        return std::nullopt;
+    const std::optional<Int> value = parseWhole<Int>(*given);
+    if (value && *value >= least && *value <= most)
+        return value;
+    const std::string range = most == std::numeric_limits<Int>::max()
+                                  ? fmt::format("of at least {}", least)
+                                  : fmt::format("from {} to {}", least, most);
+    throw UsageError(fmt::format("{} takes a whole number {}, not '{}'", name, range, *given));
+}
+
+std::optional<double> Arguments::number(const std::string& name) const {
+    const std::optional<std::string> given = text(name);
+    if (!given)
+        return std::nullopt;
+    const std::optional<double> value = parseWhole<double>(*given);
+    if (value && std::isfinite(*value) && *value >= 0)
+        return value;
+    throw UsageError(fmt::format("{} takes a number that is not negative, not '{}'", name, *given));
+}
+
+} // namespace hone::cli

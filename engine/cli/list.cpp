@@ -1,0 +1,82 @@
+#include "engine/cli/common_options.h"
+#include "engine/cli/report.h"
+#include "engine/ir/structure.h"
+#include "engine/support/units.h"
+#include "engine/target/target_json.h"
+
+#include <fmt/format.h>
+
+namespace hone::cli {
+namespace {
+
+Json taskJson(const TaskSummary& task) {
+    Json json;
+    json["name"] = task.workload.name;
+    json["parameters"] = Json::object();
+    for (const ParameterRecord& parameter : task.workload.parameters)
+        json["parameters"][parameter.name] = parameter.value;
+    json["target"] = task.target.description;
+    json["trials"] = task.trials;
+    json["failed"] = task.failed;
+    json["best_trial"] = orNull(task.bestTrial);
+    json["best_seconds"] = orNull(task.bestSeconds);
+    json["best_gflops"] = orNull(gigaflopsOf(task.workload.flops, task.bestSeconds));
+    return json;
+}
+
+Report listTasks(Database& database) {
+    Rows rows{{"workload", "target", "trials", "best trial", "time", "GFLOP/s"}};
+    Json json;
+    json["workloads"] = Json::array();
+    for (const TaskSummary& task : database.tasks()) {
+        rows.push_back({describe(task.workload), task.target.description,
+                        std::to_string(task.trials),
+                        task.bestTrial ? std::to_string(*task.bestTrial) : "-",
+                        task.bestSeconds ? formatSeconds(*task.bestSeconds) : "-",
+                        gigaflopsText(task.workload.flops, task.bestSeconds)});
+        json["workloads"].push_back(taskJson(task));
+    }
+    return reportOf(rows.size() > 1 ? table(rows)
+                                    : "Nothing is tuned yet. Try 'hone tune matmul'.\n",
+                    std::move(json));
+}
+
+Report listTrials(Database& database, const Workload& workload, const Target& target) {
+    const std::optional<RecordId> workloadId = findWorkload(database, workload);
+    const std::optional<TargetRecord> stored = database.findTarget(identityOf(target));
+    std::vector<TuningRecord> trials;
+    if (workloadId && stored)
+        trials = database.trialsOfTask(*workloadId, stored->id);
+    const std::optional<RecordId> best = bestTrial(database, workload, target);
+    const double flops = flopCount(workload.program);
+    Rows rows{{"trial", "run", "time", "GFLOP/s", "note"}};
+    Json json;
+    json["best_trial"] = orNull(best);
+    json["trials"] = Json::array();
+    for (const TuningRecord& trial : trials) {
+        rows.push_back({std::to_string(trial.id), std::to_string(trial.run), timeText(trial),
+                        gigaflopsText(flops, reportedSeconds(trial)),
+                        best == trial.id ? "the best" : trial.note});
+        json["trials"].push_back(trialJson(trial, flops));
+    }
+    return reportOf(trials.empty() ? fmt::format("{} has no trial on {}.\n", describe(workload),
+                                                 describe(target))
+                                   : table(rows),
+                    std::move(json));
+}
+
+Report list(const Arguments& arguments) {
+    const auto database = readDatabase(arguments);
+    if (!arguments.has("WORKLOAD"))
+        return listTasks(*database);
+    return listTrials(*database, chosenWorkload(arguments), chosenTarget(arguments));
+}
+
+} // namespace
+
+Command listCommand() {
+    return {"list", "List the tuned workloads, or the trials of one",
+            withWorkloadOptions({}, Arity::Optional), list};
+}
+
+} // namespace hone::cli

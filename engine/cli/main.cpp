@@ -1,0 +1,92 @@
+#include "engine/cli/common_options.h"
+#include "engine/cli/parse.h"
+#include "engine/cli/report.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+
+namespace hone::cli {
+namespace {
+
+enum ExitStatus : std::uint8_t { Done = 0, Failed = 1, BadUsage = 2 };
+
+void printError(const std::string& message) {
+    std::fputs(fmt::format("hone: {}\n", message).c_str(), stderr);
+}
+
+ExitStatus print(const std::string& text) {
+    if (std::fwrite(text.data(), 1, text.size(), stdout) == text.size() && std::fflush(stdout) == 0)
+        return Done;
+    printError(fmt::format("cannot write to standard output: {}", std::strerror(errno)));
+    return Failed;
+}
+
+/// Bytes of users' text that are not UTF-8 become U+FFFD.
+ExitStatus printJson(const Json& json) {
+    return print(json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n');
+}
+
+/// `report` holds whatever the command has to show all the same.
+void fail(const Error& error, bool asJson, Json report = Json::object()) {
+    if (!asJson) {
+        const std::string message = error.what();
+        // A place leads its line, where editors look for it.
+        if (error.where().line > 0)
+            std::fputs((message + '\n').c_str(), stderr);
+        else
+            printError(message);
+        return;
+    }
+    Json& json = report["error"];
+    json["message"] = error.cause();
+    if (!error.hint().empty())
+        json["hint"] = error.hint();
+    if (!error.where().file.empty())
+        json["file"] = error.where().file;
+    if (error.where().line > 0)
+        json["line"] = error.where().line;
+    if (error.where().column > 0)
+        json["column"] = error.where().column;
+    printJson(report);
+}
+
+ExitStatus run(const std::vector<std::string>& words, bool asJson) {
+    const std::vector<Command> commands{
+        tuneCommand(), measureCommand(),   exportCommand(),  listCommand(),     showCommand(),
+        diffCommand(), workloadsCommand(), targetsCommand(), runtimesCommand(), workerCommand()};
+    const Invocation invocation = parseCommandLine(words, commands, commonOptions());
+    if (!invocation.command)
+        return print(invocation.text);
+    const Report report = invocation.command->run(invocation.arguments);
+    if (report.failure) {
+        fail(Error(*report.failure), asJson, *report.json);
+        return Failed;
+    }
+    return asJson ? printJson(*report.json) : print(report.text);
+}
+
+} // namespace
+} // namespace hone::cli
+
+int main(int argc, char** argv) {
+    using namespace hone::cli;
+    const std::vector<std::string> words(argv + 1, argv + argc);
+    // Read before parsing, since a command line that does not parse is reported in JSON too.
+    const bool asJson = std::ranges::count(words, "--json") > 0;
+    try {
+        return run(words, asJson);
+    } catch (const UsageError& error) {
+        fail(error, asJson);
+        return BadUsage;
+    } catch (const hone::Error& error) {
+        fail(error, asJson);
+    } catch (const std::bad_alloc&) {
+        fail(hone::Error("out of memory"), asJson);
+    } catch (const std::exception& error) {
+        fail(hone::Error(fmt::format("internal error: {}", error.what())), asJson);
+    }
+    return Failed;
+}

@@ -1,0 +1,55 @@
+#include "engine/cli/common_options.h"
+#include "engine/cli/interrupt.h"
+#include "engine/cli/report.h"
+#include "engine/ir/structure.h"
+#include "engine/schedule/schedule_text.h"
+#include "engine/search/session.h"
+
+#include <fmt/format.h>
+
+namespace hone::cli {
+namespace {
+
+Report measure(const Arguments& arguments) {
+    const std::optional<double> tolerance = arguments.number("--tolerance");
+    const Target target = chosenTarget(arguments);
+    const Workload workload = chosenWorkload(arguments);
+    const Trace trace = loadSchedule(arguments.text("--schedule").value(), workload.program);
+    const InterruptWatch interrupt;
+    const RunOutcome outcome =
+        Session(databasePath(arguments))
+            .measure(workload, target, trace, tolerance, {}, interrupt.token());
+    if (!outcome.result)
+        throw Error(outcome.reason);
+
+    const TuningRecord& trial = *outcome.result;
+    const auto database = readDatabase(arguments);
+    const std::optional<RecordId> best = bestTrial(*database, workload, target);
+    Json json = trialJson(trial, flopCount(workload.program));
+    json["best_trial"] = orNull(best);
+    if (trial.status != TrialStatus::Ok) {
+        Report report = reportOf({}, std::move(json));
+        report.failure =
+            fmt::format("trial {}, {}: {}", trial.id, nameOf(trial.status), trial.message);
+        return report;
+    }
+    const std::string standing = best == trial.id
+                                     ? "It is the best so far."
+                                     : fmt::format("The best so far is trial {}: {}.", best.value(),
+                                                   timeText(database->tuningRecord(*best).value()));
+    return reportOf(fmt::format("{}\n{}\n", trialText(*database, trial), standing),
+                    std::move(json));
+}
+
+} // namespace
+
+Command measureCommand() {
+    return {"measure", "Check and time a hand-written schedule, and store it as a trial",
+            withWorkloadOptions({
+                {"--schedule", "FILE", "The schedule text", Arity::Required},
+                toleranceOption(),
+            }),
+            measure};
+}
+
+} // namespace hone::cli

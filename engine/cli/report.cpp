@@ -1,0 +1,112 @@
+#include "engine/cli/report.h"
+
+#include "engine/support/units.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace hone::cli {
+namespace {
+
+std::size_t charactersIn(const std::string& text) {
+    return std::ranges::count_if(
+        text, [](char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) != 0x80U; });
+}
+
+std::string speedText(const WorkloadRecord& workload, const TargetRecord& target, double seconds) {
+    if (workload.flops == 0)
+        return fmt::format("{} GB/s", formatFigure(workload.bytes / seconds / 1e9));
+    const double speed = gigaflops(workload.flops, seconds);
+    std::string text = fmt::format("{} GFLOP/s", formatFigure(speed));
+    if (const std::optional<Roof> roof = roofOf(target)) {
+        const double peak = peakGigaflops(*roof, workloadOf(workload).program);
+        text += fmt::format(", {:.0f}% of the peak of {}", 100 * speed / peak, formatFigure(peak));
+    }
+    return text;
+}
+
+} // namespace
+
+Report reportOf(std::string text, Json json) {
+    return {std::move(text), std::make_shared<const Json>(std::move(json))};
+}
+
+std::string table(const Rows& rows, const std::string& indent) {
+    std::vector<std::size_t> widths;
+    for (const auto& row : rows) {
+        widths.resize(std::max(widths.size(), row.size()));
+        for (std::size_t column = 0; column < row.size(); ++column)
+            widths[column] = std::max(widths[column], charactersIn(row[column]));
+    }
+    std::string text;
+    for (const auto& row : rows) {
+        std::string line = indent;
+        for (std::size_t column = 0; column < row.size(); ++column)
+            line += row[column] + std::string(widths[column] + 2 - charactersIn(row[column]), ' ');
+        text += line.substr(0, line.find_last_not_of(' ') + 1) + '\n';
+    }
+    return text;
+}
+
+std::optional<double> gigaflopsOf(double flops, std::optional<double> seconds) {
+    return seconds ? std::optional(gigaflops(flops, *seconds)) : std::nullopt;
+}
+
+std::string gigaflopsText(double flops, std::optional<double> seconds) {
+    return seconds ? formatFigure(gigaflops(flops, *seconds)) : "-";
+}
+
+std::string timeText(const TuningRecord& trial) {
+    const std::optional<double> seconds = reportedSeconds(trial);
+    if (!seconds)
+        return nameOf(trial.status);
+    if (!trial.retimed)
+        return formatSeconds(*seconds);
+    return fmt::format("{} ({} to {})", formatSeconds(*seconds), formatSeconds(trial.retimed->low),
+                       formatSeconds(trial.retimed->high));
+}
+
+std::string trialText(Database& database, const TuningRecord& trial) {
+    const WorkloadRecord workload = database.workload(trial.workload);
+    const TargetRecord target = database.target(trial.target);
+    Rows facts{{"trial", fmt::format("{}, of run {}", trial.id, trial.run)},
+               {"workload", describe(workload)},
+               {"target", target.description}};
+    if (const std::optional<double> seconds = reportedSeconds(trial)) {
+        facts.push_back({"time", timeText(trial)});
+        facts.push_back({"speed", speedText(workload, target, *seconds)});
+    } else {
+        facts.push_back({"status", fmt::format("{}: {}", nameOf(trial.status), trial.message)});
+    }
+    if (trial.parent)
+        facts.push_back({"parent", fmt::format("trial {}", *trial.parent)});
+    if (!trial.note.empty())
+        facts.push_back({"note", trial.note});
+    Rows decisions;
+    for (const DecisionRecord& decision : trial.trace)
+        decisions.push_back({decision.knob, decision.decision});
+    return table(facts) + (decisions.empty() ? "" : "decisions\n" + table(decisions, "  "));
+}
+
+Json trialJson(const TuningRecord& trial, double flops) {
+    Json decisions = Json::object();
+    for (const DecisionRecord& decision : trial.trace)
+        decisions[decision.knob] = decision.decision;
+    Json json;
+    json["trial"] = trial.id;
+    json["run"] = trial.run;
+    json["status"] = nameOf(trial.status);
+    json["message"] = trial.message;
+    json["seconds"] = orNull(reportedSeconds(trial));
+    json["interval"] =
+        trial.retimed ? Json::array({trial.retimed->low, trial.retimed->high}) : Json();
+    json["gflops"] = orNull(gigaflopsOf(flops, reportedSeconds(trial)));
+    json["estimate"] = orNull(trial.estimate);
+    json["parent"] = orNull(trial.parent);
+    json["note"] = trial.note;
+    json["decisions"] = std::move(decisions);
+    return json;
+}
+
+} // namespace hone::cli

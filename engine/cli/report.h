@@ -1,0 +1,32 @@
+#pragma once
+/// The pieces that reports share.
+#include "engine/cli/command.h"
+#include "engine/search/queries.h"
+
+#include <nlohmann/json.hpp>
+
+namespace hone::cli {
+
+using Rows = std::vector<std::vector<std::string>>;
+
+[[nodiscard]] Report reportOf(std::string text, Json json);
+
+/// Columns aligned on the left, two spaces apart.
+[[nodiscard]] std::string table(const Rows& rows, const std::string& indent = {});
+
+template <typename Value>
+[[nodiscard]] Json orNull(const std::optional<Value>& value) {
+    return value ? Json(*value) : Json();
+}
+
+[[nodiscard]] std::optional<double> gigaflopsOf(double flops, std::optional<double> seconds);
+/// "87.3", or "-" without a time.
+[[nodiscard]] std::string gigaflopsText(double flops, std::optional<double> seconds);
+/// "3.07 ms (3.05 ms to 3.11 ms)" if it was re-timed, "3.07 ms" if not, or else its status.
+[[nodiscard]] std::string timeText(const TuningRecord& trial);
+
+/// Its workload, target, outcome, speed and decisions.
+[[nodiscard]] std::string trialText(Database& database, const TuningRecord& trial);
+[[nodiscard]] Json trialJson(const TuningRecord& trial, double flops);
+
+} // namespace hone::cli

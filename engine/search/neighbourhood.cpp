@@ -1,0 +1,141 @@
+#include "engine/search/neighbourhood.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+namespace hone {
+namespace {
+
+/// Measured ratios nearer to 1 than this are noise.
+constexpr double noise = 0.01;
+constexpr double winCost = -3;
+constexpr double drawCost = 2;
+constexpr double failureCost = 15;
+/// Per unit of log ratio: a loss of 10% costs 4 when measured, and 1.5 when only estimated.
+constexpr double measuredLossCost = 40;
+constexpr double estimatedLossCost = 15;
+constexpr double barrenKnobCost = 0.15;
+constexpr double mostBarrenCost = 3;
+constexpr double refitCost = 0.5;
+/// A move that the formula makes dearer by less than this is taken all the same.
+constexpr double negligibleCost = 0.5;
+
+double costOfOutcome(std::optional<double> ratio) {
+    if (!ratio)
+        return failureCost;
+    if (*ratio < 1 - noise)
+        return winCost;
+    return std::min(failureCost, drawCost + measuredLossCost * std::log(*ratio));
+}
+
+} // namespace
+
+void MoveHistory::record(RecordId fromTrial, const Point& from, const Point& to,
+                         std::optional<double> ratio) {
+    // Later differences may merely follow from the first.
+    for (const Point::Setting& setting : to.settings) {
+        const Decision* before = from.find(setting.knob);
+        if (!before || before->name == setting.decision.name)
+            continue;
+        KnobHistory& knob = m_knobs[setting.knob];
+        const double cost = costOfOutcome(ratio);
+        knob.latest[setting.decision.name] = {fromTrial, cost};
+        knob.lossesInARow = cost < 0 ? 0 : knob.lossesInARow + 1;
+        if (ratio && cost < 0)
+            knob.latest[before->name] = {fromTrial, costOfOutcome(1 / *ratio)};
+        return;
+    }
+}
+
+double MoveHistory::cost(RecordId fromTrial, const std::string& knob,
+                         const std::string& decision) const {
+    const auto history = m_knobs.find(knob);
+    if (history == m_knobs.end())
+        return 0;
+    const double barren = std::min(mostBarrenCost, barrenKnobCost * history->second.lossesInARow);
+    const auto outcome = history->second.latest.find(decision);
+    // From the same trial, what is left is the decision's other variant, which may fare otherwise.
+    if (outcome == history->second.latest.end() || outcome->second.from == fromTrial)
+        return barren;
+    return barren + outcome->second.cost;
+}
+
+Neighbourhood::Neighbourhood(const SearchSpace& space, RecordId trial, Trace centre)
+    : m_trial(trial), m_centre(std::move(centre)), m_estimate(space.estimate(m_centre)) {
+    const Point point(m_centre.entries());
+    for (std::size_t entry = 0; entry < point.settings.size(); ++entry) {
+        if (!space.pins.contains(point.settings[entry].knob))
+            addMoves(entry, point.settings[entry].early);
+    }
+}
+
+void Neighbourhood::addMoves(std::size_t entry, bool early) {
+    const std::vector<Knob::Option>& options = m_centre.entries()[entry].knob->options;
+    const Decision& current = m_centre.entries()[entry].option().decision;
+    std::vector<std::size_t> byPromise;
+    for (std::size_t option = 0; option < options.size(); ++option) {
+        if (options[option].decision.name != current.name)
+            byPromise.push_back(option);
+    }
+    std::vector<std::size_t> byDistance(byPromise.size());
+    std::iota(byDistance.begin(), byDistance.end(), 0);
+    std::ranges::stable_sort(byDistance, {}, [&](std::size_t promise) {
+        return distance(current, options[byPromise[promise]].decision);
+    });
+    for (std::size_t nearness = 0; nearness < byDistance.size(); ++nearness) {
+        const std::size_t promise = byDistance[nearness];
+        const double cost = 0.75 * static_cast<double>(std::min(nearness, promise)) +
+                            0.1 * static_cast<double>(std::max(nearness, promise));
+        m_moves.push_back({entry, byPromise[promise], false, cost});
+        if (early)
+            m_moves.push_back({entry, byPromise[promise], true, cost + refitCost});
+    }
+}
+
+double Neighbourhood::costOf(const Move& move, const MoveHistory& history) const {
+    const Knob& knob = *m_centre.entries()[move.entry].knob;
+    return move.cost + history.cost(m_trial, knob.name, knob.options[move.option].decision.name);
+}
+
+Assignment Neighbourhood::wishesOf(const Move& move) const {
+    const std::vector<Trace::Entry>& entries = m_centre.entries();
+    const Knob& moved = *entries[move.entry].knob;
+    Assignment wishes;
+    for (std::size_t index = 0; index < entries.size(); ++index) {
+        const std::string& knob = entries[index].knob->name;
+        if (!move.refit || index < move.entry || stageOfKnob(knob) != stageOfKnob(moved.name))
+            wishes.preferred[knob] = entries[index].option().decision;
+    }
+    wishes.preferred[moved.name] = moved.options[move.option].decision;
+    return wishes;
+}
+
+std::optional<double> Neighbourhood::cheapest(const MoveHistory& history) const {
+    std::optional<double> least;
+    for (const Move& move : m_moves) {
+        const double cost = costOf(move, history);
+        least = std::min(least.value_or(cost), cost);
+    }
+    return least;
+}
+
+std::optional<Trace> Neighbourhood::take(const SearchSpace& space, const MoveHistory& history) {
+    const auto move = std::ranges::min_element(
+        m_moves, {}, [&](const Move& each) { return costOf(each, history); });
+    if (move == m_moves.end())
+        return std::nullopt;
+    std::optional<Trace> trace = space.walk(wishesOf(*move));
+    if (trace && !move->estimated) {
+        move->estimated = true;
+        const double surcharge = estimatedLossCost * std::log(space.estimate(*trace) / m_estimate);
+        if (surcharge > negligibleCost) {
+            move->cost += std::min(surcharge, failureCost);
+            return std::nullopt;
+        }
+    }
+    m_moves.erase(move);
+    return trace;
+}
+
+} // namespace hone

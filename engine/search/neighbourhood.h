@@ -1,0 +1,61 @@
+#pragma once
+/// The one-knob moves from a trial, in the order they are worth trying. Every cost here is in one
+/// unit: 1 is a step further down a knob's list of options.
+#include "db/records.h"
+#include "engine/search/point.h"
+
+namespace hone {
+
+/// What measured moves have shown, whichever trial they started from.
+class MoveHistory {
+public:
+    /// `ratio` is the time of `to` over that of `from`, and none if `to` failed.
+    void record(RecordId fromTrial, const Point& from, const Point& to,
+                std::optional<double> ratio);
+    /// Negative for a move that won elsewhere; high for one that lost, and for a barren knob.
+    [[nodiscard]] double cost(RecordId fromTrial, const std::string& knob,
+                              const std::string& decision) const;
+
+private:
+    struct Outcome {
+        RecordId from = 0;
+        double cost = 0;
+    };
+    struct KnobHistory {
+        std::map<std::string, Outcome> latest; ///< By decision.
+        int lossesInARow = 0;
+    };
+    std::map<std::string, KnobHistory> m_knobs;
+};
+
+class Neighbourhood {
+public:
+    Neighbourhood(const SearchSpace& space, RecordId trial, Trace centre);
+
+    [[nodiscard]] const Trace& centre() const { return m_centre; }
+    /// The cost of the cheapest move; none once all are taken.
+    [[nodiscard]] std::optional<double> cheapest(const MoveHistory& history) const;
+    /// Takes the cheapest move. Gives nothing if it breaks a pin, or if the formula, which sees a
+    /// move only now, thinks it much worse: then it stays, at a higher cost.
+    [[nodiscard]] std::optional<Trace> take(const SearchSpace& space, const MoveHistory& history);
+
+private:
+    struct Move {
+        std::size_t entry = 0;
+        std::size_t option = 0;
+        bool refit = false; ///< The stage's later knobs go back to the formula's best.
+        double cost = 0;
+        bool estimated = false;
+    };
+
+    void addMoves(std::size_t entry, bool early);
+    [[nodiscard]] double costOf(const Move& move, const MoveHistory& history) const;
+    [[nodiscard]] Assignment wishesOf(const Move& move) const;
+
+    RecordId m_trial;
+    Trace m_centre;
+    double m_estimate;
+    std::vector<Move> m_moves;
+};
+
+} // namespace hone

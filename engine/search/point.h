@@ -1,0 +1,43 @@
+#pragma once
+#include "engine/search/search_space.h"
+
+namespace hone {
+
+/// A trace without its programs and options, small enough to keep by the thousand.
+struct Point {
+    struct Setting {
+        std::string knob;
+        Decision decision;
+        /// Among the first real questions about its stage, which shape the later ones.
+        bool early = false;
+    };
+    std::vector<Setting> settings;
+    std::string key; ///< `stepsKey`.
+
+    explicit Point(std::span<const Trace::Entry> decisions);
+
+    /// Prefers every decision.
+    [[nodiscard]] Assignment wishes() const;
+    /// The decision for `knob`, or null.
+    [[nodiscard]] const Decision* find(const std::string& knob) const;
+    /// Equal for points that agree on their first early decisions.
+    [[nodiscard]] std::string family() const;
+};
+
+/// "C" for "C.block.k".
+[[nodiscard]] std::string_view stageOfKnob(std::string_view knob);
+
+/// The walk with the steps of `point`, even if its knobs have other names; failing that, the walk
+/// nearest to its decisions.
+[[nodiscard]] std::optional<Trace> walkTo(const SearchSpace& space, const Point& point);
+
+/// A number below `count`, the same with every standard library.
+[[nodiscard]] inline std::size_t draw(std::mt19937_64& random, std::size_t count) {
+    return random() % count;
+}
+
+/// `trace` with other decisions for up to `changes` knobs, drawn at random.
+[[nodiscard]] std::optional<Trace> mutate(const SearchSpace& space, const Trace& trace, int changes,
+                                          std::mt19937_64& random);
+
+} // namespace hone

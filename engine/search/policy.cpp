@@ -1,0 +1,40 @@
+#include "engine/search/policy.h"
+
+#include "db/error.h"
+#include "engine/search/descent.h"
+
+#include <fmt/format.h>
+
+#include <array>
+
+namespace hone {
+namespace {
+
+struct PolicyKind {
+    const char* name;
+    std::unique_ptr<SearchPolicy> (*make)(SearchSpace space, std::uint64_t seed);
+};
+
+constexpr std::array policies{PolicyKind{"descent", makeDescentPolicy}};
+
+} // namespace
+
+std::vector<std::string> policyNames() {
+    std::vector<std::string> names;
+    names.reserve(policies.size());
+    for (const PolicyKind& policy : policies)
+        names.emplace_back(policy.name);
+    return names;
+}
+
+std::unique_ptr<SearchPolicy> makePolicy(const std::string& name, SearchSpace space,
+                                         std::uint64_t seed) {
+    for (const PolicyKind& policy : policies) {
+        if (name == policy.name)
+            return policy.make(std::move(space), seed);
+    }
+    throw Error(fmt::format("unknown policy '{}'", name),
+                fmt::format("the policies are {}", fmt::join(policyNames(), ", ")));
+}
+
+} // namespace hone

@@ -1,0 +1,127 @@
+#include "engine/search/search_space.h"
+
+#include "db/error.h"
+#include "engine/space/estimate.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace hone {
+namespace {
+
+/// How many walks may fail to keep the pins before they count as impossible.
+constexpr int pinAttempts = 300;
+
+void appendArgument(std::string& key, const Argument& argument) {
+    const auto out = std::back_inserter(key);
+    if (const auto* number = std::get_if<Int>(&argument))
+        fmt::format_to(out, " {}", *number);
+    else if (const auto* stage = std::get_if<StageRef>(&argument))
+        fmt::format_to(out, " @{}", stage->stage);
+    else if (const auto* axis = std::get_if<AxisRef>(&argument))
+        fmt::format_to(out, " @{}.{}", axis->stage, axis->axis);
+    else if (const auto* loop = std::get_if<LoopRef>(&argument))
+        fmt::format_to(out, " @{}.{}:{}", loop->stage, loop->axis, loop->step);
+}
+
+/// Every knob and decision that a sample of walks meets.
+std::map<std::string, std::vector<std::string>> survey(const SearchSpace& space) {
+    std::map<std::string, std::vector<std::string>> offers;
+    std::mt19937_64 random;
+    for (int attempt = 0; attempt < pinAttempts; ++attempt) {
+        const Trace trace = space.complete({}, &random);
+        for (const Trace::Entry& entry : trace.entries()) {
+            std::vector<std::string>& decisions = offers[entry.knob->name];
+            for (const Knob::Option& option : entry.knob->options) {
+                if (std::ranges::count(decisions, option.decision.name) == 0)
+                    decisions.push_back(option.decision.name);
+            }
+        }
+    }
+    return offers;
+}
+
+Error impossiblePins(const SearchSpace& space) {
+    const auto offers = survey(space);
+    std::vector<std::string> knobs;
+    for (const auto& [knob, decisions] : offers)
+        knobs.push_back(knob);
+    for (const auto& [knob, decision] : space.pins) {
+        const auto offer = offers.find(knob);
+        if (offer == offers.end()) {
+            return Error(fmt::format("this workload has no knob '{}'", knob),
+                         knobs.empty() ? "it has no knobs at all"
+                                       : fmt::format("its knobs are {}", fmt::join(knobs, ", ")));
+        }
+        if (std::ranges::count(offer->second, decision) == 0) {
+            return Error(fmt::format("knob '{}' does not offer '{}'", knob, decision),
+                         fmt::format("it offers {}", fmt::join(offer->second, ", ")));
+        }
+    }
+    return Error("found no schedule that has all the fixed decisions together", "fix fewer knobs");
+}
+
+} // namespace
+
+std::optional<Trace> SearchSpace::walk(Assignment wishes, std::mt19937_64* random) const {
+    wishes.pinned = pins;
+    try {
+        Trace trace = complete(wishes, random);
+        if (keepsPins(trace.entries(), pins))
+            return trace;
+    } catch (const Error&) {
+        // Earlier decisions led to a knob without the pinned one; other walks may still have it.
+        return std::nullopt;
+    }
+    return std::nullopt;
+}
+
+Trace SearchSpace::firstWalk() const {
+    if (pins.empty())
+        return complete({}, nullptr);
+    std::mt19937_64 random;
+    for (int attempt = 0; attempt < pinAttempts; ++attempt) {
+        if (std::optional<Trace> trace = walk({}, attempt == 0 ? nullptr : &random))
+            return *std::move(trace);
+    }
+    throw impossiblePins(*this);
+}
+
+SearchSpace searchSpaceOf(const Program& workload, const Target& target, Pins pins) {
+    return {.complete =
+                [workload, target](const Assignment& assignment, std::mt19937_64* random) {
+                    return complete(workload, target, assignment, random);
+                },
+            .estimate =
+                [target](const Trace& trace) { return estimateSeconds(trace.result(), target); },
+            .pins = std::move(pins)};
+}
+
+bool keepsPins(std::span<const Trace::Entry> decisions, const Pins& pins) {
+    return std::ranges::all_of(pins, [&](const auto& pin) {
+        return std::ranges::any_of(decisions, [&](const Trace::Entry& entry) {
+            return entry.knob->name == pin.first && entry.decision == pin.second;
+        });
+    });
+}
+
+std::string stepsKey(std::span<const Step> steps) {
+    std::string key;
+    for (const Step& step : steps) {
+        key += step.name;
+        for (const Argument& argument : step.arguments)
+            appendArgument(key, argument);
+        key += '\n';
+    }
+    return key;
+}
+
+std::string stepsKey(std::span<const Trace::Entry> decisions) {
+    std::string key;
+    for (const Trace::Entry& entry : decisions)
+        key += stepsKey(entry.option().choice.steps);
+    return key;
+}
+
+} // namespace hone
