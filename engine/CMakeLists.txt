@@ -16,3 +16,8 @@ add_library(hone_engine STATIC ${sources} embedded_files.cpp
             ${resource_dir}/runtime/hone_instance.c)
 target_include_directories(hone_engine SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
 target_link_libraries(hone_engine PUBLIC hone_db Threads::Threads PRIVATE LLVM)
+
+file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
+add_executable(hone ${cli_sources})
+target_link_libraries(hone PRIVATE hone_engine CLI11::CLI11)
+set_property(SOURCE cli/parse.cpp PROPERTY COMPILE_DEFINITIONS HONE_VERSION="${PROJECT_VERSION}")

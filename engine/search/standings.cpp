@@ -1,6 +1,6 @@
 #include "engine/search/standings.h"
 
-#include "engine/measure/statistics.h"
+#include "engine/measure/timing.h"
 
 #include <algorithm>
 #include <cmath>
@@ -72,7 +72,7 @@ void Standings::admit(Contender contender) {
 
 void Standings::noteIncumbentSamples(const std::vector<double>& samples) {
     if (!samples.empty())
-        m_incumbentRounds.push_back(undisturbedSeconds(samples));
+        m_incumbentRounds.push_back(quantile(samples, undisturbedShare));
 }
 
 } // namespace hone

@@ -1,0 +1,245 @@
+#include <QDir>
+#include <QJsonArray>
+#include <QJsonDocument>
+#include <QJsonObject>
+#include <QProcess>
+#include <QTemporaryDir>
+#include <QTest>
+
+#include <csignal>
+#include <memory>
+
+namespace {
+
+constexpr int patienceMs = 240'000;
+const QString smallMatmul = "matmul M=48 N=40 K=32 --threads 1 ";
+
+struct Answer {
+    int status = -1;
+    QString output;
+    QString errors;
+
+    [[nodiscard]] QJsonObject json() const {
+        return QJsonDocument::fromJson(output.toUtf8()).object();
+    }
+};
+
+Answer finish(QProcess& process) {
+    if (!process.waitForFinished(patienceMs) || process.exitStatus() != QProcess::NormalExit)
+        return {.errors = process.errorString()};
+    return {process.exitCode(), process.readAllStandardOutput(), process.readAllStandardError()};
+}
+
+} // namespace
+
+/// Drives the real `hone`, in a folder that is also its data home.
+class CommandsTest : public QObject {
+    Q_OBJECT
+
+    void start(QProcess& process, const QString& line, const QString& program = HONE_EXECUTABLE) {
+        QProcessEnvironment environment = QProcessEnvironment::systemEnvironment();
+        environment.insert("XDG_DATA_HOME", m_folder->path());
+        process.setProcessEnvironment(environment);
+        process.setWorkingDirectory(m_folder->path());
+        process.start(program, QProcess::splitCommand(line));
+    }
+
+    Answer hone(const QString& line) {
+        QProcess process;
+        start(process, line);
+        return finish(process);
+    }
+
+    /// The object of a command that must succeed.
+    QJsonObject json(const QString& line) {
+        const Answer answer = hone(line + " --json");
+        if (answer.status != 0)
+            QTest::qFail(qPrintable(line + ": " + answer.output + answer.errors), __FILE__,
+                         __LINE__);
+        return answer.json();
+    }
+
+    void write(const QString& name, const QByteArray& bytes) {
+        QFile file(m_folder->filePath(name));
+        QVERIFY(file.open(QIODevice::WriteOnly));
+        file.write(bytes);
+    }
+
+    [[nodiscard]] QMap<QString, QByteArray> files() const {
+        QMap<QString, QByteArray> contents;
+        for (const QString& name :
+             QDir(m_folder->path()).entryList(QDir::AllEntries | QDir::NoDotAndDotDot)) {
+            QFile file(m_folder->filePath(name));
+            contents[name] = file.open(QIODevice::ReadOnly) ? file.readAll() : "a folder";
+        }
+        return contents;
+    }
+
+    std::unique_ptr<QTemporaryDir> m_folder;
+
+private slots:
+    void init() { m_folder = std::make_unique<QTemporaryDir>(); }
+
+    void tunesBrowsesMeasuresAndExports() {
+        const QJsonObject tuned = json("tune " + smallMatmul + "--trials 6");
+        QCOMPARE(tuned["trials"].toInt(), 6);
+        for (const char* key : {"failed", "wrong", "preloaded"})
+            QCOMPARE(tuned[key].toInt(-1), 0);
+        const double seconds = tuned["best_seconds"].toDouble();
+        QCOMPARE(tuned["best_gflops"].toDouble(), 2.0 * 48 * 40 * 32 / seconds / 1e9);
+        QCOMPARE(tuned["curve"][0][0], tuned["first_trial_seconds"]);
+        QVERIFY(tuned["wall_seconds"].toDouble() > tuned["first_trial_seconds"].toDouble());
+
+        const QJsonValue listed = json("list").value("workloads")[0];
+        QCOMPARE(listed["name"].toString(), "matmul");
+        QCOMPARE(listed["trials"].toInt(), 6);
+        QCOMPARE(listed["best_seconds"].toDouble(), seconds);
+        QCOMPARE(json("list " + smallMatmul)["trials"].toArray().size(), 6);
+
+        const QString show = QString("show %1").arg(tuned["best_trial"].toInt());
+        QCOMPARE(json(show).value("decisions"), tuned["best_decisions"]);
+        QVERIFY(hone(show).output.contains("% of the peak"));
+        QVERIFY(hone(show + " --code loops").output.contains("C"));
+        QVERIFY(hone(show + " --code ir").output.contains("define "));
+        QVERIFY(hone(show + " --code asm").output.contains("hone_kernel"));
+        QVERIFY(!json("diff 1 2")["differences"].toArray().isEmpty());
+        QVERIFY(hone("diff 2 2").output.contains("decisions are the same"));
+
+        write("best.schedule", hone(show + " --code schedule").output.toUtf8());
+        const QJsonObject measured = json("measure " + smallMatmul + "--schedule best.schedule");
+        QCOMPARE(measured["trial"].toInt(), 7);
+        QCOMPARE(measured["status"].toString(), "ok");
+
+        const QJsonObject exported = json("export " + smallMatmul + "--out kernel --name mm");
+        QCOMPARE(exported["trial"], measured["best_trial"]);
+        QVERIFY(QFile::exists(m_folder->filePath("kernel/libmm.so")));
+        const Answer other = hone("export matmul --out other --name mm --trial 1");
+        QVERIFY2(other.errors.contains("trial 1 belongs to matmul M=48"), qPrintable(other.errors));
+    }
+
+    void continuesAndSaysWhatToRunNext() {
+        write("my product.hone", "in P: f32[48, 32]\nin Q: f32[32, 40]\n"
+                                 "out R[a: 48, b: 40] = sum(c: 32) P[a, c] * Q[c, b]\n");
+        QCOMPARE(hone("tune " + smallMatmul + "--trials 2 --quiet").errors, "");
+        const Answer again = hone("tune \"my product.hone\" --threads 1 --trials 2 --verbose");
+        QVERIFY2(again.errors.contains("earlier trials: 2"), qPrintable(again.errors));
+        QCOMPARE(again.errors.count("estimate"), 2);
+        QVERIFY(again.output.contains("hone export 'my product.hone' --threads 1 --out"));
+        QCOMPARE(json("list")["workloads"].toArray().size(), 1);
+    }
+
+    void interruptKeepsEverything() {
+        QProcess process;
+        start(process, "tune " + smallMatmul + "--time 200 --json");
+        process.setReadChannel(QProcess::StandardError);
+        for (QByteArray seen; !seen.contains("new best"); seen += process.readAll())
+            QVERIFY(process.waitForReadyRead(patienceMs));
+        QCOMPARE(kill(static_cast<pid_t>(process.processId()), SIGINT), 0);
+        const Answer answer = finish(process);
+        QCOMPARE(answer.status, 0);
+        const QJsonObject tuned = answer.json();
+        QCOMPARE(tuned["state"].toString(), "stopped");
+        const QJsonValue listed = json("list").value("workloads")[0];
+        QCOMPARE(listed["trials"], tuned["trials"]);
+        QCOMPARE(listed["best_seconds"], tuned["best_seconds"]);
+    }
+
+    void aTinySpaceEndsAndSaysWhy() {
+        for (const int run : {1, 2}) {
+            const QJsonObject tuned = json("tune matmul M=1 N=1 K=1 --trials 100000");
+            QVERIFY(tuned["reason"].toString().startsWith("the space holds"));
+            QCOMPARE(tuned["trials"].toInt() > 0, run == 1);
+            QVERIFY(tuned["best_seconds"].toDouble() > 0);
+        }
+    }
+
+    void readingCreatesNothing() {
+        QCOMPARE(json("list").value("workloads"), QJsonArray());
+        QVERIFY(hone("workloads").output.contains("M=512 N=512 K=512"));
+        QCOMPARE(json("runtimes").value("runtimes")[0]["name"].toString(), "cpp");
+        QVERIFY(hone("--version").output.startsWith("hone 0."));
+        QVERIFY(hone("tune --help").output.contains("--early-stop"));
+        QVERIFY(files().isEmpty());
+    }
+
+    void measuresTheRoofOnce() {
+        const QJsonValue first = json("--threads 1 targets").value("targets")[0];
+        QCOMPARE(first["threads"].toInt(), 1);
+        QVERIFY(first["peak_gflops"]["f32"].toDouble() > 0);
+        QCOMPARE(json("targets --threads 1").value("targets")[0], first);
+    }
+
+    void refusesAndChangesNothing_data() {
+        QTest::addColumn<QString>("line");
+        QTest::addColumn<int>("status");
+        QTest::addColumn<QString>("message");
+        QTest::newRow("syntax error") << "tune bad.hone" << 1 << "bad.hone:2:";
+        QTest::newRow("unknown workload") << "tune matmull" << 1 << "matmull";
+        QTest::newRow("unknown parameter") << "tune matmul Q=3" << 1 << "'Q'";
+        QTest::newRow("zero size") << "tune matmul M=0" << 1 << "at least 1";
+        QTest::newRow("negative size") << "tune matmul M=-4" << 1 << "-4";
+        QTest::newRow("overflowing size") << "tune matmul M=99999999999999999999" << 1 << "M";
+        QTest::newRow("too large") << "tune matmul M=2000000 N=2000000 K=1" << 1 << "memory";
+        QTest::newRow("no database") << "tune matmul --db notes.txt" << 1 << "notes.txt";
+        QTest::newRow("no database to read") << "list --db notes.txt" << 1 << "notes.txt";
+        QTest::newRow("unknown knob") << "tune matmul --fix speed=high" << 1 << "its knobs are";
+        QTest::newRow("gpu") << "tune matmul --target vulkan:0" << 1 << "CPUs only";
+        QTest::newRow("bad schedule")
+            << "measure matmul --schedule bad.schedule" << 1 << "bad.schedule:2:";
+        QTest::newRow("no trial") << "show 3" << 1 << "no trial 3";
+        QTest::newRow("not tuned") << "export matmul --out o --name mm" << 1 << "hone tune matmul";
+        QTest::newRow("no command") << "" << 2 << "no command";
+        QTest::newRow("unknown command") << "fly" << 2 << "unknown command 'fly'";
+        QTest::newRow("unknown option") << "tune matmul --fast" << 2 << "--fast";
+        QTest::newRow("no workload") << "tune" << 2 << "WORKLOAD";
+        QTest::newRow("bare override") << "tune matmul 512" << 2 << "512";
+        QTest::newRow("no time") << "tune matmul --time 0" << 2 << "time budget";
+        QTest::newRow("time in words") << "tune matmul --time 5s" << 2 << "'5s'";
+        QTest::newRow("no threads") << "tune matmul --threads 0" << 2 << "--threads";
+        QTest::newRow("unknown policy") << "tune matmul --policy luck" << 2 << "descent";
+        QTest::newRow("half a pin") << "tune matmul --fix C.tile" << 2 << "KNOB=DECISION";
+        QTest::newRow("unknown listing") << "show 1 --code c" << 2 << "asm";
+        QTest::newRow("unknown runtime")
+            << "export matmul --out o --name mm --runtime go" << 2 << "cpp";
+    }
+
+    void refusesAndChangesNothing() {
+        QFETCH(QString, line);
+        QFETCH(int, status);
+        QFETCH(QString, message);
+        write("bad.hone", "in X: f32[4]\nout Y[i: 4] = X[i] ) 2\n");
+        write("bad.schedule", "hone-schedule 1\nsplit C.q 8\n");
+        write("notes.txt", QByteArray("These are my notes.\n").repeated(100));
+        const auto before = files();
+
+        const Answer plain = hone(line);
+        QVERIFY2(plain.errors.contains(message), qPrintable(plain.errors));
+        QCOMPARE(plain.status, status);
+        QCOMPARE(plain.output, "");
+        const Answer answer = hone(line + " --json");
+        const QString cause = answer.json().value("error")["message"].toString();
+        QCOMPARE(answer.status, status);
+        QVERIFY2(!cause.isEmpty() && plain.errors.count(cause) == 1, qPrintable(answer.output));
+        QCOMPARE(files(), before);
+    }
+
+    void placesAnErrorInJson() {
+        write("bad.hone", "in X: f32[4]\nout Y[i: 4] = Z[i]\n");
+        const QJsonValue error = hone("tune bad.hone --json").json().value("error");
+        QCOMPARE(error["file"].toString(), "bad.hone");
+        QCOMPARE(error["line"].toInt(), 2);
+        QCOMPARE(error["column"].toInt(), 15);
+    }
+
+    void jsonSurvivesBytesThatAreNoText() {
+        write("call.sh", "exec \"$1\" tune caf\351 --json\n");
+        QProcess process;
+        start(process, "call.sh \"" HONE_EXECUTABLE "\"", "sh");
+        const Answer answer = finish(process);
+        QCOMPARE(answer.status, 1);
+        QVERIFY(answer.json().value("error")["message"].toString().contains(u"caf\uFFFD"));
+    }
+};
+
+QTEST_GUILESS_MAIN(CommandsTest)
+#include "tst_commands.moc"
