@@ -1,11 +1,10 @@
 #include "engine/measure/builder.h"
 
+#include "db/stable_hash.h"
 #include "engine/backend/cpu/host.h"
 #include "engine/measure/worker_client.h"
 
 #include <fmt/core.h>
-#include <llvm/ADT/StringExtras.h>
-#include <llvm/Support/SHA256.h>
 
 #include <atomic>
 #include <future>
@@ -14,10 +13,8 @@ namespace hone {
 namespace {
 
 std::string codeHashOf(const CompiledKernel& kernel) {
-    llvm::SHA256 hash;
-    hash.update(fmt::format("{} {} ", kernel.persistentBytes, kernel.scratchBytes));
-    hash.update(kernel.object);
-    return llvm::toHex(hash.final(), /*LowerCase=*/true).substr(0, 32);
+    const std::string sizes = fmt::format("{} {} ", kernel.persistentBytes, kernel.scratchBytes);
+    return fmt::format("{:016x}", stableHash(sizes + kernel.object));
 }
 
 BuildResult resultOf(const Reply& reply) {

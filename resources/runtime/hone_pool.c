@@ -199,15 +199,12 @@ static void hone_post(hone_pool* pool, hone_task task, void* closure, int64_t co
         hone_wake_all(pool);
 }
 
-HONE_API void hone_pool_run(void* opaque, hone_task task, void* closure, int64_t count) {
-    hone_pool* const pool = opaque;
-    if (!pool || count < 2 || count > UINT32_MAX ||
-        atomic_load_explicit(&pool->threads, memory_order_relaxed) == 1 ||
-        atomic_exchange_explicit(&pool->busy, true, memory_order_acquire)) {
-        for (int64_t number = 0; number < count; ++number)
-            task(closure, number, 0);
-        return;
-    }
+static bool hone_reserve(hone_pool* pool) {
+    return pool && atomic_load_explicit(&pool->threads, memory_order_relaxed) > 1 &&
+           !atomic_exchange_explicit(&pool->busy, true, memory_order_acquire);
+}
+
+static void hone_share(hone_pool* pool, hone_task task, void* closure, int64_t count) {
     pool->expected += count;
     hone_post(pool, task, closure, count);
     pool->expected -= hone_drain(&pool->lanes[0], true, 0);
@@ -216,6 +213,15 @@ HONE_API void hone_pool_run(void* opaque, hone_task task, void* closure, int64_t
     while (atomic_load_explicit(&pool->finished, memory_order_acquire) != pool->expected)
         hone_spin(&wait);
     atomic_store_explicit(&pool->busy, false, memory_order_release);
+}
+
+HONE_API void hone_pool_run(void* pool, hone_task task, void* closure, int64_t count) {
+    if (count > 1 && count <= UINT32_MAX && hone_reserve(pool)) {
+        hone_share(pool, task, closure, count);
+        return;
+    }
+    for (int64_t number = 0; number < count; ++number)
+        task(closure, number, 0);
 }
 
 HONE_API void hone_pool_destroy(hone_pool* pool) {
