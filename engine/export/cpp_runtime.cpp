@@ -90,7 +90,7 @@ void runCompiler(const std::string& compiler, const std::vector<std::string>& ar
     try {
         std::vector<std::string> words = splitCommand(compiler);
         words.insert(words.end(), arguments.begin(), arguments.end());
-        runCommand(std::move(words));
+        runCommand(words);
     } catch (const Error& failure) {
         throw Error(failure.cause(), "an export needs a C compiler for the target, such as gcc");
     }

@@ -1,14 +1,10 @@
 #include "engine/measure/child_process.h"
 
-#include "db/error.h"
-
 #include <fmt/core.h>
 #include <poll.h>
-#include <spawn.h>
 #include <sys/eventfd.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -23,45 +19,12 @@ using Clock = std::chrono::steady_clock;
 
 constexpr std::size_t tailBytes = 1000;
 
-[[noreturn]] void failToStart(const std::string& program, int code) {
-    throw Error(fmt::format("cannot start '{}': {}", program, std::strerror(code)));
-}
-
 /// Sockets, because writing to a pipe whose reader has died raises SIGPIPE.
 std::array<Descriptor, 2> socketPair(const std::string& program) {
     std::array<int, 2> ends{};
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
         failToStart(program, errno);
     return {Descriptor(ends[0]), Descriptor(ends[1])};
-}
-
-pid_t spawn(std::vector<std::string> command, int channel, int diagnostics) {
-    std::vector<char*> arguments;
-    for (std::string& word : command)
-        arguments.push_back(word.data());
-    arguments.push_back(nullptr);
-
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, channel, STDIN_FILENO);
-    posix_spawn_file_actions_adddup2(&actions, channel, STDOUT_FILENO);
-    posix_spawn_file_actions_adddup2(&actions, diagnostics, STDERR_FILENO);
-
-    posix_spawnattr_t attributes;
-    posix_spawnattr_init(&attributes);
-    sigset_t none;
-    sigemptyset(&none);
-    posix_spawnattr_setsigmask(&attributes, &none);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK);
-
-    pid_t id = 0;
-    const int code =
-        posix_spawnp(&id, arguments[0], &actions, &attributes, arguments.data(), environ);
-    posix_spawnattr_destroy(&attributes);
-    posix_spawn_file_actions_destroy(&actions);
-    if (code != 0)
-        failToStart(command[0], code);
-    return id;
 }
 
 /// Appends some of what has arrived, without waiting. Returns false at the end of the stream.
@@ -84,18 +47,14 @@ double secondsUntil(Clock::time_point time) {
 
 } // namespace
 
-Descriptor::~Descriptor() {
-    if (m_number >= 0)
-        close(m_number);
-}
-
 ChildProcess::ChildProcess(const std::vector<std::string>& command, std::size_t maxLineBytes)
     : m_maxLineBytes(maxLineBytes), m_stopEvent(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) {
     if (m_stopEvent.get() < 0)
         failToStart(command[0], errno);
     auto channel = socketPair(command[0]);
     auto diagnostics = socketPair(command[0]);
-    m_id = spawn(command, channel[1].get(), diagnostics[1].get());
+    m_id = startProcess(command, {channel[1].get(), channel[1].get(), diagnostics[1].get()},
+                        ProcessGroup::Own);
     m_channel = std::move(channel[0]);
     m_diagnostics = std::move(diagnostics[0]);
 }
@@ -174,10 +133,7 @@ void ChildProcess::receiveDiagnostics() {
 int ChildProcess::killAndReap() {
     const pid_t id = std::exchange(m_id, 0);
     kill(-id, SIGKILL);
-    int status = 0;
-    while (waitpid(id, &status, 0) < 0 && errno == EINTR) {
-    }
-    return status;
+    return waitForProcess(id);
 }
 
 } // namespace hone

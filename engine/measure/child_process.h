@@ -1,28 +1,8 @@
 #pragma once
 #include "engine/measure/task.h"
-
-#include <sys/types.h>
-
-#include <utility>
+#include "engine/support/process.h"
 
 namespace hone {
-
-/// Owns a file descriptor.
-class Descriptor {
-public:
-    explicit Descriptor(int number = -1) : m_number(number) {}
-    Descriptor(Descriptor&& other) noexcept : m_number(std::exchange(other.m_number, -1)) {}
-    Descriptor& operator=(Descriptor&& other) noexcept {
-        std::swap(m_number, other.m_number);
-        return *this;
-    }
-    ~Descriptor();
-
-    [[nodiscard]] int get() const { return m_number; }
-
-private:
-    int m_number;
-};
 
 /// A program that takes lines on its standard input and gives lines on its standard output.
 /// It has a process group of its own, so Ctrl-C does not reach it, and is killed with this object.

@@ -1,38 +1,18 @@
 #include "engine/support/command.h"
 
 #include "db/error.h"
+#include "engine/support/process.h"
 
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <array>
 #include <cerrno>
-#include <system_error>
 
 namespace hone {
 namespace {
-
-/// Returns 0 or an error number.
-int spawn(std::vector<std::string>& words, int output, pid_t& child) {
-    std::vector<char*> arguments;
-    arguments.reserve(words.size() + 1);
-    for (std::string& word : words)
-        arguments.push_back(word.data());
-    arguments.push_back(nullptr);
-
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
-    posix_spawn_file_actions_adddup2(&actions, output, STDERR_FILENO);
-    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-    const int fault =
-        posix_spawnp(&child, arguments[0], &actions, nullptr, arguments.data(), environ);
-    posix_spawn_file_actions_destroy(&actions);
-    return fault;
-}
 
 std::string readToEnd(int descriptor) {
     std::string text;
@@ -44,11 +24,6 @@ std::string readToEnd(int descriptor) {
         else if (count == 0 || errno != EINTR)
             return text;
     }
-}
-
-Error cannotStart(const std::string& program, int fault) {
-    return Error(
-        fmt::format("cannot start '{}': {}", program, std::generic_category().message(fault)));
 }
 
 } // namespace
@@ -84,21 +59,17 @@ std::vector<std::string> splitCommand(std::string_view line) {
     return words;
 }
 
-std::string runCommand(std::vector<std::string> words) {
+std::string runCommand(const std::vector<std::string>& words) {
     std::array<int, 2> ends{};
     if (pipe2(ends.data(), O_CLOEXEC) != 0)
-        throw cannotStart(words[0], errno);
-    pid_t child = 0;
-    const int fault = spawn(words, ends[1], child);
-    close(ends[1]);
-    std::string output = readToEnd(ends[0]);
-    close(ends[0]);
-    if (fault != 0)
-        throw cannotStart(words[0], fault);
-
-    int status = 0;
-    while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
-    }
+        failToStart(words[0], errno);
+    const Descriptor reading(ends[0]);
+    Descriptor writing(ends[1]);
+    const pid_t child =
+        startProcess(words, {.output = ends[1], .errors = ends[1]}, ProcessGroup::Shared);
+    writing = Descriptor();
+    std::string output = readToEnd(reading.get());
+    const int status = waitForProcess(child);
     if (status == 0)
         return output;
     const std::string how = WIFEXITED(status)

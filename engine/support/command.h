@@ -10,6 +10,6 @@ namespace hone {
 
 /// Runs a program from PATH, with no shell and no input, and returns all that it printed.
 /// Throws Error, quoting that, if it cannot be started or does not exit with status 0.
-std::string runCommand(std::vector<std::string> words);
+std::string runCommand(const std::vector<std::string>& words);
 
 } // namespace hone

@@ -3,6 +3,7 @@
 #include "engine/measure/builder.h"
 #include "engine/measure/protocol.h"
 #include "engine/space/space.h"
+#include "engine/support/command.h"
 #include "engine/support/embedded_files.h"
 #include "engine/support/text_file.h"
 #include "tests/support/errors.h"
@@ -61,10 +62,8 @@ CompiledKernel handWritten(const std::string& mischief = {}, int rows = 5) {
             {};
         }})",
                                                header->text, rows, mischief));
-    QProcess compiler;
-    compiler.setWorkingDirectory(directory.path());
-    compiler.start("cc", {"-c", "-O1", "-fPIC", "-fno-stack-protector", "kernel.c"});
-    compiler.waitForFinished(-1);
+    runCommand({"cc", "-c", "-O1", "-fPIC", "-fno-stack-protector", folder / "kernel.c", "-o",
+                folder / "kernel.o"});
     return {.object = readTextFile(folder / "kernel.o"),
             .persistentBytes = 28,
             .scratchBytes = 40,
