@@ -1,1 +1,13 @@
-# The workbench.
+set(CMAKE_AUTOMOC ON)
+
+# Everything but main() is a library, so that tests drive the same window as users do.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp *.h)
+list(FILTER sources EXCLUDE REGEX "/gui/main\\.cpp$")
+add_library(hone_gui STATIC ${sources})
+target_link_libraries(hone_gui PUBLIC hone_engine Qt6::Widgets
+                      PRIVATE QCustomPlotQt6::QCustomPlotQt6 Qt6::PrintSupport)
+
+add_executable(hone-gui main.cpp)
+target_link_libraries(hone-gui PRIVATE hone_gui)
+target_compile_definitions(hone-gui PRIVATE HONE_VERSION="${PROJECT_VERSION}")
+add_dependencies(hone-gui hone) # Its workers.

@@ -1,0 +1,25 @@
+#include "gui/models/text.h"
+
+#include "engine/search/queries.h"
+#include "engine/support/units.h"
+
+namespace hone::gui {
+
+QString timeText(double seconds) {
+    return qt(formatSeconds(seconds));
+}
+
+QString speedText(double flops, double seconds) {
+    return flops > 0 ? qt(formatFigure(gigaflops(flops, seconds)) + " GFLOP/s") : timeText(seconds);
+}
+
+QString trialCountText(qint64 count) {
+    return QString::number(count) + (count == 1 ? " trial" : " trials");
+}
+
+QString plainToolTip(const QString& text) {
+    return text.isEmpty() ? text
+                          : "<p style='white-space:pre-wrap'>" + text.toHtmlEscaped() + "</p>";
+}
+
+} // namespace hone::gui

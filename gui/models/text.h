@@ -1,0 +1,22 @@
+#pragma once
+#include <QString>
+
+namespace hone::gui {
+
+[[nodiscard]] inline QString qt(const std::string& text) {
+    return QString::fromStdString(text);
+}
+
+/// "3.07 ms".
+[[nodiscard]] QString timeText(double seconds);
+
+/// "87.3 GFLOP/s", or the time where there is no arithmetic to count.
+[[nodiscard]] QString speedText(double flops, double seconds);
+
+/// "1 trial", "2 trials".
+[[nodiscard]] QString trialCountText(qint64 count);
+
+/// Tool tips guess at markup; this one shows `text` as it is.
+[[nodiscard]] QString plainToolTip(const QString& text);
+
+} // namespace hone::gui
