@@ -96,7 +96,7 @@ private slots:
 
     void splitsCommandsWithoutExpanding() {
         const std::vector<std::string> words{"my cc", "-DA=\"b\"", "", "$HOME;*", "x y", "a\\b"};
-        QCOMPARE(splitCommand(R"( 'my cc'  "-DA=\"b\"" '' $HOME;* x\ y "a\b" )"), words);
+        QCOMPARE(splitCommand(" 'my cc'  \"-DA=\\\"b\\\"\" '' $HOME;* x\\ y \"a\\b\" "), words);
         QVERIFY(messageFrom([] { (void)splitCommand("cc 'open"); }).contains("not closed"));
         QVERIFY(messageFrom([] { (void)splitCommand("  "); }).contains("empty"));
     }
