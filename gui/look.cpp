@@ -2,6 +2,7 @@
 
 #include <QAction>
 #include <QGuiApplication>
+#include <QHeaderView>
 #include <QLabel>
 #include <QPainter>
 #include <QPushButton>
@@ -77,6 +78,11 @@ QLabel* headingLabel(double scale, const QString& text) {
 void setTextOrHide(QLabel* label, const QString& text) {
     label->setText(text);
     label->setVisible(!text.isEmpty());
+}
+
+void styleHeader(QHeaderView* header) {
+    header->setStyleSheet("QHeaderView::section { background: palette(base); padding: 4px 6px; "
+                          "border: none; border-bottom: 1px solid palette(mid); }");
 }
 
 QPushButton* buttonFor(QAction* action) {

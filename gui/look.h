@@ -3,6 +3,7 @@
 #include <QIcon>
 
 class QAction;
+class QHeaderView;
 class QLabel;
 class QPushButton;
 
@@ -29,6 +30,9 @@ inline constexpr QColor failureColour(0xd2, 0x3b, 0x3b);
 
 /// Shows `text`, or hides the label if there is none.
 void setTextOrHide(QLabel* label, const QString& text);
+
+/// Flat, padded headings.
+void styleHeader(QHeaderView* header);
 
 /// A button that triggers `action`, and is enabled with it.
 [[nodiscard]] QPushButton* buttonFor(QAction* action);

@@ -42,6 +42,8 @@ MainWindow::MainWindow(const std::filesystem::path& database, WorkerOptions work
     connect(&m_tuner, &Tuner::failed, m_banner, &Banner::showError);
     connect(&m_tuner, &Tuner::runBegan, &m_library, &Library::showRun);
     connect(&m_tuner, &Tuner::phaseChanged, this, &MainWindow::followPhase);
+    m_tick.setInterval(std::chrono::seconds(1));
+    connect(&m_tick, &QTimer::timeout, this, &MainWindow::showState);
     connect(m_form, &LaunchForm::validityChanged, this, &MainWindow::showState);
     showState();
 }
@@ -207,8 +209,11 @@ void MainWindow::showAbout() {
 
 void MainWindow::followPhase() {
     showState();
-    if (m_tuner.phase() != Phase::Idle)
+    if (m_tuner.phase() != Phase::Idle) {
+        m_tick.start();
         return;
+    }
+    m_tick.stop();
     if (m_closing)
         close();
     else

@@ -58,6 +58,7 @@ private:
     QLabel* m_status = nullptr;
     QProgressBar* m_progress = nullptr;
     QLabel* m_databaseName = nullptr;
+    QTimer m_tick; ///< Moves the progress bar, whichever run is on show.
     bool m_closing = false;
 };
 

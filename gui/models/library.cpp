@@ -14,7 +14,7 @@ QString scheduleOf(const std::filesystem::path& path, RecordId trial) {
     try {
         return qt(printSchedule(loadTrial(*openDatabase(path, IfMissing::ReadEmpty), trial).trace));
     } catch (const Error& failure) {
-        return failure.what();
+        return "# " + qt(failure.cause());
     }
 }
 

@@ -80,7 +80,8 @@ QVariant TrialTableModel::sortKeyOf(const TuningRecord& trial, int column) const
     case Throughput:
         return m_flops / secondsOf(trial);
     case Retimed:
-        return trial.retimed ? trial.retimed->seconds : never;
+        // The other trials follow the re-timed ones, by their own times.
+        return trial.retimed ? -1 / trial.retimed->seconds : secondsOf(trial);
     default:
         return textOf(trial, column);
     }

@@ -45,7 +45,7 @@ ExportDialog::ExportDialog(Library& library, WorkerOptions workers, QWidget* par
       m_banner(new Banner),
       m_buttons(new QDialogButtonBox(QDialogButtonBox::Ok | QDialogButtonBox::Cancel)) {
     setWindowTitle("Export a kernel");
-    setMinimumWidth(600);
+    setMinimumWidth(80 * fontMetrics().horizontalAdvance('0'));
     offerTrials(library);
     for (const RuntimeKind& kind : builtinRuntimes().kinds())
         m_runtime->addItem(qt(kind.name + ": " + kind.summary), qt(kind.name));
@@ -66,7 +66,10 @@ ExportDialog::ExportDialog(Library& library, WorkerOptions workers, QWidget* par
     m_form->addRow("&Runtime", m_runtime);
     m_fixedRows = m_form->rowCount();
     showOptions();
+    for (QAbstractButton* button : m_buttons->buttons())
+        button->setIcon({});
     setWorking(false);
+    fitHeight();
 
     connect(m_runtime, &QComboBox::currentIndexChanged, this, &ExportDialog::showOptions);
     connect(m_buttons, &QDialogButtonBox::accepted, this, &ExportDialog::accept);
@@ -74,7 +77,7 @@ ExportDialog::ExportDialog(Library& library, WorkerOptions workers, QWidget* par
     connect(&m_export, &Background::failed, this, [this](const QString& message) {
         setWorking(false);
         m_banner->showError(message);
-        resize(width(), this->layout()->totalHeightForWidth(width()));
+        fitHeight();
     });
 }
 
@@ -118,7 +121,9 @@ void ExportDialog::showOptions() {
             option.defaultValue ? toText(*option.defaultValue) + " by default" : "optional";
         field->setPlaceholderText(qt(nameOf(option.type) + ", " + usual));
         m_form->addRow(qt(option.name), field);
-        m_form->addRow(QString(), colouredLabel(mutedColour(), qt(option.summary)));
+        QLabel* summary = colouredLabel(mutedColour(), qt(option.summary));
+        summary->setWordWrap(false);
+        m_form->addRow(QString(), summary);
         m_options << field;
     }
 }
@@ -129,6 +134,10 @@ std::vector<std::string> ExportDialog::optionAssignments() const {
         if (const QString value = field->text().trimmed(); !value.isEmpty())
             assignments.push_back(QString(field->objectName() + '=' + value).toStdString());
     return assignments;
+}
+
+void ExportDialog::fitHeight() {
+    resize(width(), layout()->totalHeightForWidth(width()));
 }
 
 void ExportDialog::setWorking(bool working) {

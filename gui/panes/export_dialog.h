@@ -36,6 +36,7 @@ private:
     [[nodiscard]] QLayout* folderRow();
     void showOptions();
     [[nodiscard]] std::vector<std::string> optionAssignments() const;
+    void fitHeight();
     void setWorking(bool working);
 
     std::filesystem::path m_database;

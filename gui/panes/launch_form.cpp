@@ -18,15 +18,16 @@
 namespace hone::gui {
 namespace {
 
-constexpr int sizesInARow = 3;
+constexpr int mostSizesInARow = 4;
 constexpr int firstBudgetSeconds = 20;
 constexpr int sourceRole = Qt::UserRole;
 constexpr int summaryRole = Qt::UserRole + 1;
 
-/// The cause and the way out. A line and a caret would not survive wrapping.
+/// The cause and the way out, and the place if it is in a file that the user can open.
+/// A quoted line and its caret would not survive wrapping.
 QString faultText(const Error& fault) {
     QString text = qt(fault.cause());
-    if (fault.where().line > 0)
+    if (fault.where().line > 0 && QFileInfo(qt(fault.where().file)).isFile())
         text = QString("Line %1, column %2: ").arg(fault.where().line).arg(fault.where().column) +
                text;
     return fault.hint().empty() ? text : text + '\n' + qt(fault.hint());
@@ -60,8 +61,6 @@ LaunchForm::LaunchForm(QAction* openWorkload)
     choice->addWidget(m_workload, 1);
     choice->addWidget(open);
     m_sizeGrid->setVerticalSpacing(2);
-    for (int column = 0; column < sizesInARow; ++column)
-        m_sizeGrid->setColumnStretch(column, 1);
 
     setUpMachineAndBudget();
     auto* settings = new QFormLayout;
@@ -137,6 +136,9 @@ void LaunchForm::showSizes(const std::vector<Parameter>& parameters) {
         delete item->widget();
         delete item;
     }
+    const int sizesInARow = std::min(countOf(parameters), mostSizesInARow);
+    for (int column = 0; column < mostSizesInARow; ++column)
+        m_sizeGrid->setColumnStretch(column, column < sizesInARow ? 1 : 0);
     int shown = 0;
     QWidget* previous = findChild<QToolButton*>();
     for (const Parameter& parameter : parameters) {

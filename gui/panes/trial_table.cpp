@@ -1,5 +1,6 @@
 #include "gui/panes/trial_table.h"
 
+#include "gui/look.h"
 #include "gui/models/library.h"
 
 #include <QHeaderView>
@@ -19,11 +20,9 @@ public:
     }
 
 protected:
-    /// Keeps numbers under their headings, which leave room for the sort arrow.
     void initStyleOption(QStyleOptionViewItem* option, const QModelIndex& index) const override {
         QStyledItemDelegate::initStyleOption(option, index);
-        if (option->displayAlignment.testFlag(Qt::AlignRight))
-            option->text += ' ';
+        option->text = ' ' + option->text + ' '; // As much padding as the headings have.
     }
 };
 
@@ -36,6 +35,7 @@ TrialTable::TrialTable(Library& library) : m_library(library) {
     setModel(&m_sorted);
     setItemDelegate(new RoomyDelegate(this));
     setFrameShape(NoFrame);
+    styleHeader(header());
     setRootIsDecorated(false);
     setUniformRowHeights(true);
     setAlternatingRowColors(true);
@@ -52,7 +52,8 @@ TrialTable::TrialTable(Library& library) : m_library(library) {
     });
     connect(&library, &Library::trialChanged, this, &TrialTable::showSelection);
     connect(&m_sorted, &QAbstractItemModel::modelReset, this, [this] {
-        setColumnHidden(TrialTableModel::Throughput, m_library.trials().flops() == 0);
+        setColumnHidden(TrialTableModel::Throughput,
+                        m_library.currentRun() && m_library.trials().flops() == 0);
     });
 }
 
@@ -60,7 +61,7 @@ void TrialTable::sizeColumns() {
     for (int column = 0; column < TrialTableModel::Decisions; ++column) {
         const char* widest = column == TrialTableModel::Status ? "wrong output" : "★ 00000";
         setColumnWidth(column, std::max(header()->sectionSizeHint(column),
-                                        fontMetrics().horizontalAdvance(widest) + 16));
+                                        fontMetrics().horizontalAdvance(widest) + 20));
     }
 }
 

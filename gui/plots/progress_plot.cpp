@@ -89,7 +89,7 @@ void ProgressPlot::addGraphs() {
         return graph;
     };
     m_peak = add("Machine peak", QCPGraph::lsLine, QPen(mutedColour(), 1, Qt::DashLine));
-    m_timed = add("Trial", QCPGraph::lsNone, {},
+    m_timed = add("Trial", QCPGraph::lsNone, Qt::NoPen,
                   {QCPScatterStyle::ssCircle, QPen(Qt::NoPen), faded(accentColour, 0.7F), 7});
     m_best = add("Best so far", QCPGraph::lsStepLeft, QPen(bestColour, 2));
     m_failed =
