@@ -81,8 +81,9 @@ void setTextOrHide(QLabel* label, const QString& text) {
 }
 
 void styleHeader(QHeaderView* header) {
-    header->setStyleSheet("QHeaderView::section { background: palette(base); padding: 4px 6px; "
-                          "border: none; border-bottom: 1px solid palette(mid); }");
+    header->setStyleSheet(
+        "QHeaderView::section { background: palette(base); padding: 4px 16px 4px 6px; "
+        "border: none; border-bottom: 1px solid palette(mid); }");
 }
 
 QPushButton* buttonFor(QAction* action) {

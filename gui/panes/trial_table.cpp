@@ -22,7 +22,8 @@ public:
 protected:
     void initStyleOption(QStyleOptionViewItem* option, const QModelIndex& index) const override {
         QStyledItemDelegate::initStyleOption(option, index);
-        option->text = ' ' + option->text + ' '; // As much padding as the headings have.
+        // The padding of the headings, which leave room for the sort arrow.
+        option->text = ' ' + option->text + u'\u2003';
     }
 };
 
@@ -61,7 +62,7 @@ void TrialTable::sizeColumns() {
     for (int column = 0; column < TrialTableModel::Decisions; ++column) {
         const char* widest = column == TrialTableModel::Status ? "wrong output" : "★ 00000";
         setColumnWidth(column, std::max(header()->sectionSizeHint(column),
-                                        fontMetrics().horizontalAdvance(widest) + 20));
+                                        fontMetrics().horizontalAdvance(widest) + 26));
     }
 }
 
