@@ -17,11 +17,13 @@ namespace fs = std::filesystem;
 
 #define VERIFY_SAYS(text, part)                                                                    \
     do {                                                                                           \
-        const std::string said = text;                                                             \
+        const std::string& said = text;                                                            \
         QVERIFY2(said.find(part) != std::string::npos, said.c_str());                              \
     } while (false)
 
 namespace {
+
+const fs::path fixtures = HONE_FIXTURES "/export";
 
 constexpr const char* denseSource = R"(param M = 37, N = 53, K = 29, scale = 1
 in X: f32[M, K]
@@ -124,11 +126,10 @@ private slots:
 
     void twoLinkIntoOneProgram() {
         QFETCH(QString, suffix);
-        const std::string program =
-            build({"-I", m_one, "-I", m_two, "-x", "c", HONE_FIXTURES "/export/two_kernels.c.in",
-                   "-x", "none", m_one / ("libone" + suffix.toStdString()),
-                   m_two / ("libtwo" + suffix.toStdString()),
-                   "-Wl,-rpath," + m_one.string() + ":" + m_two.string()});
+        const std::string program = build(
+            {"-I", m_one, "-I", m_two, "-x", "c", fixtures / "two_kernels.c.in", "-x", "none",
+             m_one / ("libone" + suffix.toStdString()), m_two / ("libtwo" + suffix.toStdString()),
+             "-Wl,-rpath," + m_one.string() + ":" + m_two.string()});
         QCOMPARE(outcomeOf({program}), "right\n");
     }
 
@@ -154,7 +155,7 @@ private slots:
         QFETCH(QString, complaint);
         const std::string printed = outcomeOf(
             {build({m_one / "one_check.c", "-I", m_one, "-DWRITTEN=" + written.toStdString(), "-x",
-                    "c", HONE_FIXTURES "/export/wrong_library.c.in"})});
+                    "c", fixtures / "wrong_library.c.in"})});
         VERIFY_SAYS(printed, "failed with status 1");
         VERIFY_SAYS(printed, complaint.toStdString());
     }
@@ -179,12 +180,28 @@ private slots:
         if (emulator.isEmpty() || hostTarget().instructionSet == InstructionSet::Neon)
             QSKIP("needs an x86 machine with qemu-user");
         const fs::path folder = m_root / "avx2";
-        exportBundle(requestFor(parseWorkload(denseSource), "k", folder,
-                                genericTarget(InstructionSet::Avx2)));
+        Target target = genericTarget(InstructionSet::Avx2);
+        target.cpu = "znver3"; // It has extensions that Haswell lacks.
+        exportBundle(requestFor(parseWorkload(denseSource), "k", folder, target));
         const std::string check = build({folder / "k_check.c", folder / "libk.a"});
         VERIFY_SAYS(outcomeOf({emulator.toStdString(), "-cpu", "SandyBridge", check}),
                     "k_create returned NULL");
         VERIFY_SAYS(outcomeOf({emulator.toStdString(), "-cpu", "Haswell", check}), "ok: Y");
+    }
+
+    void linksWithACrossCompiler() {
+        const std::string compiler = "aarch64-linux-gnu-gcc";
+        if (QStandardPaths::findExecutable(compiler.c_str()).isEmpty() ||
+            QStandardPaths::findExecutable("qemu-aarch64").isEmpty())
+            QSKIP("needs gcc-aarch64-linux-gnu and qemu-user");
+        const fs::path folder = m_root / "neon";
+        ExportRequest request = requestFor(parseWorkload(denseSource), "k", folder,
+                                           genericTarget(InstructionSet::Neon, 2));
+        request.compiler = compiler + " -mcpu=cortex-a53";
+        exportBundle(request);
+        runCommand(
+            {compiler, "-static", folder / "k_check.c", folder / "libk.a", "-o", folder / "check"});
+        VERIFY_SAYS(outcomeOf({"qemu-aarch64", folder / "check"}), "ok: Y");
     }
 
     void replacesOnlyItsOwnFiles() {
