@@ -6,7 +6,6 @@
 namespace hone {
 namespace {
 
-constexpr double undisturbedShare = 0.05;
 constexpr double hopelessRatio = 3;
 constexpr double clearlySlowerRatio = 1.1;
 constexpr double longestStallSeconds = 0.1; ///< What a busy machine may add to any one call.

@@ -8,6 +8,9 @@ namespace hone {
 /// How long a sample lasts, unless one call takes longer.
 inline constexpr double sampleSeconds = 1e-3;
 
+/// The quantile of samples that counts as the undisturbed time.
+inline constexpr double undisturbedShare = 0.05;
+
 /// Takes one sample of a kernel, and returns the seconds of one call.
 using Sampler = std::function<double()>;
 

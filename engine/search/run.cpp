@@ -33,6 +33,21 @@ std::vector<std::vector<Step>> schedulesOf(const std::vector<Proposal>& proposal
     return schedules;
 }
 
+/// As `topK`, but led by the trials that beat its head in a run that never got to its re-timing.
+std::vector<TuningRecord> storedRanking(Database& database, const RunStart& start, int depth) {
+    std::vector<TuningRecord> ranking = database.topK(start.workload, start.target, depth);
+    if (ranking.empty())
+        return ranking;
+    const TuningRecord head = ranking.front();
+    std::ranges::stable_partition(ranking, [&](const TuningRecord& record) {
+        if (record.run <= head.run || reportedSeconds(record) >= reportedSeconds(head))
+            return false;
+        const RunState state = database.run(record.run).state;
+        return !record.retimed && state != RunState::Finished && state != RunState::Stopped;
+    });
+    return ranking;
+}
+
 std::vector<Contender> closeLeaders(const Standings& standings) {
     std::vector<Contender> leaders = standings.leaders();
     std::erase_if(leaders, [&](const Contender& leader) {
@@ -90,11 +105,10 @@ std::optional<Trace> Run::replay(const TuningRecord& record) {
 }
 
 void Run::reviveLeaders(Preloaded& preloaded, const Interruption& interruption) {
-    const RunStart& start = m_outcome.start;
     const int depth = m_context.pins.empty() ? 4 * int{revivedLeaders} : revivalDepth;
     std::vector<TuningRecord> records;
     std::vector<Proposal> revived;
-    for (TuningRecord& record : m_context.database.topK(start.workload, start.target, depth)) {
+    for (TuningRecord& record : storedRanking(m_context.database, m_outcome.start, depth)) {
         const bool eligible = keepsPins(entriesOf(record), m_context.pins);
         const bool counts = stillCounts(record);
         std::vector<Proposal>& list = counts ? revived : preloaded.stale;

@@ -15,7 +15,6 @@ constexpr double winningRatio = 0.997;
 constexpr double hair = 1.0001;
 /// After so many pairings, the clock has seen the incumbent undisturbed.
 constexpr std::size_t trustedRounds = 4;
-constexpr double undisturbedShare = 0.05;
 
 } // namespace
 

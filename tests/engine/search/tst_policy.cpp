@@ -41,7 +41,7 @@ std::shared_ptr<const Knob> toyKnob(const std::string& name, int axis, int level
 /// offers only two options unless the first has left level 1.
 SearchSpace toySpace(int levels, Pins pins = {}, const std::string& prefix = {}) {
     const Program program =
-        parseWorkload("in X: f32[1]\nout Y[a: 2048, b: 2048, c: 2048, d: 2048] = X[0]").program;
+        parseWorkload("in X: f32[1]\nout Y[a: 1100, b: 1100, c: 1100, d: 1100] = X[0]").program;
     const auto walk = [=](const Assignment& wishes, std::mt19937_64* random) {
         Trace trace(program);
         for (int axis = 0; axis < countOf(toyKnobs); ++axis) {

@@ -235,6 +235,16 @@ private slots:
         QVERIFY(outcome.result->retimed.has_value());
     }
 
+    void theBestOfABrokenRunLeadsTheNext() {
+        Bench bench;
+        bench.machine.trueSeconds = [](int kernel) { return kernel == 8 ? 1e-3 : 2e-3; };
+        const RunOutcome first = bench.tune({.trials = 6});
+        const RunEvents breaking{.newBest = [](const auto&) { throw Error("the disk is full"); }};
+        QVERIFY_THROWS_EXCEPTION(Error, (void)bench.tune({.trials = 6}, breaking));
+        QCOMPARE(openDatabase(bench.path)->run(first.start.run + 1).state, RunState::Failed);
+        QCOMPARE(bench.tune({.trials = 1}).result->codeHash, "8");
+    }
+
     void stopsEarlyOrOnAPlateau() {
         QCOMPARE(Bench().tune({.earlyStop = 9}).trials, 10);
         QVERIFY(Bench().tune({}).reason.starts_with("a plateau"));
