@@ -54,7 +54,7 @@ public:
     void observe(const Observation& observation) override {
         Outcome outcome{Point(observation.decisions), observation.seconds,
                         keepsPins(observation.decisions, m_space.pins)};
-        if (outcome.seconds && !(std::isfinite(*outcome.seconds) && *outcome.seconds > 0))
+        if (outcome.seconds && (!std::isfinite(*outcome.seconds) || *outcome.seconds <= 0))
             outcome.seconds.reset();
         m_seen.insert(outcome.point.key);
         const auto parent = m_outcomes.find(observation.parent.value_or(0));

@@ -29,7 +29,7 @@ constexpr const char* stoppedByUser = "stopped by the user";
 constexpr const char* timeIsSpent = "the time budget is spent";
 
 void checkTolerance(std::optional<double> tolerance) {
-    if (tolerance && !(std::isfinite(*tolerance) && *tolerance >= 0))
+    if (tolerance && (!std::isfinite(*tolerance) || *tolerance < 0))
         throw Error(fmt::format("the tolerance must be zero or more, not {}", *tolerance));
 }
 
@@ -183,10 +183,11 @@ MeasureTask checkedTask(const Workload& workload, const Target& target,
 } // namespace
 
 void checkOptions(const TuneOptions& options) {
-    if (options.seconds && !(*options.seconds > 0 && *options.seconds <= longestBudget)) {
+    if (const double seconds = options.seconds.value_or(defaultTuneSeconds);
+        std::isnan(seconds) || seconds <= 0 || seconds > longestBudget) {
         throw Error(
             fmt::format("the time budget must be above 0 and at most {:.0f} seconds, not {}",
-                        longestBudget, *options.seconds));
+                        longestBudget, seconds));
     }
     for (const auto& [name, count] : {std::pair("the number of trials", options.trials),
                                       std::pair("the early stop", options.earlyStop),
