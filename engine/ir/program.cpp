@@ -1,6 +1,7 @@
 #include "engine/ir/program.h"
 
 #include <algorithm>
+#include <limits>
 
 namespace hone {
 
@@ -10,6 +11,11 @@ int bytesOf(ScalarType type) {
 
 std::string nameOf(ScalarType type) {
     return type == ScalarType::F32 ? "f32" : "f64";
+}
+
+double identityOf(Reduction reduction) {
+    const double infinity = std::numeric_limits<double>::infinity();
+    return reduction == Reduction::Sum ? 0 : reduction == Reduction::Max ? -infinity : infinity;
 }
 
 int Stage::rank() const {

@@ -9,6 +9,8 @@ enum class ScalarType : std::uint8_t { F32, F64 };
 
 enum class Role : std::uint8_t { Input, Constant, Table, Intermediate, Output };
 enum class Reduction : std::uint8_t { None, Sum, Max, Min };
+/// What a reduction of nothing would give.
+[[nodiscard]] double identityOf(Reduction reduction);
 
 struct Axis {
     std::string name; ///< Empty on inputs, constants and tables.
@@ -53,7 +55,6 @@ struct Site {
         Root,
         Creation, ///< Once, from constants alone.
         InLoop,   ///< At the start of each iteration of `loop`: what that iteration needs.
-        Nowhere,  ///< Nothing reads it any more. It stays so that stages keep their numbers.
     };
     Kind kind = Kind::Root;
     LoopRef loop;
@@ -73,19 +74,16 @@ struct Storage {
 };
 
 /// Where the elements of an output go once its axes are no longer the declared ones.
-/// Elements whose coordinates fall outside `shape` are padding and are not stored.
 struct View {
-    std::vector<Int> shape;
-    std::vector<Index> coordinates;
+    Index offset;              ///< In elements.
+    std::vector<Index> inside; ///< Where any of these is negative, the element is padding.
     bool operator==(const View&) const = default;
 };
 
-/// Asks for the elements of read number `read` that `loop` will need `distance` iterations later.
+/// While the stage reads `source`, it asks for the memory that lies `bytes` further on.
 struct Prefetch {
-    int axis = 0;
-    Int step = 1;
-    int read = 0;
-    Int distance = 1;
+    int source = 0;
+    Int bytes = 0;
     bool operator==(const Prefetch&) const = default;
 };
 
@@ -111,7 +109,7 @@ struct Stage {
     std::optional<View> view;
     std::vector<Prefetch> prefetches;
 
-    [[nodiscard]] bool isComputed() const { return bool(body) && site.kind != Site::Kind::Nowhere; }
+    [[nodiscard]] bool isComputed() const { return bool(body); }
     [[nodiscard]] int rank() const;
     [[nodiscard]] std::vector<Int> shape() const;
     [[nodiscard]] Int elementCount() const;
@@ -129,7 +127,8 @@ struct Stage {
 [[nodiscard]] std::vector<Loop> defaultLoops(const std::vector<Axis>& axes);
 
 /// A list of stages with value semantics; copies share the stages that neither changes.
-/// In a parsed workload a stage reads only earlier ones. Transforms append, and never renumber.
+/// In a parsed workload a stage reads only earlier ones. Transforms append, and never
+/// renumber: a stage that nothing reads any more stays, and is not computed.
 class Program {
 public:
     [[nodiscard]] int size() const { return countOf(m_stages); }

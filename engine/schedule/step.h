@@ -27,6 +27,16 @@ struct Step {
 /// Throws Error if steps that were each legal add up to a schedule that cannot be lowered.
 void checkSchedule(const Program& scheduled);
 
+struct TransformUsage {
+    std::string_view name;
+    /// N is a positive number, TENSOR any stage, STAGE a computed one, AXIS one of its axes, LOOP
+    /// an existing loop and LEVEL any step of an axis. `...` repeats the argument before it.
+    std::vector<std::string_view> arguments;
+};
+
+/// Every registered transform.
+[[nodiscard]] std::vector<TransformUsage> transformUsages();
+
 /// "256", "C", "C.k" or "C.k:256". Expects references that `program` has.
 [[nodiscard]] std::string toText(const Argument& argument, const Program& program);
 

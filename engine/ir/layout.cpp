@@ -1,0 +1,82 @@
+#include "engine/ir/layout.h"
+
+#include <algorithm>
+#include <ranges>
+
+namespace hone {
+namespace {
+
+constexpr Int cacheLineBytes = 64;
+constexpr Int conflictBytes = 512;
+
+Int paddedStride(Int stride, Int elementBytes) {
+    const Int line = cacheLineBytes / elementBytes;
+    if (stride >= 8 * line)
+        stride = roundUp(stride, line);
+    return stride * elementBytes % conflictBytes == 0 ? stride + line : stride;
+}
+
+} // namespace
+
+Layout::Layout(const Stage& stage, Box region) : m_region(std::move(region)), m_view(stage.view) {
+    std::vector<Int> outerSteps(m_region.size());
+    for (const auto& [axis, step] : stage.storage.levels)
+        m_levels.push_back({axis, step, std::exchange(outerSteps[axis], step)});
+    for (int axis = 0; stage.storage.levels.empty() && axis < countOf(m_region); ++axis)
+        m_levels.push_back({axis});
+
+    for (Level& level : m_levels | std::views::reverse) {
+        const Int extent = m_region[level.axis].extent;
+        // A partial block of a blocked axis takes the room of a full one, so that loads stay
+        // aligned.
+        const bool keepsBlock = level.outerStep > 0 && level.step == 1;
+        const Int covered = keepsBlock            ? level.outerStep
+                            : level.outerStep > 0 ? std::min(extent, level.outerStep)
+                                                  : extent;
+        const Int count = ceilDiv(covered, level.step);
+        if (stage.role == Role::Intermediate && count > 1)
+            m_elementCount = paddedStride(m_elementCount, bytesOf(stage.type));
+        level.stride = m_elementCount;
+        m_elementCount = (Index(m_elementCount) * count).constant();
+    }
+}
+
+Index Layout::offsetOf(std::span<const Index> coordinates, Ranges ranges) const {
+    if (m_view)
+        return simplify(substitute(m_view->offset, coordinates), ranges);
+    Index offset;
+    for (const Level& level : m_levels) {
+        const Span& span = m_region[level.axis];
+        if (span.extent <= level.step)
+            continue;
+        Index position = coordinates[level.axis] - span.base;
+        if (level.outerStep > 0 && level.outerStep < span.extent)
+            position = floorMod(position, level.outerStep);
+        offset =
+            offset + (level.step > 1 ? floorDiv(position, level.step) : position) * level.stride;
+    }
+    return simplify(offset, ranges);
+}
+
+std::vector<Index> guardsOf(const Program& program, const Expr& read, Ranges ranges) {
+    std::vector<Index> guards;
+    for (int axis = 0; read->outside && axis < countOf(read->indices); ++axis) {
+        const Index index = simplify(read->indices[axis], ranges);
+        const Interval range = bounds(index, ranges);
+        const Int last = program[read->source].axes[axis].extent - 1;
+        if (range.min < 0)
+            guards.push_back(index);
+        if (range.max > last)
+            guards.push_back(Index(last) - index);
+    }
+    return guards;
+}
+
+Expr allNonNegative(const std::vector<Index>& indices) {
+    Expr all;
+    for (const Index& index : indices)
+        all = all ? operation(Op::And, {all, nonNegative(index)}) : nonNegative(index);
+    return all;
+}
+
+} // namespace hone

@@ -1,0 +1,38 @@
+#pragma once
+#include "engine/ir/region.h"
+
+namespace hone {
+
+/// Where the elements of one region of a stage lie in its buffer.
+class Layout {
+public:
+    /// Inputs, constants, tables and outputs are dense. Intermediates follow their Storage, with
+    /// strides kept off multiples of 512 bytes, at which rows would share cache sets.
+    Layout(const Stage& stage, Box region);
+
+    /// The offset in elements of the element at `coordinates`, which the region holds.
+    [[nodiscard]] Index offsetOf(std::span<const Index> coordinates, Ranges ranges) const;
+    [[nodiscard]] Int elementCount() const { return m_elementCount; }
+
+private:
+    struct Level {
+        int axis = 0;
+        Int step = 1;
+        Int outerStep = 0; ///< 0 at an axis's outermost level.
+        Int stride = 1;
+    };
+
+    Box m_region;
+    std::vector<Level> m_levels;
+    std::optional<View> m_view;
+    Int m_elementCount = 1;
+};
+
+/// The indices that must not be negative for `read` to fall inside its tensor, less those that
+/// `ranges` already settle. A read without `else` has none.
+[[nodiscard]] std::vector<Index> guardsOf(const Program& program, const Expr& read, Ranges ranges);
+
+/// The condition that all of `indices` are not negative; empty if there are none.
+[[nodiscard]] Expr allNonNegative(const std::vector<Index>& indices);
+
+} // namespace hone

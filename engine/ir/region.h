@@ -1,0 +1,28 @@
+#pragma once
+#include "engine/ir/dataflow.h"
+
+namespace hone {
+
+/// `extent` consecutive values from `base`, an expression of loop variables.
+struct Span {
+    Index base;
+    Int extent = 1;
+};
+
+/// One span for each axis.
+using Box = std::vector<Span>;
+
+/// All of `stage`'s elements.
+[[nodiscard]] Box wholeRegion(const Stage& stage);
+/// `region` followed by the whole of each reduction axis.
+[[nodiscard]] Box withReductionAxes(const Stage& stage, Box region);
+[[nodiscard]] double volumeOf(const Box& box);
+
+/// Bounds inference: the elements of `source` that its consumers read while each runs over its
+/// entry in `boxes`. `enclosing` is known to hold those elements, and holds the result too, which
+/// may be larger than needed but has constant extents. `ranges` are those of the loop variables.
+[[nodiscard]] Box regionRead(const Program& program, const Dataflow& dataflow, int source,
+                             const std::function<Box(int consumer)>& boxes, const Box& enclosing,
+                             Ranges ranges);
+
+} // namespace hone

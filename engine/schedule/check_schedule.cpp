@@ -1,0 +1,76 @@
+#include "db/error.h"
+#include "engine/ir/dataflow.h"
+#include "engine/schedule/step.h"
+
+#include <fmt/core.h>
+
+namespace hone {
+namespace {
+
+std::string loopText(const Program& program, LoopPlace place) {
+    const Loop& loop = program[place.stage].loops[place.position];
+    return toText(LoopRef{place.stage, loop.axis, loop.step}, program);
+}
+
+void checkLoops(const Program& program, int number) {
+    const std::vector<Loop>& loops = program[number].loops;
+    std::vector<bool> parallelAxes(program[number].axes.size());
+    int lastParallel = -1;
+    for (int position = 0; position < countOf(loops); ++position) {
+        const Loop& loop = loops[position];
+        const auto refuse = [&](std::string_view cause) {
+            return Error(fmt::format("'{}' {}", loopText(program, {number, position}), cause));
+        };
+        if (loop.kind == LoopKind::Vector && position + 1 < countOf(loops))
+            throw refuse("is vectorized, so it must be its stage's innermost loop");
+        if (loop.kind != LoopKind::Parallel)
+            continue;
+        if (isInParallelLoop(program, number))
+            throw refuse("cannot be parallel: its stage is computed inside a parallel loop");
+        if ((lastParallel >= 0 && lastParallel != position - 1) || parallelAxes[loop.axis])
+            throw refuse("cannot be parallel: a stage's parallel loops must be adjacent, and of "
+                         "different axes");
+        parallelAxes[loop.axis] = true;
+        lastParallel = position;
+    }
+}
+
+void checkSite(const Program& program, const Dataflow& dataflow, int number) {
+    const std::string& name = program[number].name;
+    if (const auto site = siteOf(program, number)) {
+        const std::string where = toText(program[number].site.loop, program);
+        if (site->position < 0 || !dataflow.isLive(site->stage))
+            throw Error(fmt::format("'{}' is computed at '{}', which no longer runs", name, where));
+        if (program[site->stage].loops[site->position].kind == LoopKind::Vector)
+            throw Error(
+                fmt::format("'{}' cannot be computed at the vector loop '{}'", name, where));
+        for (const int consumer : dataflow.consumers(number)) {
+            if (!runsInside(program, consumer, *site))
+                throw Error(
+                    fmt::format("'{}' is computed at '{}', but '{}' reads it outside that loop",
+                                name, where, program[consumer].name));
+        }
+    }
+    if (!runsAtCreation(program, number))
+        return;
+    for (const Expr& read : program[number].reads()) {
+        const Stage& source = program[read->source];
+        if (source.role == Role::Input ||
+            (source.isComputed() && !runsAtCreation(program, read->source)))
+            throw Error(fmt::format("'{}' is computed at creation, before '{}' is there to read",
+                                    name, source.name));
+    }
+}
+
+} // namespace
+
+void checkSchedule(const Program& scheduled) {
+    const Dataflow dataflow(scheduled);
+    // Consumers first, so that a stage's check can rely on the sites of its hosts.
+    for (auto stage = dataflow.order().rbegin(); stage != dataflow.order().rend(); ++stage) {
+        checkSite(scheduled, dataflow, *stage);
+        checkLoops(scheduled, *stage);
+    }
+}
+
+} // namespace hone

@@ -1,0 +1,199 @@
+#include "engine/schedule/step.h"
+
+#include "db/error.h"
+#include "engine/ir/dataflow.h"
+#include "engine/schedule/transforms/transforms.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace hone {
+namespace {
+
+using Arguments = std::vector<Argument>;
+
+/// A registered transform or constraint. TransformUsage explains `usage`.
+template <typename Function>
+struct Entry {
+    std::string_view name;
+    std::vector<std::string_view> usage;
+    Function function;
+};
+
+using Transform = std::function<void(Program&, const Arguments&)>;
+using Constraint = std::function<std::optional<std::string>(const Program&, const Arguments&)>;
+
+template <typename T>
+struct Unpack {
+    static T from(const Arguments& arguments, std::size_t at) { return std::get<T>(arguments[at]); }
+};
+
+template <typename T>
+struct Unpack<const std::vector<T>&> {
+    static std::vector<T> from(const Arguments& arguments, std::size_t at) {
+        std::vector<T> rest;
+        for (; at < arguments.size(); ++at)
+            rest.push_back(std::get<T>(arguments[at]));
+        return rest;
+    }
+};
+
+/// Calls `function` with arguments that have been checked against its usage.
+template <typename Result, typename Subject, typename... Parameters>
+auto unpacking(Result (*function)(Subject, Parameters...)) {
+    return [function](Subject program, const Arguments& arguments) {
+        return [&]<std::size_t... At>(std::index_sequence<At...>) {
+            return function(program, Unpack<Parameters>::from(arguments, At)...);
+        }(std::index_sequence_for<Parameters...>{});
+    };
+}
+
+const std::vector<Entry<Transform>>& transformRegistry() {
+    using namespace transforms;
+    static const std::vector<Entry<Transform>> entries = {
+        {"split", {"AXIS", "N"}, unpacking(split)},
+        {"reorder", {"LOOP", "..."}, unpacking(reorder)},
+        {"unroll", {"LOOP"}, unpacking(unroll)},
+        {"vectorize", {"LOOP"}, unpacking(vectorize)},
+        {"parallel", {"LOOP"}, unpacking(parallel)},
+        {"compute_at", {"STAGE", "LOOP"}, unpacking(computeAt)},
+        {"precompute", {"STAGE"}, unpacking(precompute)},
+        {"store_as", {"LEVEL", "..."}, unpacking(storeAs)},
+        {"prefetch", {"STAGE", "TENSOR", "N"}, unpacking(prefetch)},
+        {"inline", {"STAGE"}, unpacking(inlineStage)},
+        {"fuse", {"STAGE", "STAGE"}, unpacking(fuse)},
+        {"pack", {"STAGE", "N"}, unpacking(pack)},
+        {"pad", {"STAGE", "N"}, unpacking(pad)},
+        {"flatten", {"AXIS", "AXIS"}, unpacking(flatten)},
+        {"factor", {"AXIS", "N"}, unpacking(factor)},
+        {"hoist", {"STAGE"}, unpacking(hoist)},
+        {"split_reduction", {"AXIS", "N"}, unpacking(splitReduction)},
+        {"split_phases", {"AXIS", "AXIS", "N"}, unpacking(splitPhases)},
+        {"winograd", {"N", "AXIS", "..."}, unpacking(winograd)},
+    };
+    return entries;
+}
+
+std::optional<std::string> always(const Program& /*program*/) {
+    return std::nullopt;
+}
+
+std::optional<std::string> fitsRegisters(const Program& /*program*/, Int needed, Int available) {
+    if (needed <= available)
+        return std::nullopt;
+    return fmt::format("the tile needs {} vector registers, and there are {}", needed, available);
+}
+
+std::optional<std::string> isConstant(const Program& program, StageRef tensor) {
+    if (Dataflow(program).isConstant(tensor.stage))
+        return std::nullopt;
+    return fmt::format("'{}' changes from call to call", program[tensor.stage].name);
+}
+
+const std::vector<Entry<Constraint>>& constraintRegistry() {
+    static const std::vector<Entry<Constraint>> entries = {
+        {"always", {}, unpacking(always)},
+        {"fits_registers", {"N", "N"}, unpacking(fitsRegisters)},
+        {"is_constant", {"TENSOR"}, unpacking(isConstant)},
+    };
+    return entries;
+}
+
+void checkNumber(Int number) {
+    constexpr Int largest = Int{1} << 40;
+    if (number < 1 || number > largest)
+        throw Error(fmt::format("{} is not a number from 1 to {}", number, largest));
+}
+
+void checkStage(const Program& program, int stage, bool computed) {
+    if (stage < 0 || stage >= program.size())
+        throw Error(fmt::format("there is no stage number {}", stage));
+    if (computed && !program[stage].isComputed())
+        throw Error(fmt::format("'{}' is given, not computed", program[stage].name));
+}
+
+void checkAxis(const Program& program, int stage, int axis) {
+    checkStage(program, stage, true);
+    if (axis < 0 || axis >= countOf(program[stage].axes))
+        throw Error(fmt::format("'{}' has no axis number {}", program[stage].name, axis));
+}
+
+/// False if `argument` is of another kind. Throws if it is of that kind and names nothing.
+bool matches(const Program& program, const Argument& argument, std::string_view kind) {
+    if (const auto* number = std::get_if<Int>(&argument); number && kind == "N") {
+        checkNumber(*number);
+    } else if (const auto* stage = std::get_if<StageRef>(&argument);
+               stage && (kind == "STAGE" || kind == "TENSOR")) {
+        checkStage(program, stage->stage, kind == "STAGE");
+    } else if (const auto* axis = std::get_if<AxisRef>(&argument); axis && kind == "AXIS") {
+        checkAxis(program, axis->stage, axis->axis);
+    } else if (const auto* loop = std::get_if<LoopRef>(&argument);
+               loop && (kind == "LOOP" || kind == "LEVEL")) {
+        checkAxis(program, loop->stage, loop->axis);
+        checkNumber(loop->step);
+        if (kind == "LOOP" && program[loop->stage].findLoop(loop->axis, loop->step) < 0)
+            throw Error(fmt::format("there is no loop '{}'", toText(argument, program)),
+                        "split the axis by that step first");
+    } else {
+        return false;
+    }
+    return true;
+}
+
+template <typename Function>
+const Function& lookUp(const std::vector<Entry<Function>>& registry, std::string_view what,
+                       const Program& program, const Step& step) {
+    const auto entry = std::ranges::find(registry, step.name, &Entry<Function>::name);
+    if (entry == registry.end()) {
+        std::vector<std::string_view> names(registry.size());
+        std::ranges::transform(registry, names.begin(), &Entry<Function>::name);
+        throw Error(fmt::format("there is no {} called '{}'", what, step.name),
+                    fmt::format("use one of {}", fmt::join(names, ", ")));
+    }
+    const bool repeats = !entry->usage.empty() && entry->usage.back() == "...";
+    const int named = countOf(entry->usage) - (repeats ? 1 : 0);
+    const int given = countOf(step.arguments);
+    bool fits = repeats ? given >= named : given == named;
+    for (int at = 0; fits && at < given; ++at)
+        fits = matches(program, step.arguments[at], entry->usage[std::min(at, named - 1)]);
+    if (!fits)
+        throw Error(fmt::format("wrong arguments for '{}'", step.name),
+                    fmt::format("write {} {}", step.name, fmt::join(entry->usage, " ")));
+    return entry->function;
+}
+
+} // namespace
+
+Program applyStep(const Program& program, const Step& step) {
+    Program changed = program;
+    lookUp(transformRegistry(), "transform", program, step)(changed, step.arguments);
+    return changed;
+}
+
+std::optional<std::string> whyNot(const Program& program, const Step& constraint) {
+    return lookUp(constraintRegistry(), "constraint", program, constraint)(program,
+                                                                           constraint.arguments);
+}
+
+std::vector<TransformUsage> transformUsages() {
+    std::vector<TransformUsage> usages;
+    for (const Entry<Transform>& entry : transformRegistry())
+        usages.push_back({entry.name, entry.usage});
+    return usages;
+}
+
+std::string toText(const Argument& argument, const Program& program) {
+    const auto axisText = [&](int stage, int axis) {
+        return program[stage].name + "." + program[stage].axes[axis].name;
+    };
+    if (const auto* stage = std::get_if<StageRef>(&argument))
+        return program[stage->stage].name;
+    if (const auto* axis = std::get_if<AxisRef>(&argument))
+        return axisText(axis->stage, axis->axis);
+    if (const auto* loop = std::get_if<LoopRef>(&argument))
+        return fmt::format("{}:{}", axisText(loop->stage, loop->axis), loop->step);
+    return std::to_string(std::get<Int>(argument));
+}
+
+} // namespace hone

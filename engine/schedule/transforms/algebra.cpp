@@ -1,0 +1,184 @@
+#include "db/error.h"
+#include "engine/schedule/step.h"
+#include "engine/schedule/transforms/editing.h"
+#include "engine/schedule/transforms/transforms.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace hone::transforms {
+namespace {
+
+bool usesReductionAxis(const Stage& stage, const Expr& expr) {
+    for (int axis = stage.rank(); axis < countOf(stage.axes); ++axis) {
+        if (uses(expr, axis))
+            return true;
+    }
+    return false;
+}
+
+/// `product` without the factors and divisors that no reduction axis changes; they go to `result`.
+Expr pullFactors(const Stage& stage, const Expr& product, Expr& result) {
+    if (product->op != Op::Multiply && product->op != Op::Divide)
+        return product;
+    const Expr& left = product->operands[0];
+    const Expr& right = product->operands[1];
+    if (!usesReductionAxis(stage, right)) {
+        result = operation(product->op, {result, right});
+        return pullFactors(stage, left, result);
+    }
+    if (product->op == Op::Divide)
+        return operation(Op::Divide, {pullFactors(stage, left, result), right});
+    if (!usesReductionAxis(stage, left)) {
+        result = operation(Op::Multiply, {result, left});
+        return pullFactors(stage, right, result);
+    }
+    const Expr first = pullFactors(stage, left, result);
+    return operation(Op::Multiply, {first, pullFactors(stage, right, result)});
+}
+
+/// The truth of `condition`, if `ranges` settle it.
+std::optional<bool> decide(const Expr& condition, Ranges ranges) {
+    if (condition->op == Op::NonNegative) {
+        const Interval range = bounds(simplify(condition->indices.front(), ranges), ranges);
+        if (range.min >= 0 || range.max < 0)
+            return range.min >= 0;
+    } else if (condition->op == Op::Not) {
+        if (const auto inner = decide(condition->operands.front(), ranges))
+            return !*inner;
+    } else if (condition->op == Op::And || condition->op == Op::Or) {
+        const bool dominant = condition->op == Op::Or;
+        const auto left = decide(condition->operands[0], ranges);
+        const auto right = decide(condition->operands[1], ranges);
+        if (left == dominant || right == dominant)
+            return dominant;
+        if (left && right)
+            return !dominant;
+    }
+    return std::nullopt;
+}
+
+/// Whether `expr` is a product with a factor that a select sets to zero all over `ranges`.
+bool vanishes(const Expr& expr, Ranges ranges) {
+    if (expr->op == Op::Multiply)
+        return vanishes(expr->operands[0], ranges) || vanishes(expr->operands[1], ranges);
+    if (expr->op == Op::Select) {
+        const auto holds = decide(expr->operands[0], ranges);
+        return holds && vanishes(expr->operands[*holds ? 1 : 2], ranges);
+    }
+    return expr->op == Op::Literal && expr->literal == 0;
+}
+
+/// `expr` without the conditions, and parts of conditions, that `ranges` settle.
+Expr dropSettled(const Expr& expr, Ranges ranges) {
+    return rewrite(expr, [&](const Expr& node) {
+        if (node->op == Op::Select) {
+            if (const auto holds = decide(node->operands[0], ranges))
+                return node->operands[*holds ? 1 : 2];
+        } else if (node->op == Op::And || node->op == Op::Or) {
+            for (const int side : {0, 1}) {
+                if (decide(node->operands[side], ranges) == (node->op == Op::And))
+                    return node->operands[1 - side];
+            }
+        }
+        return node;
+    });
+}
+
+/// Whether every term vanishes but those whose tap is `sign * phase + shift`, modulo the stride.
+/// The stage's position and tap are given as `stride * axis + remainder`.
+bool keepsOnePhase(const Stage& stage, int position, int tap, Int stride, Int sign, Int shift) {
+    const std::vector<Interval> ranges = stage.axisRanges();
+    for (Int phase = 0; phase < stride; ++phase) {
+        for (Int remainder = 0; remainder < stride; ++remainder) {
+            std::vector<Index> values = variables(countOf(stage.axes));
+            values[position] = values[position] * stride + phase;
+            values[tap] = values[tap] * stride + remainder;
+            if (remainder != floorMod(sign * phase + shift, stride) &&
+                !vanishes(substitute(stage.body, values), ranges))
+                return false;
+        }
+    }
+    return true;
+}
+
+} // namespace
+
+void hoist(Program& program, StageRef stage) {
+    Stage changed = program[stage.stage];
+    Expr result = accumulator();
+    if (changed.reduction == Reduction::Sum)
+        changed.body = pullFactors(changed, changed.body, result);
+    if (result->op == Op::Accumulator)
+        throw Error(fmt::format(
+            "'{}' is not a sum with a factor that its reduction axes leave alone", changed.name));
+    changed.epilogue =
+        rewrite(changed.epilogue ? changed.epilogue : accumulator(),
+                [&](const Expr& node) { return node->op == Op::Accumulator ? result : node; });
+    program.replace(stage.stage, std::move(changed));
+}
+
+void splitReduction(Program& program, AxisRef axis, Int innerExtent) {
+    if (!program[axis.stage].axes[axis.axis].reduces)
+        throw Error(fmt::format("'{}' is not a reduction axis", toText(axis, program)));
+    factor(program, axis, innerExtent);
+    Stage stage = program[axis.stage];
+    const int rank = stage.rank();
+
+    // The partial results have the outer part of the axis as their first dimension.
+    std::vector<Axis> axes = stage.axes;
+    std::rotate(axes.begin(), axes.begin() + axis.axis, axes.begin() + axis.axis + 1);
+    axes.front().reduces = false;
+    std::vector<Index> values = variables(countOf(axes));
+    std::rotate(values.begin(), values.begin() + 1, values.begin() + axis.axis + 1);
+    const int partial = appendStage(program, stage.name + "_partial", stage.type, axes,
+                                    substitute(stage.body, values), stage.reduction);
+
+    std::vector<Index> indices = variables(rank + 1);
+    std::rotate(indices.begin(), indices.end() - 1, indices.end());
+    stage.axes[rank] = Axis(stage.axes[axis.axis]);
+    stage.axes.resize(rank + 1);
+    stage.body = readOf(partial, indices);
+    stage.loops = defaultLoops(stage.axes);
+    program.replace(axis.stage, std::move(stage));
+}
+
+void splitPhases(Program& program, AxisRef position, AxisRef tap, Int stride) {
+    requireUnscheduled(program, position.stage, "split the phases of");
+    const Stage before = program[position.stage];
+    constexpr Int largestStride = 16;
+    const bool fits = position.stage == tap.stage && before.reduction == Reduction::Sum &&
+                      !before.axes[position.axis].reduces && before.axes[tap.axis].reduces &&
+                      stride > 1 && stride <= largestStride;
+    for (Int attempt = 0; fits && attempt < 2 * stride; ++attempt) {
+        const Int sign = attempt < stride ? 1 : -1;
+        if (!keepsOnePhase(before, position.axis, tap.axis, stride, sign, attempt))
+            continue;
+        factor(program, position, stride);
+        Stage stage = program[position.stage];
+        const int tapAxis = tap.axis + 1;
+        const Int taps = stage.axes[tapAxis].extent;
+        stage.axes[tapAxis].extent = ceilDiv(taps, stride);
+        const std::vector<Interval> ranges = stage.axisRanges();
+
+        // Spelt without %, the remainder cancels against the phase in the body's indices.
+        const Index phase = Index::variable(position.axis + 1) * sign + attempt;
+        std::vector<Index> values = variables(countOf(stage.axes));
+        values[tapAxis] = values[tapAxis] * stride + phase - floorDiv(phase, stride) * stride;
+        stage.body = dropSettled(substitute(stage.body, values), ranges);
+        // Padding taps count for nothing: a select keeps even an infinite input out of the sum.
+        if (taps % stride != 0)
+            stage.body =
+                operation(Op::Select, {nonNegative(Index(taps - 1) - values[tapAxis]),
+                                       guardReads(program, stage.body, ranges), literal(0)});
+        tidy(program, stage);
+        program.replace(position.stage, std::move(stage));
+        return;
+    }
+    throw Error(fmt::format("'{}' is not a sum whose terms a select sets to zero at all but one "
+                            "in {} values of '{}'",
+                            before.name, stride, toText(tap, program)));
+}
+
+} // namespace hone::transforms

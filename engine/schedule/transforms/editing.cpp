@@ -1,0 +1,132 @@
+#include "engine/schedule/transforms/editing.h"
+
+#include "db/error.h"
+#include "engine/ir/layout.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace hone::transforms {
+namespace {
+
+template <typename IsTaken>
+std::string freshName(const std::string& wanted, const IsTaken& isTaken) {
+    std::string name = wanted;
+    for (int number = 2; isTaken(name); ++number)
+        name = wanted + std::to_string(number);
+    return name;
+}
+
+/// `expr` with `else` values exactly on the reads that have one, or get `fallback`, and need it.
+Expr settleGuards(const Program& program, const Expr& expr, Ranges ranges,
+                  std::optional<double> fallback) {
+    return rewrite(expr, [&](const Expr& node) {
+        if (node->op != Op::Read || !(node->outside || fallback))
+            return node;
+        Expr guarded =
+            readOf(node->source, node->indices, node->outside ? node->outside : fallback);
+        if (guardsOf(program, guarded, ranges).empty())
+            return readOf(node->source, node->indices);
+        return guarded;
+    });
+}
+
+} // namespace
+
+std::string freshStageName(const Program& program, const std::string& wanted) {
+    return freshName(wanted, [&](const std::string& name) { return program.find(name) >= 0; });
+}
+
+std::string freshAxisName(const std::vector<Axis>& axes, const std::string& wanted) {
+    return freshName(wanted, [&](const std::string& name) {
+        return std::ranges::find(axes, name, &Axis::name) != axes.end();
+    });
+}
+
+int appendStage(Program& program, const std::string& name, ScalarType type, std::vector<Axis> axes,
+                Expr body, Reduction reduction) {
+    Stage stage{.name = freshStageName(program, name),
+                .type = type,
+                .axes = std::move(axes),
+                .reduction = reduction,
+                .body = std::move(body)};
+    constexpr double mostElements = 0x1p48;
+    if (volumeOf(wholeRegion(stage)) > mostElements)
+        throw Error(fmt::format("'{}' would have too many elements", stage.name));
+    tidy(program, stage);
+    return program.append(std::move(stage));
+}
+
+void requireUnscheduled(const Program& program, int stage, std::string_view action) {
+    const Stage& definition = program[stage];
+    bool scheduled = definition.loops != defaultLoops(definition.axes) ||
+                     definition.site != Site{} || definition.storage != Storage{};
+    for (int other = 0; other < program.size(); ++other) {
+        const Site& site = program[other].site;
+        scheduled = scheduled || (site.kind == Site::Kind::InLoop && site.loop.stage == stage);
+    }
+    if (scheduled)
+        throw Error(fmt::format("cannot {} '{}': it is scheduled already", action, definition.name),
+                    "put this step before those that arrange its loops, site or storage");
+}
+
+void requireIntermediate(const Program& program, int stage, std::string_view action) {
+    if (program[stage].role != Role::Intermediate)
+        throw Error(fmt::format("cannot {} '{}': it is an output, which every call writes whole",
+                                action, program[stage].name));
+}
+
+std::vector<Index> variables(int count) {
+    std::vector<Index> all;
+    all.reserve(count);
+    for (int number = 0; number < count; ++number)
+        all.push_back(Index::variable(number));
+    return all;
+}
+
+void tidy(const Program& program, Stage& stage) {
+    const std::vector<Interval> ranges = stage.axisRanges();
+    for (Expr* expr : {&stage.body, &stage.epilogue}) {
+        const Expr simplified =
+            mapIndices(*expr, [&](const Index& index) { return simplify(index, ranges); });
+        *expr = settleGuards(program, simplified, ranges, std::nullopt);
+    }
+    if (stage.loops.empty())
+        stage.loops = defaultLoops(stage.axes);
+}
+
+Expr guardReads(const Program& program, const Expr& expr, Ranges ranges) {
+    return settleGuards(program, expr, ranges, 0.0);
+}
+
+void replaceReads(Program& program, int source,
+                  const std::function<Expr(const std::vector<Index>&)>& valueAt) {
+    for (int consumer = 0; consumer < program.size(); ++consumer) {
+        const std::vector<Expr> reads = program[consumer].reads();
+        if (std::ranges::none_of(reads, [&](const Expr& read) { return read->source == source; }))
+            continue;
+        Stage stage = program[consumer];
+        const std::vector<Interval> ranges = stage.axisRanges();
+        const auto replace = [&](const Expr& read) {
+            if (read->op != Op::Read || read->source != source)
+                return read;
+            Expr value = valueAt(read->indices);
+            const Expr inside = allNonNegative(guardsOf(program, read, ranges));
+            if (!inside)
+                return value;
+            // A select evaluates both sides, so the reads that replace this one need guards too.
+            const Expr safe = rewrite(value, [](const Expr& node) {
+                const bool bare = node->op == Op::Read && !node->outside;
+                return bare ? readOf(node->source, node->indices, 0.0) : node;
+            });
+            return operation(Op::Select, {inside, safe, literal(*read->outside)});
+        };
+        const auto simplified = [&](const Index& index) { return simplify(index, ranges); };
+        stage.body = mapIndices(rewrite(stage.body, replace), simplified);
+        stage.epilogue = mapIndices(rewrite(stage.epilogue, replace), simplified);
+        program.replace(consumer, std::move(stage));
+    }
+}
+
+} // namespace hone::transforms

@@ -1,0 +1,35 @@
+#pragma once
+#include "engine/ir/program.h"
+
+// What the transforms share.
+namespace hone::transforms {
+
+/// `wanted`, with a number appended if a stage has that name already.
+[[nodiscard]] std::string freshStageName(const Program& program, const std::string& wanted);
+/// The same among `axes`.
+[[nodiscard]] std::string freshAxisName(const std::vector<Axis>& axes, const std::string& wanted);
+
+/// Appends an intermediate with default loops, and returns its number.
+int appendStage(Program& program, const std::string& name, ScalarType type, std::vector<Axis> axes,
+                Expr body, Reduction reduction = Reduction::None);
+
+/// Throws unless `stage` has its first loops, site and storage, and nothing is computed in it.
+void requireUnscheduled(const Program& program, int stage, std::string_view action);
+void requireIntermediate(const Program& program, int stage, std::string_view action);
+
+/// Variables 0 to count - 1.
+[[nodiscard]] std::vector<Index> variables(int count);
+
+/// Simplifies the indices of `stage`'s definition, drops needless `else` values, and gives it
+/// default loops if it has none.
+void tidy(const Program& program, Stage& stage);
+
+/// Gives `else 0` to the reads of `expr` that may fall outside their tensors.
+[[nodiscard]] Expr guardReads(const Program& program, const Expr& expr, Ranges ranges);
+
+/// Replaces each read of `source` by `valueAt(indices)`, keeping the meaning of any `else`.
+/// `program[source]` still has the shape that those reads refer to.
+void replaceReads(Program& program, int source,
+                  const std::function<Expr(const std::vector<Index>&)>& valueAt);
+
+} // namespace hone::transforms

@@ -1,0 +1,164 @@
+#include "db/error.h"
+#include "engine/ir/dataflow.h"
+#include "engine/schedule/transforms/editing.h"
+#include "engine/schedule/transforms/transforms.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace hone::transforms {
+namespace {
+
+/// Inlining multiplies expressions; this keeps the passes that walk them quick and shallow.
+constexpr int mostNodes = 4096;
+
+int nodeCount(const Expr& expr) {
+    int count = 0;
+    forEachNode(expr, [&](const Expr&) { ++count; });
+    return count;
+}
+
+void requireSmall(const Stage& stage) {
+    if (nodeCount(stage.body) + nodeCount(stage.epilogue) > mostNodes)
+        throw Error(fmt::format("'{}' would have more than {} operations", stage.name, mostNodes));
+}
+
+Expr readNumber(const Stage& stage, Int number) {
+    const std::vector<Expr> reads = stage.reads();
+    if (number > countOf(reads))
+        throw Error(
+            fmt::format("'{}' has no read number {}; it has {}", stage.name, number, reads.size()));
+    return reads[number - 1];
+}
+
+void replaceRead(Program& program, int number, const Expr& read, const Expr& replacement) {
+    Stage stage = program[number];
+    const auto replace = [&](const Expr& node) { return node == read ? replacement : node; };
+    stage.body = rewrite(stage.body, replace);
+    stage.epilogue = rewrite(stage.epilogue, replace);
+    program.replace(number, std::move(stage));
+}
+
+/// Whether `read` visits each element of `source` once as `reader`'s axes run.
+bool isOneToOne(const Stage& reader, const Expr& read, const Stage& source) {
+    std::vector<bool> used(reader.axes.size());
+    for (int axis = 0; axis < source.rank(); ++axis) {
+        const Index& index = read->indices[axis];
+        if (source.axes[axis].extent == 1 && index == 0)
+            continue;
+        int match = 0;
+        while (match < countOf(used) && index != Index::variable(match))
+            ++match;
+        if (match == countOf(used) || used[match] ||
+            reader.axes[match].extent != source.axes[axis].extent)
+            return false;
+        used[match] = true;
+    }
+    return reader.elementCount() == source.elementCount();
+}
+
+} // namespace
+
+void inlineStage(Program& program, StageRef stage) {
+    requireIntermediate(program, stage.stage, "inline");
+    requireUnscheduled(program, stage.stage, "inline");
+    const Stage inlined = program[stage.stage];
+    if (inlined.reduction != Reduction::None)
+        throw Error(fmt::format("cannot inline '{}': it is a reduction", inlined.name),
+                    "use fuse or compute_at");
+    const std::vector<int> consumers = Dataflow(program).consumers(stage.stage);
+    replaceReads(program, stage.stage, [&](const std::vector<Index>& indices) {
+        return substitute(inlined.body, indices);
+    });
+    for (const int consumer : consumers) {
+        Stage changed = program[consumer];
+        requireSmall(changed);
+        tidy(program, changed);
+        program.replace(consumer, std::move(changed));
+    }
+}
+
+void fuse(Program& program, StageRef stage, StageRef reduction) {
+    requireIntermediate(program, reduction.stage, "fuse");
+    requireUnscheduled(program, reduction.stage, "fuse");
+    requireUnscheduled(program, stage.stage, "fuse into");
+    Stage fused = program[stage.stage];
+    tidy(program, fused);
+    const Stage& source = program[reduction.stage];
+    std::vector<Expr> reads = fused.reads();
+    std::erase_if(reads, [&](const Expr& read) { return read->source != reduction.stage; });
+    if (fused.reduction != Reduction::None || source.reduction == Reduction::None ||
+        reads.size() != 1 || !isOneToOne(fused, reads.front(), source) ||
+        Dataflow(program).consumers(reduction.stage).size() != 1)
+        throw Error(fmt::format("cannot make '{}' the epilogue of '{}'", fused.name, source.name),
+                    "an epilogue has no reduction, is the reduction's only reader, and reads each "
+                    "of its elements once");
+
+    std::vector<Index> values = reads.front()->indices;
+    for (int axis = 0; axis < countOf(source.axes); ++axis) {
+        Axis moved = source.axes[axis];
+        if (moved.reduces) {
+            values.push_back(Index::variable(countOf(fused.axes)));
+            moved.name = freshAxisName(fused.axes, moved.name);
+            fused.axes.push_back(moved);
+        } else if (!values[axis].isConstant()) {
+            Axis& kept = fused.axes[values[axis].terms().front().atom.number];
+            kept.alwaysUnrollInner |= moved.alwaysUnrollInner;
+            kept.noSplitAtInner |= moved.noSplitAtInner;
+            kept.simplifyConstIndices |= moved.simplifyConstIndices;
+        }
+    }
+    const Expr result = source.epilogue ? substitute(source.epilogue, values) : accumulator();
+    fused.epilogue = rewrite(
+        fused.body, [&](const Expr& node) { return node == reads.front() ? result : node; });
+    fused.body = substitute(source.body, values);
+    fused.reduction = source.reduction;
+    fused.loops = defaultLoops(fused.axes);
+    requireSmall(fused);
+    program.replace(stage.stage, std::move(fused));
+}
+
+void pack(Program& program, StageRef stage, Int read) {
+    const Stage reader = program[stage.stage];
+    const Expr packed = readNumber(reader, read);
+    std::vector<Axis> axes;
+    std::vector<Index> inCopy(reader.axes.size());
+    std::vector<Index> inReader;
+    for (int axis = 0; axis < countOf(reader.axes); ++axis) {
+        if (!uses(packed, axis))
+            continue;
+        inCopy[axis] = Index::variable(countOf(axes));
+        inReader.push_back(Index::variable(axis));
+        axes.push_back({reader.axes[axis].name, reader.axes[axis].extent});
+    }
+    const int copy = appendStage(program, program[packed->source].name + "_packed", reader.type,
+                                 std::move(axes), substitute(packed, inCopy));
+    replaceRead(program, stage.stage, packed, readOf(copy, inReader));
+}
+
+void pad(Program& program, StageRef stage, Int read) {
+    const Stage reader = program[stage.stage];
+    const Expr padded = readNumber(reader, read);
+    if (!padded->outside)
+        throw Error(fmt::format("read {} of '{}' has no 'else' to pad with", read, reader.name));
+    const std::vector<Interval> ranges = reader.axisRanges();
+    std::vector<Axis> axes;
+    std::vector<Index> inSource;
+    std::vector<Index> inReader;
+    for (const Index& index : padded->indices) {
+        const Interval range = bounds(index, ranges);
+        const bool named =
+            !index.isConstant() && index.terms().front().atom.kind == Atom::Kind::Variable;
+        const std::string name = named ? reader.axes[index.terms().front().atom.number].name : "d";
+        inSource.push_back(Index::variable(countOf(axes)) + range.min);
+        inReader.push_back(index - range.min);
+        axes.push_back({freshAxisName(axes, name), range.size()});
+    }
+    const int copy =
+        appendStage(program, program[padded->source].name + "_padded", reader.type, std::move(axes),
+                    readOf(padded->source, inSource, padded->outside));
+    replaceRead(program, stage.stage, padded, readOf(copy, inReader));
+}
+
+} // namespace hone::transforms

@@ -1,0 +1,42 @@
+#pragma once
+#include "engine/ir/program.h"
+
+// The transforms behind the registry in step.cpp, which has checked that references exist and that
+// stages are computed. Each changes `program` in place, or throws Error. docs/schedules.md
+// describes them for users. Stored traces replay through them, so the stages and axes that they
+// create, and their order, are part of the stored format.
+namespace hone::transforms {
+
+// loops.cpp
+void split(Program& program, AxisRef axis, Int step);
+void reorder(Program& program, const std::vector<LoopRef>& loops);
+void unroll(Program& program, LoopRef loop);
+void vectorize(Program& program, LoopRef loop);
+void parallel(Program& program, LoopRef loop);
+
+// placement.cpp
+void computeAt(Program& program, StageRef stage, LoopRef loop);
+void precompute(Program& program, StageRef stage);
+void storeAs(Program& program, const std::vector<LoopRef>& levels);
+void prefetch(Program& program, StageRef stage, StageRef source, Int bytes);
+
+// staging.cpp
+void inlineStage(Program& program, StageRef stage);
+void fuse(Program& program, StageRef stage, StageRef reduction);
+void pack(Program& program, StageRef stage, Int read);
+void pad(Program& program, StageRef stage, Int read);
+
+// axes.cpp
+void flatten(Program& program, AxisRef outer, AxisRef inner);
+void factor(Program& program, AxisRef axis, Int innerExtent);
+
+// algebra.cpp
+void hoist(Program& program, StageRef stage);
+void splitReduction(Program& program, AxisRef axis, Int innerExtent);
+void splitPhases(Program& program, AxisRef position, AxisRef tap, Int stride);
+
+// winograd.cpp
+/// `axes` alternates a position and its three taps.
+void winograd(Program& program, Int outputs, const std::vector<AxisRef>& axes);
+
+} // namespace hone::transforms
