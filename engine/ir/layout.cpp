@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <ranges>
+#include <utility>
 
 namespace hone {
 namespace {
@@ -56,27 +57,6 @@ Index Layout::offsetOf(std::span<const Index> coordinates, Ranges ranges) const 
             offset + (level.step > 1 ? floorDiv(position, level.step) : position) * level.stride;
     }
     return simplify(offset, ranges);
-}
-
-std::vector<Index> guardsOf(const Program& program, const Expr& read, Ranges ranges) {
-    std::vector<Index> guards;
-    for (int axis = 0; read->outside && axis < countOf(read->indices); ++axis) {
-        const Index index = simplify(read->indices[axis], ranges);
-        const Interval range = bounds(index, ranges);
-        const Int last = program[read->source].axes[axis].extent - 1;
-        if (range.min < 0)
-            guards.push_back(index);
-        if (range.max > last)
-            guards.push_back(Index(last) - index);
-    }
-    return guards;
-}
-
-Expr allNonNegative(const std::vector<Index>& indices) {
-    Expr all;
-    for (const Index& index : indices)
-        all = all ? operation(Op::And, {all, nonNegative(index)}) : nonNegative(index);
-    return all;
 }
 
 } // namespace hone

@@ -28,11 +28,4 @@ private:
     Int m_elementCount = 1;
 };
 
-/// The indices that must not be negative for `read` to fall inside its tensor, less those that
-/// `ranges` already settle. A read without `else` has none.
-[[nodiscard]] std::vector<Index> guardsOf(const Program& program, const Expr& read, Ranges ranges);
-
-/// The condition that all of `indices` are not negative; empty if there are none.
-[[nodiscard]] Expr allNonNegative(const std::vector<Index>& indices);
-
 } // namespace hone

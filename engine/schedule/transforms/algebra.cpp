@@ -1,4 +1,5 @@
 #include "db/error.h"
+#include "engine/ir/conditions.h"
 #include "engine/schedule/step.h"
 #include "engine/schedule/transforms/editing.h"
 #include "engine/schedule/transforms/transforms.h"
@@ -38,27 +39,6 @@ Expr pullFactors(const Stage& stage, const Expr& product, Expr& result) {
     return operation(Op::Multiply, {first, pullFactors(stage, right, result)});
 }
 
-/// The truth of `condition`, if `ranges` settle it.
-std::optional<bool> decide(const Expr& condition, Ranges ranges) {
-    if (condition->op == Op::NonNegative) {
-        const Interval range = bounds(simplify(condition->indices.front(), ranges), ranges);
-        if (range.min >= 0 || range.max < 0)
-            return range.min >= 0;
-    } else if (condition->op == Op::Not) {
-        if (const auto inner = decide(condition->operands.front(), ranges))
-            return !*inner;
-    } else if (condition->op == Op::And || condition->op == Op::Or) {
-        const bool dominant = condition->op == Op::Or;
-        const auto left = decide(condition->operands[0], ranges);
-        const auto right = decide(condition->operands[1], ranges);
-        if (left == dominant || right == dominant)
-            return dominant;
-        if (left && right)
-            return !dominant;
-    }
-    return std::nullopt;
-}
-
 /// Whether `expr` is a product with a factor that a select sets to zero all over `ranges`.
 bool vanishes(const Expr& expr, Ranges ranges) {
     if (expr->op == Op::Multiply)
@@ -68,22 +48,6 @@ bool vanishes(const Expr& expr, Ranges ranges) {
         return holds && vanishes(expr->operands[*holds ? 1 : 2], ranges);
     }
     return expr->op == Op::Literal && expr->literal == 0;
-}
-
-/// `expr` without the conditions, and parts of conditions, that `ranges` settle.
-Expr dropSettled(const Expr& expr, Ranges ranges) {
-    return rewrite(expr, [&](const Expr& node) {
-        if (node->op == Op::Select) {
-            if (const auto holds = decide(node->operands[0], ranges))
-                return node->operands[*holds ? 1 : 2];
-        } else if (node->op == Op::And || node->op == Op::Or) {
-            for (const int side : {0, 1}) {
-                if (decide(node->operands[side], ranges) == (node->op == Op::And))
-                    return node->operands[1 - side];
-            }
-        }
-        return node;
-    });
 }
 
 /// Whether every term vanishes but those whose tap is `sign * phase + shift`, modulo the stride.

@@ -1,4 +1,5 @@
 #include "db/error.h"
+#include "engine/ir/conditions.h"
 #include "engine/ir/layout.h"
 #include "engine/schedule/transforms/editing.h"
 #include "engine/schedule/transforms/transforms.h"

@@ -1,7 +1,8 @@
 #include "engine/schedule/transforms/editing.h"
 
 #include "db/error.h"
-#include "engine/ir/layout.h"
+#include "engine/ir/conditions.h"
+#include "engine/ir/region.h"
 
 #include <fmt/core.h>
 

@@ -1,0 +1,116 @@
+#include "engine/backend/cpu/compile.h"
+
+#include "db/error.h"
+#include "engine/backend/cpu/emitter.h"
+#include "engine/backend/cpu/llvm_support.h"
+#include "engine/lower/lower.h"
+#include "engine/schedule/step.h"
+
+#include <llvm-c/TargetMachine.h>
+#include <llvm-c/Transforms/PassBuilder.h>
+#include <llvm/IR/Module.h>
+#include <llvm/IR/Verifier.h>
+
+namespace hone {
+namespace {
+
+/// The IR arrives vectorised and unrolled, so it needs only cleaning and hoisting.
+constexpr const char* passes =
+    "function(sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,loop-mssa(licm),simplifycfg)";
+
+std::string takeMessage(char* message) {
+    std::string text = message;
+    LLVMDisposeMessage(message);
+    return text;
+}
+
+/// A kernel as optimised LLVM IR.
+class Compilation {
+public:
+    Compilation(const loop::Kernel& kernel, const Program& program, const Target& target,
+                std::string_view symbol)
+        : m_machine(createMachine(target), LLVMDisposeTargetMachine),
+          m_module("kernel", m_context) {
+        m_module.setTargetTriple(target.triple);
+        LLVMTargetDataRef layout = LLVMCreateTargetDataLayout(m_machine.get());
+        LLVMSetModuleDataLayout(llvm::wrap(&m_module), layout);
+        LLVMDisposeTargetData(layout);
+        cpu::emitKernel(m_module, kernel, program, target, std::string(symbol));
+        assert(!llvm::verifyModule(m_module, &llvm::errs()));
+
+        LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
+        LLVMErrorRef error = LLVMRunPasses(llvm::wrap(&m_module), passes, m_machine.get(), options);
+        LLVMDisposePassBuilderOptions(options);
+        cpu::check(error, "cannot optimise the kernel");
+    }
+
+    [[nodiscard]] std::string text() {
+        return takeMessage(LLVMPrintModuleToString(llvm::wrap(&m_module)));
+    }
+
+    [[nodiscard]] std::string generate(LLVMCodeGenFileType type) {
+        char* message = nullptr;
+        LLVMMemoryBufferRef buffer = nullptr;
+        if (LLVMTargetMachineEmitToMemoryBuffer(m_machine.get(), llvm::wrap(&m_module), type,
+                                                &message, &buffer))
+            throw Error("cannot generate code: " + takeMessage(message));
+        std::string bytes(LLVMGetBufferStart(buffer), LLVMGetBufferSize(buffer));
+        LLVMDisposeMemoryBuffer(buffer);
+        return bytes;
+    }
+
+private:
+    static LLVMTargetMachineRef createMachine(const Target& target) {
+        cpu::initializeLlvm();
+        LLVMTargetRef backEnd = nullptr;
+        char* message = nullptr;
+        if (LLVMGetTargetFromTriple(target.triple.c_str(), &backEnd, &message))
+            throw Error("cannot compile for " + target.triple + ": " + takeMessage(message));
+        return LLVMCreateTargetMachine(backEnd, target.triple.c_str(), target.cpu.c_str(),
+                                       target.features.c_str(), LLVMCodeGenLevelDefault,
+                                       LLVMRelocPIC, LLVMCodeModelSmall);
+    }
+
+    std::unique_ptr<LLVMOpaqueTargetMachine, void (*)(LLVMTargetMachineRef)> m_machine;
+    llvm::LLVMContext m_context;
+    llvm::Module m_module;
+};
+
+loop::Kernel checkAndLower(const Program& scheduled, const Target& target) {
+    checkSchedule(scheduled);
+    return lower(scheduled, target);
+}
+
+std::vector<bool> tensorsUsedByCompute(const loop::Kernel& kernel, const Program& program) {
+    std::vector<bool> used(externalTensors(program).size());
+    loop::forEachStatement(kernel.compute, [&](const loop::Statement& statement) {
+        const auto* call = std::get_if<loop::Call>(&statement.node);
+        for (std::size_t next = 0; call && next < call->pointers.size(); ++next) {
+            const loop::Buffer& buffer = kernel.buffers[call->pointers[next].stage];
+            if (buffer.home == loop::Buffer::Home::Caller)
+                used[buffer.position] = true;
+        }
+    });
+    return used;
+}
+
+} // namespace
+
+CompiledKernel compileForCpu(const Program& scheduled, const Target& target,
+                             std::string_view symbol) {
+    const loop::Kernel kernel = checkAndLower(scheduled, target);
+    return {.object = Compilation(kernel, scheduled, target, symbol).generate(LLVMObjectFile),
+            .persistentBytes = kernel.persistentBytes,
+            .scratchBytes = kernel.sharedScratchBytes + kernel.threadScratchBytes * target.threads,
+            .usedByCompute = tensorsUsedByCompute(kernel, scheduled)};
+}
+
+std::string listingOf(const Program& scheduled, const Target& target, Listing listing) {
+    const loop::Kernel kernel = checkAndLower(scheduled, target);
+    if (listing == Listing::Loops)
+        return loop::toText(kernel, scheduled);
+    Compilation compilation(kernel, scheduled, target, defaultKernelSymbol);
+    return listing == Listing::LlvmIr ? compilation.text() : compilation.generate(LLVMAssemblyFile);
+}
+
+} // namespace hone

@@ -1,0 +1,98 @@
+#include "engine/backend/cpu/emitter.h"
+
+#include <llvm/IR/Module.h>
+
+namespace hone::cpu {
+
+Emitter::Emitter(llvm::Function& function, Ranges ranges)
+    : m_function(function), m_ranges(ranges),
+      m_ir(llvm::BasicBlock::Create(function.getContext(), "entry", &function)),
+      m_variables(ranges.size()) {}
+
+llvm::Type* Emitter::typeOf(ScalarType type, int width) {
+    llvm::Type* scalar = type == ScalarType::F32 ? m_ir.getFloatTy() : m_ir.getDoubleTy();
+    return width == 1 ? scalar : llvm::FixedVectorType::get(scalar, width);
+}
+
+llvm::Value* Emitter::integer(const Index& index) {
+    llvm::Value* sum = nullptr;
+    for (const auto& [atom, coefficient] : index.terms()) {
+        llvm::Value* term = integer(atom);
+        if (coefficient != 1)
+            term = m_ir.CreateNSWMul(term, m_ir.getInt64(coefficient));
+        sum = sum ? m_ir.CreateNSWAdd(sum, term) : term;
+    }
+    llvm::Value* constant = m_ir.getInt64(index.constant());
+    return !sum ? constant : index.constant() == 0 ? sum : m_ir.CreateNSWAdd(sum, constant);
+}
+
+llvm::Value* Emitter::integer(const Atom& atom) {
+    using Kind = Atom::Kind;
+    if (atom.kind == Kind::Variable)
+        return m_variables[atom.number];
+    if (atom.kind == Kind::Min || atom.kind == Kind::Max) {
+        llvm::Value* first = integer(atom.operand());
+        return m_ir.CreateBinaryIntrinsic(atom.kind == Kind::Min ? llvm::Intrinsic::smin
+                                                                 : llvm::Intrinsic::smax,
+                                          first, integer(atom.operand(1)));
+    }
+    // Whole divisors are added until the dividend is not negative, so that unsigned division
+    // floors.
+    const Int lift = std::max<Int>(0, -floorDiv(bounds(atom.operand(), m_ranges).min, atom.number));
+    llvm::Value* dividend = integer(atom.operand() + Index(lift) * atom.number);
+    llvm::Value* divisor = m_ir.getInt64(atom.number);
+    if (atom.kind == Kind::Mod)
+        return m_ir.CreateURem(dividend, divisor);
+    return m_ir.CreateSub(m_ir.CreateUDiv(dividend, divisor), m_ir.getInt64(lift));
+}
+
+llvm::AllocaInst* Emitter::local(llvm::Type* type) {
+    llvm::BasicBlock& entry = m_function.getEntryBlock();
+    return llvm::IRBuilder<>(&entry, entry.begin()).CreateAlloca(type);
+}
+
+void Emitter::emitFor(int variable, Interval range, const std::function<void()>& emitBody) {
+    llvm::BasicBlock* before = m_ir.GetInsertBlock();
+    llvm::BasicBlock* body = llvm::BasicBlock::Create(m_ir.getContext(), "loop", &m_function);
+    m_ir.CreateBr(body);
+    m_ir.SetInsertPoint(body);
+    llvm::PHINode* counter = m_ir.CreatePHI(m_ir.getInt64Ty(), 2);
+    counter->addIncoming(m_ir.getInt64(range.min), before);
+    bind(variable, counter);
+    emitBody();
+    bind(variable, nullptr);
+    llvm::Value* next = m_ir.CreateNSWAdd(counter, m_ir.getInt64(1));
+    counter->addIncoming(next, m_ir.GetInsertBlock());
+    llvm::BasicBlock* after = llvm::BasicBlock::Create(m_ir.getContext(), "after", &m_function);
+    m_ir.CreateCondBr(m_ir.CreateICmpNE(next, m_ir.getInt64(range.max + 1)), body, after);
+    m_ir.SetInsertPoint(after);
+}
+
+void Emitter::emitIf(llvm::Value* condition, const std::function<void()>& emitBody) {
+    llvm::BasicBlock* body = llvm::BasicBlock::Create(m_ir.getContext(), "then", &m_function);
+    llvm::BasicBlock* after = llvm::BasicBlock::Create(m_ir.getContext(), "after");
+    m_ir.CreateCondBr(condition, body, after);
+    m_ir.SetInsertPoint(body);
+    emitBody();
+    m_ir.CreateBr(after);
+    after->insertInto(&m_function);
+    m_ir.SetInsertPoint(after);
+}
+
+llvm::Function* declareFunction(llvm::Module& module, const std::string& name,
+                                llvm::ArrayRef<llvm::Type*> parameters, bool exported) {
+    auto* type =
+        llvm::FunctionType::get(llvm::Type::getVoidTy(module.getContext()), parameters, false);
+    llvm::Function* function = llvm::Function::Create(
+        type, exported ? llvm::Function::ExternalLinkage : llvm::Function::InternalLinkage, name,
+        module);
+    function->setDSOLocal(true);
+    function->setDoesNotThrow();
+    function->setAlignment(llvm::Align(64));
+    // Without these, LLVM splits 512-bit vectors on processors that it thinks prefer 256.
+    function->addFnAttr("prefer-vector-width", "512");
+    function->addFnAttr("min-legal-vector-width", "512");
+    return function;
+}
+
+} // namespace hone::cpu

@@ -1,0 +1,51 @@
+#pragma once
+#include "engine/lower/loop_ir.h"
+#include "engine/target/target.h"
+
+#include <llvm/IR/IRBuilder.h>
+
+namespace hone::cpu {
+
+/// Builds one LLVM function: the integers and control flow that all generated functions need.
+class Emitter {
+public:
+    Emitter(llvm::Function& function, Ranges ranges);
+
+    [[nodiscard]] llvm::IRBuilder<>& ir() { return m_ir; }
+    [[nodiscard]] llvm::Module& module() const { return *m_function.getParent(); }
+    [[nodiscard]] llvm::Type* typeOf(ScalarType type, int width = 1);
+
+    void bind(int variable, llvm::Value* value) { m_variables[variable] = value; }
+    /// Null while the variable is not set.
+    [[nodiscard]] llvm::Value* variable(int number) const { return m_variables[number]; }
+    [[nodiscard]] llvm::Value* integer(const Index& index);
+    /// Stack memory that lasts for the whole function.
+    [[nodiscard]] llvm::AllocaInst* local(llvm::Type* type);
+
+    void emitFor(int variable, Interval range, const std::function<void()>& emitBody);
+    void emitIf(llvm::Value* condition, const std::function<void()>& emitBody);
+
+private:
+    llvm::Value* integer(const Atom& atom);
+
+    llvm::Function& m_function;
+    Ranges m_ranges;
+    llvm::IRBuilder<> m_ir;
+    std::vector<llvm::Value*> m_variables;
+};
+
+/// A function that returns nothing, with the attributes that all generated functions share.
+[[nodiscard]] llvm::Function* declareFunction(llvm::Module& module, const std::string& name,
+                                              llvm::ArrayRef<llvm::Type*> parameters,
+                                              bool exported);
+
+/// Defines a function of the loop IR.
+[[nodiscard]] llvm::Function* emitTileFunction(llvm::Module& module, const std::string& name,
+                                               const loop::Function& function,
+                                               const Target& target);
+
+/// Defines SYMBOL_prepare, SYMBOL_compute and all that they call.
+void emitKernel(llvm::Module& module, const loop::Kernel& kernel, const Program& program,
+                const Target& target, const std::string& symbol);
+
+} // namespace hone::cpu

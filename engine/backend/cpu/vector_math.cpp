@@ -1,0 +1,219 @@
+#include "engine/backend/cpu/vector_math.h"
+
+#include <llvm/IR/PatternMatch.h>
+
+#include <cmath>
+#include <limits>
+#include <numbers>
+#include <vector>
+
+namespace hone::cpu {
+namespace {
+
+using llvm::Value;
+
+/// What differs between f32 and f64.
+struct Format {
+    int mantissaBits;
+    int bias;
+    double expLimit; ///< Beyond plus or minus this, exp is infinite or zero.
+    int expDegree;   ///< Of the Taylor series on half of ln 2.
+    int logTerms;    ///< Of the series of artanh.
+    double tanhSaturates;
+    double erfSaturates;
+    int erfDegree;
+};
+
+constexpr Format single{23, 127, 105, 6, 5, 10, 4, 11};
+constexpr Format dual{52, 1023, 746, 12, 11, 20, 6, 32};
+
+/// ln 2 in two parts; the first has so few bits that its multiples are exact.
+constexpr double ln2Coarse = 355.0 / 512;
+constexpr auto ln2Fine = static_cast<double>(std::numbers::ln2_v<long double> - ln2Coarse);
+constexpr double infinity = std::numeric_limits<double>::infinity();
+
+/// Coefficients, lowest first, of the polynomial that equals `function` at the Chebyshev nodes
+/// of [-1, 1].
+template <typename Function>
+std::vector<double> interpolate(const Function& function, int degree) {
+    const int count = degree + 1;
+    std::vector<long double> sum(count);
+    std::vector<long double> previous(count + 1);
+    std::vector<long double> chebyshev(count + 1);
+    chebyshev[0] = 1;
+    for (int order = 0; order < count; ++order) {
+        long double weight = 0;
+        for (int node = 0; node < count; ++node) {
+            const long double angle = std::numbers::pi_v<long double> * (node + 0.5L) / count;
+            weight +=
+                function(std::cos(angle)) * std::cos(order * angle) * (order == 0 ? 1 : 2) / count;
+        }
+        for (int power = 0; power < count; ++power)
+            sum[power] += weight * chebyshev[power];
+        for (int power = 0; power <= count; ++power)
+            previous[power] =
+                (power > 0 ? chebyshev[power - 1] * (order == 0 ? 1 : 2) : 0) - previous[power];
+        std::swap(previous, chebyshev);
+    }
+    return {sum.begin(), sum.end()};
+}
+
+class Math {
+public:
+    Math(llvm::IRBuilder<>& ir, const Value* like)
+        : m_ir(ir), m_type(like->getType()),
+          m_integers(m_type->getWithNewType(ir.getIntNTy(m_type->getScalarSizeInBits()))),
+          m_format(m_type->getScalarType()->isFloatTy() ? single : dual) {}
+
+    /// 2^n is applied in two halves, so that results round into denormals and overflow as they
+    /// should.
+    Value* exp(Value* x) {
+        x = emitExtremum(m_ir, emitExtremum(m_ir, x, real(-m_format.expLimit), true),
+                         real(m_format.expLimit), false);
+        const auto [exponent, rest] = reduce(x, 2 * m_format.bias);
+        Value* half = m_ir.CreateLShr(exponent, 1);
+        Value* scaled =
+            m_ir.CreateFMul(polynomial(rest, taylor(0, m_format.expDegree)), powerOfTwo(half));
+        return m_ir.CreateFMul(scaled, powerOfTwo(m_ir.CreateSub(exponent, half)));
+    }
+
+    /// log(m * 2^e) is e * ln 2 + 2 artanh((m - 1) / (m + 1)), with m within a factor of root 2
+    /// of 1.
+    Value* log(Value* x) {
+        const int lift = m_format.mantissaBits + 1;
+        Value* tiny = m_ir.CreateFCmpOLT(x, real(std::ldexp(1.0, 1 - m_format.bias)));
+        Value* bits =
+            asInteger(m_ir.CreateSelect(tiny, m_ir.CreateFMul(x, real(std::ldexp(1.0, lift))), x));
+        Value* exponent = m_ir.CreateAShr(m_ir.CreateSub(bits, asInteger(real(std::sqrt(0.5)))),
+                                          m_format.mantissaBits);
+        Value* m = m_ir.CreateBitCast(
+            m_ir.CreateSub(bits, m_ir.CreateShl(exponent, m_format.mantissaBits)), m_type);
+        Value* e = m_ir.CreateSIToFP(
+            m_ir.CreateTrunc(exponent, m_type->getWithNewType(m_ir.getInt32Ty())), m_type);
+        e = m_ir.CreateFSub(e, m_ir.CreateSelect(tiny, real(lift), real(0)));
+
+        Value* below = m_ir.CreateFSub(m, real(1));
+        Value* s = m_ir.CreateFDiv(below, m_ir.CreateFAdd(m, real(1)));
+        std::vector<double> series(m_format.logTerms);
+        for (int term = 0; term < m_format.logTerms; ++term)
+            series[term] = 2.0 / (2 * term + 1);
+        Value* small = m_ir.CreateFMul(s, polynomial(m_ir.CreateFMul(s, s), series));
+        Value* result = fma(e, real(ln2Coarse), fma(e, real(ln2Fine), small));
+        result = m_ir.CreateSelect(m_ir.CreateFCmpOEQ(x, real(infinity)), x, result);
+        result = m_ir.CreateSelect(m_ir.CreateFCmpOEQ(x, real(0)), real(-infinity), result);
+        return m_ir.CreateSelect(m_ir.CreateFCmpULT(x, real(0)), llvm::ConstantFP::getNaN(m_type),
+                                 result);
+    }
+
+    Value* tanh(Value* x) {
+        Value* magnitude = saturatedMagnitude(x, m_format.tanhSaturates);
+        Value* grown = expMinusOne(m_ir.CreateFAdd(magnitude, magnitude));
+        return m_ir.CreateCopySign(m_ir.CreateFDiv(grown, m_ir.CreateFAdd(grown, real(2))), x);
+    }
+
+    /// erf(a) is 1 - exp(-a * p(a)) for a smooth p, which one polynomial fits from 0 to saturation.
+    Value* erf(Value* x) {
+        const double half = m_format.erfSaturates / 2;
+        const auto exponentPerUnit = [&](long double u) {
+            const long double a = (u + 1) * half;
+            return (a < 1 ? std::log1p(-std::erf(a)) : std::log(std::erfc(a))) / a;
+        };
+        Value* a = saturatedMagnitude(x, m_format.erfSaturates);
+        Value* p = polynomial(fma(a, real(1 / half), real(-1)),
+                              interpolate(exponentPerUnit, m_format.erfDegree));
+        return m_ir.CreateCopySign(expMinusOne(m_ir.CreateFMul(a, p)), x);
+    }
+
+private:
+    Value* real(double value) { return llvm::ConstantFP::get(m_type, value); }
+    Value* asInteger(Value* value) { return m_ir.CreateBitCast(value, m_integers); }
+
+    Value* fma(Value* a, Value* b, Value* c) {
+        return m_ir.CreateIntrinsic(llvm::Intrinsic::fmuladd, {m_type}, {a, b, c});
+    }
+
+    Value* saturatedMagnitude(Value* x, double limit) {
+        return emitExtremum(m_ir, m_ir.CreateUnaryIntrinsic(llvm::Intrinsic::fabs, x), real(limit),
+                            false);
+    }
+
+    Value* polynomial(Value* x, const std::vector<double>& coefficients) {
+        Value* sum = real(coefficients.back());
+        for (auto next = coefficients.rbegin() + 1; next != coefficients.rend(); ++next)
+            sum = fma(sum, x, real(*next));
+        return sum;
+    }
+
+    /// 1/first!, ..., 1/last!
+    static std::vector<double> taylor(int first, int last) {
+        std::vector<double> coefficients;
+        double factorial = 1;
+        for (int power = 0; power <= last; factorial *= ++power) {
+            if (power >= first)
+                coefficients.push_back(1 / factorial);
+        }
+        return coefficients;
+    }
+
+    /// x as n * ln 2 + rest. Adding a large constant rounds n and leaves n + bias in the low bits.
+    std::pair<Value*, Value*> reduce(Value* x, int bias) {
+        const double rounder = std::ldexp(1.5, m_format.mantissaBits) + bias;
+        Value* shifted = fma(x, real(std::numbers::log2e), real(rounder));
+        Value* n = m_ir.CreateFSub(shifted, real(rounder));
+        return {asInteger(shifted), fma(n, real(-ln2Fine), fma(n, real(-ln2Coarse), x))};
+    }
+
+    Value* powerOfTwo(Value* biasedExponent) {
+        return m_ir.CreateBitCast(m_ir.CreateShl(biasedExponent, m_format.mantissaBits), m_type);
+    }
+
+    /// Accurate near zero too. `x` is far from overflow.
+    Value* expMinusOne(Value* x) {
+        const auto [exponent, rest] = reduce(x, m_format.bias);
+        Value* scale = powerOfTwo(exponent);
+        Value* small = m_ir.CreateFMul(rest, polynomial(rest, taylor(1, m_format.expDegree + 1)));
+        return fma(small, scale, m_ir.CreateFSub(scale, real(1)));
+    }
+
+    llvm::IRBuilder<>& m_ir;
+    llvm::Type* m_type;
+    llvm::Type* m_integers;
+    Format m_format;
+};
+
+} // namespace
+
+Value* emitExp(llvm::IRBuilder<>& ir, Value* x) {
+    return Math(ir, x).exp(x);
+}
+
+Value* emitLog(llvm::IRBuilder<>& ir, Value* x) {
+    return Math(ir, x).log(x);
+}
+
+Value* emitTanh(llvm::IRBuilder<>& ir, Value* x) {
+    return Math(ir, x).tanh(x);
+}
+
+Value* emitErf(llvm::IRBuilder<>& ir, Value* x) {
+    return Math(ir, x).erf(x);
+}
+
+Value* emitExtremum(llvm::IRBuilder<>& ir, Value* a, Value* b, bool larger) {
+    const auto isNumber = [](Value* value) {
+        return llvm::PatternMatch::match(value, llvm::PatternMatch::m_NonNaN());
+    };
+    if (isNumber(b))
+        std::swap(a, b);
+    // This select is one instruction on x86, and gives b if either operand is NaN.
+    Value* chosen = ir.CreateSelect(larger ? ir.CreateFCmpOGT(a, b) : ir.CreateFCmpOLT(a, b), a, b);
+    if (isNumber(a))
+        return chosen;
+    // All bits set is a NaN.
+    llvm::Type* bits =
+        a->getType()->getWithNewType(ir.getIntNTy(a->getType()->getScalarSizeInBits()));
+    Value* poisoned = ir.CreateSExt(ir.CreateFCmpUNO(a, a), bits);
+    return ir.CreateBitCast(ir.CreateOr(ir.CreateBitCast(chosen, bits), poisoned), a->getType());
+}
+
+} // namespace hone::cpu

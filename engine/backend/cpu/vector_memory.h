@@ -1,0 +1,50 @@
+#pragma once
+#include "engine/backend/cpu/emitter.h"
+
+#include <map>
+#include <set>
+
+namespace hone::cpu {
+
+/// The loads and stores of a tile function. The lane's part in an offset picks the instructions.
+class VectorMemory {
+public:
+    VectorMemory(Emitter& emitter, const llvm::Function& function, ScalarType type,
+                 const Target& target);
+
+    /// Announces the full-width reads of a run of statements without loops or branches. Strided
+    /// reads of neighbouring columns are then loaded as rows and transposed in registers.
+    void beginRun(const std::vector<Expr>& reads);
+
+    [[nodiscard]] llvm::Value* load(const Expr& read, loop::Lanes lanes);
+    void store(const Expr& place, llvm::Value* value, loop::Lanes lanes);
+    void prefetch(const Expr& place);
+    /// A condition on indices: one bit if no lane differs, else one for each of `width` lanes.
+    [[nodiscard]] llvm::Value* condition(const Expr& condition, int width);
+
+private:
+    /// Reads that differ only in the constant of their offset.
+    using Family = std::pair<int, Index>;
+
+    llvm::Value* address(int pointer, const Index& offset);
+    llvm::Value* guardedAddress(const Expr& read, int lane, llvm::Value* otherwise);
+    llvm::Value* constantMemory(const Expr& read, int width);
+    llvm::Value* maskOf(const Expr& read, loop::Lanes lanes);
+    llvm::Value* loadFirst(llvm::Value* from, loop::Lanes lanes);
+    llvm::Value* loadEveryOther(const Expr& read, loop::Lanes lanes);
+    llvm::Value* loadColumn(const Expr& read, loop::Lanes lanes);
+    void transpose(std::vector<llvm::Value*>& rows);
+
+    Emitter& m_emitter;
+    llvm::IRBuilder<>& m_ir;
+    const llvm::Function& m_function;
+    ScalarType m_type;
+    llvm::Align m_alignment;
+    InstructionSet m_instructionSet;
+    std::map<Family, std::set<Int>> m_columnsWanted;
+    std::map<std::pair<Family, Int>, llvm::Value*> m_columnsLoaded;
+    std::map<llvm::Constant*, llvm::GlobalVariable*> m_constants;
+    llvm::Value* m_discard = nullptr;
+};
+
+} // namespace hone::cpu

@@ -1,0 +1,19 @@
+#pragma once
+#include "engine/ir/program.h"
+
+namespace hone {
+
+/// The indices that must not be negative for `read` to fall inside its tensor, less those that
+/// `ranges` already settle. A read without `else` has none.
+[[nodiscard]] std::vector<Index> guardsOf(const Program& program, const Expr& read, Ranges ranges);
+
+/// The condition that all of `indices` are not negative; empty if there are none.
+[[nodiscard]] Expr allNonNegative(const std::vector<Index>& indices);
+
+/// The truth of `condition`, if `ranges` settle it.
+[[nodiscard]] std::optional<bool> decide(const Expr& condition, Ranges ranges);
+
+/// `expr` without the selects, and the parts of their conditions, that `ranges` settle.
+[[nodiscard]] Expr dropSettled(const Expr& expr, Ranges ranges);
+
+} // namespace hone

@@ -1,0 +1,58 @@
+#include "engine/lower/context.h"
+
+#include "db/error.h"
+
+#include <fmt/core.h>
+
+namespace hone::loop {
+namespace {
+
+constexpr Int mostPoints = 100'000;
+constexpr Int mostCopiesForBorders = 24;
+
+} // namespace
+
+int Context::newVariable(Interval range) {
+    kernel.ranges.push_back(range);
+    return countOf(kernel.ranges) - 1;
+}
+
+void Context::countPoint() {
+    if (++pointsEmitted > mostPoints)
+        throw Error(fmt::format("the schedule unrolls into more than {} statements", mostPoints),
+                    "split long loops before unrolling or vectorizing them");
+}
+
+std::vector<Piece> affordablePieces(const Context& context, const Stage& stage, const Loop& loop,
+                                    const Box& box) {
+    if (loop.kind == LoopKind::Unrolled && box[loop.axis].extent / loop.step > mostPoints)
+        throw Error(fmt::format("a loop of '{}' is too long to unroll", stage.name));
+    const bool setApart = loop.kind != LoopKind::Unrolled && context.copies <= mostCopiesForBorders;
+    return piecesOf(loop, box,
+                    setApart ? conditionsOf(context.program, stage) : std::vector<Index>(),
+                    context.kernel.ranges);
+}
+
+Box narrow(Box box, const Loop& loop, const Piece& piece, const Index& iteration) {
+    box[loop.axis] = {box[loop.axis].base + iteration * loop.step, piece.extent};
+    return box;
+}
+
+void emitLoop(Context& context, const Stage& stage, const Loop& loop, const Box& box, Block& out,
+              const BodyEmitter& emitBody) {
+    const std::vector<Piece> pieces = affordablePieces(context, stage, loop, box);
+    const Int copies = context.copies;
+    context.copies = std::min(mostPoints, copies * countOf(pieces));
+    for (const Piece& piece : pieces) {
+        if (piece.iterations.size() == 1) {
+            emitBody(narrow(box, loop, piece, piece.iterations.min), out);
+            continue;
+        }
+        For emitted{context.newVariable(piece.iterations), piece.iterations};
+        emitBody(narrow(box, loop, piece, Index::variable(emitted.variable)), emitted.body);
+        out.push_back({std::move(emitted)});
+    }
+    context.copies = copies;
+}
+
+} // namespace hone::loop

@@ -1,0 +1,43 @@
+#pragma once
+#include "engine/ir/layout.h"
+#include "engine/lower/loop_ir.h"
+#include "engine/lower/pieces.h"
+
+// What the two halves of lowering share: nest.cpp for the loops that hold other stages or run in
+// parallel, and tile.cpp for the loops inside them.
+namespace hone::loop {
+
+/// The state of one kernel's lowering.
+struct Context {
+    const Program& program;
+    int vectorBytes = 0;
+    Kernel kernel;
+    /// The layout of each stage's buffer where lowering now stands.
+    std::vector<std::optional<Layout>> layouts;
+    /// How many times the code now being lowered is repeated for borders and tails.
+    Int copies = 1;
+    Int pointsEmitted = 0;
+
+    [[nodiscard]] int newVariable(Interval range);
+    /// Counts one statement, and throws Error if the kernel has grown too large to compile.
+    void countPoint();
+};
+
+/// Emits the body of a loop for one iteration, whose box is given.
+using BodyEmitter = std::function<void(const Box&, Block&)>;
+
+/// The pieces of `loop`. Borders are only set apart while that keeps the code small.
+[[nodiscard]] std::vector<Piece> affordablePieces(const Context& context, const Stage& stage,
+                                                  const Loop& loop, const Box& box);
+
+/// The part of `box` that iteration `iteration` of a piece covers.
+[[nodiscard]] Box narrow(Box box, const Loop& loop, const Piece& piece, const Index& iteration);
+
+/// Emits a serial or unrolled loop over `box`.
+void emitLoop(Context& context, const Stage& stage, const Loop& loop, const Box& box, Block& out,
+              const BodyEmitter& emitBody);
+
+/// Emits `stage`'s loops from `depth` on, none of which holds another stage or is parallel.
+void emitInnerLoops(Context& context, int stage, int depth, const Box& box, Block& out);
+
+} // namespace hone::loop

@@ -1,0 +1,190 @@
+// The outer loops of each stage: those that are parallel or hold other stages.
+#include "engine/lower/context.h"
+#include "engine/lower/lower.h"
+
+#include <algorithm>
+#include <ranges>
+#include <utility>
+
+namespace hone {
+namespace {
+
+using namespace loop;
+using Home = Buffer::Home;
+
+/// For each stage, the elements that the code now being lowered may read.
+using Regions = std::vector<Box>;
+
+class Nest {
+public:
+    Nest(const Program& program, const Target& target)
+        : m_program(program), m_dataflow(program), m_threaded(target.threads > 1),
+          m_context{program, target.vectorBytes} {}
+
+    Kernel lower() && {
+        Kernel& kernel = m_context.kernel;
+        kernel.ranges.resize(laneVariable + 1);
+        kernel.buffers.resize(m_program.size());
+        Regions regions;
+        for (int stage = 0; stage < m_program.size(); ++stage) {
+            regions.push_back(wholeRegion(m_program[stage]));
+            m_context.layouts.emplace_back();
+            if (!m_program[stage].isComputed())
+                m_context.layouts.back().emplace(m_program[stage], regions.back());
+        }
+        for (const Site::Kind kind : {Site::Kind::Creation, Site::Kind::Root}) {
+            for (const int stage : m_dataflow.order()) {
+                if (m_program[stage].site.kind == kind)
+                    emitStage(stage, regions,
+                              kind == Site::Kind::Root ? kernel.compute : kernel.prepare);
+            }
+        }
+        placeBuffers();
+        return std::move(kernel);
+    }
+
+private:
+    void emitStage(int number, const Regions& regions, Block& out) {
+        const Stage& stage = m_program[number];
+        const Layout& layout = m_context.layouts[number].emplace(stage, regions[number]);
+        Int& bytes = m_context.kernel.buffers[number].bytes;
+        bytes = std::max(bytes, layout.elementCount() * bytesOf(stage.type));
+        emitLoops({number, 0}, withReductionAxes(stage, regions[number]), regions, {}, out);
+    }
+
+    [[nodiscard]] bool isParallel(LoopPlace place) const {
+        const std::vector<Loop>& loops = m_program[place.stage].loops;
+        return m_threaded && place.position < countOf(loops) &&
+               loops[place.position].kind == LoopKind::Parallel;
+    }
+
+    /// Whether this loop or one inside it is parallel or holds another stage.
+    [[nodiscard]] bool isOuter(LoopPlace place) const {
+        for (; place.position < countOf(m_program[place.stage].loops); ++place.position) {
+            if (isParallel(place) || holdsStages(place))
+                return true;
+        }
+        return false;
+    }
+
+    [[nodiscard]] bool holdsStages(LoopPlace place) const {
+        return std::ranges::any_of(m_dataflow.order(),
+                                   [&](int stage) { return siteOf(m_program, stage) == place; });
+    }
+
+    /// The iterations of the adjacent parallel loops from `place` on, taken together.
+    [[nodiscard]] Int taskCount(LoopPlace place, const Box& box) const {
+        Int count = 1;
+        for (; isParallel(place); ++place.position) {
+            const Loop& loop = m_program[place.stage].loops[place.position];
+            count *= ceilDiv(box[loop.axis].extent, loop.step);
+        }
+        return count;
+    }
+
+    /// Among parallel loops, `task` numbers the iterations of those from `place` on.
+    void emitLoops(LoopPlace place, const Box& box, const Regions& regions,
+                   const std::optional<Index>& task, Block& out) {
+        if (!isOuter(place)) {
+            emitInnerLoops(m_context, place.stage, place.position, box, out);
+        } else if (task && isParallel(place)) {
+            emitCases(place, box, regions, *task, out);
+        } else if (const Int count = taskCount(place, box); count > 1) {
+            For tasks{m_context.newVariable({0, count - 1}), {0, count - 1}, true};
+            emitCases(place, box, regions, Index::variable(tasks.variable), tasks.body);
+            out.push_back({std::move(tasks)});
+        } else {
+            const Stage& stage = m_program[place.stage];
+            emitLoop(m_context, stage, stage.loops[place.position], box, out,
+                     [&](const Box& inner, Block& body) {
+                         emitIteration(place, inner, regions, {}, body);
+                     });
+        }
+    }
+
+    void emitCases(LoopPlace place, const Box& box, const Regions& regions, const Index& task,
+                   Block& out) {
+        const Stage& stage = m_program[place.stage];
+        const Loop& loop = stage.loops[place.position];
+        const Int inner = taskCount({place.stage, place.position + 1}, box);
+        const std::vector<Piece> pieces = affordablePieces(m_context, stage, loop, box);
+        const Int copies = std::exchange(m_context.copies, m_context.copies * countOf(pieces));
+        for (const Piece& piece : pieces) {
+            Case emitted{m_context.newVariable(piece.iterations), floorDiv(task, inner),
+                         piece.iterations};
+            const Index iteration =
+                simplify(Index::variable(emitted.variable), m_context.kernel.ranges);
+            emitIteration(place, narrow(box, loop, piece, iteration), regions,
+                          floorMod(task, inner), emitted.body);
+            out.push_back({std::move(emitted)});
+        }
+        m_context.copies = copies;
+    }
+
+    /// The stages computed at `place`, then the loops inside it.
+    void emitIteration(LoopPlace place, const Box& box, Regions regions,
+                       const std::optional<Index>& task, Block& out) {
+        if (holdsStages(place)) {
+            const auto boxOf = [&](int stage) {
+                return stage == place.stage ? box
+                                            : withReductionAxes(m_program[stage], regions[stage]);
+            };
+            for (const int stage : m_dataflow.order() | std::views::reverse) {
+                if (stage != place.stage && runsInside(m_program, stage, place))
+                    regions[stage] = regionRead(m_program, m_dataflow, stage, boxOf, regions[stage],
+                                                m_context.kernel.ranges);
+            }
+            for (const int stage : m_dataflow.order()) {
+                if (siteOf(m_program, stage) == place)
+                    emitStage(stage, regions, out);
+            }
+        }
+        emitLoops({place.stage, place.position + 1}, box, regions, task, out);
+    }
+
+    [[nodiscard]] Home homeOf(int intermediate) const {
+        if (m_program[intermediate].site.kind == Site::Kind::Creation)
+            return Home::Persistent;
+        return isInParallelLoop(m_program, intermediate) ? Home::ThreadScratch : Home::Scratch;
+    }
+
+    void placeBuffers() {
+        constexpr Int lineBytes = 64;
+        constexpr Int pageBytes = 4096;
+        Kernel& kernel = m_context.kernel;
+        Int position = 0;
+        for (const int stage : externalTensors(m_program))
+            kernel.buffers[stage] = {.home = Home::Caller, .position = position++};
+        for (const int stage : m_program.withRole(Role::Table))
+            kernel.buffers[stage].home = Home::Table;
+        for (const int stage : m_dataflow.order()) {
+            if (m_program[stage].role != Role::Intermediate)
+                continue;
+            Buffer& buffer = kernel.buffers[stage];
+            buffer.home = homeOf(stage);
+            Int& used = buffer.home == Home::Persistent ? kernel.persistentBytes
+                        : buffer.home == Home::Scratch  ? kernel.sharedScratchBytes
+                                                        : kernel.threadScratchBytes;
+            buffer.position = used;
+            used += roundUp(buffer.bytes, lineBytes);
+        }
+        // A page between threads keeps one core's prefetcher out of another core's lines.
+        if (m_threaded && kernel.threadScratchBytes > 0) {
+            kernel.sharedScratchBytes = roundUp(kernel.sharedScratchBytes, pageBytes);
+            kernel.threadScratchBytes = roundUp(kernel.threadScratchBytes, pageBytes) + pageBytes;
+        }
+    }
+
+    const Program& m_program;
+    Dataflow m_dataflow;
+    bool m_threaded;
+    Context m_context;
+};
+
+} // namespace
+
+loop::Kernel lower(const Program& scheduled, const Target& target) {
+    return Nest(scheduled, target).lower();
+}
+
+} // namespace hone

@@ -1,0 +1,272 @@
+// The inner loops of a stage. A reduction keeps a tile of accumulators in registers across the
+// innermost loops, from the first reduction loop after which every spatial loop is unrolled or a
+// vector. Reduction loops further out add their partial results in the stage's own buffer.
+#include "engine/ir/conditions.h"
+#include "engine/lower/outline.h"
+#include "engine/lower/values.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+namespace hone::loop {
+namespace {
+
+/// A loop's iteration with fewer vector operations than this is not worth a call of its own.
+constexpr double leastWorkOfCall = 1000;
+/// A tile that takes this many reduction steps has time to fetch its destination meanwhile.
+constexpr double leastStepsToPrefetch = 32;
+constexpr Int cacheLineBytes = 64;
+
+Op operationOf(Reduction reduction) {
+    return reduction == Reduction::Sum ? Op::Add : reduction == Reduction::Max ? Op::Max : Op::Min;
+}
+
+/// One vector of a register tile. A vector along a reduction axis may have several registers.
+struct Cell {
+    std::vector<Index> coordinates;
+    Lanes lanes;
+    std::vector<int> registers;
+};
+
+class InnerLoops {
+public:
+    InnerLoops(Context& context, int number)
+        : m_context(context), m_number(number), m_stage(context.program[number]) {
+        if (!m_stage.loops.empty() && m_stage.loops.back().kind == LoopKind::Vector) {
+            m_vectorAxis = m_stage.loops.back().axis;
+            m_width = context.vectorBytes / bytesOf(m_stage.type);
+        }
+    }
+
+    /// Emits the loops that are too coarse to be part of a function, and calls for the rest.
+    void emitCalls(int depth, const Box& box, Block& out) {
+        if (!startsFunction(depth, box)) {
+            emitLoop(m_context, m_stage, m_stage.loops[depth], box, out,
+                     [&](const Box& inner, Block& body) { emitCalls(depth + 1, inner, body); });
+            return;
+        }
+        const int firstInner = countOf(m_context.kernel.ranges);
+        m_registerCount = 0;
+        m_prefetched.clear();
+        Block body;
+        emit(depth, box, body);
+        setActiveLanes(m_width);
+        out.push_back({outline(body, m_stage.type, firstInner, m_context.kernel)});
+    }
+
+private:
+    [[nodiscard]] bool isStraightLine(int depth) const {
+        return depth == countOf(m_stage.loops) || m_stage.loops[depth].kind == LoopKind::Unrolled ||
+               m_stage.loops[depth].kind == LoopKind::Vector;
+    }
+
+    [[nodiscard]] bool startsFunction(int depth, const Box& box) const {
+        if (isStraightLine(depth) || startsTile(depth, box))
+            return true;
+        const Loop& loop = m_stage.loops[depth];
+        const Int iterations = ceilDiv(box[loop.axis].extent, loop.step);
+        return iterations > 1 &&
+               volumeOf(box) / static_cast<double>(iterations * m_width) < leastWorkOfCall;
+    }
+
+    [[nodiscard]] bool startsTile(int depth, const Box& box) const {
+        if (m_stage.reduction == Reduction::None || m_inTile)
+            return false;
+        if (depth == countOf(m_stage.loops) || m_stage.loops[depth].kind == LoopKind::Vector)
+            return true;
+        if (!m_stage.axes[m_stage.loops[depth].axis].reduces)
+            return false;
+        for (int position = depth; position < countOf(m_stage.loops); ++position) {
+            const Loop& loop = m_stage.loops[position];
+            if (!m_stage.axes[loop.axis].reduces && !isStraightLine(position) &&
+                box[loop.axis].extent > loop.step)
+                return false;
+        }
+        return true;
+    }
+
+    void emit(int depth, const Box& box, Block& out) {
+        if (startsTile(depth, box)) {
+            emitTile(depth, box, out);
+        } else if (depth == countOf(m_stage.loops)) {
+            emitPoint(box, 0, 1, out);
+        } else if (m_stage.loops[depth].kind == LoopKind::Vector) {
+            const Int extent = box[m_vectorAxis].extent;
+            for (Int first = 0; first < extent; first += m_width)
+                emitPoint(box, first, static_cast<int>(std::min<Int>(m_width, extent - first)),
+                          out);
+        } else {
+            emitLoop(m_context, m_stage, m_stage.loops[depth], box, out,
+                     [&](const Box& inner, Block& body) { emit(depth + 1, inner, body); });
+        }
+    }
+
+    void setActiveLanes(int active) { m_context.kernel.ranges[laneVariable] = {0, active - 1}; }
+
+    /// The body at one point, or at `active` lanes from `first` on along the vector axis.
+    void emitPoint(const Box& box, Int first, int active, Block& out) {
+        m_context.countPoint();
+        setActiveLanes(active);
+        std::vector<Index> coordinates;
+        for (const Span& span : box)
+            coordinates.push_back(span.base);
+        if (m_vectorAxis >= 0)
+            coordinates[m_vectorAxis] =
+                coordinates[m_vectorAxis] + first + Index::variable(laneVariable);
+        const Lanes lanes{m_width, active};
+        Expr value = lowerValue(m_context, m_stage.body, coordinates);
+        emitPrefetches(value, out);
+        coordinates.resize(m_stage.rank());
+        if (!m_inTile) {
+            if (const Expr place = lowerPlace(m_context, m_number, coordinates))
+                out.push_back({Store{place, value ? value : literal(0), lanes}});
+            return;
+        }
+        const int target = registerFor(coordinates, lanes, foldsLanes() ? first / m_width : 0);
+        const Expr identity = literal(identityOf(m_stage.reduction));
+        if (!value || value == identity)
+            return;
+        if (foldsLanes() && active < m_width)
+            value = operation(
+                Op::Select,
+                {nonNegative(Index(active - 1) - Index::variable(laneVariable)), value, identity});
+        out.push_back({Assign{target, combine(target, value), lanes}});
+    }
+
+    [[nodiscard]] bool foldsLanes() const { return m_vectorAxis >= m_stage.rank(); }
+
+    [[nodiscard]] Expr combine(int target, const Expr& value) const {
+        return operation(operationOf(m_stage.reduction), {accumulator(target), value});
+    }
+
+    int registerFor(const std::vector<Index>& coordinates, Lanes lanes, Int part) {
+        const auto [entry, isNew] = m_cellNumbers.try_emplace(coordinates, countOf(m_cells));
+        if (isNew)
+            m_cells.push_back({coordinates, foldsLanes() ? Lanes{} : lanes});
+        std::vector<int>& registers = m_cells[entry->second].registers;
+        while (countOf(registers) <= part)
+            registers.push_back(m_registerCount++);
+        return registers[part];
+    }
+
+    /// Fetches the cache line that lies `bytes` after `read`, unless this function does already.
+    void emitPrefetch(const Expr& read, Int bytes, Block& out) {
+        const Int size = bytesOf(m_stage.type);
+        const Index offset = substitute(read->indices.front(), laneVariable, 0) + bytes / size;
+        const Index line = offset - floorMod(offset.constant(), cacheLineBytes / size);
+        if (m_prefetched.emplace(read->source, line).second)
+            out.push_back({Store{readOf(read->source, {offset})}});
+    }
+
+    void emitPrefetches(const Expr& value, Block& out) {
+        for (const Prefetch& prefetch : m_stage.prefetches) {
+            for (const Expr& read : readsOf(value)) {
+                if (read->source == prefetch.source)
+                    emitPrefetch(read, prefetch.bytes, out);
+            }
+        }
+    }
+
+    void emitTile(int depth, const Box& box, Block& out) {
+        m_inTile = true;
+        m_cells.clear();
+        m_cellNumbers.clear();
+        Block updates;
+        emit(depth, box, updates);
+        m_inTile = false;
+
+        // Adding to -0 changes no value, so the first term of a transform costs no addition.
+        const bool sparse = std::ranges::any_of(readsOf(m_stage.body), [&](const Expr& read) {
+            return m_context.program[read->source].sparse;
+        });
+        const Expr start = literal(sparse ? -0.0 : identityOf(m_stage.reduction));
+        const Box steps(box.begin() + m_stage.rank(), box.end());
+        const bool prefetches = volumeOf(steps) >= leastStepsToPrefetch && !foldsLanes() &&
+                                m_stage.site.kind == Site::Kind::Root;
+        for (const Cell& cell : m_cells) {
+            for (const int target : cell.registers)
+                out.push_back({Assign{target, start, {m_width, m_width}}});
+            setActiveLanes(cell.lanes.active);
+            if (const Expr place = lowerPlace(m_context, m_number, cell.coordinates);
+                place && prefetches)
+                emitPrefetch(place, 0, out);
+        }
+        std::ranges::move(updates, std::back_inserter(out));
+        emitResults(box, out);
+    }
+
+    /// Folds a cell's registers and their lanes into a new scalar register.
+    int emitFold(const Cell& cell, Block& out) {
+        std::vector<int> parts = cell.registers;
+        for (std::size_t next = 0; next + 1 < parts.size(); next += 2) {
+            const int kept = parts[next];
+            out.push_back(
+                {Assign{kept, combine(kept, accumulator(parts[next + 1])), {m_width, m_width}}});
+            parts.push_back(kept);
+        }
+        out.push_back({Assign{
+            m_registerCount, accumulator(parts.back()), {m_width, m_width}, m_stage.reduction}});
+        return m_registerCount++;
+    }
+
+    /// Adds the earlier blocks of the reduction, applies the epilogue after the last, and stores.
+    void emitResults(const Box& box, Block& out) {
+        Block addEarlier;
+        Block finish;
+        Block stores;
+        for (const Cell& cell : m_cells) {
+            setActiveLanes(cell.lanes.active);
+            const Expr place = lowerPlace(m_context, m_number, cell.coordinates);
+            if (!place)
+                continue;
+            const int target = foldsLanes() ? emitFold(cell, out) : cell.registers.front();
+            addEarlier.push_back({Assign{target, combine(target, place), cell.lanes}});
+            stores.push_back({Store{place, accumulator(target), cell.lanes}});
+            if (!m_stage.epilogue)
+                continue;
+            const Expr value = rewrite(
+                lowerValue(m_context, m_stage.epilogue, cell.coordinates), [&](const Expr& node) {
+                    return node->op == Op::Accumulator ? accumulator(target) : node;
+                });
+            emitPrefetches(value, finish);
+            finish.push_back({Assign{target, value, cell.lanes}});
+        }
+        Index before = -1;
+        Index after;
+        for (int axis = m_stage.rank(); axis < countOf(box); ++axis) {
+            before = before + box[axis].base;
+            after = after + box[axis].base + (box[axis].extent - m_stage.axes[axis].extent);
+        }
+        emitIf(nonNegative(before), std::move(addEarlier), out);
+        emitIf(nonNegative(after), std::move(finish), out);
+        std::ranges::move(stores, std::back_inserter(out));
+    }
+
+    void emitIf(const Expr& condition, Block body, Block& out) const {
+        const std::optional<bool> holds = decide(condition, m_context.kernel.ranges);
+        if (holds == true)
+            std::ranges::move(body, std::back_inserter(out));
+        else if (!holds && !body.empty())
+            out.push_back({If{condition, std::move(body)}});
+    }
+
+    Context& m_context;
+    int m_number;
+    const Stage& m_stage;
+    int m_vectorAxis = -1;
+    int m_width = 1;
+    int m_registerCount = 0;
+    bool m_inTile = false;
+    std::vector<Cell> m_cells;
+    std::map<std::vector<Index>, int> m_cellNumbers;
+    std::set<std::pair<int, Index>> m_prefetched;
+};
+
+} // namespace
+
+void emitInnerLoops(Context& context, int stage, int depth, const Box& box, Block& out) {
+    InnerLoops(context, stage).emitCalls(depth, box, out);
+}
+
+} // namespace hone::loop

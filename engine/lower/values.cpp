@@ -1,0 +1,87 @@
+#include "engine/lower/values.h"
+
+#include "engine/ir/conditions.h"
+
+#include <algorithm>
+
+namespace hone::loop {
+namespace {
+
+/// A Read of `offset` under `guards`; empty if one of them never holds.
+Expr guardedRead(int stage, Index offset, std::vector<Index> guards, std::optional<double> outside,
+                 Ranges ranges) {
+    if (std::ranges::any_of(guards,
+                            [&](const Index& guard) { return bounds(guard, ranges).max < 0; }))
+        return {};
+    std::erase_if(guards, [&](const Index& guard) { return bounds(guard, ranges).min >= 0; });
+    Node node{.op = Op::Read, .source = stage, .indices = {std::move(offset)}};
+    if (!guards.empty()) {
+        node.operands = {allNonNegative(guards)};
+        node.outside = outside;
+    }
+    return Expr(std::move(node));
+}
+
+Expr lowerRead(const Context& context, const Expr& read) {
+    const Ranges ranges = context.kernel.ranges;
+    const Stage& source = context.program[read->source];
+    Expr load =
+        guardedRead(read->source, context.layouts[read->source]->offsetOf(read->indices, ranges),
+                    guardsOf(context.program, read, ranges), read->outside, ranges);
+    if (!load)
+        return literal(*read->outside);
+    const Index& offset = load->indices.front();
+    if (source.role != Role::Table || !offset.isConstant() || !load->operands.empty())
+        return load;
+    const double entry = source.values.at(offset.constant());
+    return source.sparse && entry == 0 ? Expr() : literal(entry);
+}
+
+/// Whether all lanes of a vector hold the same value.
+bool isUniform(const Expr& value) {
+    bool readsRegister = false;
+    forEachNode(value, [&](const Expr& node) { readsRegister |= node->op == Op::Accumulator; });
+    return !readsRegister && !uses(value, laneVariable);
+}
+
+Expr lowerNode(const Context& context, const Expr& expr) {
+    if (expr->op == Op::Read)
+        return lowerRead(context, expr);
+    if (expr->operands.empty())
+        return expr;
+    std::vector<Expr> operands;
+    for (const Expr& operand : expr->operands) {
+        const Expr lowered = lowerNode(context, operand);
+        if (!lowered && expr->op == Op::Multiply)
+            return {};
+        operands.push_back(lowered ? lowered : literal(0));
+    }
+    // A divisor that all lanes share is inverted once, outside the loops that do not change it.
+    const bool inVector = context.kernel.ranges[laneVariable].size() > 1;
+    if (expr->op == Op::Divide && inVector && isUniform(operands[1]))
+        return operation(Op::Multiply,
+                         {operands[0], operation(Op::Divide, {literal(1), operands[1]})});
+    return operation(expr->op, std::move(operands));
+}
+
+} // namespace
+
+Expr lowerValue(const Context& context, const Expr& expr, std::span<const Index> coordinates) {
+    const Ranges ranges = context.kernel.ranges;
+    const Expr placed = mapIndices(
+        expr, [&](const Index& index) { return simplify(substitute(index, coordinates), ranges); });
+    return lowerNode(context, dropSettled(placed, ranges));
+}
+
+Expr lowerPlace(const Context& context, int stage, std::span<const Index> coordinates) {
+    const Ranges ranges = context.kernel.ranges;
+    std::vector<Index> guards;
+    if (const auto& view = context.program[stage].view) {
+        for (const Index& condition : view->inside)
+            guards.push_back(simplify(substitute(condition, coordinates), ranges));
+    }
+    return guardedRead(stage, context.layouts[stage]->offsetOf(coordinates, ranges), guards, 0.0,
+                       ranges);
+}
+
+} // namespace hone::loop
