@@ -6,6 +6,7 @@
 #include "engine/lower/lower.h"
 #include "engine/schedule/step.h"
 
+#include <llvm-c/Core.h>
 #include <llvm-c/TargetMachine.h>
 #include <llvm-c/Transforms/PassBuilder.h>
 #include <llvm/IR/Module.h>
