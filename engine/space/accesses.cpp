@@ -1,0 +1,144 @@
+#include "engine/space/accesses.h"
+
+#include "engine/ir/layout.h"
+
+#include <algorithm>
+
+namespace hone::space {
+namespace {
+
+Access accessOf(const Program& program, const Dataflow& dataflow, const Stage& reader,
+                const Expr& read) {
+    const Stage& source = program[read->source];
+    const Index offset =
+        Layout(source, wholeRegion(source)).offsetOf(read->indices, reader.axisRanges());
+    Access access{read, {}, dataflow.isConstant(read->source), source.role == Role::Table};
+    for (int axis = 0; axis < countOf(reader.axes); ++axis)
+        access.strides.push_back(offset.isLinearIn(axis) ? offset.coefficientOf(axis)
+                                                         : Access::irregular);
+    // A blocked layout is made for its tile: within a block, the innermost level is contiguous.
+    if (!source.storage.levels.empty()) {
+        const Index& innermost = read->indices[source.storage.levels.back().axis];
+        for (int axis = 0; axis < countOf(reader.axes); ++axis) {
+            if (innermost == Index::variable(axis) && access.uses(axis))
+                access.strides[axis] = 1;
+        }
+    }
+    return access;
+}
+
+double nonZeroShare(const Stage& table) {
+    return 1 - static_cast<double>(std::ranges::count(table.values, 0.0)) /
+                   static_cast<double>(table.values.size());
+}
+
+} // namespace
+
+double Access::reuse(const std::vector<Int>& extents) const {
+    double times = 1;
+    for (int axis = 0; axis < countOf(extents); ++axis)
+        times *= uses(axis) ? 1 : static_cast<double>(extents[axis]);
+    return times;
+}
+
+Accesses accessesOf(const Program& program, const Dataflow& dataflow, int number) {
+    const Stage& stage = program[number];
+    Accesses accesses;
+    // A sum's addition fuses with a multiplication; a maximum also has to look for NaN.
+    accesses.operations = operationCount(stage.body);
+    if (stage.reduction == Reduction::Sum)
+        accesses.operations += stage.body->op == Op::Multiply ? 0 : 1;
+    else if (stage.reduction != Reduction::None)
+        accesses.operations += 2;
+    accesses.epilogueOperations = operationCount(stage.epilogue);
+    for (const Expr& read : readsOf(stage.body)) {
+        accesses.operands.push_back(accessOf(program, dataflow, stage, read));
+        if (program[read->source].sparse)
+            accesses.operations *= nonZeroShare(program[read->source]);
+    }
+    for (const Expr& read : readsOf(stage.epilogue))
+        accesses.epilogue.push_back(accessOf(program, dataflow, stage, read));
+    std::vector<Index> coordinates(stage.rank());
+    for (int axis = 0; axis < stage.rank(); ++axis)
+        coordinates[axis] = Index::variable(axis);
+    accesses.result = accessOf(program, dataflow, stage, readOf(number, coordinates));
+    return accesses;
+}
+
+double operationCount(const Expr& expr) {
+    double count = 0;
+    forEachNode(expr, [&](const Expr& node) {
+        if (node->op == Op::Exp || node->op == Op::Tanh || node->op == Op::Log)
+            count += 14;
+        else if (node->op == Op::Erf)
+            count += 28;
+        else if (node->op == Op::Sqrt || node->op == Op::Divide)
+            count += 3;
+        else if (!node->operands.empty())
+            count += 1;
+    });
+    return count;
+}
+
+double bytesRead(const Program& program, const Expr& read, const std::vector<Int>& extents) {
+    constexpr double lineBytes = 64;
+    const Stage& source = program[read->source];
+    std::vector<Interval> ranges(extents.size());
+    std::ranges::transform(extents, ranges.begin(),
+                           [](Int extent) { return Interval{0, extent - 1}; });
+    double bytes = bytesOf(source.type);
+    bool contiguous = source.storage.levels.empty();
+    for (int axis = source.rank() - 1; axis >= 0; --axis) {
+        const Int touched =
+            std::min(bounds(read->indices[axis], ranges).size(), source.axes[axis].extent);
+        bytes *= static_cast<double>(touched);
+        if (contiguous && touched < source.axes[axis].extent) {
+            bytes = std::max(bytes, lineBytes);
+            contiguous = false;
+        }
+    }
+    return bytes;
+}
+
+double sizeInBytes(const Stage& stage) {
+    return static_cast<double>(stage.elementCount()) * bytesOf(stage.type);
+}
+
+double cyclesPerByte(const Target& target, double bytes) {
+    const auto fits = [&](Int cache) { return bytes <= 0.75 * static_cast<double>(cache); };
+    return fits(target.l1Bytes)   ? 0
+           : fits(target.l2Bytes) ? 1.0 / 32
+           : fits(target.l3Bytes) ? 1.0 / 14
+                                  : 1.0 / 5;
+}
+
+bool isUnrolledByHint(const Stage& stage, int axis) {
+    constexpr double mostPoints = 1024;
+    const auto asks = [](const Axis& one) {
+        return one.alwaysUnrollInner || one.simplifyConstIndices;
+    };
+    double points = 1;
+    for (const Axis& one : stage.axes)
+        points *= asks(one) ? static_cast<double>(one.extent) : 1;
+    return asks(stage.axes[axis]) && points <= mostPoints;
+}
+
+bool isContraction(const Stage& stage) {
+    if (stage.reduction == Reduction::None)
+        return false;
+    const std::vector<Expr> reads = readsOf(stage.body);
+    const auto hasOwnAxis = [&](const Expr& read, const Expr& other) {
+        for (int axis = 0; axis < stage.rank(); ++axis) {
+            if (stage.axes[axis].extent > 1 && !isUnrolledByHint(stage, axis) && uses(read, axis) &&
+                !uses(other, axis))
+                return true;
+        }
+        return false;
+    };
+    return std::ranges::any_of(reads, [&](const Expr& a) {
+        return std::ranges::any_of(
+            reads, [&](const Expr& b) { return hasOwnAxis(a, b) && hasOwnAxis(b, a); });
+    });
+}
+
+} // namespace hone::space

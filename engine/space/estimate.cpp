@@ -1,0 +1,190 @@
+#include "engine/space/estimate.h"
+
+#include "engine/space/footprints.h"
+#include "engine/space/tiles.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <numeric>
+
+namespace hone {
+namespace {
+
+using namespace space;
+
+constexpr double cyclesPerSecond = 3e9;
+constexpr double callCycles = 20;
+constexpr double launchCycles = 2500;
+
+bool isRolled(const Loop& loop) {
+    return loop.kind == LoopKind::Serial || loop.kind == LoopKind::Parallel;
+}
+
+/// The cycles of one stage, with what its loops and its site make of the caches.
+class StageEstimate {
+public:
+    StageEstimate(Footprints& footprints, const Target& target, int number)
+        : m_footprints(footprints), m_program(footprints.program()), m_target(target),
+          m_number(number), m_stage(m_program[number]),
+          m_accesses(accessesOf(m_program, footprints.dataflow(), number)) {
+        m_extents.push_back(extentsOf(footprints.boxOf(number)));
+        for (const Loop& loop : m_stage.loops) {
+            m_extents.push_back(m_extents.back());
+            Int& extent = m_extents.back()[loop.axis];
+            m_trips.push_back(std::max(1.0, real(extent) / real(loop.step)));
+            extent = std::min(extent, loop.step);
+        }
+    }
+
+    [[nodiscard]] double cycles() const {
+        const double arithmetic = arithmeticCycles();
+        const auto [fromL2, fromFurther] = trafficCycles();
+        // Arithmetic hides most of the traffic from L2, and less of the rest.
+        const double once = std::max(arithmetic, fromL2 + fromFurther) +
+                            0.06 * std::min(arithmetic, fromL2) +
+                            0.3 * std::min(arithmetic, fromFurther) + callCycles;
+        const bool launches =
+            m_target.threads > 1 &&
+            std::ranges::count(m_stage.loops, LoopKind::Parallel, &Loop::kind) > 0;
+        return m_footprints.visitsOf(m_number) * (once / speedUp() + (launches ? launchCycles : 0));
+    }
+
+private:
+    [[nodiscard]] double arithmeticCycles() const {
+        Tile tile;
+        double blocks = 1;
+        double reductionTrips = 1;
+        double unrolling = 1;
+        for (int position = 0; position < countOf(m_stage.loops); ++position) {
+            const Loop& loop = m_stage.loops[position];
+            const Int extent = m_extents[position][loop.axis];
+            if (loop.kind == LoopKind::Vector) {
+                tile.vectorAxis = loop.axis;
+                tile.columns = extent;
+            } else if (m_stage.axes[loop.axis].reduces) {
+                (isRolled(loop) ? reductionTrips : unrolling) *= std::ceil(m_trips[position]);
+            } else if (isRolled(loop)) {
+                blocks = m_trips[position] > 1 ? reductionTrips : blocks;
+            } else if (!isUnrolledByHint(m_stage, loop.axis)) {
+                tile.rowAxis = loop.axis;
+                tile.rows = extent;
+            }
+        }
+        const TileModel model(m_stage, m_accesses, m_extents.front(), m_target, false);
+        const double loopOverhead = reductionTrips > 1 ? 1 + 0.04 / unrolling : 1;
+        return model.cycles(tile, blocks) * loopOverhead * conflictFactor(tile);
+    }
+
+    /// Rows that lie far apart defeat the prefetchers, and at large powers of two evict each other.
+    [[nodiscard]] double conflictFactor(const Tile& tile) const {
+        double factor = 1;
+        for (const Access& operand : m_accesses.operands) {
+            if (m_stage.reduction == Reduction::None || !isContraction(m_stage) ||
+                !m_program[operand.read->source].storage.levels.empty())
+                continue;
+            const Int size = bytesOf(m_stage.type);
+            const Int step = std::abs(operand.strides.back()) * size;
+            factor *= step <= 256 ? 1 : step % 2048 == 0 ? 1.3 : step % 512 == 0 ? 1.08 : 1.04;
+            if (operand.uses(tile.rowAxis) && operand.strides[tile.rowAxis] * size % 4096 == 0)
+                factor *= 1.04;
+            if (operand.read->outside)
+                factor *= 1.04;
+        }
+        return factor;
+    }
+
+    /// The working set that the data of `source` has shared the caches with since its last use.
+    [[nodiscard]] double workingSetOf(int source) const {
+        const Site& site = m_program[source].site;
+        if (site.kind != Site::Kind::InLoop) {
+            const bool crossesCores = m_target.threads > 1 &&
+                                      m_program[source].role == Role::Intermediate &&
+                                      site.kind == Site::Kind::Root;
+            return std::max(2 * sizeInBytes(m_program[source]) / m_target.threads,
+                            crossesCores ? real(m_target.l2Bytes) : 0);
+        }
+        double bytes = 0;
+        for (const int other : m_footprints.dataflow().order()) {
+            if (m_program[other].site != site)
+                continue;
+            Box box = m_footprints.boxOf(other);
+            box.resize(m_program[other].rank());
+            bytes += volumeOf(box) * bytesOf(m_program[other].type);
+        }
+        return bytes;
+    }
+
+    /// The cycles of the traffic into L1 from L2, and of that from further away.
+    [[nodiscard]] std::pair<double, double> trafficCycles() const {
+        std::vector<Expr> reads = m_stage.reads();
+        reads.push_back(m_accesses.result.read);
+        std::vector<std::vector<double>> bytes; // By depth, then by read.
+        const auto totalAt = [&](std::size_t depth) {
+            while (bytes.size() <= depth) {
+                bytes.emplace_back();
+                for (const Expr& read : reads)
+                    bytes.back().push_back(bytesRead(m_program, read, m_extents[bytes.size() - 1]));
+            }
+            return std::accumulate(bytes[depth].begin(), bytes[depth].end(), 0.0);
+        };
+        std::array<double, 3> cycles{};
+        const std::array caches{m_target.l1Bytes, m_target.l2Bytes, m_target.l3Bytes};
+        for (std::size_t level = 0; level < caches.size(); ++level) {
+            // What one iteration of a loop touches is still there for the next, if it fits.
+            const double room = 0.75 * real(caches[level]);
+            std::size_t depth = 0;
+            double repeats = 1;
+            while (totalAt(depth) > room && depth + 1 < m_trips.size() && totalAt(depth + 1) > room)
+                repeats *= m_trips[depth++];
+            double missed = 0;
+            for (std::size_t at = 0; at < reads.size(); ++at) {
+                if (totalAt(0) > room || workingSetOf(reads[at]->source) > room)
+                    missed += repeats * bytes[depth][at] * (at + 1 == reads.size() ? 1.5 : 1);
+            }
+            cycles[level] = missed * cyclesPerByte(m_target, real(caches[level]));
+        }
+        return {cycles[0], cycles[1] + cycles[2]};
+    }
+
+    /// How many threads are busy, on average, in the parallel loops around or of this stage.
+    [[nodiscard]] double speedUp() const {
+        double work = 1;
+        double tasks = 1;
+        std::optional<LoopPlace> innermost = LoopPlace{m_number, countOf(m_stage.loops) - 1};
+        for (; innermost; innermost = siteOf(m_program, innermost->stage)) {
+            for (LoopPlace loop = *innermost; loop.position >= 0; --loop.position) {
+                if (m_program[loop.stage].loops[loop.position].kind != LoopKind::Parallel)
+                    continue;
+                work *= m_footprints.tripsOf(loop);
+                tasks *= std::ceil(m_footprints.tripsOf(loop));
+            }
+        }
+        const double threads = m_target.threads;
+        return std::max(1.0, work / std::min(std::ceil(tasks / threads), work / threads + 0.5));
+    }
+
+    Footprints& m_footprints;
+    const Program& m_program;
+    const Target& m_target;
+    int m_number;
+    const Stage& m_stage;
+    Accesses m_accesses;
+    std::vector<std::vector<Int>>
+        m_extents; ///< Of each axis, outside each loop and inside the last.
+    std::vector<double> m_trips;
+};
+
+} // namespace
+
+double estimateSeconds(const Program& scheduled, const Target& target) {
+    Footprints footprints(scheduled);
+    double cycles = 0;
+    for (const int stage : footprints.dataflow().order()) {
+        if (!runsAtCreation(scheduled, stage))
+            cycles += StageEstimate(footprints, target, stage).cycles();
+    }
+    return cycles / cyclesPerSecond;
+}
+
+} // namespace hone

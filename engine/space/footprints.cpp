@@ -1,0 +1,70 @@
+#include "engine/space/footprints.h"
+
+#include <algorithm>
+
+namespace hone::space {
+
+Footprints::Footprints(Program program) : m_program(std::move(program)), m_dataflow(m_program) {}
+
+Box Footprints::boxOf(int stage) {
+    if (const auto site = siteOf(m_program, stage))
+        return boxIn(stage, *site);
+    return withReductionAxes(m_program[stage], wholeRegion(m_program[stage]));
+}
+
+Box Footprints::boxOutside(LoopPlace loop) {
+    return loop.position == 0 ? boxOf(loop.stage)
+                              : boxIn(loop.stage, {loop.stage, loop.position - 1});
+}
+
+const Box& Footprints::boxIn(int stage, LoopPlace loop) {
+    const std::tuple key{stage, loop.stage, loop.position};
+    if (const auto known = m_boxes.find(key); known != m_boxes.end())
+        return known->second;
+    Box box;
+    if (stage == loop.stage) {
+        box = boxOutside(loop);
+        const Loop& own = m_program[stage].loops[loop.position];
+        if (Span& span = box[own.axis]; span.extent > own.step) {
+            m_ranges.push_back({0, span.extent / own.step - 1});
+            span = {span.base + Index::variable(countOf(m_ranges) - 1) * own.step, own.step};
+        }
+    } else {
+        // The consumers come first, because they add to the ranges.
+        for (const int consumer : m_dataflow.consumers(stage))
+            std::ignore = boxIn(consumer, loop);
+        const auto consumerBox = [&](int consumer) { return boxIn(consumer, loop); };
+        box = withReductionAxes(m_program[stage],
+                                regionRead(m_program, m_dataflow, stage, consumerBox,
+                                           wholeRegion(m_program[stage]), m_ranges));
+    }
+    return m_boxes[key] = std::move(box);
+}
+
+double Footprints::visitsOf(int stage) {
+    const auto site = siteOf(m_program, stage);
+    return site ? visitsOf(*site) : 1;
+}
+
+double Footprints::visitsOf(LoopPlace loop) {
+    double visits = visitsOf(loop.stage);
+    for (int position = 0; position <= loop.position; ++position)
+        visits *= tripsOf({loop.stage, position});
+    return visits;
+}
+
+double Footprints::tripsOf(LoopPlace loop) {
+    const Loop& own = m_program[loop.stage].loops[loop.position];
+    const Int extent = loop.position == 0
+                           ? boxOf(loop.stage)[own.axis].extent
+                           : boxIn(loop.stage, {loop.stage, loop.position - 1})[own.axis].extent;
+    return std::max(1.0, static_cast<double>(extent) / static_cast<double>(own.step));
+}
+
+std::vector<Int> extentsOf(const Box& box) {
+    std::vector<Int> extents(box.size());
+    std::ranges::transform(box, extents.begin(), &Span::extent);
+    return extents;
+}
+
+} // namespace hone::space

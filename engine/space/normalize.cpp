@@ -1,0 +1,195 @@
+#include "engine/space/accesses.h"
+#include "engine/space/rules.h"
+
+#include <algorithm>
+
+namespace hone::space {
+namespace {
+
+/// A read, perhaps under a select on indices: padding, a transpose, a mask.
+bool isCopy(const Expr& body) {
+    if (body->op != Op::Select)
+        return body->op == Op::Read || body->op == Op::Literal;
+    return readsOf(body->operands[0]).empty() && isCopy(body->operands[1]) &&
+           isCopy(body->operands[2]);
+}
+
+/// How often each element of `stage` is read, on average.
+double timesRead(const Program& program, const Dataflow& dataflow, int stage) {
+    double reads = 0;
+    for (const int number : dataflow.consumers(stage)) {
+        const Stage& consumer = program[number];
+        const auto count = [&](const Expr& expr) {
+            return static_cast<double>(std::ranges::count(
+                readsOf(expr), stage, [](const Expr& read) { return read->source; }));
+        };
+        reads += count(consumer.body) * consumer.pointCount() +
+                 count(consumer.epilogue) * static_cast<double>(consumer.elementCount());
+    }
+    return reads / static_cast<double>(program[stage].elementCount());
+}
+
+bool isIntermediateMap(const Stage& stage) {
+    return stage.role == Role::Intermediate && stage.reduction == Reduction::None;
+}
+
+/// Steps, applied as they are collected. One that is illegal is left out.
+struct Rewriter {
+    Program program;
+    std::vector<Step> steps;
+
+    bool attempt(Step step) {
+        std::optional<Program> next = tryStep(program, step);
+        if (next) {
+            program = std::move(*next);
+            steps.push_back(std::move(step));
+        }
+        return next.has_value();
+    }
+};
+
+bool fuseEpilogue(Rewriter& rewriter, const Dataflow& dataflow, int number) {
+    const Program& program = rewriter.program;
+    return std::ranges::any_of(program[number].reads(), [&](const Expr& read) {
+        const Stage& source = program[read->source];
+        return source.reduction != Reduction::None && source.role == Role::Intermediate &&
+               dataflow.consumers(read->source).size() == 1 &&
+               dataflow.isConstant(read->source) == dataflow.isConstant(number) &&
+               source.elementCount() == program[number].elementCount() &&
+               rewriter.attempt({"fuse", {StageRef{number}, StageRef{read->source}}});
+    });
+}
+
+bool hasInvariantFactor(const Stage& stage, const Expr& product) {
+    if (product->op != Op::Multiply && product->op != Op::Divide)
+        return false;
+    return std::ranges::any_of(product->operands, [&](const Expr& factor) {
+        bool varies = false;
+        for (int axis = stage.rank(); axis < countOf(stage.axes); ++axis)
+            varies = varies || uses(factor, axis);
+        return !varies || hasInvariantFactor(stage, factor);
+    });
+}
+
+void hoistFactors(Rewriter& rewriter, int number) {
+    const Stage& stage = rewriter.program[number];
+    if (stage.reduction == Reduction::Sum && hasInvariantFactor(stage, stage.body))
+        rewriter.attempt({"hoist", {StageRef{number}}});
+}
+
+/// An axis that stands alone under / or %, and a divisor of its extent.
+std::optional<Step> findFactoring(const Stage& stage, int number) {
+    for (const Expr& read : stage.reads()) {
+        for (const Index& index : read->indices) {
+            for (const auto& [atom, coefficient] : index.terms()) {
+                const bool divides = atom.kind == Atom::Kind::Div || atom.kind == Atom::Kind::Mod;
+                for (int axis = 0; divides && axis < countOf(stage.axes); ++axis) {
+                    const Axis& whole = stage.axes[axis];
+                    if (atom.operand() == Index::variable(axis) &&
+                        whole.extent % atom.number == 0 && whole.extent > atom.number &&
+                        !whole.noSplitAtInner)
+                        return Step{"factor", {AxisRef{number, axis}, atom.number}};
+                }
+            }
+        }
+    }
+    return std::nullopt;
+}
+
+/// Two neighbouring axes of an output that are one run of memory in every tensor it touches.
+std::optional<Step> findFlattening(const Program& program, int number) {
+    const Stage& stage = program[number];
+    bool plain = stage.role == Role::Output && Dataflow(program).consumers(number).empty();
+    const auto check = [&](const Expr& node) {
+        plain = plain && node->op != Op::NonNegative &&
+                (node->op != Op::Read || (!node->outside && !program[node->source].isComputed()));
+    };
+    forEachNode(stage.body, check);
+    forEachNode(stage.epilogue, check);
+    if (!plain)
+        return std::nullopt;
+    Accesses accesses = accessesOf(program, Dataflow(program), number);
+    std::vector<Access> all = std::move(accesses.operands);
+    std::ranges::move(accesses.epilogue, std::back_inserter(all));
+    all.push_back(accesses.result);
+    const auto isFree = [](const Axis& axis) {
+        return axis.extent > 1 && !axis.alwaysUnrollInner && !axis.noSplitAtInner &&
+               !axis.simplifyConstIndices;
+    };
+    for (int inner = 1; inner < countOf(stage.axes); ++inner) {
+        const Axis& axis = stage.axes[inner];
+        if (isFree(axis) && isFree(stage.axes[inner - 1]) &&
+            axis.reduces == stage.axes[inner - 1].reduces &&
+            std::ranges::all_of(all, [&](const Access& access) {
+                return access.strides[inner] != Access::irregular &&
+                       access.strides[inner - 1] / axis.extent == access.strides[inner] &&
+                       access.strides[inner - 1] % axis.extent == 0;
+            }))
+            return Step{"flatten", {AxisRef{number, inner - 1}, AxisRef{number, inner}}};
+    }
+    return std::nullopt;
+}
+
+} // namespace
+
+void normalize(Walk& walk) {
+    Rewriter rewriter{walk.program()};
+    const Program& program = rewriter.program;
+    const Dataflow written(program);
+    for (const int number : written.order()) {
+        const Dataflow dataflow(program);
+        const Stage& stage = program[number];
+        if (!dataflow.isLive(number) || stage.reduction != Reduction::None)
+            continue;
+        // Work on constants is free where it stands, and not once it is inlined.
+        const bool inlines = isIntermediateMap(stage) &&
+                             (isCopy(stage.body) || (timesRead(program, dataflow, number) <= 1 &&
+                                                     !dataflow.isConstant(number)));
+        if (!fuseEpilogue(rewriter, dataflow, number) && inlines)
+            rewriter.attempt({"inline", {StageRef{number}}});
+    }
+    const Dataflow merged(program);
+    for (const int number : merged.order()) {
+        hoistFactors(rewriter, number);
+        for (auto step = findFactoring(program[number], number); step && rewriter.attempt(*step);)
+            step = findFactoring(program[number], number);
+        for (auto step = findFlattening(program, number); step && rewriter.attempt(*step);)
+            step = findFlattening(program, number);
+    }
+    walk.fix("normalize", "yes", std::move(rewriter.steps));
+}
+
+void chooseInlining(Walk& walk) {
+    const Dataflow before(walk.program());
+    for (const int number : before.order()) {
+        Rewriter rewriter{walk.program()};
+        const Dataflow dataflow(rewriter.program);
+        const Stage stage = rewriter.program[number];
+        if (!isIntermediateMap(stage) || dataflow.isConstant(number) || !dataflow.isLive(number))
+            continue;
+        const double extraOperations =
+            (timesRead(rewriter.program, dataflow, number) - 1) * operationCount(stage.body);
+        const bool inContraction =
+            std::ranges::any_of(dataflow.consumers(number), [&](int consumer) {
+                return isContraction(rewriter.program[consumer]);
+            });
+        if ((extraOperations > 32 && !inContraction) ||
+            !rewriter.attempt({"inline", {StageRef{number}}}))
+            continue;
+        const std::size_t withoutHoisting = rewriter.steps.size();
+        for (const int consumer : dataflow.consumers(number))
+            hoistFactors(rewriter, consumer);
+        // A scaling of a contraction's operand is free once it is hoisted, and dear otherwise.
+        const bool free = rewriter.steps.size() > withoutHoisting &&
+                          std::ranges::all_of(dataflow.consumers(number), [&](int consumer) {
+                              return operationCount(rewriter.program[consumer].body) <=
+                                     operationCount(walk.program()[consumer].body);
+                          });
+        if (free || extraOperations <= 32)
+            walk.decide(stage.name + ".inline",
+                        {{{"yes", {1}}, {rewriter.steps}, free ? 0 : extraOperations},
+                         {{"no", {2}}, {}, 3}});
+    }
+}
+
+} // namespace hone::space

@@ -1,0 +1,88 @@
+#include "engine/space/space.h"
+
+#include "engine/space/accesses.h"
+#include "engine/space/rules.h"
+
+#include <cmath>
+#include <ranges>
+
+namespace hone {
+namespace {
+
+using namespace space;
+
+/// A stage with a smaller share of the work takes the formula's loops, to keep the space small.
+constexpr double leastTunedShare = 0.02;
+
+double workOf(const Stage& stage) {
+    return stage.pointCount() * std::max(1.0, operationCount(stage.body)) *
+           (isContraction(stage) ? 1 : 2);
+}
+
+/// Consumers come first, because their loops are where their producers can be computed.
+void scheduleStages(Walk& walk) {
+    const Dataflow dataflow(walk.program());
+    double total = 0;
+    for (const int stage : dataflow.order())
+        total += dataflow.isConstant(stage) ? 0 : workOf(walk.program()[stage]);
+    for (const int number : dataflow.order() | std::views::reverse) {
+        const Stage stage = walk.program()[number];
+        if (dataflow.isConstant(number)) {
+            if (stage.site.kind != Site::Kind::Creation)
+                walk.fix(stage.name + ".site", "once", {{"precompute", {StageRef{number}}}});
+            chooseLoops(walk, number, false);
+            continue;
+        }
+        if (stage.role == Role::Intermediate)
+            chooseSite(walk, number);
+        const bool tuned = workOf(stage) >= leastTunedShare * total || stage.role == Role::Output;
+        chooseLoops(walk, number, tuned);
+        if (tuned) {
+            choosePacking(walk, number);
+            choosePrefetch(walk, number);
+        }
+    }
+}
+
+} // namespace
+
+Trace complete(const Program& workload, const Target& target, const Assignment& assignment,
+               std::mt19937_64* random) {
+    Walk walk(workload, target, assignment, random);
+    normalize(walk);
+    chooseInlining(walk);
+    const Dataflow dataflow(walk.program());
+    for (const int stage : dataflow.order()) {
+        if (!dataflow.isConstant(stage))
+            chooseAlgorithm(walk, stage);
+    }
+    scheduleStages(walk);
+    return std::move(walk).finish();
+}
+
+Assignment assignmentOf(const Trace& trace) {
+    Assignment assignment;
+    for (const Trace::Entry& entry : trace.entries())
+        assignment.preferred[entry.knob->name] = entry.option().decision;
+    return assignment;
+}
+
+double distance(const Decision& a, const Decision& b) {
+    const std::size_t shared = std::min(a.coordinates.size(), b.coordinates.size());
+    auto sum = static_cast<double>(a.coordinates.size() + b.coordinates.size() - 2 * shared);
+    for (std::size_t at = 0; at < shared; ++at)
+        sum += std::abs(
+            std::log2((1 + std::abs(a.coordinates[at])) / (1 + std::abs(b.coordinates[at]))));
+    return sum;
+}
+
+Trace plainTrace(const Program& workload, const Target& target) {
+    const Assignment nothing;
+    Walk walk(workload, target, nothing, nullptr);
+    const Dataflow dataflow(workload);
+    for (const int stage : dataflow.order())
+        chooseLoops(walk, stage, false);
+    return std::move(walk).finish();
+}
+
+} // namespace hone

@@ -1,0 +1,186 @@
+#include "engine/space/tiles.h"
+
+#include <algorithm>
+
+namespace hone::space {
+namespace {
+
+// A current desktop or server core: two vector operations and two loads a cycle.
+constexpr double perCycle = 2;
+constexpr double operationLatency = 4;
+constexpr double tileOverhead = 12;
+constexpr double foldCycles = 6;
+/// A reduction with fewer steps overlaps with the next tile's, so its latency is hidden.
+constexpr double longReduction = 16;
+
+} // namespace
+
+TileModel::TileModel(const Stage& stage, const Accesses& accesses, std::vector<Int> extents,
+                     const Target& target, bool mayPack)
+    : m_stage(stage), m_accesses(accesses), m_extents(std::move(extents)),
+      m_lanes(target.vectorBytes / bytesOf(stage.type)), m_registers(target.vectorRegisters),
+      m_mayPack(mayPack && stage.reduction != Reduction::None) {
+    for (int axis = 0; axis < countOf(m_extents); ++axis)
+        m_unrolled.push_back(isUnrolledByHint(stage, axis));
+}
+
+/// Loads, or their worth in shuffles, for one step of a tile.
+double TileModel::loadsOf(const Access& access, const Tile& tile, double rows,
+                          double vectors) const {
+    double loads = access.uses(tile.rowAxis) ? rows : 1;
+    bool folds = access.table;
+    for (int axis = 0; axis < countOf(m_extents); ++axis) {
+        loads /= m_unrolled[axis] && !access.uses(axis) ? real(m_extents[axis]) : 1;
+        folds = folds && (m_unrolled[axis] || !access.uses(axis));
+    }
+    if (folds)
+        return 0;
+    if (access.read->outside && !m_mayPack)
+        loads *= 1.2;
+    if (!access.uses(tile.vectorAxis))
+        return loads;
+    const Int stride = access.strides[tile.vectorAxis];
+    const bool transposed = tile.rowAxis >= 0 && access.strides[tile.rowAxis] == 1 &&
+                            tile.rows >= m_lanes && !access.read->outside;
+    double each = stride == 1                            ? 1
+                  : stride == 2 && !access.read->outside ? 4
+                  : transposed                           ? 5
+                                                         : 2 * real(m_lanes);
+    if (m_mayPack && stride != 1)
+        each = std::min(each, access.constant ? 1 : 1 + rows * each / access.reuse(m_extents));
+    return loads * vectors * each;
+}
+
+double TileModel::cyclesOfOne(const Tile& tile, Int rows, Int columns, double blocks) const {
+    const double vectors = tile.vectorAxis < 0 ? 1 : real(ceilDiv(columns, m_lanes));
+    const double cells = real(rows) * vectors;
+    const bool folds = tile.vectorAxis >= m_stage.rank();
+    double steps = 1;
+    for (int axis = m_stage.rank(); axis < countOf(m_extents); ++axis)
+        steps *= real(ceilDiv(m_extents[axis], axis == tile.vectorAxis ? tile.columns : 1));
+    double loads = 0;
+    for (const Access& operand : m_accesses.operands)
+        loads += loadsOf(operand, tile, real(rows), vectors);
+    const double arithmetic = cells * m_accesses.operations;
+    const double latency = steps >= longReduction
+                               ? operationLatency * (m_stage.reduction == Reduction::Sum ? 1.1 : 1)
+                               : 0;
+    const double step = std::max({arithmetic / perCycle, loads / perCycle, latency}) + 0.03 * loads;
+
+    const bool scatters =
+        tile.vectorAxis >= 0 && !folds && m_accesses.result.strides[tile.vectorAxis] != 1;
+    const double stores =
+        folds ? real(rows) * (foldCycles + vectors) : cells * (scatters ? real(m_lanes) : 1);
+    double finish = cells * m_accesses.epilogueOperations / perCycle;
+    for (const Access& operand : m_accesses.epilogue)
+        finish += loadsOf(operand, tile, real(rows), vectors) / perCycle;
+    const double overhead = steps >= longReduction ? tileOverhead : 1;
+    return steps * step + finish + (stores + overhead) * blocks + stores * (blocks - 1);
+}
+
+double TileModel::cycles(const Tile& tile, double blocks) const {
+    double tiles = 1;
+    for (int axis = 0; axis < m_stage.rank(); ++axis)
+        tiles *= axis == tile.vectorAxis || axis == tile.rowAxis ? 1 : real(m_extents[axis]);
+    const bool spatial = tile.vectorAxis >= 0 && tile.vectorAxis < m_stage.rank();
+    const Int height = tile.rowAxis < 0 ? 1 : m_extents[tile.rowAxis];
+    const Int width = spatial ? m_extents[tile.vectorAxis] : tile.columns;
+    using Part = std::pair<Int, Int>; // A size, and how many tiles have it.
+    double total = 0;
+    for (const auto& [rows, down] :
+         {Part{tile.rows, height / tile.rows}, Part{height % tile.rows, 1}}) {
+        for (const auto& [columns, across] :
+             {Part{tile.columns, width / tile.columns}, Part{width % tile.columns, 1}}) {
+            if (rows * down * columns * across > 0)
+                total += real(down) * real(across) * cyclesOfOne(tile, rows, columns, blocks);
+        }
+    }
+    return tiles * total;
+}
+
+/// Whether the rows of a tile all use the same vectors of some operand.
+bool TileModel::sharesVectors(int vectorAxis, int rowAxis) const {
+    return rowAxis >= 0 && std::ranges::any_of(m_accesses.operands, [&](const Access& operand) {
+               return operand.uses(vectorAxis) && !operand.uses(rowAxis);
+           });
+}
+
+bool TileModel::transposes(int vectorAxis, int rowAxis) const {
+    return rowAxis >= 0 && std::ranges::any_of(m_accesses.operands, [&](const Access& operand) {
+               return operand.uses(vectorAxis) && operand.strides[vectorAxis] != 1 &&
+                      operand.strides[rowAxis] == 1;
+           });
+}
+
+Int TileModel::registersOf(const Tile& tile) const {
+    if (m_stage.reduction == Reduction::None)
+        return 1;
+    const Int vectors = ceilDiv(tile.columns, m_lanes);
+    return tile.rows * vectors + (sharesVectors(tile.vectorAxis, tile.rowAxis) ? vectors : 1) + 1;
+}
+
+bool TileModel::isFree(int axis) const {
+    return m_extents[axis] > 1 && !m_unrolled[axis];
+}
+
+std::vector<Int> TileModel::columnChoices(int vectorAxis) const {
+    const Int extent = m_extents[vectorAxis];
+    const Axis& axis = m_stage.axes[vectorAxis];
+    if (axis.noSplitAtInner || axis.alwaysUnrollInner || axis.simplifyConstIndices)
+        return extent <= 64 * m_lanes ? std::vector<Int>{extent} : std::vector<Int>{};
+    // A stage with a storage order is written one innermost block at a time.
+    const std::vector<Storage::Level>& levels = m_stage.storage.levels;
+    if (!levels.empty() && levels.back().axis != vectorAxis)
+        return {};
+    for (auto level = levels.rbegin(); level != levels.rend(); ++level) {
+        if (level->axis == vectorAxis && level->step > 1 && level->step <= 16 * m_lanes)
+            return {level->step};
+    }
+    const bool hinted = std::ranges::count(m_unrolled, true) > 0;
+    const Int most = hinted ? 2 : m_stage.reduction == Reduction::None ? 4 : 8;
+    std::vector<Int> choices;
+    for (const Int vectors : {1, 2, 3, 4, 6, 8}) {
+        if (vectors <= most && (choices.empty() || choices.back() < extent))
+            choices.push_back(vectors * m_lanes);
+    }
+    return choices;
+}
+
+std::vector<Tile> TileModel::shapes(int vectorAxis, int rowAxis) const {
+    std::vector<Tile> tiles;
+    const bool isMap = m_stage.reduction == Reduction::None;
+    for (const Int columns : columnChoices(vectorAxis)) {
+        if (rowAxis < 0)
+            tiles.push_back({vectorAxis, columns});
+        for (Int rows = 2; rowAxis >= 0 && rows <= std::min(m_extents[rowAxis], m_registers);
+             ++rows) {
+            const Tile tile{vectorAxis, columns, rowAxis, rows};
+            if (registersOf(tile) > m_registers)
+                break;
+            if (!isMap || rows == m_lanes || rows == 2 * m_lanes)
+                tiles.push_back(tile);
+        }
+    }
+    return tiles;
+}
+
+std::vector<std::vector<Tile>> TileModel::candidates() const {
+    std::vector<std::vector<Tile>> all{{Tile{}}};
+    const bool hinted = std::ranges::count(m_unrolled, true) > 0;
+    for (int vectorAxis = countOf(m_extents) - 1; vectorAxis >= 0; --vectorAxis) {
+        for (int rowAxis = m_stage.rank() - 1; isFree(vectorAxis) && rowAxis >= -1; --rowAxis) {
+            const bool fits =
+                rowAxis < 0 || (rowAxis != vectorAxis && isFree(rowAxis) &&
+                                !m_stage.axes[rowAxis].noSplitAtInner &&
+                                (m_stage.reduction == Reduction::None
+                                     ? transposes(vectorAxis, rowAxis)
+                                     : !hinted || sharesVectors(vectorAxis, rowAxis)));
+            if (std::vector<Tile> tiles = fits ? shapes(vectorAxis, rowAxis) : std::vector<Tile>();
+                !tiles.empty())
+                all.push_back(std::move(tiles));
+        }
+    }
+    return all;
+}
+
+} // namespace hone::space

@@ -1,0 +1,64 @@
+#include "engine/space/walk.h"
+
+#include "db/error.h"
+
+#include <algorithm>
+#include <numeric>
+
+namespace hone::space {
+
+Walk::Walk(const Program& workload, const Target& target, const Assignment& assignment,
+           std::mt19937_64* random)
+    : m_trace(workload), m_target(target), m_assignment(assignment), m_random(random) {}
+
+int Walk::decide(const std::string& name, std::vector<Offer> offers) {
+    std::vector<int> order(offers.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::erase_if(
+        order, [&](int at) { return whyNot(program(), offers[at].choice.constraint).has_value(); });
+    std::ranges::stable_sort(order, {}, [&](int at) { return offers[at].cost; });
+    auto knob = std::make_shared<Knob>(Knob{name});
+    for (const int at : order)
+        knob->options.push_back({std::move(offers[at].decision), std::move(offers[at].choice)});
+    const int picked = pick(*knob);
+    m_trace.add(knob, knob->options[picked].decision.name);
+    return order[picked];
+}
+
+void Walk::fix(const std::string& name, const std::string& decision, std::vector<Step> steps) {
+    if (!steps.empty())
+        decide(name, {{{decision}, {std::move(steps)}}});
+}
+
+int Walk::pick(const Knob& knob) const {
+    const std::vector<Knob::Option>& options = knob.options;
+    if (const auto pinned = m_assignment.pinned.find(knob.name);
+        pinned != m_assignment.pinned.end())
+        return static_cast<int>(&knob.option(pinned->second) - options.data());
+    if (const auto wish = m_assignment.preferred.find(knob.name);
+        wish != m_assignment.preferred.end()) {
+        const auto nearest = std::ranges::min_element(options, {}, [&](const Knob::Option& option) {
+            return option.decision.name == wish->second.name
+                       ? -1
+                       : distance(option.decision, wish->second);
+        });
+        return static_cast<int>(nearest - options.begin());
+    }
+    if (!m_random)
+        return 0;
+    // Each option is about two thirds as likely as the one before it.
+    int picked = 0;
+    while ((*m_random)() % 3 != 0)
+        ++picked;
+    return picked % countOf(options);
+}
+
+std::optional<Program> tryStep(const Program& program, const Step& step) {
+    try {
+        return applyStep(program, step);
+    } catch (const Error&) {
+        return std::nullopt;
+    }
+}
+
+} // namespace hone::space
