@@ -4,16 +4,15 @@
 #include "engine/backend/cpu/compile.h"
 #include "engine/backend/cpu/loaded_kernel.h"
 #include "engine/ir/printer.h"
+#include "engine/measure/guarded_buffer.h"
+#include "engine/measure/kernel_memory.h"
 #include "engine/schedule/schedule_text.h"
 #include "tests/support/dice.h"
 
 #include <fmt/format.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cmath>
-#include <cstring>
 #include <deque>
 #include <numeric>
 #include <thread>
@@ -22,53 +21,6 @@ namespace hone::test {
 namespace {
 
 constexpr Int largestInput = 3;
-
-/// Memory that ends at an unreadable page, as closely as its alignment allows.
-class Buffer {
-public:
-    Buffer(Int bytes, Int alignment)
-        : m_bytes(bytes), m_page(sysconf(_SC_PAGESIZE)), m_usable(roundUp(bytes, m_page) + m_page),
-          m_start(m_usable - roundUp(bytes, alignment)),
-          m_base(static_cast<unsigned char*>(
-              mmap(nullptr, m_usable + m_page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0))) {
-        if (m_base == MAP_FAILED || mprotect(m_base, m_usable, PROT_READ | PROT_WRITE) != 0)
-            throw Error(fmt::format("cannot allocate {} bytes", bytes));
-        poison();
-    }
-    ~Buffer() { munmap(m_base, m_usable + m_page); }
-    Buffer(const Buffer&) = delete;
-    Buffer& operator=(const Buffer&) = delete;
-
-    [[nodiscard]] void* data() const { return m_base + m_start; }
-    void poison() { std::memset(m_base, poisonByte, m_usable); }
-    void makeReadOnly() { mprotect(m_base, m_usable, PROT_READ); }
-
-    [[nodiscard]] bool canariesAreIntact() const {
-        const auto isPoison = [](unsigned char byte) { return byte == poisonByte; };
-        return std::all_of(m_base, m_base + m_start, isPoison) &&
-               std::all_of(m_base + m_start + m_bytes, m_base + m_usable, isPoison);
-    }
-
-    void store(ScalarType type, const std::vector<double>& values) const {
-        if (type == ScalarType::F32)
-            std::ranges::copy(values, static_cast<float*>(data()));
-        else
-            std::ranges::copy(values, static_cast<double*>(data()));
-    }
-
-    [[nodiscard]] double load(ScalarType type, Int offset) const {
-        return type == ScalarType::F32 ? static_cast<const float*>(data())[offset]
-                                       : static_cast<const double*>(data())[offset];
-    }
-
-private:
-    static constexpr unsigned char poisonByte = 0xFF; ///< Makes a NaN of any type.
-    Int m_bytes;
-    Int m_page;
-    Int m_usable;
-    Int m_start;
-    unsigned char* m_base;
-};
 
 struct Pool {
     Dice dice;
@@ -151,7 +103,7 @@ bool addsTables(const Program& workload, const Program& scheduled) {
     return scheduled.withRole(Role::Table).size() > workload.withRole(Role::Table).size();
 }
 
-std::string difference(const Stage& output, const Buffer& buffer, const std::vector<double>& wanted,
+std::string difference(const Stage& output, const void* data, const std::vector<double>& wanted,
                        bool isExact) {
     double squares = 0;
     for (const double want : wanted)
@@ -161,7 +113,9 @@ std::string difference(const Stage& output, const Buffer& buffer, const std::vec
     const double tolerance = output.type == ScalarType::F32 ? 2e-4 : 1e-11;
     for (Int offset = 0; offset < std::ssize(wanted); ++offset) {
         const double want = wanted[offset];
-        const double got = buffer.load(output.type, offset);
+        const double got = withElementType(output.type, [&]<typename Element>(Element) -> double {
+            return static_cast<const Element*>(data)[offset];
+        });
         const bool isClose =
             std::isfinite(want) && std::abs(got - want) <= tolerance * (std::abs(want) + scale);
         if (got != want && !(std::isnan(got) && std::isnan(want)) && (isExact || !isClose))
@@ -171,55 +125,51 @@ std::string difference(const Stage& output, const Buffer& buffer, const std::vec
     return "";
 }
 
+/// A kernel with its memory, prepared.
 class KernelRun {
 public:
     KernelRun(const Program& workload, const CompiledKernel& compiled, const TensorValues& given,
-              Pool pool)
+              const Pool& pool)
         : m_workload(workload), m_compiled(compiled), m_kernel(compiled.object),
-          m_external(externalTensors(workload)), m_persistent(compiled.persistentBytes, 64),
-          m_scratch(compiled.scratchBytes, 64), m_pool(pool) {
+          m_external(externalTensors(workload)), m_pool(pool) {
         for (const int number : m_external) {
             const Stage& tensor = workload[number];
-            const int bytes = bytesOf(tensor.type);
-            Buffer& buffer = m_tensors.emplace_back(tensor.elementCount() * bytes, bytes);
+            GuardedBuffer& buffer = m_tensors.emplace_back(tensor.name);
+            buffer.reset(tensorBytes(tensor), bytesOf(tensor.type));
             if (tensor.role != Role::Output) {
-                buffer.store(tensor.type, given.at(number));
+                storeAs(tensor.type, given.at(number), buffer.data());
                 buffer.makeReadOnly();
             }
         }
-        call(&LoadedKernel::prepare, [&](int slot) { return roleAt(slot) == Role::Constant; });
+        m_persistent.reset(compiled.persistentBytes, 64);
+        m_scratch.reset(compiled.scratchBytes, 64);
+        call(&LoadedKernel::prepare, [&](int slot) { return at(slot).role == Role::Constant; });
         m_persistent.makeReadOnly();
     }
 
     /// Returns the first fault, or "".
     std::string compute(bool concurrent, Interpreter& interpreter, const std::vector<bool>& exact) {
         m_pool.concurrent = concurrent;
-        if (!m_scratch.canariesAreIntact() || !m_persistent.canariesAreIntact())
-            return "prepare wrote outside its memory";
-        m_scratch.poison();
+        std::string fault = m_persistent.damage() + m_scratch.damage();
+        m_scratch.reset(m_compiled.scratchBytes, 64);
         for (int slot = 0; slot < countOf(m_external); ++slot) {
-            if (roleAt(slot) == Role::Output)
-                m_tensors[slot].poison();
+            if (at(slot).role == Role::Output)
+                m_tensors[slot].reset(tensorBytes(at(slot)), bytesOf(at(slot).type));
         }
         call(&LoadedKernel::compute, [&](int slot) { return m_compiled.usedByCompute[slot]; });
-        if (!m_scratch.canariesAreIntact())
-            return "compute wrote outside its scratch memory";
-        for (int slot = 0; slot < countOf(m_external); ++slot) {
+        fault += m_scratch.damage();
+        for (int slot = 0; fault.empty() && slot < countOf(m_external); ++slot) {
             const int number = m_external[slot];
-            if (roleAt(slot) != Role::Output)
-                continue;
-            if (!m_tensors[slot].canariesAreIntact())
-                return "compute wrote outside " + m_workload[number].name;
-            std::string fault = difference(m_workload[number], m_tensors[slot],
-                                           interpreter.tensor(number), exact[number]);
-            if (!fault.empty())
-                return fault;
+            fault = m_tensors[slot].damage();
+            if (fault.empty() && at(slot).role == Role::Output)
+                fault = difference(at(slot), m_tensors[slot].data(), interpreter.tensor(number),
+                                   exact[number]);
         }
-        return "";
+        return fault;
     }
 
 private:
-    [[nodiscard]] Role roleAt(int slot) const { return m_workload[m_external[slot]].role; }
+    [[nodiscard]] const Stage& at(int slot) const { return m_workload[m_external[slot]]; }
 
     /// Tensors that the entry may not touch are null.
     void call(void (LoadedKernel::*entry)(const hone_call&) const,
@@ -235,9 +185,9 @@ private:
     const CompiledKernel& m_compiled;
     LoadedKernel m_kernel;
     std::vector<int> m_external;
-    std::deque<Buffer> m_tensors;
-    Buffer m_persistent;
-    Buffer m_scratch;
+    std::deque<GuardedBuffer> m_tensors;
+    GuardedBuffer m_persistent{"its persistent memory"};
+    GuardedBuffer m_scratch{"its scratch memory"};
     Pool m_pool;
 };
 

@@ -88,7 +88,7 @@ private:
     }
 
     static Value arithmetic(const Value& a, char symbol, const Value& b) {
-        const Value result = infix(a, symbol, b);
+        Value result = infix(a, symbol, b);
         if (result.bound <= (result.exact ? 1e6 : 200))
             return result;
         return infix(tamed(a, 1e6), symbol, tamed(b, 1e6));
@@ -143,7 +143,7 @@ private:
         }
         if (!fitting.empty() && m_dice.percent(80))
             return m_dice.pick(fitting);
-        const Index index = anyIndex();
+        Index index = anyIndex();
         if (bounds(index, m_ranges).within(extent) || m_dice.percent(40))
             return index;
         return m_dice.percent(50) ? floorMod(index, extent) : minOf(maxOf(index, 0), extent - 1);
@@ -258,7 +258,7 @@ private:
     Value operandOver(Axes axes, int constantPercent) {
         if (m_dice.percent(35))
             m_dice.shuffle(axes);
-        const Value value = m_writer.operand(axes, constantPercent);
+        Value value = m_writer.operand(axes, constantPercent);
         if (m_dice.percent(80))
             return value;
         return Writer::read(m_writer.stage(axes, infix(value, '+', {"1", 1})), axes);
@@ -288,7 +288,7 @@ private:
         const Int taps = draw(3, {1, 2, 3, 3, 4});
         const Int stride = draw(1, {1, 1, 2});
         const Int dilation = draw(1, {1, 1, 1, 2});
-        const Int spread = stride == 1 ? draw(1, {1, 1, 2}) : 1;
+        const Int spread = stride == 1 ? draw(1, {1, 2}) : 1;
         const Int groups = draw(1, {1, 1, 1, 2, 9});
         const Int inner = groups > 2 ? 1 : m_dice.pick<Int>({1, 3, 4, 8, 16});
         const Int outer = groups > 2 ? 1 : m_dice.pick<Int>({1, 5, 8, 16, 19});

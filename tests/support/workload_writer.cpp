@@ -94,10 +94,11 @@ Value WorkloadWriter::read(const Tensor& tensor, const Axes& axes) {
 
 std::string WorkloadWriter::finish() {
     std::string stages;
-    for (auto stage = m_definitions.rbegin(); stage != m_definitions.rend(); ++stage) {
-        const bool isRead = stages.find(stage->name + "[") != std::string::npos;
+    for (int number = countOf(m_definitions) - 1; number >= 0; --number) {
+        const Definition& stage = m_definitions[number];
+        const bool isRead = stages.find(stage.name + "[") != std::string::npos;
         const bool isOutput = stages.empty() || m_dice.percent(isRead ? 10 : 90);
-        stages.insert(0, stage->hints + (isOutput ? "out " : "") + stage->text);
+        stages.insert(0, stage.hints + (isOutput ? "out " : "") + stage.text);
     }
     return m_declarations + stages;
 }

@@ -1,0 +1,207 @@
+/// Any workload under any schedule computes what the interpreter computes. See seeds.h to run more
+/// seeds, or one.
+#include "db/error.h"
+#include "engine/backend/cpu/host.h"
+#include "engine/frontend/workload.h"
+#include "engine/measure/guarded_buffer.h"
+#include "engine/schedule/schedule_text.h"
+#include "engine/schedule/trace_json.h"
+#include "engine/space/space.h"
+#include "tests/support/kernel_check.h"
+#include "tests/support/random_schedule.h"
+#include "tests/support/random_workload.h"
+#include "tests/support/seeds.h"
+
+#include <QTemporaryFile>
+#include <QTest>
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <set>
+
+using namespace hone;
+using namespace hone::test;
+
+namespace {
+
+constexpr int spaceSeeds = 200;
+constexpr int stepSeeds = 300;
+
+/// Writes text that is shown if the case fails.
+using Note = std::function<void(const std::string&)>;
+
+/// Runs `check` in a child process, so that a crash or a hang fails one case and loses no notes.
+/// Returns "" if it returns "", and else its fault followed by its notes.
+std::string isolated(const std::function<std::string(const Note&)>& check) {
+    QTemporaryFile file;
+    if (!file.open())
+        return "cannot make a temporary file";
+    const Note note = [&](const std::string& text) {
+        file.write((text + "\n").c_str());
+        file.flush();
+    };
+    const pid_t child = fork();
+    if (child == 0) {
+        for (const int number : {SIGABRT, SIGBUS, SIGFPE, SIGILL})
+            std::signal(number, SIG_DFL);
+        GuardedBuffer::explainFaults();
+        alarm(120);
+        std::string fault;
+        try {
+            fault = check(note);
+        } catch (const std::exception& exception) {
+            fault = exception.what();
+        }
+        note(fault);
+        _exit(fault.empty() ? 0 : 1);
+    }
+    int status = -1;
+    waitpid(child, &status, 0);
+    if (status == 0)
+        return "";
+    file.seek(0);
+    return file.readAll().toStdString() + (WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "");
+}
+
+/// This machine, at times with the registers of another, so that their tiles and tails run here.
+Target randomTarget(Dice& dice) {
+    Target target = hostTarget(1 + dice.below(3));
+    if (dice.percent(40)) {
+        target.vectorBytes = dice.percent(60) ? 64 : 16;
+        target.vectorRegisters = 32;
+    }
+    // Small workloads meet cache blocks only in small caches.
+    if (dice.percent(40)) {
+        target.l1Bytes = 2048;
+        target.l2Bytes = 8192;
+        target.l3Bytes = 32768;
+    }
+    return target;
+}
+
+Trace fromTheSpace(const Program& workload, const Target& target, Dice& dice) {
+    const int kind = dice.below(100);
+    if (kind < 12)
+        return plainTrace(workload, target);
+    return complete(workload, target, {}, kind < 30 ? nullptr : &dice.engine());
+}
+
+Trace fromRandomSteps(const Program& workload, const Target& /*target*/, Dice& dice) {
+    return randomSchedule(workload, dice);
+}
+
+std::string roundTripFault(const Trace& trace) {
+    trace.verify();
+    const nlohmann::json json = traceToJson(trace, WithInput::Yes);
+    const Trace stored = traceFromJson(nlohmann::json::parse(json.dump()));
+    if (stored.result() != trace.result() || traceToJson(stored, WithInput::Yes) != json)
+        return "JSON changes the trace";
+    const std::string text = printSchedule(trace);
+    const Trace written = parseSchedule(text, trace.input());
+    if (written.result() != trace.result() || printSchedule(written) != text)
+        return "schedule text changes the trace";
+    return "";
+}
+
+using Scheduler = Trace (*)(const Program&, const Target&, Dice&);
+
+/// Fails the current test, without ending it, unless the workload is right under a drawn schedule.
+void checkCase(std::uint64_t seed, const std::string& source,
+               const std::vector<Parameter>& overrides, Scheduler scheduler, Dice& dice) {
+    const Target target = randomTarget(dice);
+    const std::string report = isolated([&](const Note& note) {
+        const Workload workload = parseWorkload(source, "workload", overrides);
+        note(fmt::format("HONE_SEED={}: {} threads, {} vectors of {} bytes, L1 of {}; {}\n\n{}",
+                         seed, target.threads, target.vectorRegisters, target.vectorBytes,
+                         target.l1Bytes, describe(workload), source));
+        const Trace trace = scheduler(workload.program, target, dice);
+        note(printSchedule(trace));
+        const std::string fault = roundTripFault(trace);
+        return fault.empty() ? kernelFault(trace.input(), trace.result(), target, seed) : fault;
+    });
+    if (report.empty())
+        return;
+    // Qt Test would cut a long report short.
+    fmt::print("{}\n", report);
+    std::fflush(stdout);
+    QFAIL(fmt::format("seed {} fails as shown above", seed).c_str());
+}
+
+/// Small values for the params that are sizes; strides, padding and taps keep their defaults.
+std::vector<Parameter> smallSizes(const Workload& workload, Dice& dice) {
+    std::vector<Parameter> sizes;
+    const std::vector<Int> choices = workload.parameters.size() > 4
+                                         ? std::vector<Int>{3, 4, 5, 7, 8, 9, 16}
+                                         : std::vector<Int>{3, 7, 8, 16, 17, 33, 50};
+    for (const auto& [name, value] : workload.parameters) {
+        if (QString::fromStdString(value).toInt() >= 8)
+            sizes.push_back({name, std::to_string(dice.pick(choices))});
+    }
+    return sizes;
+}
+
+} // namespace
+
+class CompilerPropertiesTest : public QObject {
+    Q_OBJECT
+private slots:
+    void randomWorkloadsInTheSpace() {
+        for (const std::uint64_t seed : seeds(spaceSeeds)) {
+            Dice dice(seed);
+            checkCase(seed, randomWorkload(dice), {}, fromTheSpace, dice);
+        }
+    }
+
+    void randomWorkloadsUnderRandomSteps() {
+        for (const std::uint64_t seed : seeds(stepSeeds)) {
+            Dice dice(seed);
+            checkCase(seed, randomWorkload(dice), {}, fromRandomSteps, dice);
+        }
+    }
+
+    void randomStepsUseEveryTransform() {
+        std::set<std::string> used;
+        for (int seed = 1; seed <= stepSeeds; ++seed) {
+            Dice dice(seed);
+            const Program workload = parseWorkload(randomWorkload(dice)).program;
+            for (const Step& step : fromRandomSteps(workload, randomTarget(dice), dice).steps())
+                used.insert(step.name);
+        }
+        for (const TransformUsage& transform : transformUsages())
+            QVERIFY2(used.contains(std::string(transform.name)),
+                     std::string(transform.name).c_str());
+    }
+
+    void builtins_data() {
+        QTest::addColumn<int>("number");
+        for (int number = 0; number < countOf(builtinWorkloads()); ++number)
+            QTest::newRow(builtinWorkloads()[number].name.c_str()) << number;
+    }
+    void builtins() {
+        QFETCH(int, number);
+        const Workload workload = loadWorkload(builtinWorkloads()[number].name);
+        for (const std::uint64_t seed : seeds(4)) {
+            Dice dice(seed * 1000 + number);
+            checkCase(seed, workload.source, smallSizes(workload, dice),
+                      seed % 4 == 0 ? fromRandomSteps : fromTheSpace, dice);
+        }
+    }
+
+    void theCheckSeesSmallFaults() {
+        const auto faultOf = [](const std::string& body) {
+            const std::string head = "in X: f32[40]\nout Y[i: 40] = ";
+            return isolated([&](const Note&) {
+                return kernelFault(parseWorkload(head + "X[i] * 2").program,
+                                   parseWorkload(head + body).program, hostTarget(1));
+            });
+        };
+        QCOMPARE(faultOf("X[i] + X[i]"), "");
+        QVERIFY(faultOf("X[i] * 2 + select(i == 39, 1e-5, 0)").starts_with("element 39 of Y"));
+    }
+};
+
+QTEST_APPLESS_MAIN(CompilerPropertiesTest)
+#include "tst_compiler_properties.moc"

@@ -1,0 +1,112 @@
+#include "tests/support/random_schedule.h"
+
+#include "db/error.h"
+#include "engine/ir/dataflow.h"
+
+#include <algorithm>
+
+namespace hone::test {
+namespace {
+
+/// Draws arguments for one step. Its axes and loops all belong to one stage.
+class ArgumentDrawer {
+public:
+    ArgumentDrawer(const Program& program, const std::vector<int>& live, Dice& dice)
+        : m_program(program), m_live(live), m_dice(dice), m_subject(dice.pick(live)) {}
+
+    /// Too few if the stage has no axes.
+    std::vector<Argument> draw(const std::vector<std::string_view>& kinds) {
+        for (std::size_t at = 0; at < kinds.size(); ++at) {
+            if (kinds[at] == "...")
+                addMore(kinds[at - 1]);
+            else if (kinds[at] != "LEVEL")
+                add(kinds[at]);
+        }
+        return m_arguments;
+    }
+
+private:
+    void add(std::string_view kind) {
+        const Stage& stage = m_program[m_subject];
+        if (kind == "N") {
+            m_arguments.emplace_back(m_dice.pick<Int>({1, 1, 2, 2, 2, 3, 4, 4, 6, 8, 16, 32}));
+        } else if (kind == "STAGE" || kind == "TENSOR") {
+            m_arguments.emplace_back(
+                StageRef{kind == "STAGE" ? m_dice.pick(m_live) : m_dice.below(m_program.size())});
+        } else if (kind == "AXIS" && !stage.axes.empty()) {
+            m_arguments.emplace_back(AxisRef{m_subject, m_dice.below(countOf(stage.axes))});
+        } else if (kind == "LOOP" && !stage.loops.empty()) {
+            const Loop loop = m_dice.pick(stage.loops);
+            m_arguments.emplace_back(LoopRef{m_subject, loop.axis, loop.step});
+        }
+    }
+
+    void addMore(std::string_view kind) {
+        if (kind == "LEVEL")
+            return addLevels();
+        for (int count = m_dice.between(1, 4); count > 0; --count)
+            add(kind);
+    }
+
+    void addLevels() {
+        for (int axis = 0; axis < m_program[m_subject].rank(); ++axis) {
+            m_arguments.emplace_back(LoopRef{m_subject, axis, 1});
+            if (m_dice.percent(30))
+                m_arguments.emplace_back(LoopRef{m_subject, axis, m_dice.pick<Int>({2, 3, 8, 16})});
+        }
+        m_dice.shuffle(m_arguments);
+    }
+
+    const Program& m_program;
+    const std::vector<int>& m_live;
+    Dice& m_dice;
+    int m_subject;
+    std::vector<Argument> m_arguments;
+};
+
+/// Adds a step of `transform`, if one of several draws is accepted.
+void tryToAdd(Trace& trace, const TransformUsage& transform, Dice& dice, int draws) {
+    const std::vector<int> live = Dataflow(trace.result()).order();
+    for (; draws > 0; --draws) {
+        const Step step{std::string(transform.name),
+                        ArgumentDrawer(trace.result(), live, dice).draw(transform.arguments)};
+        try {
+            checkSchedule(applyStep(trace.result(), step));
+        } catch (const Error&) {
+            continue;
+        }
+        const Knob knob{"step." + std::to_string(trace.entries().size() + 1),
+                        {{.decision = {step.name}, .choice = {{step}}}}};
+        trace.add(std::make_shared<const Knob>(knob), step.name);
+        return;
+    }
+}
+
+bool takesLoops(const TransformUsage& transform) {
+    return std::ranges::count(transform.arguments, "LOOP") > 0 || transform.name == "split";
+}
+
+} // namespace
+
+Trace randomSchedule(const Program& workload, Dice& dice) {
+    Trace trace(workload);
+    std::vector<TransformUsage> all = transformUsages();
+    dice.shuffle(all);
+    // Rewrites go first, since most are refused once loops are arranged. Those that few arguments
+    // fit lead, with many draws, before others spoil the forms that they look for.
+    for (const TransformUsage& transform : all) {
+        if (!takesLoops(transform) && transform.arguments.size() > 2 && dice.percent(60))
+            tryToAdd(trace, transform, dice, 500);
+    }
+    for (const TransformUsage& transform : all) {
+        if (!takesLoops(transform) && dice.percent(30))
+            tryToAdd(trace, transform, dice, 10);
+    }
+    std::vector<TransformUsage> loopTransforms = all;
+    std::erase_if(loopTransforms, std::not_fn(takesLoops));
+    for (int count = dice.below(30); count > 0; --count)
+        tryToAdd(trace, dice.pick(dice.percent(85) ? loopTransforms : all), dice, 10);
+    return trace;
+}
+
+} // namespace hone::test
