@@ -20,10 +20,15 @@ bool isIndexEquality(const Node& node) {
            node.operands[1] == nonNegative(node.operands[0]->indices[0] * -1);
 }
 
+/// A Read of the loop IR may have an operand, its guard.
+bool isLeaf(const Node& node) {
+    return node.op == Op::Read || node.operands.empty();
+}
+
 Precedence precedenceOf(const Node& node) {
     if (node.op == Op::NonNegative || isIndexEquality(node))
         return Precedence::Comparison;
-    return node.operands.empty() ? Precedence::Function : spellingOf(node.op).precedence;
+    return isLeaf(node) ? Precedence::Function : spellingOf(node.op).precedence;
 }
 
 class ExprPrinter {
@@ -39,7 +44,7 @@ public:
             return toText(expr->indices[0], m_variableName) + " >= 0";
         if (isIndexEquality(*expr))
             return toText(expr->operands[0]->indices[0], m_variableName) + " == 0";
-        return expr->operands.empty() ? m_leafText(expr) : operationText(*expr);
+        return isLeaf(*expr) ? m_leafText(expr) : operationText(*expr);
     }
 
 private:

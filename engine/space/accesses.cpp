@@ -112,6 +112,10 @@ double cyclesPerByte(const Target& target, double bytes) {
                                   : 1.0 / 5;
 }
 
+bool isHinted(const Axis& axis) {
+    return axis.alwaysUnrollInner || axis.noSplitAtInner || axis.simplifyConstIndices;
+}
+
 bool isUnrolledByHint(const Stage& stage, int axis) {
     constexpr double mostPoints = 1024;
     const auto asks = [](const Axis& one) {

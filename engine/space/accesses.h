@@ -45,6 +45,8 @@ struct Accesses {
 /// The cycles that it takes to move a byte of a working set of `bytes` into L1.
 [[nodiscard]] double cyclesPerByte(const Target& target, double bytes);
 
+[[nodiscard]] bool isHinted(const Axis& axis);
+
 /// Whether a hint asks for `axis` to be unrolled. That is not done beyond 1,024 points a stage.
 [[nodiscard]] bool isUnrolledByHint(const Stage& stage, int axis);
 

@@ -9,9 +9,7 @@ namespace hone::space {
 namespace {
 
 bool hasHints(const Stage& stage) {
-    return std::ranges::any_of(stage.axes, [](const Axis& axis) {
-        return axis.alwaysUnrollInner || axis.noSplitAtInner || axis.simplifyConstIndices;
-    });
+    return std::ranges::any_of(stage.axes, isHinted);
 }
 
 /// `data[position + dilation * tap]`, with three taps.

@@ -1,6 +1,6 @@
 #include "engine/space/estimate.h"
 
-#include "engine/space/footprints.h"
+#include "engine/space/reuse.h"
 #include "engine/space/tiles.h"
 
 #include <algorithm>
@@ -24,9 +24,9 @@ bool isRolled(const Loop& loop) {
 /// The cycles of one stage, with what its loops and its site make of the caches.
 class StageEstimate {
 public:
-    StageEstimate(Footprints& footprints, const Target& target, int number)
-        : m_footprints(footprints), m_program(footprints.program()), m_target(target),
-          m_number(number), m_stage(m_program[number]),
+    StageEstimate(Footprints& footprints, ReuseDistances& reuse, const Target& target, int number)
+        : m_footprints(footprints), m_reuse(reuse), m_program(footprints.program()),
+          m_target(target), m_number(number), m_stage(m_program[number]),
           m_accesses(accessesOf(m_program, footprints.dataflow(), number)) {
         m_extents.push_back(extentsOf(footprints.boxOf(number)));
         for (const Loop& loop : m_stage.loops) {
@@ -94,31 +94,13 @@ private:
         return factor;
     }
 
-    /// The working set that the data of `source` has shared the caches with since its last use.
-    [[nodiscard]] double workingSetOf(int source) const {
-        const Site& site = m_program[source].site;
-        if (site.kind != Site::Kind::InLoop) {
-            const bool crossesCores = m_target.threads > 1 &&
-                                      m_program[source].role == Role::Intermediate &&
-                                      site.kind == Site::Kind::Root;
-            return std::max(2 * sizeInBytes(m_program[source]) / m_target.threads,
-                            crossesCores ? real(m_target.l2Bytes) : 0);
-        }
-        double bytes = 0;
-        for (const int other : m_footprints.dataflow().order()) {
-            if (m_program[other].site != site)
-                continue;
-            Box box = m_footprints.boxOf(other);
-            box.resize(m_program[other].rank());
-            bytes += volumeOf(box) * bytesOf(m_program[other].type);
-        }
-        return bytes;
-    }
-
     /// The cycles of the traffic into L1 from L2, and of that from further away.
     [[nodiscard]] std::pair<double, double> trafficCycles() const {
         std::vector<Expr> reads = m_stage.reads();
         reads.push_back(m_accesses.result.read);
+        std::vector<double> distances;
+        for (const Expr& read : reads)
+            distances.push_back(m_reuse.distance(m_number, read));
         std::vector<std::vector<double>> bytes; // By depth, then by read.
         const auto totalAt = [&](std::size_t depth) {
             while (bytes.size() <= depth) {
@@ -139,7 +121,7 @@ private:
                 repeats *= m_trips[depth++];
             double missed = 0;
             for (std::size_t at = 0; at < reads.size(); ++at) {
-                if (totalAt(0) > room || workingSetOf(reads[at]->source) > room)
+                if (distances[at] > room)
                     missed += repeats * bytes[depth][at] * (at + 1 == reads.size() ? 1.5 : 1);
             }
             cycles[level] = missed * cyclesPerByte(m_target, real(caches[level]));
@@ -165,6 +147,7 @@ private:
     }
 
     Footprints& m_footprints;
+    ReuseDistances& m_reuse;
     const Program& m_program;
     const Target& m_target;
     int m_number;
@@ -179,10 +162,11 @@ private:
 
 double estimateSeconds(const Program& scheduled, const Target& target) {
     Footprints footprints(scheduled);
+    ReuseDistances reuse(footprints, target);
     double cycles = 0;
     for (const int stage : footprints.dataflow().order()) {
         if (!runsAtCreation(scheduled, stage))
-            cycles += StageEstimate(footprints, target, stage).cycles();
+            cycles += StageEstimate(footprints, reuse, target, stage).cycles();
     }
     return cycles / cyclesPerSecond;
 }

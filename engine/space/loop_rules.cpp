@@ -17,6 +17,8 @@ using Threads = Plan::Threads;
 constexpr double leastParallelCycles = 6000;
 /// Reduction blocks are multiples of this many units, so that every unrolling divides them.
 constexpr Int reductionGrain = 8;
+/// A contraction that is computed for fewer rows at a time waits for its other operand.
+constexpr double leastFusedRows = 18;
 
 double octavesApart(double a, double b) {
     return std::abs(std::log2(a / b));
@@ -101,7 +103,7 @@ private:
         for (const auto& family : families) {
             const Tile& tile = family.front().second;
             if (axes.size() < 4 &&
-                bestOf(family) <= (m_contraction ? 1.3 : 1.6) * bestOf(families.front()))
+                bestOf(family) <= (m_contraction ? 1.1 : 1.5) * bestOf(families.front()))
                 axes.push_back({{nameOf({tile.rowAxis, tile.vectorAxis}),
                                  {real(tile.rowAxis + 2), real(tile.vectorAxis + 2)}}});
         }
@@ -113,7 +115,7 @@ private:
         std::map<Int, int> taken;
         std::vector<Candidate> candidates;
         for (const auto& [cycles, tile] : family) {
-            if (++taken[tile.columns] > 3 || cycles > (m_contraction ? 1.3 : 2) * bestOf(family))
+            if (++taken[tile.columns] > 3 || cycles > (m_contraction ? 1.12 : 1.7) * bestOf(family))
                 continue;
             const Int needed =
                 std::min<Int>(m_tiles.registersOf(tile),
@@ -150,9 +152,7 @@ private:
     [[nodiscard]] double tilesAlong(const std::vector<int>& axes) const {
         double count = 1;
         for (const int axis : axes)
-            count *= m_stage.axes[axis].noSplitAtInner
-                         ? 1
-                         : real(ceilDiv(m_extents[axis], m_plan.unitOf(axis)));
+            count *= real(ceilDiv(m_extents[axis], m_plan.unitOf(axis)));
         return count;
     }
 
@@ -278,10 +278,9 @@ private:
             ideal = std::min(ideal, budget / (real(m_plan.sizeOf(m_plan.reduction, m_extents)) *
                                               bytesOf(m_stage.type)));
         if (const double upstream = upstreamBytes(); upstream > 0 && &side == &m_plan.rows)
-            ideal = std::min(ideal, std::max(12.0, tilesAlong(side.axes) > 1
-                                                       ? budget * volumeOf(side.axes) *
-                                                             volumeOf(m_plan.batch) / upstream
-                                                       : 0));
+            ideal =
+                std::min(ideal, std::max(leastFusedRows, budget * volumeOf(side.axes) *
+                                                             volumeOf(m_plan.batch) / upstream));
         return ideal;
     }
 
@@ -292,9 +291,10 @@ private:
                               m_plan.threads == (isRows ? Threads::Rows : Threads::Columns);
         const bool transposes = m_stage.reduction == Reduction::None && m_plan.tile.rowAxis >= 0;
         const bool streams = isRows != m_plan.columnsInner;
-        const bool feeds =
-            upstreamBytes() > 0 && siteOf(m_walk.program(), m_number) == std::nullopt;
-        const bool stencil = !isRows && !m_contraction && m_stage.reduction != Reduction::None;
+        const bool feeds = upstreamBytes() > 0 && m_stage.site.kind == Site::Kind::Root &&
+                           (isRows || m_stage.reduction != Reduction::None);
+        const bool stencil = !isRows && !m_contraction && m_stage.reduction != Reduction::None &&
+                             (m_stage.site.kind == Site::Kind::Root || upstreamBytes() > 0);
         if (side.axes.empty() ||
             !(parallel || feeds || transposes || stencil || (m_contraction && streams)))
             return;

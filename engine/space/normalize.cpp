@@ -87,7 +87,7 @@ std::optional<Step> findFactoring(const Stage& stage, int number) {
                     const Axis& whole = stage.axes[axis];
                     if (atom.operand() == Index::variable(axis) &&
                         whole.extent % atom.number == 0 && whole.extent > atom.number &&
-                        !whole.noSplitAtInner)
+                        !isHinted(whole))
                         return Step{"factor", {AxisRef{number, axis}, atom.number}};
                 }
             }
@@ -112,10 +112,7 @@ std::optional<Step> findFlattening(const Program& program, int number) {
     std::vector<Access> all = std::move(accesses.operands);
     std::ranges::move(accesses.epilogue, std::back_inserter(all));
     all.push_back(accesses.result);
-    const auto isFree = [](const Axis& axis) {
-        return axis.extent > 1 && !axis.alwaysUnrollInner && !axis.noSplitAtInner &&
-               !axis.simplifyConstIndices;
-    };
+    const auto isFree = [](const Axis& axis) { return axis.extent > 1 && !isHinted(axis); };
     for (int inner = 1; inner < countOf(stage.axes); ++inner) {
         const Axis& axis = stage.axes[inner];
         if (isFree(axis) && isFree(stage.axes[inner - 1]) &&

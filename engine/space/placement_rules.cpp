@@ -61,8 +61,9 @@ std::string siteName(const Program& program, LoopPlace place, int consumer) {
 }
 
 /// The cycles of computing `stage` over `box` and reading it back, `visits` times.
-double costOf(const Program& program, const Target& target, int number, const Box& box,
+double costOf(const Footprints& footprints, const Target& target, int number, const Box& box,
               double visits) {
+    const Program& program = footprints.program();
     const Stage& stage = program[number];
     const std::vector<Int> extents = extentsOf(box);
     const double lanes = static_cast<double>(target.vectorBytes) / bytesOf(stage.type);
@@ -73,11 +74,23 @@ double costOf(const Program& program, const Target& target, int number, const Bo
                     2 * bytes * cyclesPerByte(target, 2 * bytes);
     for (const Expr& read : readsOf(stage.body)) {
         const Stage& source = program[read->source];
-        const bool placedLater = source.role == Role::Intermediate && !isContraction(stage);
-        cycles += bytesRead(program, read, extents) *
-                  (1.0 / 64 + (placedLater ? 0 : cyclesPerByte(target, sizeInBytes(source))));
+        const double touched = bytesRead(program, read, extents);
+        // What is made or read again nearby need only stay in a cache for that long.
+        const bool nearby =
+            !footprints.dataflow().isConstant(read->source) &&
+            (source.isComputed() || footprints.dataflow().consumers(read->source).size() > 1);
+        cycles += touched *
+                  (1.0 / 64 + cyclesPerByte(target, nearby ? 2 * touched : sizeInBytes(source)));
     }
     return cycles * visits;
+}
+
+bool cutsHintedAxis(const Stage& stage, const Box& box) {
+    for (int axis = 0; axis < stage.rank(); ++axis) {
+        if (box[axis].extent < stage.axes[axis].extent && isHinted(stage.axes[axis]))
+            return true;
+    }
+    return false;
 }
 
 /// The root and each loop at which `stage` is smaller, or private to a thread, without being
@@ -88,7 +101,7 @@ std::vector<SiteOffer> sitesFor(const Program& program, const Target& target, in
     const bool threaded = target.threads > 1;
     const double sharing = threaded ? launchCycles + sizeInBytes(program[stage]) / 8 : 0;
     std::vector<SiteOffer> sites{
-        {{"whole", {volumeOf(whole)}}, {}, costOf(program, target, stage, whole, 1) + sharing}};
+        {{"whole", {volumeOf(whole)}}, {}, costOf(footprints, target, stage, whole, 1) + sharing}};
     double outerVolume = volumeOf(whole);
     bool inParallel = false;
     for (const LoopPlace place : enclosingLoops(footprints, stage)) {
@@ -99,9 +112,10 @@ std::vector<SiteOffer> sitesFor(const Program& program, const Target& target, in
         inParallel = inParallel || entersThreads;
         const bool shrinks = volumeOf(box) < outerVolume;
         outerVolume = volumeOf(box);
-        if (!(shrinks || entersThreads) || visits * volumeOf(box) > 16 * volumeOf(whole))
+        if (!(shrinks || entersThreads) || cutsHintedAxis(program[stage], box) ||
+            visits * volumeOf(box) > 16 * volumeOf(whole))
             continue;
-        const double cost = costOf(program, target, stage, box, visits) +
+        const double cost = costOf(footprints, target, stage, box, visits) +
                             (inParallel || !threaded ? 0 : sharing + launchCycles * visits);
         sites.push_back({{siteName(program, place, footprints.dataflow().consumers(stage).front()),
                           {volumeOf(box)}},

@@ -56,6 +56,7 @@ std::vector<Loop> Plan::loops() const {
     appendOutside(*this, columnsFirst ? rows : columns, threads == Threads::Both, loops);
     appendOutside(*this, reduction, false, loops);
     appendInside(*this, columnsInner ? rows : columns, LoopKind::Serial, loops);
+    appendInside(*this, {whole}, LoopKind::Serial, loops);
     appendInside(*this, columnsInner ? columns : rows, LoopKind::Serial, loops);
 
     std::vector<Loop> serial;
@@ -94,6 +95,8 @@ Plan planFor(const Stage& stage, const Accesses& accesses, const std::vector<Int
             plan.idle.push_back(axis);
         else if (axis >= stage.rank())
             plan.reduction.axes.push_back(axis);
+        else if (stage.axes[axis].noSplitAtInner && axis != tile.vectorAxis)
+            plan.whole.push_back(axis);
         else if (axis == tile.vectorAxis || (contraction && axis != tile.rowAxis &&
                                              usedBy(true, axis) && !usedBy(false, axis)))
             plan.columns.axes.push_back(axis);

@@ -24,6 +24,7 @@ struct Plan {
     Tile tile;
     std::vector<int> idle;     ///< Axes of extent one.
     std::vector<int> unrolled; ///< By hint.
+    std::vector<int> whole;    ///< Spatial axes that a hint keeps inside every block.
     std::vector<int> batch;
     Side rows;
     Side columns;

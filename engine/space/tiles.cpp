@@ -65,7 +65,9 @@ double TileModel::cyclesOfOne(const Tile& tile, Int rows, Int columns, double bl
     const double latency = steps >= longReduction
                                ? operationLatency * (m_stage.reduction == Reduction::Sum ? 1.1 : 1)
                                : 0;
-    const double step = std::max({arithmetic / perCycle, loads / perCycle, latency}) + 0.03 * loads;
+    // Each row is one more stream for the prefetchers and the cache's sets.
+    const double step = std::max({arithmetic / perCycle, loads / perCycle, latency}) +
+                        0.03 * loads + 0.02 * real(rows);
 
     const bool scatters =
         tile.vectorAxis >= 0 && !folds && m_accesses.result.strides[tile.vectorAxis] != 1;
@@ -126,7 +128,7 @@ bool TileModel::isFree(int axis) const {
 std::vector<Int> TileModel::columnChoices(int vectorAxis) const {
     const Int extent = m_extents[vectorAxis];
     const Axis& axis = m_stage.axes[vectorAxis];
-    if (axis.noSplitAtInner || axis.alwaysUnrollInner || axis.simplifyConstIndices)
+    if (isHinted(axis))
         return extent <= 64 * m_lanes ? std::vector<Int>{extent} : std::vector<Int>{};
     // A stage with a storage order is written one innermost block at a time.
     const std::vector<Storage::Level>& levels = m_stage.storage.levels;
@@ -149,11 +151,13 @@ std::vector<Int> TileModel::columnChoices(int vectorAxis) const {
 std::vector<Tile> TileModel::shapes(int vectorAxis, int rowAxis) const {
     std::vector<Tile> tiles;
     const bool isMap = m_stage.reduction == Reduction::None;
+    const Int tallest = isMap || isContraction(m_stage)      ? m_registers
+                        : sharesVectors(vectorAxis, rowAxis) ? m_registers / 2
+                                                             : 4;
     for (const Int columns : columnChoices(vectorAxis)) {
         if (rowAxis < 0)
             tiles.push_back({vectorAxis, columns});
-        for (Int rows = 2; rowAxis >= 0 && rows <= std::min(m_extents[rowAxis], m_registers);
-             ++rows) {
+        for (Int rows = 2; rowAxis >= 0 && rows <= std::min(m_extents[rowAxis], tallest); ++rows) {
             const Tile tile{vectorAxis, columns, rowAxis, rows};
             if (registersOf(tile) > m_registers)
                 break;

@@ -1,0 +1,29 @@
+#pragma once
+#include "engine/space/footprints.h"
+#include "engine/target/target.h"
+
+namespace hone::space {
+
+/// How many bytes a core touches between two uses of the same data, which says what cache the
+/// second use finds it in.
+class ReuseDistances {
+public:
+    ReuseDistances(Footprints& footprints, const Target& target)
+        : m_footprints(footprints), m_program(footprints.program()), m_target(target) {}
+
+    /// Since the last stage that wrote or read what `stage` touches by `access`, which may be a
+    /// read of its own result; failing that, since its own last visit or the last call.
+    [[nodiscard]] double distance(int stage, const Expr& access);
+
+private:
+    /// In one iteration of `loop`, or in a whole call.
+    [[nodiscard]] double bytesTouched(std::optional<LoopPlace> loop);
+    [[nodiscard]] std::optional<LoopPlace> commonLoop(int earlier, int later) const;
+
+    Footprints& m_footprints;
+    const Program& m_program;
+    const Target& m_target;
+    std::map<std::pair<int, int>, double> m_bytesTouched;
+};
+
+} // namespace hone::space
