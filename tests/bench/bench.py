@@ -48,10 +48,11 @@ def selected_cases(names: list[str], groups: list[str]) -> list[Case]:
 def hone(arguments: list[str], threads: int, folder: Path) -> Any:
     common = ["--db", str(folder / "hone.db"), "--threads", str(threads), "--json", "--quiet"]
     result = subprocess.run([HONE, *arguments, *common], stdout=subprocess.PIPE, check=False)
+    answer = json.loads(result.stdout or "{}")
     if result.returncode != 0:
-        said = result.stdout.decode().strip() or f"status {result.returncode}"
-        raise BenchError(f"hone {arguments[0]} failed: {said}")
-    return json.loads(result.stdout)
+        cause = answer.get("error", {}).get("message", f"status {result.returncode}")
+        raise BenchError(f"hone {arguments[0]} failed: {cause}")
+    return answer
 
 
 def measure_machine(threads: int) -> tuple[str, float]:
