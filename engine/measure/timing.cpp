@@ -53,6 +53,25 @@ bool isSettled(const std::vector<double>& ratios, double spentSeconds) {
     return pairs >= 7 && spentSeconds > 2 * trialSeconds;
 }
 
+/// Each kernel's times over the middle time of the same cycle, in the cycles that ran near the
+/// machine's full speed. While a core is away, a kernel that shares its work badly looks as good
+/// as one that shares it well.
+std::vector<std::vector<double>> calmRatios(std::vector<std::vector<double>> cycles) {
+    constexpr int fewestCycles = 3;
+    constexpr double calmRatio = 1.15;
+    std::ranges::sort(cycles, {}, median);
+    const double slowest = calmRatio * median(cycles.front());
+    std::vector<std::vector<double>> ratios(cycles.front().size());
+    for (const std::vector<double>& visits : cycles) {
+        const double middle = median(visits);
+        if (middle > slowest && countOf(ratios.front()) >= fewestCycles)
+            break;
+        for (int kernel = 0; kernel < countOf(visits); ++kernel)
+            ratios[kernel].push_back(visits[kernel] / middle);
+    }
+    return ratios;
+}
+
 LeaderTime summarise(std::vector<double> samples) {
     const int count = countOf(samples);
     const int parts = std::min(rounds, count);
@@ -126,7 +145,7 @@ std::vector<LeaderTime> timeInTurn(std::span<const Sampler> kernels, int samples
     if (count == 0)
         return {};
     std::vector<std::vector<double>> samples(count);
-    std::vector<std::vector<double>> ratios(count); // To the middle of the same cycle.
+    std::vector<std::vector<double>> cycles;
     for (int cycle = 0; cycle < 2 || (cycle < mostCycles && goOn()); ++cycle) {
         std::vector<double> visits(count, HUGE_VAL);
         for (int turn = 0; turn < count; ++turn) {
@@ -135,11 +154,10 @@ std::vector<LeaderTime> timeInTurn(std::span<const Sampler> kernels, int samples
                 visits[kernel] =
                     std::min(visits[kernel], samples[kernel].emplace_back(kernels[kernel]()));
         }
-        const double middle = median(visits);
-        for (int kernel = 0; kernel < count; ++kernel)
-            ratios[kernel].push_back(visits[kernel] / middle);
+        cycles.push_back(std::move(visits));
     }
 
+    const std::vector<std::vector<double>> ratios = calmRatios(std::move(cycles));
     std::vector<LeaderTime> times;
     for (int kernel = 0; kernel < count; ++kernel) {
         times.push_back(summarise(std::move(samples[kernel])));

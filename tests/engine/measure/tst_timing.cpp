@@ -101,6 +101,14 @@ private slots:
         }
     }
 
+    void ordersLeadersByTheCyclesInWhichEveryCoreWorked() {
+        int cycle = 0;
+        const std::vector<Sampler> kernels{[&] { return cycle < 40 ? 2.0 : 1.0; }, steady(1.8)};
+        const auto times = timeInTurn(kernels, 1, [&] { return ++cycle < 50; });
+        QCOMPARE(times[0].relative, 1.0);
+        QCOMPARE(times[1].relative, 1.8);
+    }
+
     void callsEachLeaderTwiceWithNoBudget() {
         const std::vector kernels{steady(1), steady(2)};
         for (const LeaderTime& time : timeInTurn(kernels, 1, [] { return false; }))
