@@ -14,7 +14,9 @@ constexpr std::size_t mostWalks = 2000;
 constexpr int repeatLimit = 60;
 constexpr std::size_t climbCount = 6;
 /// A decision whose best estimate is this much worse than the best of all is not worth a trial.
-constexpr double hopelessRatio = 2.5;
+/// The first knob, which may change the algorithm, gets more benefit of the doubt.
+constexpr double hopelessRatio = 1.4;
+constexpr double hopelessRatioOfFirstKnob = 2.5;
 
 class Ranking {
 public:
@@ -84,7 +86,8 @@ std::vector<Point> diverseFew(const std::vector<RankedPoint>& ranked, std::size_
     std::vector<std::pair<std::size_t, const Point*>> turns;
     std::map<std::string, std::set<std::string>> met;
     for (const auto& [point, estimate] : ranked) {
-        if (estimate > ranked.front().estimate * hopelessRatio)
+        const double ratio = estimate / ranked.front().estimate;
+        if (ratio > hopelessRatioOfFirstKnob)
             break;
         std::optional<std::size_t> turn;
         if (turns.empty())
@@ -93,6 +96,8 @@ std::vector<Point> diverseFew(const std::vector<RankedPoint>& ranked, std::size_
             std::set<std::string>& decisions = met[setting.knob];
             if (setting.early && decisions.insert(setting.decision.name).second)
                 turn = std::min(turn.value_or(decisions.size()), decisions.size());
+            if (setting.early && ratio > hopelessRatio)
+                break;
         }
         if (turn)
             turns.emplace_back(*turn, &point);

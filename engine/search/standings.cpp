@@ -13,8 +13,6 @@ constexpr std::size_t leaderCount = 6;
 constexpr double winningRatio = 0.997;
 /// Keeps the incumbent strictly first.
 constexpr double hair = 1.0001;
-/// After so many pairings, the clock has seen the incumbent undisturbed.
-constexpr std::size_t trustedRounds = 4;
 
 } // namespace
 
@@ -26,28 +24,21 @@ bool Standings::challenges(const RunResult& result) {
     return result.status == TrialStatus::Ok && result.ratio && *result.ratio < winningRatio;
 }
 
-Placing Standings::place(const RunResult& result, const RunResult* confirmation) {
+Placing Standings::place(const RunResult& result, const RunResult* confirmation) const {
     if (m_leaders.empty())
         return {result.seconds, result.seconds, true};
-    noteIncumbentSamples(result.incumbentSamples);
     if (!result.ratio)
         return placeBehind(result.seconds);
     if (!confirmation || !confirmation->ratio)
         return behindBy(*result.ratio);
-    noteIncumbentSamples(confirmation->incumbentSamples);
     if (!challenges(*confirmation))
         return behindBy(std::sqrt(*result.ratio * *confirmation->ratio));
 
     // The first ratio was picked for being low; the second is the fair one.
-    const double ratio = *confirmation->ratio;
     const Contender& old = m_leaders.front();
-    if (m_incumbentRounds.size() < trustedRounds)
-        m_incumbentRounds.push_back(old.timed.seconds);
-    const double anchor = std::ranges::min(m_incumbentRounds);
-    m_incumbentRounds.clear();
-    noteIncumbentSamples(result.samples);
-    noteIncumbentSamples(confirmation->samples);
-    return {std::min(anchor * ratio, old.timed.seconds / hair), old.score * ratio, true};
+    const double clocked = std::min(quantile(result.samples, undisturbedShare),
+                                    quantile(confirmation->samples, undisturbedShare));
+    return {std::min(clocked, old.timed.seconds / hair), old.score * *confirmation->ratio, true};
 }
 
 Placing Standings::placeBehind(double seconds) const {
@@ -68,11 +59,6 @@ void Standings::admit(Contender contender) {
     m_leaders.insert(position, std::move(contender));
     if (m_leaders.size() > leaderCount)
         m_leaders.pop_back();
-}
-
-void Standings::noteIncumbentSamples(const std::vector<double>& samples) {
-    if (!samples.empty())
-        m_incumbentRounds.push_back(quantile(samples, undisturbedShare));
 }
 
 } // namespace hone

@@ -2,9 +2,9 @@
 /// Who leads a run, on a machine whose speed drifts.
 ///
 /// Each valid trial has two times. Its *score* comes from paired ratios alone, so scores compare
-/// across the whole run, and they decide. Its *seconds* are for people and the database: each new
-/// best is anchored on the clock, so that lucky ratios cannot compound. The incumbent has the
-/// lowest of both.
+/// across the whole run, and they decide. Its *seconds* are for people and the database: a new best
+/// has what the clock showed, so that lucky ratios cannot compound, and any other trial the
+/// incumbent's times its ratio. The incumbent has the lowest of both.
 #include "engine/measure/runner.h"
 
 namespace hone {
@@ -32,18 +32,16 @@ public:
     /// Whether `result` would make a new best, and so must be timed again first.
     [[nodiscard]] static bool challenges(const RunResult& result);
     /// Places a valid result, given the second timing of one that challenges.
-    [[nodiscard]] Placing place(const RunResult& result, const RunResult* confirmation);
+    [[nodiscard]] Placing place(const RunResult& result, const RunResult* confirmation) const;
     /// Places a time from an earlier run behind the incumbent.
     [[nodiscard]] Placing placeBehind(double seconds) const;
     /// Keeps `contender` if it is among the leaders.
     void admit(Contender contender);
 
 private:
-    void noteIncumbentSamples(const std::vector<double>& samples);
     [[nodiscard]] Placing behindBy(double ratio) const;
 
     std::vector<Contender> m_leaders;
-    std::vector<double> m_incumbentRounds; ///< Its undisturbed time in each pairing so far.
 };
 
 } // namespace hone

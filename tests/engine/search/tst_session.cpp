@@ -176,7 +176,7 @@ private slots:
         bench.machine.luck = [](int turn) { return turn % 8 < 3 ? 0.97 : 1.01; };
         const RunOutcome outcome = bench.tune({.trials = 100});
         QVERIFY(outcome.curve.size() > 10);
-        QVERIFY(outcome.curve.back().kernelSeconds > 0.9e-3);
+        QVERIFY(outcome.curve.back().kernelSeconds > 0.99e-3);
     }
 
     void timesIdenticalCodeOnce() {
