@@ -58,12 +58,16 @@ void Progress::onTrial(const TuningRecord& trial) {
                               trial.id, speedOf(trial), formatSeconds(trial.estimate.value_or(0)),
                               decisionsOf(trial), trial.note.empty() ? "" : "; " + trial.note));
     }
-    double done = m_timeBudget ? trial.elapsedSeconds / *m_timeBudget : 0;
+    drawProgress(trial.elapsedSeconds);
+}
+
+void Progress::drawProgress(double seconds) const {
+    double done = m_timeBudget ? seconds / *m_timeBudget : 0;
     if (m_trialBudget)
         done = std::max(done, static_cast<double>(m_trials) / static_cast<double>(*m_trialBudget));
     const auto filled = static_cast<std::size_t>(std::min(done, 1.0) * barWidth);
-    drawBar(fmt::format("[{:.<{}}] {:.0f} s, {} trials{}", std::string(filled, '#'), barWidth,
-                        trial.elapsedSeconds, m_trials, m_best));
+    drawBar(fmt::format("[{:.<{}}] {:.0f} s, trials: {}{}", std::string(filled, '#'), barWidth,
+                        seconds, m_trials, m_best));
 }
 
 void Progress::onNewBest(const TuningRecord& trial) {
@@ -72,6 +76,7 @@ void Progress::onNewBest(const TuningRecord& trial) {
         printLine(fmt::format("{:6.1f} s  new best, trial {}: {}", trial.elapsedSeconds, trial.id,
                               speedOf(trial)));
     }
+    drawProgress(trial.elapsedSeconds);
 }
 
 std::string Progress::speedOf(const TuningRecord& trial) const {

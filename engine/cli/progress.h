@@ -22,6 +22,7 @@ private:
     void onNewBest(const TuningRecord& trial);
     [[nodiscard]] std::string speedOf(const TuningRecord& trial) const;
     void printLine(const std::string& line) const;
+    void drawProgress(double seconds) const;
     void drawBar(const std::string& text) const;
 
     bool m_quiet;
