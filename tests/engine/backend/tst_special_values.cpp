@@ -1,0 +1,182 @@
+/// The errors of the inline functions, and kernels on very large, infinite and NaN inputs.
+#include "engine/backend/cpu/compile.h"
+#include "engine/backend/cpu/host.h"
+#include "engine/backend/cpu/loaded_kernel.h"
+#include "engine/frontend/workload.h"
+#include "engine/ir/interpreter.h"
+#include "engine/measure/kernel_memory.h"
+#include "engine/space/space.h"
+
+#include <QTest>
+#include <fmt/core.h>
+
+#include <cmath>
+
+using namespace hone;
+
+namespace {
+
+constexpr double infinity = std::numeric_limits<double>::infinity();
+constexpr double notANumber = std::numeric_limits<double>::quiet_NaN();
+
+/// The output of a single-threaded workload with one input and one output.
+std::vector<double> run(const Trace& trace, const Target& target,
+                        const std::vector<double>& input) {
+    const Stage& result = trace.input()[trace.input().withRole(Role::Output).front()];
+    const CompiledKernel kernel = compileForCpu(trace.result(), target);
+    const Block in = Block::forCaller(tensorBytes(trace.input()[0]));
+    const Block out = Block::forCaller(tensorBytes(result));
+    const Block scratch = Block::forState(kernel.scratchBytes);
+    storeAs(result.type, input, in.data());
+    const std::array tensors{in.data(), out.data()};
+    LoadedKernel(kernel.object).compute({.tensors = tensors.data(), .scratch = scratch.data()});
+    return withElementType(result.type, [&](auto zero) {
+        const auto* first = static_cast<const decltype(zero)*>(out.data());
+        return std::vector<double>(first, first + result.elementCount());
+    });
+}
+
+/// Special values, then steps through every binade and evenly through the interesting range.
+template <typename Real>
+std::vector<double> samplesOf() {
+    using Limits = std::numeric_limits<Real>;
+    std::vector<double> samples{0, infinity, notANumber, Limits::max(), Limits::denorm_min(), 1};
+    for (double exponent = Limits::min_exponent - Limits::digits; exponent < Limits::max_exponent;
+         exponent += 0.0313)
+        samples.push_back(static_cast<Real>(std::exp2(exponent)));
+    const double reach = 1.1 * std::log(Limits::max()) + 20;
+    for (int step = 1; step <= 40'000; ++step) {
+        samples.push_back(static_cast<Real>(reach * step / 40'000));
+        samples.push_back(static_cast<Real>(7.0 * step / 40'000));
+    }
+    for (std::size_t next = 0, count = samples.size(); next < count; ++next)
+        samples.push_back(-samples[next]);
+    return samples;
+}
+
+/// In units of the type's epsilon, relative to the right answer, or to the least normal number.
+template <typename Real>
+double errorOf(double got, long double want) {
+    using Limits = std::numeric_limits<Real>;
+    const auto rounded = static_cast<Real>(want);
+    if (std::isnan(rounded) || std::isnan(got))
+        return std::isnan(rounded) && std::isnan(got) ? 0 : infinity;
+    if (std::isinf(rounded) || std::isinf(got) || want == 0)
+        return got == rounded && std::signbit(got) == std::signbit(rounded) ? 0 : infinity;
+    return static_cast<double>(std::abs(got - want) /
+                               std::max<long double>(std::abs(want), Limits::min()) /
+                               Limits::epsilon());
+}
+
+long double exactly(const QString& function, long double x) {
+    return function == "exp"    ? std::exp(x)
+           : function == "log"  ? std::log(x)
+           : function == "tanh" ? std::tanh(x)
+                                : std::erf(x);
+}
+
+/// Fails the current test unless drawn schedules all agree with the interpreter on `input`.
+void compareWithInterpreter(const Program& workload, const std::vector<double>& input) {
+    const Target target = hostTarget(1);
+    const TensorValues given{{0, input}};
+    const std::vector<double> want =
+        Interpreter(workload, given).tensor(workload.withRole(Role::Output).front());
+    std::mt19937_64 random(1);
+    for (int draw = 0; draw < 12; ++draw) {
+        const std::vector<double> got = run(complete(workload, target, {}, &random), target, input);
+        for (std::size_t at = 0; at < want.size(); ++at) {
+            const bool same = std::isnan(want[at])
+                                  ? std::isnan(got[at])
+                                  : got[at] == want[at] ||
+                                        std::abs(got[at] - want[at]) <= 1e-5 * std::abs(want[at]);
+            QVERIFY2(
+                same,
+                fmt::format("draw {}, element {}: {} for {}", draw, at, got[at], want[at]).c_str());
+        }
+    }
+}
+
+} // namespace
+
+class SpecialValuesTest : public QObject {
+    Q_OBJECT
+private slots:
+    void functionsKeepTheirBounds_data() {
+        QTest::addColumn<QString>("function");
+        QTest::addColumn<bool>("wide");
+        QTest::addColumn<bool>("fused");
+        QTest::addColumn<double>("bound");
+        for (const auto& [function, bound] :
+             {std::pair{"exp", 3.0}, {"log", 3.0}, {"tanh", 3.0}, {"erf", 6.0}}) {
+            for (const bool wide : {false, true}) {
+                for (const bool fused : {false, true})
+                    QTest::addRow("%s %s%s", function, wide ? "f64" : "f32",
+                                  fused ? "" : " without FMA")
+                        << function << wide << fused << bound;
+            }
+        }
+    }
+    void functionsKeepTheirBounds() {
+        QFETCH(QString, function);
+        QFETCH(bool, wide);
+        QFETCH(bool, fused);
+        QFETCH(double, bound);
+        if (!fused && hostTarget().instructionSet == InstructionSet::Neon)
+            QSKIP("every AArch64 processor fuses multiplications and additions");
+        const Target target = fused ? hostTarget(1) : genericTarget(InstructionSet::Sse2);
+        const std::vector<double> input = wide ? samplesOf<double>() : samplesOf<float>();
+        const Program workload =
+            parseWorkload(fmt::format("in X: {0}[{1}]\nout Y[i: {1}] = {2}(X[i])",
+                                      wide ? "f64" : "f32", input.size(), function.toStdString()))
+                .program;
+        const std::vector<double> got = run(complete(workload, target), target, input);
+        std::pair worst{0.0, 0.0};
+        for (std::size_t at = 0; at < input.size(); ++at) {
+            const long double want = exactly(function, input[at]);
+            const double error =
+                wide ? errorOf<double>(got[at], want) : errorOf<float>(got[at], want);
+            worst = error > worst.first ? std::pair(error, input[at]) : worst;
+        }
+        QVERIFY2(worst.first <= bound,
+                 fmt::format("{} epsilons at {}", worst.first, worst.second).c_str());
+    }
+
+    void softmaxOfLargeAndInfiniteValues() {
+        constexpr int width = 77;
+        std::vector<double> input(std::size_t{6} * width);
+        for (int column = 0; column < width; ++column) {
+            input[column] = 1e4 + column % 9;
+            input[width + column] = -1e4 - column % 5;
+            input[2 * width + column] = column % 3 == 0 ? -infinity : column % 7;
+            input[3 * width + column] = column == width - 1 ? 1e4 : -infinity;
+            input[4 * width + column] = -infinity;
+            input[5 * width + column] = column == 40 ? notANumber : 1;
+        }
+        compareWithInterpreter(
+            loadWorkload("softmax", {{"M", "6"}, {"N", std::to_string(width)}}).program, input);
+    }
+
+    void extremaKeepNaN_data() {
+        QTest::addColumn<QString>("stage");
+        QTest::newRow("max") << "Y[i: 20] = max(j: 19) X[i, j]";
+        QTest::newRow("min") << "Y[j: 19] = min(i: 4) X[i * 5 + 4, j]";
+        QTest::newRow("with a literal") << "Y[i: 20, j: 19] = min(1, max(X[i, j], 0))";
+        QTest::newRow("of two values") << "Y[i: 19, j: 19] = max(X[i, j], X[j, i])";
+        QTest::newRow("times zero")
+            << "Y[i: 20] = sum(j: 21) X[i, j - 1] else 0 * X[i, (j + 3) % 19]";
+    }
+    void extremaKeepNaN() {
+        QFETCH(QString, stage);
+        std::vector<double> input;
+        for (int row = 0; row < 20; ++row) {
+            for (int column = 0; column < 19; ++column)
+                input.push_back(row == column ? notANumber : (row * 7 + column * 3) % 11 - 5);
+        }
+        input[19 * 19 + 3] = infinity;
+        compareWithInterpreter(
+            parseWorkload("in X: f32[20, 19]\nout " + stage.toStdString()).program, input);
+    }
+};
+
+QTEST_APPLESS_MAIN(SpecialValuesTest)
+#include "tst_special_values.moc"

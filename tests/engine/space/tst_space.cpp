@@ -1,0 +1,264 @@
+/// What the rules offer, and the shape of the code that they lead to.
+#include "engine/backend/cpu/compile.h"
+#include "engine/backend/cpu/host.h"
+#include "engine/export/bundle.h"
+#include "engine/frontend/workload.h"
+#include "engine/lower/lower.h"
+#include "engine/schedule/schedule_text.h"
+#include "engine/space/estimate.h"
+#include "engine/space/space.h"
+#include "engine/support/command.h"
+#include "tests/support/errors.h"
+#include "tests/support/kernel_check.h"
+
+#include <QStandardPaths>
+#include <QTemporaryDir>
+#include <QTest>
+
+using namespace hone;
+
+namespace {
+
+/// "conv2d H=9 W=9", or workload text.
+Workload workloadOf(const QString& text) {
+    if (text.contains('['))
+        return parseWorkload(text.toStdString());
+    const QStringList words = text.split(' ');
+    std::vector<Parameter> overrides;
+    for (const QString& word : words.mid(1))
+        overrides.push_back(parseOverride(word.toStdString()));
+    return loadWorkload(words.front().toStdString(), overrides);
+}
+
+Assignment pinning(const QString& pins) {
+    Assignment assignment;
+    for (const QString& pin : pins.split(' ', Qt::SkipEmptyParts))
+        assignment.pinned[pin.section('=', 0, 0).toStdString()] = pin.section('=', 1).toStdString();
+    return assignment;
+}
+
+std::string decisionOf(const Trace& trace, const std::string& knob) {
+    const Assignment assignment = assignmentOf(trace);
+    return assignment.preferred.contains(knob) ? assignment.preferred.at(knob).name : "not asked";
+}
+
+const Target avx2 = genericTarget(InstructionSet::Avx2);
+
+} // namespace
+
+class SpaceTest : public QObject {
+    Q_OBJECT
+private slots:
+    void tilesFillTheTargetsRegisters() {
+        const Program matmul = workloadOf("matmul M=840 N=960 K=256").program;
+        for (const auto set : {InstructionSet::Sse2, InstructionSet::Avx2, InstructionSet::Avx512,
+                               InstructionSet::Neon}) {
+            const Target target = genericTarget(set);
+            const std::vector<double> tile =
+                assignmentOf(complete(matmul, target)).preferred.at("C.register_tile").coordinates;
+            const double vectors = tile[1] * 4 / target.vectorBytes;
+            QVERIFY(tile[0] * vectors + vectors + 1 <= target.vectorRegisters);
+            QVERIFY(tile[0] * vectors >= target.vectorRegisters / 2.0);
+        }
+    }
+
+    void wishesAreMetAsNearlyAsTheyCanBe() {
+        const Program matmul = workloadOf("matmul M=1024 N=1024 K=1024").program;
+        const Assignment wishes{.pinned = {{"C.order", "columns-outer"}},
+                                .preferred = {{"C.block.k", {"250", {250}}}}};
+        const Trace trace = complete(matmul, avx2, wishes);
+        QCOMPARE(decisionOf(trace, "C.order"), "columns-outer");
+        QCOMPARE(decisionOf(trace, "C.block.k"), "256");
+        QVERIFY(complete(matmul, avx2, assignmentOf(trace)).result() == trace.result());
+        const Error error = test::errorFrom(
+            [&] { std::ignore = complete(matmul, avx2, pinning("C.register_tile=9x99")); });
+        QVERIFY2(QString(error.what()).contains("6x16"), error.what());
+    }
+
+    void pinnedAlgorithmsAreRight_data() {
+        QTest::addColumn<QString>("workload");
+        QTest::addColumn<QString>("pins");
+        for (const char* size : {"2", "4"}) {
+            const QString pin = QString("Y.algorithm=winograd-") + size;
+            QTest::addRow("winograd-%s", size) << "conv2d N=2 H=9 W=7 CI=19 CO=21" << pin;
+            QTest::addRow("dilated winograd-%s", size)
+                << "conv2d H=11 W=9 CI=8 CO=17 dilation=2 pad=2" << pin;
+            QTest::addRow("grouped winograd-%s", size)
+                << "conv2d H=6 W=6 CI=12 CO=18 groups=3 pad=0" << pin;
+            QTest::addRow("1-D winograd-%s", size) << "conv1d L=21 CI=9 CO=10 stride=1" << pin;
+            QTest::addRow("3-D winograd-%s", size) << "conv3d D=3 H=5 W=6 CI=8 CO=9" << pin;
+            QTest::addRow("channels-first winograd-%s", size)
+                << "conv2d_nchw H=7 W=10 CI=9 CO=11" << pin;
+        }
+        QTest::newRow("phases") << "transposed_conv2d H=5 W=4 CI=7 CO=18" << "Y.algorithm=phases";
+        QTest::newRow("uneven phases")
+            << "transposed_conv2d H=4 W=3 CI=5 CO=9 R=5 stride=3" << "Y.algorithm=phases";
+        QTest::newRow("flattened")
+            << "conv2d H=7 W=7 CI=9 CO=24" << "Y.algorithm=direct Y.flatten=y,x";
+        QTest::newRow("split reduction") << "norm2 M=101 N=97" << "Y.split_reduction=2";
+        QTest::newRow("inlined") << "softmax M=9 N=45" << "E.inline=yes";
+        QTest::newRow("materialised")
+            << "softmax M=9 N=45" << "E.inline=no E.site=whole";
+    }
+    void pinnedAlgorithmsAreRight() {
+        QFETCH(QString, workload);
+        QFETCH(QString, pins);
+        const Target target = hostTarget(2);
+        const Trace trace = complete(workloadOf(workload).program, target, pinning(pins));
+        for (const auto& [knob, decision] : pinning(pins).pinned)
+            QCOMPARE(decisionOf(trace, knob), decision);
+        QCOMPARE(test::kernelFault(trace, target), "");
+    }
+
+    void spellingMakesNoDifference_data() {
+        QTest::addColumn<QString>("builtin");
+        QTest::addColumn<QString>("spelt");
+        QTest::newRow("operands swapped, unit axes")
+            << "matmul M=200 N=300 K=100"
+            << "in R: f32[1, 100, 300]\nin L: f32[200, 100]\n"
+               "out O[u: 1, a: 200, b: 300] = sum(v: 1, c: 100) R[v, c, b] * L[a, c]";
+        QTest::newRow("else on the read")
+            << "conv2d H=28 W=28 CI=32 CO=48"
+            << "in I: f32[28, 28, 32]\nconst K: f32[3, 3, 32, 48]\nconst b: f32[48]\n"
+               "T[h: 28, w: 28, f: 48] = sum(u: 3, v: 3, d: 32) K[u, v, d, f] * I[h+u-1, w+v-1, d] "
+               "else 0\n"
+               "U[h: 28, w: 28, f: 48] = b[f] + T[h, w, f]\nout O[h: 28, w: 28, f: 48] = max(0, "
+               "U[h, w, f])";
+        QTest::newRow("groups of one")
+            << "depthwise_conv2d H=28 W=28 C=64" << "conv2d H=28 W=28 CI=64 CO=64 groups=64";
+    }
+    void spellingMakesNoDifference() {
+        QFETCH(QString, builtin);
+        QFETCH(QString, spelt);
+        const auto estimateOf = [](const QString& text) {
+            return estimateSeconds(complete(workloadOf(text).program, avx2).result(), avx2);
+        };
+        QVERIFY(std::abs(estimateOf(spelt) / estimateOf(builtin) - 1) < 0.01);
+    }
+
+    void rowsStayInCache_data() {
+        QTest::addColumn<QString>("workload");
+        for (const char* name : {"softmax", "layer_norm", "rms_norm", "attention", "blur"})
+            QTest::newRow(name) << name;
+    }
+    void rowsStayInCache() {
+        QFETCH(QString, workload);
+        const Program scheduled = complete(workloadOf(workload).program, avx2).result();
+        QVERIFY(lower(scheduled, avx2).sharedScratchBytes <= avx2.l2Bytes);
+    }
+
+    void everyScheduleHonoursHints() {
+        const Program workload =
+            workloadOf("in X: f32[40, 36, 600]\nconst F: f32[4, 600, 64]\n"
+                       "table T: f32[2, 4] = [[1, 2, 0.5, 3], [2, 1, -1, 4]]\n"
+                       "@always_unroll_inner(r)\n@no_split_at_inner(c, x)\n"
+                       "S[y: 36, x: 36, o: 64] = sum(r: 4, c: 600) X[y + r, x, c] * F[r, c, o]\n"
+                       "@simplify_const_tensor_indices(a, b)\n"
+                       "out Y[a: 2, y: 9, x: 36, o: 64] = sum(b: 4) T[a, b] * S[y*4 + b, x, o]")
+                .program;
+        std::mt19937_64 random(1);
+        for (int draw = 0; draw < 50; ++draw) {
+            const Target target = genericTarget(InstructionSet::Avx2, 1 + draw % 2);
+            const Program scheduled = complete(workload, target, {}, &random).result();
+            const Stage& stage = scheduled[scheduled.find("S")];
+            for (const Loop& loop : stage.loops) {
+                const Axis& axis = stage.axes[loop.axis];
+                QVERIFY(!axis.noSplitAtInner || loop.step == 1 || loop.step >= axis.extent);
+            }
+            QCOMPARE(stage.loops.end()[-2], (Loop{3, 1, LoopKind::Unrolled}));
+            QVERIFY(listingOf(scheduled, target, Listing::Loops).find("&T[") == std::string::npos);
+        }
+    }
+
+    void theHotTileIsStraightArithmetic() {
+        const Program matmul = workloadOf("matmul M=1021 N=1021 K=1021").program;
+        const Program scheduled = complete(matmul, avx2, pinning("C.register_tile=6x16")).result();
+        QVERIFY(lower(scheduled, avx2).functions.size() <= 16);
+        const QString assembly =
+            QString::fromStdString(listingOf(scheduled, avx2, Listing::Assembly));
+        QVERIFY(assembly.contains("vfmadd231ps"));
+        for (const QString& line : assembly.split('\n'))
+            QVERIFY2(!(line.contains("ymm") && line.contains("Spill")), qPrintable(line));
+    }
+
+    void builtinsAreRightOnOtherProcessors_data() {
+        QTest::addColumn<QString>("workload");
+        for (const char* text :
+             {"matmul M=37 N=83 K=61", "conv2d H=9 W=11 CI=18 CO=70",
+              "conv2d_nchw H=9 W=19 CI=5 CO=7 stride=2", "depthwise_conv2d H=9 W=12 C=21",
+              "softmax M=5 N=131", "feed_forward M=7 D=18 hidden=37", "transpose M=35 N=41"})
+            QTest::newRow(text) << text;
+    }
+    void builtinsAreRightOnOtherProcessors() {
+        QFETCH(QString, workload);
+        const Workload parsed = workloadOf(workload);
+        // AVX-512's tiles and tails run here as vectors that LLVM splits.
+        const Target avx512 = genericTarget(InstructionSet::Avx512, 2);
+        const Trace wide = complete(parsed.program, avx512);
+        QVERIFY(listingOf(wide.result(), avx512, Listing::Assembly).find("zmm") !=
+                std::string::npos);
+        Target here = hostTarget(2);
+        here.vectorBytes = avx512.vectorBytes;
+        here.instructionSet = avx512.instructionSet;
+        QCOMPARE(test::kernelFault(wide, here), "");
+
+        const std::string compiler = "aarch64-linux-gnu-gcc";
+        if (QStandardPaths::findExecutable(compiler.c_str()).isEmpty() ||
+            QStandardPaths::findExecutable("qemu-aarch64").isEmpty())
+            QSKIP("NEON needs gcc-aarch64-linux-gnu and qemu-user");
+        const QTemporaryDir root;
+        const std::filesystem::path folder = root.filePath("neon").toStdString();
+        const Target neon = genericTarget(InstructionSet::Neon, 2);
+        ExportRequest request{.workload = parsed,
+                              .target = neon,
+                              .trace = complete(parsed.program, neon),
+                              .seconds = 1e-5,
+                              .name = "k",
+                              .folder = folder};
+        request.compiler = compiler;
+        exportBundle(request);
+        runCommand(
+            {compiler, "-static", folder / "k_check.c", folder / "libk.a", "-o", folder / "check"});
+        QVERIFY(runCommand({"qemu-aarch64", folder / "check"}).find("ok: ") != std::string::npos);
+    }
+
+    void illegalStepsSayWhy_data() {
+        QTest::addColumn<QString>("workload");
+        QTest::addColumn<QString>("steps");
+        QTest::addColumn<QString>("cause");
+        QTest::newRow("steps that do not nest")
+            << "matmul" << "split C.k 8\nsplit C.k 12" << "does not nest";
+        QTest::newRow("inner loop outside")
+            << "matmul" << "split C.k 8\nreorder C.k:1 C.k:8" << "must stay outside";
+        QTest::newRow("vector loop outside") << "matmul" << "vectorize C.j:1" << "innermost";
+        QTest::newRow("parallel loops apart")
+            << "batch_matmul" << "parallel C.b:1\nparallel C.j:1" << "adjacent";
+        QTest::newRow("nested parallel loops")
+            << "softmax" << "parallel Y.i:1\ncompute_at total Y.i:1\nparallel total.i:1"
+            << "inside a parallel loop";
+        QTest::newRow("consumer outside")
+            << "softmax" << "compute_at E Y.i:1" << "'total' reads it outside";
+        QTest::newRow("not upstream")
+            << "softmax" << "compute_at total top.i:1" << "does not depend";
+        QTest::newRow("not constant") << "softmax" << "precompute E" << "changes from call to call";
+        QTest::newRow("not an epilogue") << "softmax" << "fuse Y total" << "reads each";
+        QTest::newRow("too late") << "conv2d" << "split P.x 4\ninline P" << "scheduled already";
+        QTest::newRow("strided Winograd")
+            << "conv2d stride=2" << "winograd 4 S.y S.r" << "Winograd";
+        QTest::newRow("no phases") << "conv2d" << "split_phases S.y S.r 2" << "all but one";
+        QTest::newRow("missing level") << "softmax" << "store_as E.j:1" << "lack 'E.i:1'";
+    }
+    void illegalStepsSayWhy() {
+        QFETCH(QString, workload);
+        QFETCH(QString, steps);
+        QFETCH(QString, cause);
+        const Error error = test::errorFrom([&] {
+            std::ignore = parseSchedule("hone-schedule 1\n" + steps.toStdString(),
+                                        workloadOf(workload).program);
+        });
+        QVERIFY2(QString(error.what()).contains(cause), error.what());
+    }
+};
+
+QTEST_APPLESS_MAIN(SpaceTest)
+#include "tst_space.moc"
