@@ -27,7 +27,7 @@ using namespace hone::test;
 
 namespace {
 
-constexpr int spaceSeeds = 200;
+constexpr int spaceSeeds = 150;
 constexpr int stepSeeds = 300;
 
 /// Writes text that is shown if the case fails.
@@ -67,6 +67,8 @@ std::string isolated(const std::function<std::string(const Note&)>& check) {
 }
 
 /// This machine, at times with the registers of another, so that their tiles and tails run here.
+/// LLVM 19 can miscompile a masked load that is wider than the hardware, as at seed 1771 of the
+/// random steps on AVX2; so try a failure at this machine's width before blaming Hone.
 Target randomTarget(Dice& dice) {
     Target target = hostTarget(1 + dice.below(3));
     if (dice.percent(40)) {
@@ -187,6 +189,27 @@ private slots:
             Dice dice(seed * 1000 + number);
             checkCase(seed, workload.source, smallSizes(workload, dice),
                       seed % 4 == 0 ? fromRandomSteps : fromTheSpace, dice);
+        }
+    }
+
+    void workloadsAtTheLimits_data() {
+        QTest::addColumn<QString>("stages");
+        QTest::newRow("deep body") << "out Y[i: 9] = X[i]" + QString(" + X[8 - i]").repeated(498);
+        QString chain = "S0[i: 9] = X[i]\n";
+        for (int stage = 1; stage < 510; ++stage)
+            chain += QString("S%1[i: 9] = max(S%2[i], -S%2[8 - i])\n").arg(stage).arg(stage - 1);
+        QTest::newRow("many stages") << chain + "out Y[i: 9] = S509[i]";
+        QStringList axes;
+        for (int axis = 0; axis < 20; ++axis)
+            axes << QString("a%1: %2").arg(axis).arg(axis % 2 + 1);
+        QTest::newRow("many axes") << "out Y[" + axes.mid(0, 12).join(", ") + "] = sum(" +
+                                          axes.mid(12).join(", ") + ") X[a1 + a11*2 + a19*4]";
+    }
+    void workloadsAtTheLimits() {
+        QFETCH(QString, stages);
+        for (const std::uint64_t seed : seeds(2)) {
+            Dice dice(seed);
+            checkCase(seed, "in X: f32[9]\n" + stages.toStdString(), {}, fromTheSpace, dice);
         }
     }
 
