@@ -23,10 +23,14 @@
 #include <time.h>
 #include <unistd.h>
 
+/* <sched.h> declares it only if _GNU_SOURCE came before every header. */
+int sched_getcpu(void); /* NOLINT(readability-identifier-naming) */
+
 enum {
     HONE_LINE = 128,         /* Processors fetch cache lines in pairs. */
     HONE_YIELD_NS = 20000,   /* After this long a waiting thread offers its core to others. */
     HONE_SLEEP_NS = 200000,  /* After this long without a call, a thread sleeps. */
+    HONE_MOVE_NS = 1000000,  /* A thread changes cores at most this often. */
     HONE_SPINS_A_CHECK = 32, /* Spins between looks at the clock. */
 };
 
@@ -34,7 +38,8 @@ typedef struct hone_lane {
     _Alignas(HONE_LINE) _Atomic uint64_t range; /* Unclaimed tasks: end << 32 | begin. */
     hone_task task;
     void* closure;
-    int64_t first; /* The task that 0 in `range` stands for. */
+    int64_t first;          /* The task that 0 in `range` stands for. */
+    atomic_int caller_core; /* Where the latest call was made. */
     hone_pool* pool;
     pthread_t thread;
 } hone_lane;
@@ -126,12 +131,35 @@ static void hone_report(hone_pool* pool, int64_t done) {
         atomic_fetch_add_explicit(&pool->finished, done, memory_order_release);
 }
 
+/* Linux may wake a thread on the core that woke it and leave both there for seconds, while
+ * another core idles. So a thread that finds itself there leaves, and is then free to go anywhere.
+ */
+static void hone_leave_callers_core(hone_lane* lane, int64_t* last_move) {
+    enum { WORDS = 16, BITS = CHAR_BIT * sizeof(unsigned long) };
+    const int core = atomic_load_explicit(&lane->caller_core, memory_order_relaxed);
+    if (core < 0 || core >= WORDS * BITS || core != sched_getcpu() ||
+        hone_nanoseconds() - *last_move < HONE_MOVE_NS)
+        return;
+    *last_move = hone_nanoseconds();
+    unsigned long allowed[WORDS] = {0};
+    if (syscall(SYS_sched_getaffinity, 0, sizeof allowed, allowed) < 0)
+        return;
+    const unsigned long word = allowed[core / BITS];
+    allowed[core / BITS] &= ~(1UL << core % BITS);
+    if (syscall(SYS_sched_setaffinity, 0, sizeof allowed, allowed) < 0)
+        return;
+    allowed[core / BITS] = word;
+    syscall(SYS_sched_setaffinity, 0, sizeof allowed, allowed);
+}
+
 static void* hone_serve(void* argument) {
     hone_lane* const lane = argument;
     hone_pool* const pool = lane->pool;
     const int thread = (int)(lane - pool->lanes);
     hone_wait wait = {0, 0};
+    int64_t last_move = 0;
     while (!atomic_load_explicit(&pool->closing, memory_order_relaxed)) {
+        hone_leave_callers_core(lane, &last_move);
         if (hone_has_tasks(atomic_load_explicit(&lane->range, memory_order_relaxed))) {
             hone_report(pool, hone_drain(lane, true, thread));
             hone_report(pool, hone_steal(pool, thread));
@@ -161,6 +189,7 @@ HONE_API hone_pool* hone_pool_create(int threads) {
     atomic_init(&pool->threads, 1);
     for (int thread = 0; thread < threads; ++thread) {
         atomic_init(&pool->lanes[thread].range, 0);
+        atomic_init(&pool->lanes[thread].caller_core, -1);
         pool->lanes[thread].pool = pool;
     }
 
@@ -184,6 +213,7 @@ HONE_API hone_pool* hone_pool_create(int threads) {
 /* Gives each thread its share. The caller's is the largest, because it starts first. */
 static void hone_post(hone_pool* pool, hone_task task, void* closure, int64_t count) {
     const int threads = atomic_load_explicit(&pool->threads, memory_order_relaxed);
+    const int core = sched_getcpu();
     int64_t end = count;
     for (int thread = threads - 1; thread >= 0; --thread) {
         hone_lane* const lane = &pool->lanes[thread];
@@ -192,11 +222,14 @@ static void hone_post(hone_pool* pool, hone_task task, void* closure, int64_t co
         lane->task = task;
         lane->closure = closure;
         lane->first = end;
+        atomic_store_explicit(&lane->caller_core, core, memory_order_relaxed);
         atomic_store_explicit(&lane->range, (uint64_t)share << 32, memory_order_release);
     }
     /* A read-modify-write, so that a thread going to sleep sees its tasks or is seen here. */
-    if (atomic_exchange(&pool->sleepers, false))
+    if (atomic_exchange(&pool->sleepers, false)) {
         hone_wake_all(pool);
+        sched_yield(); /* A thread that woke on this core can leave it at once. */
+    }
 }
 
 static bool hone_reserve(hone_pool* pool) {
