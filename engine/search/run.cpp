@@ -16,8 +16,8 @@ constexpr std::size_t revivedLeaders = 3;
 constexpr int revivalDepth = 200;
 /// A new best that is faster than this ratio ends a plateau.
 constexpr double realGain = 0.99;
-/// A trial this much slower than the incumbent cannot win the re-timing.
-constexpr double contendingRatio = 1.1;
+/// Within this ratio of the winner, a kernel's samples speak for the winner too.
+constexpr double levelRatio = 1.05;
 
 template <typename Function, typename... Arguments>
 void notify(const Function& function, const Arguments&... arguments) {
@@ -48,12 +48,26 @@ std::vector<TuningRecord> storedRanking(Database& database, const RunStart& star
     return ranking;
 }
 
-std::vector<Contender> closeLeaders(const Standings& standings) {
-    std::vector<Contender> leaders = standings.leaders();
-    std::erase_if(leaders, [&](const Contender& leader) {
-        return leader.score > standings.incumbent()->score * contendingRatio;
-    });
-    return leaders;
+/// Paired ratios give the order, and the clock gives the winner's time. A re-timing can fall wholly
+/// into a slow spell, so the samples that the search took of the same kernels count too.
+std::vector<RetimedTrial> figuresOf(const std::vector<Contender>& field,
+                                    const std::vector<LeaderTime>& times) {
+    const double retimed = std::ranges::min_element(times, {}, &LeaderTime::relative)->seconds;
+    double undisturbed = retimed;
+    for (std::size_t index = 0; index < field.size(); ++index) {
+        if (times[index].relative <= levelRatio)
+            undisturbed = std::min(undisturbed, field[index].clocked.seconds().value_or(retimed));
+    }
+    std::vector<RetimedTrial> figures;
+    for (std::size_t index = 0; index < field.size(); ++index) {
+        const LeaderTime& time = times[index];
+        const double seconds = undisturbed * time.relative;
+        const double low = time.low * (seconds / time.seconds);
+        const double high = time.high * (retimed * time.relative / time.seconds);
+        figures.push_back(
+            {field[index].trial, {seconds, std::min(seconds, low), std::max(seconds, high)}});
+    }
+    return figures;
 }
 
 } // namespace
@@ -176,28 +190,33 @@ std::optional<Run::Timing> Run::time(const BuildResult& build, const Interruptio
         const RunStart& start = m_outcome.start;
         if (auto known =
                 m_context.database.measurement(start.workload, start.target, twin->first)) {
-            const double seconds = incumbent->timed.seconds * score / incumbent->score;
             return Timing{{.samples = std::move(known->samples)},
-                          m_standings.placeBehind(seconds),
+                          m_standings.behindBy(score / incumbent->score),
                           fmt::format("same code as trial {}", trial)};
         }
     }
+    ClockedTime clocked;
     const auto run = [&] {
-        return m_context.runner.run(m_context.task, build.kernel,
-                                    incumbent ? &incumbent->timed : nullptr, interruption);
+        std::optional<RunResult> result = m_context.runner.run(
+            m_context.task, build.kernel, incumbent ? &incumbent->timed : nullptr, interruption);
+        if (result) {
+            clocked.add(result->samples);
+            m_standings.clockIncumbent(*result);
+        }
+        return result;
     };
     std::optional<RunResult> result = run();
     if (!result)
         return std::nullopt;
     std::optional<RunResult> confirmation;
-    if (Standings::challenges(*result))
+    if (m_standings.challenges(*result))
         confirmation = run();
     if (confirmation && confirmation->status != TrialStatus::Ok)
         result = confirmation;
     if (result->status != TrialStatus::Ok)
         return Timing{.result = *std::move(result)};
     const Placing placing = m_standings.place(*result, confirmation ? &*confirmation : nullptr);
-    return Timing{*std::move(result), placing};
+    return Timing{.result = *std::move(result), .placing = placing, .clocked = clocked};
 }
 
 Observation Run::store(const Proposal& proposal, const BuildResult& build, const Timing& timing) {
@@ -220,8 +239,11 @@ Observation Run::store(const Proposal& proposal, const BuildResult& build, const
                         .elapsedSeconds = elapsedSeconds()};
     record.id = m_context.database.commitTuningRecord(record);
     Observation observation{record.id, proposal.parent, proposal.trace.entries()};
-    m_latest = Contender{
-        record.id, {build.kernel, timing.placing.seconds}, timing.placing.score, build.codeHash};
+    m_latest = Contender{record.id,
+                         {build.kernel, timing.placing.seconds},
+                         timing.placing.score,
+                         build.codeHash,
+                         timing.clocked};
     if (ok) {
         observation.seconds = timing.placing.score;
         if (m_timedCode.try_emplace(build.codeHash, record.id, timing.placing.score).second) {
@@ -282,7 +304,7 @@ double Run::shortestRetiming() const {
 }
 
 void Run::retime(double budgetSeconds, bool withLatest) {
-    std::vector<Contender> field = closeLeaders(m_standings);
+    std::vector<Contender> field = m_standings.finalists();
     if (field.empty())
         return;
     notify(m_context.events.retiming);
@@ -295,20 +317,8 @@ void Run::retime(double budgetSeconds, bool withLatest) {
     kernels.reserve(field.size());
     for (const Contender& contender : field)
         kernels.push_back(contender.timed);
-    const std::vector<LeaderTime> times =
-        m_context.runner.retime(m_context.task, kernels, budgetSeconds, {}).value();
-
-    // Paired ratios give the order, and the clock gives the fastest one's time.
-    const double fastest = std::ranges::min_element(times, {}, &LeaderTime::relative)->seconds;
-    std::vector<RetimedTrial> figures;
-    for (std::size_t index = 0; index < field.size(); ++index) {
-        const LeaderTime& time = times[index];
-        const double seconds = fastest * time.relative;
-        const double scale = seconds / time.seconds;
-        figures.push_back(
-            {field[index].trial,
-             {seconds, std::min(seconds, time.low * scale), std::max(seconds, time.high * scale)}});
-    }
+    const std::vector<RetimedTrial> figures = figuresOf(
+        field, m_context.runner.retime(m_context.task, kernels, budgetSeconds, {}).value());
     m_context.database.commitRetiming(figures);
     m_winner = std::ranges::min(std::span(figures).first(eligible), {}, [](const auto& leader) {
                    return std::pair(leader.figure.seconds, leader.trial);

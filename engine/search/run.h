@@ -61,6 +61,7 @@ private:
         RunResult result;
         Placing placing;
         std::string note;
+        ClockedTime clocked;
     };
 
     [[nodiscard]] bool stillCounts(const TuningRecord& record) const;

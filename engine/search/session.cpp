@@ -141,6 +141,15 @@ std::optional<Roof> storedRoof(const std::filesystem::path& path, const Target& 
     return stored ? roofOf(*stored) : std::nullopt;
 }
 
+Roof higherOf(const Roof& a, const Roof& b) {
+    return {std::max(a.f32FlopsPerSecond, b.f32FlopsPerSecond),
+            std::max(a.f64FlopsPerSecond, b.f64FlopsPerSecond),
+            std::max(a.l1BytesPerSecond, b.l1BytesPerSecond),
+            std::max(a.l2BytesPerSecond, b.l2BytesPerSecond),
+            std::max(a.l3BytesPerSecond, b.l3BytesPerSecond),
+            std::max(a.memoryBytesPerSecond, b.memoryBytesPerSecond)};
+}
+
 /// Does all that can still refuse the task, and stores nothing. Nothing if interrupted.
 std::optional<Roof> prepare(const std::filesystem::path& path, Runner& runner,
                             const MeasureTask& task, const Interruption& interruption) {
@@ -266,9 +275,8 @@ RunOutcome Session::measure(const Workload& workload, const Target& target, cons
 }
 
 Roof Session::roof(const Target& target) {
-    if (const std::optional<Roof> stored = storedRoof(m_database, target))
-        return *stored;
-    const Roof roof = m_runner->measureRoof(target, {}).value();
+    const Roof stored = storedRoof(m_database, target).value_or(Roof{});
+    const Roof roof = higherOf(stored, m_runner->measureRoof(target, {}).value());
     commitTarget(*openDatabase(m_database), target, roof);
     return roof;
 }

@@ -78,7 +78,7 @@ public:
                        std::optional<double> tolerance = {}, const RunEvents& events = {},
                        const std::stop_token& stop = {});
 
-    /// The stored roof, which is measured and stored first if there is none.
+    /// Measures the roof again and stores the higher of each figure, since noise only lowers them.
     [[nodiscard]] Roof roof(const Target& target);
 
     /// Throws Error unless `trial` is fit to ship. One that passed under another tolerance or

@@ -13,15 +13,55 @@ constexpr std::size_t leaderCount = 6;
 constexpr double winningRatio = 0.997;
 /// Keeps the incumbent strictly first.
 constexpr double hair = 1.0001;
+/// A trial this much slower than the incumbent cannot win the re-timing.
+constexpr double contendingRatio = 1.1;
+/// The most that a slow spell is believed to stretch a kernel's time.
+constexpr double largestDrift = 2;
+constexpr std::size_t roundSamples = 30;
 
 } // namespace
+
+void ClockedTime::add(std::span<const double> samples) {
+    m_openRound.insert(m_openRound.end(), samples.begin(), samples.end());
+    if (m_openRound.size() >= roundSamples) {
+        m_bestRound = seconds();
+        m_openRound.clear();
+    }
+}
+
+std::optional<double> ClockedTime::seconds() const {
+    if (m_openRound.empty())
+        return m_bestRound;
+    return std::min(m_bestRound.value_or(HUGE_VAL), quantile(m_openRound, undisturbedShare));
+}
 
 const Contender* Standings::incumbent() const {
     return m_leaders.empty() ? nullptr : &m_leaders.front();
 }
 
-bool Standings::challenges(const RunResult& result) {
-    return result.status == TrialStatus::Ok && result.ratio && *result.ratio < winningRatio;
+std::vector<Contender> Standings::finalists() const {
+    std::vector<Contender> field = m_leaders;
+    std::erase_if(field, [&](const Contender& leader) {
+        return leader.score > incumbent()->score * contendingRatio;
+    });
+    if (m_quickest && std::ranges::count(field, m_quickest->codeHash, &Contender::codeHash) == 0)
+        field.push_back(*m_quickest);
+    return field;
+}
+
+double Standings::credibleRatio(const RunResult& result) const {
+    const double least = quantile(result.samples, undisturbedShare) / largestDrift;
+    return std::max(result.ratio.value(), least / m_leaders.front().timed.seconds);
+}
+
+/// A new best is given less time than the old one, which its own samples may not have shown yet.
+double Standings::incumbentSeconds() const {
+    const Contender& best = m_leaders.front();
+    return std::max(best.timed.seconds, best.clocked.seconds().value_or(0));
+}
+
+bool Standings::challenges(const RunResult& result) const {
+    return result.status == TrialStatus::Ok && result.ratio && credibleRatio(result) < winningRatio;
 }
 
 Placing Standings::place(const RunResult& result, const RunResult* confirmation) const {
@@ -30,28 +70,42 @@ Placing Standings::place(const RunResult& result, const RunResult* confirmation)
     if (!result.ratio)
         return placeBehind(result.seconds);
     if (!confirmation || !confirmation->ratio)
-        return behindBy(*result.ratio);
+        return behindBy(credibleRatio(result));
     if (!challenges(*confirmation))
-        return behindBy(std::sqrt(*result.ratio * *confirmation->ratio));
+        return behindBy(std::sqrt(credibleRatio(result) * credibleRatio(*confirmation)));
 
     // The first ratio was picked for being low; the second is the fair one.
     const Contender& old = m_leaders.front();
     const double clocked = std::min(quantile(result.samples, undisturbedShare),
                                     quantile(confirmation->samples, undisturbedShare));
-    return {std::min(clocked, old.timed.seconds / hair), old.score * *confirmation->ratio, true};
+    return {std::min(clocked, old.timed.seconds / hair), old.score * credibleRatio(*confirmation),
+            true};
 }
 
 Placing Standings::placeBehind(double seconds) const {
-    return m_leaders.empty() ? Placing{seconds, seconds}
-                             : behindBy(seconds / m_leaders.front().timed.seconds);
+    return m_leaders.empty() ? Placing{seconds, seconds} : behindBy(seconds / incumbentSeconds());
 }
 
 Placing Standings::behindBy(double ratio) const {
     ratio = std::max(ratio, hair);
-    return {m_leaders.front().timed.seconds * ratio, m_leaders.front().score * ratio};
+    return {incumbentSeconds() * ratio, m_leaders.front().score * ratio};
+}
+
+void Standings::clockIncumbent(const RunResult& result) {
+    if (m_leaders.empty())
+        return;
+    m_leaders.front().clocked.add(result.incumbentSamples);
+    keepIfQuickest(m_leaders.front());
+}
+
+void Standings::keepIfQuickest(const Contender& contender) {
+    const std::optional<double> seconds = contender.clocked.seconds();
+    if (seconds && (!m_quickest || seconds < m_quickest->clocked.seconds()))
+        m_quickest = contender;
 }
 
 void Standings::admit(Contender contender) {
+    keepIfQuickest(contender);
     if (std::ranges::count(m_leaders, contender.codeHash, &Contender::codeHash) > 0)
         return;
     const auto position =

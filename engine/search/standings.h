@@ -5,15 +5,31 @@
 /// across the whole run, and they decide. Its *seconds* are for people and the database: a new best
 /// has what the clock showed, so that lucky ratios cannot compound, and any other trial the
 /// incumbent's times its ratio. The incumbent has the lowest of both.
+///
+/// A stalled incumbent makes any rival look fast, so a ratio counts only as far as the rival's own
+/// samples bear it out.
 #include "engine/measure/runner.h"
 
 namespace hone {
+
+/// One kernel's undisturbed time, from all the samples that a run has taken of it.
+class ClockedTime {
+public:
+    void add(std::span<const double> samples);
+    /// The 5th percentile of the best round. None without samples.
+    [[nodiscard]] std::optional<double> seconds() const;
+
+private:
+    std::optional<double> m_bestRound;
+    std::vector<double> m_openRound;
+};
 
 struct Contender {
     RecordId trial = 0;
     TimedKernel timed;
     double score = 0;
     std::string codeHash;
+    ClockedTime clocked;
 };
 
 struct Placing {
@@ -28,20 +44,29 @@ public:
     [[nodiscard]] const Contender* incumbent() const;
     /// Best first, each with its own code.
     [[nodiscard]] const std::vector<Contender>& leaders() const { return m_leaders; }
+    /// Those who may win the re-timing: the close leaders, and whoever the clock saw fastest.
+    [[nodiscard]] std::vector<Contender> finalists() const;
 
     /// Whether `result` would make a new best, and so must be timed again first.
-    [[nodiscard]] static bool challenges(const RunResult& result);
+    [[nodiscard]] bool challenges(const RunResult& result) const;
     /// Places a valid result, given the second timing of one that challenges.
     [[nodiscard]] Placing place(const RunResult& result, const RunResult* confirmation) const;
     /// Places a time from an earlier run behind the incumbent.
     [[nodiscard]] Placing placeBehind(double seconds) const;
+    /// Places a trial that takes `ratio` times as long as the incumbent.
+    [[nodiscard]] Placing behindBy(double ratio) const;
+    /// Notes the incumbent's side of a paired timing.
+    void clockIncumbent(const RunResult& result);
     /// Keeps `contender` if it is among the leaders.
     void admit(Contender contender);
 
 private:
-    [[nodiscard]] Placing behindBy(double ratio) const;
+    [[nodiscard]] double credibleRatio(const RunResult& result) const;
+    [[nodiscard]] double incumbentSeconds() const;
+    void keepIfQuickest(const Contender& contender);
 
     std::vector<Contender> m_leaders;
+    std::optional<Contender> m_quickest; ///< By its own samples, whatever its score.
 };
 
 } // namespace hone

@@ -18,6 +18,10 @@ struct FakeMachine {
     /// By the number of the run: how slow the machine is, and the error of a paired ratio.
     std::function<double(int)> drift = [](int) { return 1.0; };
     std::function<double(int)> luck = [](int) { return 1.0; };
+    /// By the candidate: how much slower the incumbent alone runs beside it.
+    std::function<double(int)> stall = [](int) { return 1.0; };
+    double retimingDrift = 1;
+    Roof roof{1e11, 5e10, 1e11, 1e11, 1e10, 1e10};
     std::function<TrialStatus(int)> status = [](int) { return TrialStatus::Ok; };
     bool oneBinary = false;
     bool refusesTask = false;
@@ -73,7 +77,8 @@ public:
         const double sample = secondsOf(candidate) * m_machine.drift(turn);
         if (!incumbent)
             return RunResult{.samples = {sample}, .seconds = sample};
-        const double theirs = secondsOf(incumbent->kernel) * m_machine.drift(turn);
+        const double theirs = secondsOf(incumbent->kernel) * m_machine.drift(turn) *
+                              m_machine.stall(m_machine.numberOf(candidate));
         const double ratio = sample / theirs * m_machine.luck(turn);
         return RunResult{.samples = {sample},
                          .seconds = incumbent->seconds * ratio,
@@ -87,7 +92,7 @@ public:
                                                   const Interruption& /*interruption*/) override {
         std::vector<LeaderTime> times;
         for (const TimedKernel& leader : leaders) {
-            const double seconds = secondsOf(leader.kernel);
+            const double seconds = secondsOf(leader.kernel) * m_machine.retimingDrift;
             times.push_back({seconds, 0.99 * seconds, 1.02 * seconds});
         }
         const double fastest = std::ranges::min(times, {}, &LeaderTime::seconds).seconds;
@@ -99,7 +104,7 @@ public:
     std::optional<Roof> measureRoof(const Target& /*target*/,
                                     const Interruption& /*interruption*/) override {
         ++m_machine.roofs;
-        return Roof{1e11, 5e10, 1e11, 1e11, 1e10, 1e10};
+        return m_machine.roof;
     }
 
 private:
@@ -177,6 +182,41 @@ private slots:
         const RunOutcome outcome = bench.tune({.trials = 100});
         QVERIFY(outcome.curve.size() > 10);
         QVERIFY(outcome.curve.back().kernelSeconds > 0.99e-3);
+    }
+
+    void aStalledIncumbentNeitherLosesNorShiftsTheScale() {
+        for (const double slow : {1.5e-3, 3e-3}) {
+            Bench bench;
+            bench.machine.trueSeconds = [=](int kernel) { return kernel == 0 ? 1e-3 : slow; };
+            bench.machine.stall = [](int kernel) { return kernel == 3 ? 10.0 : 1.0; };
+            const RunOutcome outcome = bench.tune({.trials = 20});
+            QCOMPARE(outcome.result->codeHash, "0");
+            QCOMPARE(reportedSeconds(*outcome.result), 1e-3);
+            for (const TuningRecord& trial : bench.trials(outcome)) {
+                const double leastShare = trial.codeHash == "3" ? 0.5 : 0.99;
+                QVERIFY(trial.seconds.value() >= leastShare * trial.samples.front());
+            }
+        }
+    }
+
+    void aSlowSpellInTheRetimingOnlyWidensTheInterval() {
+        Bench bench;
+        bench.machine.drift = [](int turn) { return turn / 3 == 2 ? 1.0 : 1.3; };
+        bench.machine.retimingDrift = 1.3;
+        bench.machine.trueSeconds = [](int kernel) { return kernel == 0 ? 1e-3 : 2e-3; };
+        const RetimedFigure figure = bench.tune({.trials = 15}).result->retimed.value();
+        QCOMPARE(figure.seconds, 1e-3);
+        QVERIFY(figure.high > 1.3e-3);
+    }
+
+    void aRoofFromASlowSpellRecovers() {
+        Bench bench;
+        (void)bench.tune({.trials = 1});
+        Roof expected = bench.machine.roof;
+        expected.f32FlopsPerSecond = bench.machine.roof.f32FlopsPerSecond = 2e11;
+        bench.machine.roof.l1BytesPerSecond /= 2;
+        QCOMPARE(bench.session.roof(bench.target), expected);
+        QCOMPARE(bench.tune({.trials = 1}).start.roof, expected);
     }
 
     void timesIdenticalCodeOnce() {
