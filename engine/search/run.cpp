@@ -135,6 +135,9 @@ void Run::reviveLeaders(Preloaded& preloaded, const Interruption& interruption) 
         }
     }
     const auto builds = m_context.builder.build(m_context.task, schedulesOf(revived), interruption);
+    // A re-timing of only some leaders could take the lead from the best.
+    if (std::ranges::any_of(builds, std::logical_not()))
+        return;
     for (std::size_t index = 0; index < builds.size(); ++index) {
         const std::optional<BuildResult>& build = builds[index];
         if (!build || build->status != TrialStatus::Ok)

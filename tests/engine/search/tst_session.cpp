@@ -23,6 +23,8 @@ struct FakeMachine {
     double retimingDrift = 1;
     Roof roof{1e11, 5e10, 1e11, 1e11, 1e10, 1e10};
     std::function<TrialStatus(int)> status = [](int) { return TrialStatus::Ok; };
+    /// By the kernel, as it is built: whether that build is interrupted.
+    std::function<bool(int)> interrupts = [](int) { return false; };
     bool oneBinary = false;
     bool refusesTask = false;
     std::map<std::string, int> kernels;
@@ -44,7 +46,9 @@ public:
             const std::string code = m_machine.oneBinary ? "code" : stepsKey(steps);
             const int number =
                 m_machine.kernels.try_emplace(code, countOf(m_machine.kernels)).first->second;
-            if (m_machine.status(number) == TrialStatus::BuildError)
+            if (m_machine.interrupts(number))
+                results.emplace_back();
+            else if (m_machine.status(number) == TrialStatus::BuildError)
                 results.emplace_back(BuildResult{TrialStatus::BuildError, "too large"});
             else
                 results.emplace_back(
@@ -273,6 +277,15 @@ private slots:
         QCOMPARE(bench.trials(outcome).size(), 7U);
         QCOMPARE(openDatabase(bench.path)->run(outcome.start.run).state, RunState::Stopped);
         QVERIFY(outcome.result->retimed.has_value());
+    }
+
+    void stoppingWhileTheLeadersAreRebuiltKeepsTheBest() {
+        Bench bench;
+        const RunOutcome first = bench.tune({.trials = 5});
+        std::stop_source source;
+        bench.machine.interrupts = [&](int kernel) { return kernel == 0 && source.request_stop(); };
+        QCOMPARE(bench.tune({}, {}, source.get_token()).state, RunState::Stopped);
+        QCOMPARE(bench.best(), first.result->id);
     }
 
     void theBestOfABrokenRunLeadsTheNext() {
