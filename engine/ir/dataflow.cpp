@@ -71,4 +71,9 @@ bool runsAtCreation(const Program& program, int stage) {
     return program[stage].site.kind == Site::Kind::Creation;
 }
 
+bool coversOutput(const Stage& stage, const Stage& tensor) {
+    return tensor.role == Role::Output && tensor.type == stage.type &&
+           std::ranges::equal(stage.axes, tensor.shape(), {}, &Axis::extent);
+}
+
 } // namespace hone

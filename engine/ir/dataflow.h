@@ -41,4 +41,7 @@ struct LoopPlace {
 
 [[nodiscard]] bool runsAtCreation(const Program& program, int stage);
 
+/// Whether `tensor` is an output with one element for each point of `stage`'s axes.
+[[nodiscard]] bool coversOutput(const Stage& stage, const Stage& tensor);
+
 } // namespace hone

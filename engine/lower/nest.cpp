@@ -29,7 +29,7 @@ public:
         for (int stage = 0; stage < m_program.size(); ++stage) {
             regions.push_back(wholeRegion(m_program[stage]));
             m_context.layouts.emplace_back();
-            if (!m_program[stage].isComputed())
+            if (m_program[stage].role != Role::Intermediate)
                 m_context.layouts.back().emplace(m_program[stage], regions.back());
         }
         for (const Site::Kind kind : {Site::Kind::Creation, Site::Kind::Root}) {

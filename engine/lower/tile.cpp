@@ -117,6 +117,7 @@ private:
         const Lanes lanes{m_width, active};
         Expr value = lowerValue(m_context, m_stage.body, coordinates);
         emitPrefetches(value, out);
+        emitOutputPrefetches(coordinates, out);
         coordinates.resize(m_stage.rank());
         if (!m_inTile) {
             if (const Expr place = lowerPlace(m_context, m_number, coordinates))
@@ -165,6 +166,15 @@ private:
                 if (read->source == prefetch.source)
                     emitPrefetch(read, prefetch.bytes, out);
             }
+        }
+    }
+
+    void emitOutputPrefetches(const std::vector<Index>& coordinates, Block& out) {
+        for (const auto& [source, bytes] : m_stage.prefetches) {
+            if (!coversOutput(m_stage, m_context.program[source]))
+                continue;
+            if (const Expr place = lowerPlace(m_context, source, coordinates))
+                emitPrefetch(place, bytes, out);
         }
     }
 

@@ -5,11 +5,40 @@
 #include <llvm/Analysis/VectorUtils.h>
 #include <llvm/IR/Module.h>
 
+#include <bit>
+
 namespace hone::cpu {
 namespace {
 
 using llvm::Value;
 using loop::Lanes;
+
+/// So many evaluations of an inline function are emitted side by side.
+constexpr int interleavedCalls = 4;
+
+bool isInlineFunction(Op op) {
+    return op == Op::Exp || op == Op::Log || op == Op::Tanh || op == Op::Erf;
+}
+
+/// What an Assign or a Store computes.
+struct Computation {
+    Expr value;
+    Lanes lanes;
+    int target = -1;
+};
+
+/// Those of the statements from `next` up to the first loop or branch.
+std::vector<Computation> runFrom(loop::Block::const_iterator next,
+                                 loop::Block::const_iterator end) {
+    std::vector<Computation> run;
+    for (; next != end && !loop::bodyOf(*next); ++next) {
+        if (const auto* assign = std::get_if<loop::Assign>(&next->node))
+            run.push_back({assign->value, assign->lanes, assign->target});
+        else if (const auto& store = std::get<loop::Store>(next->node); store.value)
+            run.push_back({store.value, store.lanes});
+    }
+    return run;
+}
 
 class TileEmitter {
 public:
@@ -24,40 +53,75 @@ public:
 
 private:
     void emit(const loop::Block& block) {
-        bool inRun = false;
+        std::vector<Computation> run;
+        std::span<const Computation> ahead;
         for (auto next = block.begin(); next != block.end(); ++next) {
-            if (!inRun)
-                m_memory.beginRun(readsOfRun(next, block.end()));
-            inRun = loop::bodyOf(*next) == nullptr;
-            if (const auto* loop = std::get_if<loop::For>(&next->node))
+            if (ahead.empty()) {
+                run = runFrom(next, block.end());
+                ahead = run;
+                m_memory.beginRun(fullWidthReads(run));
+            }
+            const auto* store = std::get_if<loop::Store>(&next->node);
+            if (const auto* loop = std::get_if<loop::For>(&next->node)) {
                 m_emitter.emitFor(loop->variable, loop->range, [&] { emit(loop->body); });
-            else if (const auto* branch = std::get_if<loop::If>(&next->node))
+            } else if (const auto* branch = std::get_if<loop::If>(&next->node)) {
                 m_emitter.emitIf(value(branch->condition, {}), [&] { emit(branch->body); });
-            else if (const auto* assign = std::get_if<loop::Assign>(&next->node))
-                emitAssign(*assign);
-            else if (const auto& store = std::get<loop::Store>(next->node); store.value)
-                m_memory.store(store.place, value(store.value, store.lanes), store.lanes);
-            else
-                m_memory.prefetch(store.place);
+            } else if (store && !store->value) {
+                m_memory.prefetch(store->place);
+            } else {
+                interleave(ahead);
+                ahead = ahead.subspan(1);
+                if (store)
+                    m_memory.store(store->place, value(store->value, store->lanes), store->lanes);
+                else
+                    emitAssign(std::get<loop::Assign>(next->node));
+            }
         }
     }
 
-    static std::vector<Expr> readsOfRun(loop::Block::const_iterator next,
-                                        loop::Block::const_iterator end) {
+    static std::vector<Expr> fullWidthReads(const std::vector<Computation>& run) {
         std::vector<Expr> reads;
-        const auto collect = [&](const auto* statement) {
-            if (!statement || statement->lanes.active < statement->lanes.width)
-                return;
-            forEachNode(statement->value, [&](const Expr& node) {
-                if (node->op == Op::Read)
-                    reads.push_back(node);
-            });
-        };
-        for (; next != end && !loop::bodyOf(*next); ++next) {
-            collect(std::get_if<loop::Assign>(&next->node));
-            collect(std::get_if<loop::Store>(&next->node));
+        for (const Computation& computation : run) {
+            if (computation.lanes.active == computation.lanes.width)
+                std::ranges::copy(readsOf(computation.value), std::back_inserter(reads));
         }
         return reads;
+    }
+
+    /// Evaluates the first inline function of each of the next few statements as one wide vector.
+    /// A polynomial is one long chain of dependent instructions, and processors do not look far
+    /// enough ahead to overlap several of them by themselves.
+    void interleave(std::span<const Computation> ahead) {
+        std::vector<Expr> calls;
+        std::set<int> assigned;
+        for (const auto& [statement, lanes, target] :
+             ahead.first(std::min<std::size_t>(ahead.size(), interleavedCalls))) {
+            Expr call;
+            forEachNode(statement, [&](const Expr& node) {
+                call = !call && isInlineFunction(node->op) ? node : call;
+            });
+            bool ready = call && !m_evaluated.contains(&*call) && lanes.width > 1 &&
+                         lanes == ahead.front().lanes &&
+                         (calls.empty() || call->op == calls.front()->op);
+            forEachNode(call, [&](const Expr& node) {
+                ready = ready && !(node->op == Op::Accumulator && assigned.contains(node->source));
+            });
+            if (!ready)
+                break;
+            calls.push_back(call);
+            assigned.insert(target);
+        }
+        calls.resize(std::bit_floor(calls.size()));
+        if (calls.size() < 2)
+            return;
+        const Lanes lanes = ahead.front().lanes;
+        std::vector<Value*> arguments;
+        for (const Expr& call : calls)
+            arguments.push_back(value(call->operands.front(), lanes));
+        Value* results = apply(calls.front()->op, llvm::concatenateVectors(m_ir, arguments));
+        for (int at = 0; at < countOf(calls); ++at)
+            m_evaluated[&*calls[at]] = m_ir.CreateShuffleVector(
+                results, llvm::createSequentialMask(at * lanes.width, lanes.width, 0));
     }
 
     void emitAssign(const loop::Assign& assign) {
@@ -83,6 +147,8 @@ private:
     }
 
     Value* value(const Expr& expr, Lanes lanes) {
+        if (const auto evaluated = m_evaluated.extract(&*expr))
+            return evaluated.mapped();
         switch (expr->op) {
         case Op::Literal:
             return llvm::ConstantFP::get(m_emitter.typeOf(m_type, lanes.width), expr->literal);
@@ -152,6 +218,8 @@ private:
     ScalarType m_type;
     VectorMemory m_memory;
     std::map<int, llvm::AllocaInst*> m_registers;
+    std::map<const Node*, Value*>
+        m_evaluated; ///< By `interleave`, until their statements use them.
 };
 
 } // namespace

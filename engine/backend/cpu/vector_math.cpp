@@ -17,15 +17,15 @@ struct Format {
     int mantissaBits;
     int bias;
     double expLimit; ///< Beyond plus or minus this, exp is infinite or zero.
-    int expDegree;   ///< Of the Taylor series on half of ln 2.
+    int expDegree;   ///< Of (exp(r) - 1) / r within half of ln 2.
     int logTerms;    ///< Of the series of artanh.
     double tanhSaturates;
     double erfSaturates;
     int erfDegree;
 };
 
-constexpr Format single{23, 127, 105, 6, 5, 10, 4, 11};
-constexpr Format dual{52, 1023, 746, 12, 11, 20, 6, 32};
+constexpr Format single{23, 127, 105, 4, 5, 10, 4, 11};
+constexpr Format dual{52, 1023, 746, 10, 11, 20, 6, 32};
 
 /// ln 2 in two parts; the first has so few bits that its multiples are exact.
 constexpr double ln2Coarse = 355.0 / 512;
@@ -72,8 +72,8 @@ public:
                          real(m_format.expLimit), false);
         const auto [exponent, rest] = reduce(x, 2 * m_format.bias);
         Value* half = m_ir.CreateLShr(exponent, 1);
-        Value* scaled =
-            m_ir.CreateFMul(polynomial(rest, taylor(0, m_format.expDegree)), powerOfTwo(half));
+        Value* scaled = m_ir.CreateFMul(fma(rest, expSlope(rest, m_format.expDegree), real(1)),
+                                        powerOfTwo(half));
         return m_ir.CreateFMul(scaled, powerOfTwo(m_ir.CreateSub(exponent, half)));
     }
 
@@ -144,15 +144,15 @@ private:
         return sum;
     }
 
-    /// 1/first!, ..., 1/last!
-    static std::vector<double> taylor(int first, int last) {
-        std::vector<double> coefficients;
-        double factorial = 1;
-        for (int power = 0; power <= last; factorial *= ++power) {
-            if (power >= first)
-                coefficients.push_back(1 / factorial);
-        }
-        return coefficients;
+    /// (exp(r) - 1) / r, for what `reduce` leaves.
+    Value* expSlope(Value* r, int degree) {
+        constexpr long double reach = 0.347L;
+        std::vector<double> coefficients = interpolate(
+            [&](long double u) { return u == 0 ? 1 : std::expm1(u * reach) / (u * reach); },
+            degree);
+        for (int power = 1; power <= degree; ++power)
+            coefficients[power] /= static_cast<double>(std::pow(reach, power));
+        return polynomial(r, coefficients);
     }
 
     /// x as n * ln 2 + rest. Adding a large constant rounds n and leaves n + bias in the low bits.
@@ -171,7 +171,7 @@ private:
     Value* expMinusOne(Value* x) {
         const auto [exponent, rest] = reduce(x, m_format.bias);
         Value* scale = powerOfTwo(exponent);
-        Value* small = m_ir.CreateFMul(rest, polynomial(rest, taylor(1, m_format.expDegree + 1)));
+        Value* small = m_ir.CreateFMul(rest, expSlope(rest, m_format.expDegree + 1));
         return fma(small, scale, m_ir.CreateFSub(scale, real(1)));
     }
 

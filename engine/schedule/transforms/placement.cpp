@@ -78,10 +78,11 @@ void storeAs(Program& program, const std::vector<LoopRef>& levels) {
 
 void prefetch(Program& program, StageRef stage, StageRef source, Int bytes) {
     Stage changed = program[stage.stage];
-    if (std::ranges::none_of(changed.reads(),
+    if (!coversOutput(changed, program[source.stage]) &&
+        std::ranges::none_of(changed.reads(),
                              [&](const Expr& read) { return read->source == source.stage; }))
-        throw Error(
-            fmt::format("'{}' does not read '{}'", changed.name, program[source.stage].name));
+        throw Error(fmt::format("'{}' does not read '{}', nor is that an output of its shape",
+                                changed.name, program[source.stage].name));
     changed.prefetches.push_back({source.stage, bytes});
     program.replace(stage.stage, std::move(changed));
 }
