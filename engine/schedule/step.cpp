@@ -64,6 +64,7 @@ const std::vector<Entry<Transform>>& transformRegistry() {
         {"inline", {"STAGE"}, unpacking(inlineStage)},
         {"fuse", {"STAGE", "STAGE"}, unpacking(fuse)},
         {"pack", {"STAGE", "N"}, unpacking(pack)},
+        {"extract", {"STAGE", "N"}, unpacking(extract)},
         {"pad", {"STAGE", "N"}, unpacking(pad)},
         {"flatten", {"AXIS", "AXIS"}, unpacking(flatten)},
         {"factor", {"AXIS", "N"}, unpacking(factor)},

@@ -1,3 +1,4 @@
+#include "engine/ir/subexpressions.h"
 #include "engine/space/accesses.h"
 #include "engine/space/rules.h"
 
@@ -58,6 +59,29 @@ bool fuseEpilogue(Rewriter& rewriter, const Dataflow& dataflow, int number) {
                source.elementCount() == program[number].elementCount() &&
                rewriter.attempt({"fuse", {StageRef{number}, StageRef{read->source}}});
     });
+}
+
+/// The outermost call in `stage` that the workload evaluates at least twice for each value.
+std::optional<Step> findRepeatedCall(const Program& program, int number) {
+    const std::vector<Expr> calls = transcendentalsOf(program[number].body);
+    for (int call = countOf(calls); call > 0; --call) {
+        const Detached wanted = detach(program[number], calls[call - 1]);
+        const double values = Stage{.axes = wanted.axes}.pointCount();
+        double evaluations = 0;
+        for (int other = 0; other < program.size(); ++other) {
+            for (const Expr& candidate : transcendentalsOf(program[other].body))
+                evaluations += detach(program[other], candidate).hasValuesOf(wanted)
+                                   ? program[other].pointCount()
+                                   : 0;
+        }
+        // Values of a window or of a pair of operands may be too many to store.
+        double largestRead = 0;
+        for (const Expr& read : readsOf(wanted.body))
+            largestRead = std::max(largestRead, real(program[read->source].elementCount()));
+        if (evaluations >= 2 * values && values <= largestRead)
+            return Step{"extract", {StageRef{number}, Int{call}}};
+    }
+    return std::nullopt;
 }
 
 bool hasInvariantFactor(const Stage& stage, const Expr& product) {
@@ -132,6 +156,11 @@ std::optional<Step> findFlattening(const Program& program, int number) {
 void normalize(Walk& walk) {
     Rewriter rewriter{walk.program()};
     const Program& program = rewriter.program;
+    for (int number = 0; number < walk.program().size(); ++number) {
+        for (auto step = findRepeatedCall(program, number);
+             step && Dataflow(program).isLive(number) && rewriter.attempt(*step);)
+            step = findRepeatedCall(program, number);
+    }
     const Dataflow written(program);
     for (const int number : written.order()) {
         const Dataflow dataflow(program);

@@ -5,9 +5,9 @@
 // never by a name. Knobs are called STAGE.what.
 namespace hone::space {
 
-/// Removes differences of spelling: inlines copies and values that are read once, fuses
-/// epilogues, hoists factors out of sums, factors axes that are read under / or %, and flattens
-/// axes that are contiguous everywhere.
+/// Removes differences of spelling: shares repeated calls, inlines copies and values that are read
+/// once, fuses epilogues, hoists factors out of sums, factors axes that are read under / or %, and
+/// flattens axes that are contiguous everywhere.
 void normalize(Walk& walk);
 
 /// `inline`: whether to recompute a value that is read several times.

@@ -1,6 +1,7 @@
 // The functions that do the arithmetic.
 #include "engine/backend/cpu/vector_math.h"
 #include "engine/backend/cpu/vector_memory.h"
+#include "engine/ir/subexpressions.h"
 
 #include <llvm/Analysis/VectorUtils.h>
 #include <llvm/IR/Module.h>
@@ -15,10 +16,6 @@ using loop::Lanes;
 
 /// So many evaluations of an inline function are emitted side by side.
 constexpr int interleavedCalls = 4;
-
-bool isInlineFunction(Op op) {
-    return op == Op::Exp || op == Op::Log || op == Op::Tanh || op == Op::Erf;
-}
 
 /// What an Assign or a Store computes.
 struct Computation {
@@ -98,7 +95,7 @@ private:
              ahead.first(std::min<std::size_t>(ahead.size(), interleavedCalls))) {
             Expr call;
             forEachNode(statement, [&](const Expr& node) {
-                call = !call && isInlineFunction(node->op) ? node : call;
+                call = !call && isTranscendental(node->op) ? node : call;
             });
             bool ready = call && !m_evaluated.contains(&*call) && lanes.width > 1 &&
                          lanes == ahead.front().lanes &&

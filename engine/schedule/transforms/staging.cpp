@@ -1,5 +1,6 @@
 #include "db/error.h"
 #include "engine/ir/dataflow.h"
+#include "engine/ir/subexpressions.h"
 #include "engine/schedule/transforms/editing.h"
 #include "engine/schedule/transforms/transforms.h"
 
@@ -32,7 +33,7 @@ Expr readNumber(const Stage& stage, Int number) {
     return reads[number - 1];
 }
 
-void replaceRead(Program& program, int number, const Expr& read, const Expr& replacement) {
+void replaceIn(Program& program, int number, const Expr& read, const Expr& replacement) {
     Stage stage = program[number];
     const auto replace = [&](const Expr& node) { return node == read ? replacement : node; };
     stage.body = rewrite(stage.body, replace);
@@ -122,19 +123,28 @@ void fuse(Program& program, StageRef stage, StageRef reduction) {
 void pack(Program& program, StageRef stage, Int read) {
     const Stage reader = program[stage.stage];
     const Expr packed = readNumber(reader, read);
-    std::vector<Axis> axes;
-    std::vector<Index> inCopy(reader.axes.size());
-    std::vector<Index> inReader;
-    for (int axis = 0; axis < countOf(reader.axes); ++axis) {
-        if (!uses(packed, axis))
-            continue;
-        inCopy[axis] = Index::variable(countOf(axes));
-        inReader.push_back(Index::variable(axis));
-        axes.push_back({reader.axes[axis].name, reader.axes[axis].extent});
+    const Detached copy = detach(reader, packed);
+    const int number = appendStage(program, program[packed->source].name + "_packed", reader.type,
+                                   copy.axes, copy.body);
+    replaceIn(program, stage.stage, packed, readOf(number, copy.indices));
+}
+
+void extract(Program& program, StageRef stage, Int call) {
+    const Stage owner = program[stage.stage];
+    const std::vector<Expr> calls = transcendentalsOf(owner.body);
+    if (call > countOf(calls))
+        throw Error(fmt::format("'{}' has no call number {} of exp, log, tanh or erf; it has {}",
+                                owner.name, call, calls.size()));
+    const Detached shared = detach(owner, calls[call - 1]);
+    const int number =
+        appendStage(program, owner.name + "_shared", owner.type, shared.axes, shared.body);
+    for (int other = 0; other < number; ++other) {
+        for (const Expr& candidate : transcendentalsOf(program[other].body)) {
+            const Detached same = detach(program[other], candidate);
+            if (program[other].type == owner.type && same.hasValuesOf(shared))
+                replaceIn(program, other, candidate, readOf(number, same.indices));
+        }
     }
-    const int copy = appendStage(program, program[packed->source].name + "_packed", reader.type,
-                                 std::move(axes), substitute(packed, inCopy));
-    replaceRead(program, stage.stage, packed, readOf(copy, inReader));
 }
 
 void pad(Program& program, StageRef stage, Int read) {
@@ -158,7 +168,7 @@ void pad(Program& program, StageRef stage, Int read) {
     const int copy =
         appendStage(program, program[padded->source].name + "_padded", reader.type, std::move(axes),
                     readOf(padded->source, inSource, padded->outside));
-    replaceRead(program, stage.stage, padded, readOf(copy, inReader));
+    replaceIn(program, stage.stage, padded, readOf(copy, inReader));
 }
 
 } // namespace hone::transforms

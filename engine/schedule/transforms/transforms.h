@@ -24,6 +24,7 @@ void prefetch(Program& program, StageRef stage, StageRef source, Int bytes);
 void inlineStage(Program& program, StageRef stage);
 void fuse(Program& program, StageRef stage, StageRef reduction);
 void pack(Program& program, StageRef stage, Int read);
+void extract(Program& program, StageRef stage, Int call);
 void pad(Program& program, StageRef stage, Int read);
 
 // axes.cpp

@@ -97,8 +97,7 @@ private slots:
             << "conv2d H=7 W=7 CI=9 CO=24" << "Y.algorithm=direct Y.flatten=y,x";
         QTest::newRow("split reduction") << "norm2 M=101 N=97" << "Y.split_reduction=2";
         QTest::newRow("inlined") << "softmax M=9 N=45" << "E.inline=yes";
-        QTest::newRow("materialised")
-            << "softmax M=9 N=45" << "E.inline=no E.site=whole";
+        QTest::newRow("materialised") << "softmax M=9 N=45" << "E.inline=no E.site=whole";
     }
     void pinnedAlgorithmsAreRight() {
         QFETCH(QString, workload);
@@ -124,6 +123,11 @@ private slots:
                "else 0\n"
                "U[h: 28, w: 28, f: 48] = b[f] + T[h, w, f]\nout O[h: 28, w: 28, f: 48] = max(0, "
                "U[h, w, f])";
+        QTest::newRow("exp written twice")
+            << "softmax M=64 N=1000"
+            << "in X: f32[64, 1000]\nm[i: 64] = max(j: 1000) X[i, j]\n"
+               "s[i: 64] = sum(j: 1000) exp(X[i, j] - m[i])\n"
+               "out Y[i: 64, j: 1000] = exp(X[i, j] - m[i]) / s[i]";
         QTest::newRow("groups of one")
             << "depthwise_conv2d H=28 W=28 C=64" << "conv2d H=28 W=28 CI=64 CO=64 groups=64";
     }
