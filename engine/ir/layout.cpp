@@ -1,5 +1,9 @@
 #include "engine/ir/layout.h"
 
+#include "db/error.h"
+
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <ranges>
 #include <utility>
@@ -9,6 +13,8 @@ namespace {
 
 constexpr Int cacheLineBytes = 64;
 constexpr Int conflictBytes = 512;
+/// Far beyond any memory, and low enough that the bytes of all buffers add up without overflow.
+constexpr Int mostElements = Int{1} << 50;
 
 Int paddedStride(Int stride, Int elementBytes) {
     const Int line = cacheLineBytes / elementBytes;
@@ -38,7 +44,9 @@ Layout::Layout(const Stage& stage, Box region) : m_region(std::move(region)), m_
         if (stage.role == Role::Intermediate && count > 1)
             m_elementCount = paddedStride(m_elementCount, bytesOf(stage.type));
         level.stride = m_elementCount;
-        m_elementCount = (Index(m_elementCount) * count).constant();
+        if (count > mostElements / m_elementCount)
+            throw Error(fmt::format("'{}' would have too many elements", stage.name));
+        m_elementCount *= count;
     }
 }
 

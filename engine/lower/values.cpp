@@ -8,7 +8,7 @@ namespace hone::loop {
 namespace {
 
 /// A Read of `offset` under `guards`; empty if one of them never holds.
-Expr guardedRead(int stage, Index offset, std::vector<Index> guards, std::optional<double> outside,
+Expr guardedRead(int stage, Index offset, std::vector<Index> guards, double outside,
                  Ranges ranges) {
     if (std::ranges::any_of(guards,
                             [&](const Index& guard) { return bounds(guard, ranges).max < 0; }))
@@ -22,14 +22,29 @@ Expr guardedRead(int stage, Index offset, std::vector<Index> guards, std::option
     return Expr(std::move(node));
 }
 
+/// What must not be negative for an output to hold the element at `coordinates`, not padding.
+std::vector<Index> paddingGuards(const Stage& stage, std::span<const Index> coordinates,
+                                 Ranges ranges) {
+    std::vector<Index> guards;
+    if (stage.view) {
+        for (const Index& condition : stage.view->inside)
+            guards.push_back(simplify(substitute(condition, coordinates), ranges));
+    }
+    return guards;
+}
+
 Expr lowerRead(const Context& context, const Expr& read) {
     const Ranges ranges = context.kernel.ranges;
     const Stage& source = context.program[read->source];
+    std::vector<Index> guards = guardsOf(context.program, read, ranges);
+    // An output's padding has no memory. Whatever stands in for it reaches no result.
+    std::ranges::copy(paddingGuards(source, read->indices, ranges), std::back_inserter(guards));
+    const double outside = read->outside.value_or(0);
     Expr load =
         guardedRead(read->source, context.layouts[read->source]->offsetOf(read->indices, ranges),
-                    guardsOf(context.program, read, ranges), read->outside, ranges);
+                    std::move(guards), outside, ranges);
     if (!load)
-        return literal(*read->outside);
+        return literal(outside);
     const Index& offset = load->indices.front();
     if (source.role != Role::Table || !offset.isConstant() || !load->operands.empty())
         return load;
@@ -75,13 +90,8 @@ Expr lowerValue(const Context& context, const Expr& expr, std::span<const Index>
 
 Expr lowerPlace(const Context& context, int stage, std::span<const Index> coordinates) {
     const Ranges ranges = context.kernel.ranges;
-    std::vector<Index> guards;
-    if (const auto& view = context.program[stage].view) {
-        for (const Index& condition : view->inside)
-            guards.push_back(simplify(substitute(condition, coordinates), ranges));
-    }
-    return guardedRead(stage, context.layouts[stage]->offsetOf(coordinates, ranges), guards, 0.0,
-                       ranges);
+    return guardedRead(stage, context.layouts[stage]->offsetOf(coordinates, ranges),
+                       paddingGuards(context.program[stage], coordinates, ranges), 0, ranges);
 }
 
 } // namespace hone::loop

@@ -31,6 +31,9 @@ void changeAxes(Program& program, int number, std::vector<Axis> axes,
             return readOf(number, toNew(indices));
         });
     stage.axes = std::move(axes);
+    constexpr double mostPoints = 0x1p62;
+    if (stage.pointCount() > mostPoints)
+        throw Error(fmt::format("'{}' would have too many points", stage.name));
     stage.loops.clear();
     stage.body = substitute(stage.body, oldAxes);
     stage.epilogue = substitute(stage.epilogue, oldAxes);
