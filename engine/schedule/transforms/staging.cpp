@@ -11,8 +11,9 @@
 namespace hone::transforms {
 namespace {
 
-/// Inlining multiplies expressions; this keeps the passes that walk them quick and shallow.
+/// Inlining multiplies expressions and indices; these keep the passes that walk them quick.
 constexpr int mostNodes = 4096;
+constexpr int mostIndexTerms = 128;
 
 int nodeCount(const Expr& expr) {
     int count = 0;
@@ -20,9 +21,31 @@ int nodeCount(const Expr& expr) {
     return count;
 }
 
-void requireSmall(const Stage& stage) {
-    if (nodeCount(stage.body) + nodeCount(stage.epilogue) > mostNodes)
-        throw Error(fmt::format("'{}' would have more than {} operations", stage.name, mostNodes));
+int termCount(const Index& index) {
+    int count = countOf(index.terms());
+    for (const auto& [atom, coefficient] : index.terms()) {
+        for (int at = 0; atom.operands && at < countOf(*atom.operands); ++at)
+            count += termCount(atom.operand(at));
+    }
+    return count;
+}
+
+/// Throws if `stage` is too large, or would be with `growth` more nodes at each read of `source`.
+void requireSmall(const Stage& stage, int source = -1, int growth = 0) {
+    int nodes = 0;
+    const auto check = [&](const Expr& node) {
+        nodes += 1 + (node->op == Op::Read && node->source == source ? growth : 0);
+        if (nodes > mostNodes)
+            throw Error(
+                fmt::format("'{}' would have more than {} operations", stage.name, mostNodes));
+        for (const Index& index : node->indices) {
+            if (termCount(index) > mostIndexTerms)
+                throw Error(fmt::format("'{}' would have an index of more than {} terms",
+                                        stage.name, mostIndexTerms));
+        }
+    };
+    forEachNode(stage.body, check);
+    forEachNode(stage.epilogue, check);
 }
 
 Expr readNumber(const Stage& stage, Int number) {
@@ -69,6 +92,8 @@ void inlineStage(Program& program, StageRef stage) {
         throw Error(fmt::format("cannot inline '{}': it is a reduction", inlined.name),
                     "use fuse or compute_at");
     const std::vector<int> consumers = Dataflow(program).consumers(stage.stage);
+    for (const int consumer : consumers)
+        requireSmall(program[consumer], stage.stage, nodeCount(inlined.body) - 1);
     replaceReads(program, stage.stage, [&](const std::vector<Index>& indices) {
         return substitute(inlined.body, indices);
     });

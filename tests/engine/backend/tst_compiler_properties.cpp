@@ -199,6 +199,14 @@ private slots:
         for (int stage = 1; stage < 510; ++stage)
             chain += QString("S%1[i: 9] = max(S%2[i], -S%2[8 - i])\n").arg(stage).arg(stage - 1);
         QTest::newRow("many stages") << chain + "out Y[i: 9] = S509[i]";
+        const auto chainOf = [](const QString& body) {
+            QString text = "S0[i: 60] = X[i % 9]\n";
+            for (int stage = 1; stage <= 30; ++stage)
+                text += QString("S%1[i: 60] = ").arg(stage) + body.arg(stage - 1) + "\n";
+            return text + "out Y[i: 60] = S30[i]";
+        };
+        QTest::newRow("indices that double") << chainOf("S%1[(i % 6)*10 + i / 6]");
+        QTest::newRow("bodies that triple") << chainOf("max(S%1[i], min(-S%1[i], S%1[i]))");
         QStringList axes;
         for (int axis = 0; axis < 20; ++axis)
             axes << QString("a%1: %2").arg(axis).arg(axis % 2 + 1);
@@ -211,6 +219,23 @@ private slots:
             Dice dice(seed);
             checkCase(seed, "in X: f32[9]\n" + stages.toStdString(), {}, fromTheSpace, dice);
         }
+    }
+
+    void anOutputsPaddingIsNeverRead() {
+        const Program workload = parseWorkload("in X: f32[5, 1024]\n"
+                                               "out Y[i: 5, j: 1024] = X[i, j] * 2\n"
+                                               "out Z[i: 40, j: 1024] = Y[i, j] else 0")
+                                     .program;
+        const Trace trace =
+            parseSchedule("hone-schedule 1\nfactor Y.i 16\nvectorize Z.j:1", workload);
+        QCOMPARE(isolated([&](const Note&) { return kernelFault(trace, hostTarget(1)); }), "");
+    }
+
+    void aBufferWhoseBytesOverflowIsRefused() {
+        const Trace trace =
+            parseSchedule("hone-schedule 1\nstore_as E.i:2147483648 E.j:2147483647 E.i:1 E.j:1",
+                          loadWorkload("softmax", {{"M", "8"}, {"N", "8"}}).program);
+        QVERIFY(kernelFault(trace, hostTarget(1)).starts_with("'E' would have too many elements"));
     }
 
     void theCheckSeesSmallFaults() {
