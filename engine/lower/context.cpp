@@ -9,6 +9,20 @@ namespace {
 
 constexpr Int mostPoints = 100'000;
 constexpr Int mostCopiesForBorders = 24;
+constexpr double mostUnrolledForBorders = 512;
+
+/// How many times the unrolled loops of `stage` repeat its body.
+double unrolledPoints(const Stage& stage) {
+    std::vector<Interval> ranges = stage.axisRanges();
+    double points = 1;
+    for (const Loop& loop : stage.loops) {
+        Interval& range = ranges[loop.axis];
+        if (loop.kind == LoopKind::Unrolled)
+            points *= static_cast<double>(ceilDiv(range.size(), loop.step));
+        range.max = std::min(range.max, loop.step - 1);
+    }
+    return points;
+}
 
 } // namespace
 
@@ -17,9 +31,10 @@ int Context::newVariable(Interval range) {
     return countOf(kernel.ranges) - 1;
 }
 
-void Context::countPoint() {
-    if (++pointsEmitted > mostPoints)
-        throw Error(fmt::format("the schedule unrolls into more than {} statements", mostPoints),
+void Context::countPoint(int stage) {
+    if (++pointsEmitted[stage] > mostPoints)
+        throw Error(fmt::format("'{}' unrolls into more than {} statements", program[stage].name,
+                                mostPoints),
                     "split long loops before unrolling or vectorizing them");
 }
 
@@ -27,7 +42,9 @@ std::vector<Piece> affordablePieces(const Context& context, const Stage& stage, 
                                     const Box& box) {
     if (loop.kind == LoopKind::Unrolled && box[loop.axis].extent / loop.step > mostPoints)
         throw Error(fmt::format("a loop of '{}' is too long to unroll", stage.name));
-    const bool setApart = loop.kind != LoopKind::Unrolled && context.copies <= mostCopiesForBorders;
+    const bool setApart = loop.kind != LoopKind::Unrolled &&
+                          context.copies <= mostCopiesForBorders &&
+                          unrolledPoints(stage) <= mostUnrolledForBorders;
     return piecesOf(loop, box,
                     setApart ? conditionsOf(context.program, stage) : std::vector<Index>(),
                     context.kernel.ranges);

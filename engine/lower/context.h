@@ -16,11 +16,11 @@ struct Context {
     std::vector<std::optional<Layout>> layouts;
     /// How many times the code now being lowered is repeated for borders and tails.
     Int copies = 1;
-    Int pointsEmitted = 0;
+    std::vector<Int> pointsEmitted = std::vector<Int>(program.size()); ///< By stage.
 
     [[nodiscard]] int newVariable(Interval range);
-    /// Counts one statement, and throws Error if the kernel has grown too large to compile.
-    void countPoint();
+    /// Counts one statement, and throws Error if the stage has grown too large to compile.
+    void countPoint(int stage);
 };
 
 /// Emits the body of a loop for one iteration, whose box is given.

@@ -106,7 +106,7 @@ private:
 
     /// The body at one point, or at `active` lanes from `first` on along the vector axis.
     void emitPoint(const Box& box, Int first, int active, Block& out) {
-        m_context.countPoint();
+        m_context.countPoint(m_number);
         setActiveLanes(active);
         std::vector<Index> coordinates;
         for (const Span& span : box)

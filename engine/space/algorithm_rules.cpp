@@ -144,15 +144,21 @@ void chooseReductionSplit(Walk& walk, int number) {
     const double steps = stage.pointCount() / real(stage.elementCount());
     const Int threads = walk.target().threads;
     constexpr double longestSum = 1 << 21;
+    constexpr double mostParts = 1 << 16;
     const bool starves =
         threads > 1 && stage.elementCount() < (isContraction(stage) ? 512 : 4) * threads;
     if (steps < 4096 || (!starves && steps < longestSum))
         return;
-    int axis = stage.rank();
-    while (axis + 1 < countOf(stage.axes) && stage.axes[axis].extent < 2 * threads)
-        ++axis;
-    const Int extent = stage.axes[axis].extent;
-    const Int fewest = roundUp(static_cast<Int>(steps / longestSum * 8) + 1, threads);
+    // The outermost axis that is long enough, or else the longest.
+    const double needed = std::min(steps / longestSum, mostParts);
+    const double enough = 2 * std::max(needed, real(threads));
+    const auto axes = std::span(stage.axes).subspan(stage.rank());
+    const auto chosen = std::ranges::max_element(
+        axes, {}, [&](const Axis& one) { return std::min(real(one.extent), enough); });
+    const int axis = stage.rank() + static_cast<int>(chosen - axes.begin());
+    const Int extent = chosen->extent;
+    const Int fewest =
+        std::min(roundUp(static_cast<Int>(8 * needed) + 1, threads), std::max<Int>(2, extent / 2));
     std::vector<Offer> offers{{{"none", {1}}, {}, 1}};
     for (const Int wanted : {fewest, 4 * fewest}) {
         Int parts = wanted;

@@ -191,7 +191,9 @@ private:
             plan.threads = kind;
             axes.insert(axes.begin(), m_plan.batch.begin(), m_plan.batch.end());
             const double share = std::ceil(tasks / threads) / tasks;
-            candidates.push_back({{nameOf(axes), {real(static_cast<Int>(kind) + 2)}},
+            // An axis may itself be called "none".
+            const std::string name = nameOf(axes) == "none" ? "axis-none" : nameOf(axes);
+            candidates.push_back({{name, {real(static_cast<Int>(kind) + 2)}},
                                   plan,
                                   work * share * (1 + penalty) + leastParallelCycles / 2});
         };

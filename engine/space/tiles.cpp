@@ -12,6 +12,8 @@ constexpr double tileOverhead = 12;
 constexpr double foldCycles = 6;
 /// A reduction with fewer steps overlaps with the next tile's, so its latency is hidden.
 constexpr double longReduction = 16;
+/// Beyond this many operations in a row, more vectors only make a tile slow to compile.
+constexpr double mostOperations = 2048;
 
 } // namespace
 
@@ -165,6 +167,13 @@ std::vector<Tile> TileModel::shapes(int vectorAxis, int rowAxis) const {
                 tiles.push_back(tile);
         }
     }
+    double operations = std::max(1.0, m_accesses.operations);
+    for (int axis = 0; axis < countOf(m_extents); ++axis)
+        operations *= m_unrolled[axis] ? real(m_extents[axis]) : 1;
+    std::erase_if(tiles, [&](const Tile& tile) {
+        const Int cells = tile.rows * ceilDiv(tile.columns, m_lanes);
+        return cells > 1 && real(cells) * operations > mostOperations;
+    });
     return tiles;
 }
 

@@ -226,6 +226,57 @@ private slots:
         QVERIFY(runCommand({"qemu-aarch64", folder / "check"}).find("ok: ") != std::string::npos);
     }
 
+    void veryLongSumsAreSplit_data() {
+        QTest::addColumn<QString>("axes");
+        QTest::newRow("short first axis") << "i: 4, k: 50000000";
+        QTest::newRow("no long axis") << "i: 32, j: 64, l: 112, k: 112";
+        QTest::newRow("endless") << "k: 100000000000007, l: 1000";
+    }
+    void veryLongSumsAreSplit() {
+        QFETCH(QString, axes);
+        const Program sum =
+            workloadOf("in X: f32[7]\nout Y[] = sum(" + axes + ") X[k % 7]").program;
+        QVERIFY(complete(sum, avx2).result().find("Y_partial") >= 0);
+    }
+
+    void anAxisCalledNoneCanRunInParallel() {
+        const Program map =
+            workloadOf("in X: f32[400000]\nout Y[none: 400000] = exp(X[none])").program;
+        const Target target = genericTarget(InstructionSet::Avx2, 2);
+        const auto isParallel = [&](const QString& pins) {
+            const Program scheduled = complete(map, target, pinning(pins)).result();
+            return scheduled[1].loops.front().kind == LoopKind::Parallel;
+        };
+        QVERIFY(isParallel(""));
+        QVERIFY(isParallel("Y.parallel=axis-none"));
+    }
+
+    void longHintedAxesFitTheStatementLimit_data() {
+        QTest::addColumn<QString>("stages");
+        QTest::newRow("whole rows") << "@always_unroll_inner(k)\n@no_split_at_inner(j)\n"
+                                       "out Y[i: 101, j: 500] = sum(k: 1024) S0[i, k] * S0[k, j]";
+        QTest::newRow("borders")
+            << "@always_unroll_inner(r, s)\nout Y[y: 999, x: 999] = sum(r: 31, s: 31) "
+               "S0[y + r - 3, x + s - 3] else 0";
+        QString chain;
+        for (int stage = 1; stage <= 110; ++stage)
+            chain +=
+                QString("@always_unroll_inner(k)\nout S%1[i: 1, j: 1] = sum(k: 1024) S0[k, %1]\n")
+                    .arg(stage);
+        QTest::newRow("many stages") << chain;
+    }
+    void longHintedAxesFitTheStatementLimit() {
+        QFETCH(QString, stages);
+        const Program workload = workloadOf("in S0: f32[1024, 1024]\n" + stages).program;
+        for (const Trace& trace : {complete(workload, avx2), plainTrace(workload, avx2)}) {
+            for (const loop::Function& function : lower(trace.result(), avx2).functions) {
+                int statements = 0;
+                loop::forEachStatement(function.body, [&](const auto&) { ++statements; });
+                QVERIFY(statements < 10'000);
+            }
+        }
+    }
+
     void illegalStepsSayWhy_data() {
         QTest::addColumn<QString>("workload");
         QTest::addColumn<QString>("steps");
@@ -250,6 +301,9 @@ private slots:
         QTest::newRow("strided Winograd")
             << "conv2d stride=2" << "winograd 4 S.y S.r" << "Winograd";
         QTest::newRow("no phases") << "conv2d" << "split_phases S.y S.r 2" << "all but one";
+        QTest::newRow("too many points")
+            << "softmax" << "factor Y.i 1099511627776\nfactor Y.j 1099511627776"
+            << "too many points";
         QTest::newRow("missing level") << "softmax" << "store_as E.j:1" << "lack 'E.i:1'";
     }
     void illegalStepsSayWhy() {
