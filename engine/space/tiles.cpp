@@ -13,7 +13,7 @@ constexpr double foldCycles = 6;
 /// A reduction with fewer steps overlaps with the next tile's, so its latency is hidden.
 constexpr double longReduction = 16;
 /// Beyond this many operations in a row, more vectors only make a tile slow to compile.
-constexpr double mostOperations = 2048;
+constexpr double mostOperations = 1024;
 
 } // namespace
 

@@ -97,7 +97,7 @@ private slots:
             << "conv2d H=7 W=7 CI=9 CO=24" << "Y.algorithm=direct Y.flatten=y,x";
         QTest::newRow("split reduction") << "norm2 M=101 N=97" << "Y.split_reduction=2";
         QTest::newRow("inlined") << "softmax M=9 N=45" << "E.inline=yes";
-        QTest::newRow("materialised") << "softmax M=9 N=45" << "E.inline=no E.site=whole";
+        QTest::newRow("materialised") << "softmax M=900 N=45" << "E.inline=no E.site=whole";
     }
     void pinnedAlgorithmsAreRight() {
         QFETCH(QString, workload);
