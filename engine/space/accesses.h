@@ -4,6 +4,10 @@
 
 namespace hone::space {
 
+/// What it costs to call a stage's function, and to start and join the threads.
+inline constexpr double callCycles = 25;
+inline constexpr double launchCycles = 3000;
+
 /// Formulas work in floating point.
 [[nodiscard]] constexpr double real(Int value) {
     return static_cast<double>(value);

@@ -178,20 +178,19 @@ void chooseReductionSplit(Walk& walk, int number) {
 void chooseFlattening(Walk& walk, int number) {
     const Stage stage = walk.program()[number];
     const std::vector<Expr> reads = readsOf(stage.body);
+    std::vector<Offer> offers{{{"no", {1}}, {}, 1}};
     for (int inner = stage.rank() - 1; inner > 0; --inner) {
         const bool alike = std::ranges::all_of(
             reads, [&](const Expr& read) { return uses(read, inner) == uses(read, inner - 1); });
         const Int extent = stage.axes[inner].extent;
-        if (!alike || extent == 1 || stage.axes[inner - 1].extent == 1)
-            continue;
-        if (extent < 32)
-            walk.decide(stage.name + ".flatten",
-                        {{{"no", {1}}, {}, 1},
-                         {{stage.axes[inner - 1].name + "," + stage.axes[inner].name, {2}},
-                          {{{"flatten", {AxisRef{number, inner - 1}, AxisRef{number, inner}}}}},
-                          extent < 4 ? 0.0 : 2.0}});
-        return;
+        if (alike && extent > 1 && extent < 32 && stage.axes[inner - 1].extent > 1)
+            offers.push_back(
+                {{stage.axes[inner - 1].name + "," + stage.axes[inner].name, {real(inner + 1)}},
+                 {{{"flatten", {AxisRef{number, inner - 1}, AxisRef{number, inner}}}}},
+                 extent <= 4 ? 0.0 : 2.0});
     }
+    if (offers.size() > 1)
+        walk.decide(stage.name + ".flatten", std::move(offers));
 }
 
 } // namespace

@@ -14,8 +14,6 @@ namespace {
 using namespace space;
 
 constexpr double cyclesPerSecond = 3e9;
-constexpr double callCycles = 20;
-constexpr double launchCycles = 2500;
 
 bool isRolled(const Loop& loop) {
     return loop.kind == LoopKind::Serial || loop.kind == LoopKind::Parallel;

@@ -30,8 +30,10 @@ double timesRead(const Program& program, const Dataflow& dataflow, int stage) {
     return reads / static_cast<double>(program[stage].elementCount());
 }
 
-bool isIntermediateMap(const Stage& stage) {
-    return stage.role == Role::Intermediate && stage.reduction == Reduction::None;
+/// Inlining would lose a stage's axes, and so its hints.
+bool mayInline(const Stage& stage) {
+    return stage.role == Role::Intermediate && stage.reduction == Reduction::None &&
+           std::ranges::none_of(stage.axes, isHinted);
 }
 
 /// Steps, applied as they are collected. One that is illegal is left out.
@@ -168,9 +170,9 @@ void normalize(Walk& walk) {
         if (!dataflow.isLive(number) || stage.reduction != Reduction::None)
             continue;
         // Work on constants is free where it stands, and not once it is inlined.
-        const bool inlines = isIntermediateMap(stage) &&
-                             (isCopy(stage.body) || (timesRead(program, dataflow, number) <= 1 &&
-                                                     !dataflow.isConstant(number)));
+        const bool inlines =
+            mayInline(stage) && (isCopy(stage.body) || (timesRead(program, dataflow, number) <= 1 &&
+                                                        !dataflow.isConstant(number)));
         if (!fuseEpilogue(rewriter, dataflow, number) && inlines)
             rewriter.attempt({"inline", {StageRef{number}}});
     }
@@ -191,7 +193,7 @@ void chooseInlining(Walk& walk) {
         Rewriter rewriter{walk.program()};
         const Dataflow dataflow(rewriter.program);
         const Stage stage = rewriter.program[number];
-        if (!isIntermediateMap(stage) || dataflow.isConstant(number) || !dataflow.isLive(number))
+        if (!mayInline(stage) || dataflow.isConstant(number) || !dataflow.isLive(number))
             continue;
         const double extraOperations =
             (timesRead(rewriter.program, dataflow, number) - 1) * operationCount(stage.body);

@@ -1,0 +1,211 @@
+#include "engine/space/planner.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace hone::space {
+namespace {
+
+using Threads = Plan::Threads;
+
+/// Reduction blocks are multiples of this many units, so that every unrolling divides them.
+constexpr Int reductionGrain = 8;
+/// A contraction that is computed for fewer rows at a time waits for its other operand.
+constexpr double leastFusedRows = 18;
+
+} // namespace
+
+/// Which side's panel stays in L1 while the other side's block streams past it.
+void Planner::chooseOrder() {
+    const bool transposes = m_stage.reduction == Reduction::None && m_plan.tile.rowAxis >= 0;
+    if (!(m_contraction || transposes) || m_plan.rows.axes.empty() || m_plan.columns.axes.empty())
+        return;
+    const bool rowsAreFew = volumeOf(m_plan.rows.axes) * 2 < volumeOf(m_plan.columns.axes);
+    const bool preferColumnsInner = transposes ? m_stage.storage.levels.empty() : !rowsAreFew;
+    std::vector<Candidate> candidates;
+    for (const bool columnsInner : {true, false}) {
+        Plan plan = m_plan;
+        plan.columnsInner = columnsInner;
+        candidates.push_back(
+            {{columnsInner ? "rows-outer" : "columns-outer", {columnsInner ? 1.0 : 2.0}},
+             plan,
+             columnsInner == preferColumnsInner ? 0.0 : 1.0});
+    }
+    choose("order", std::move(candidates), 2);
+}
+
+double Planner::tilesAlong(const std::vector<int>& axes) const {
+    double count = 1;
+    for (const int axis : axes)
+        count *= real(ceilDiv(m_extents[axis], m_plan.unitOf(axis)));
+    return count;
+}
+
+/// The bytes of the intermediates that feed this stage and have no place yet.
+double Planner::upstreamBytes(int stage, std::set<int>& seen) const {
+    double bytes = 0;
+    for (const Expr& read : m_footprints.program()[stage].reads()) {
+        const Stage& source = m_footprints.program()[read->source];
+        if (source.role == Role::Intermediate &&
+            !m_footprints.dataflow().isConstant(read->source) && seen.insert(read->source).second)
+            bytes = std::max(bytes, sizeInBytes(source)) + 0.5 * upstreamBytes(read->source, seen);
+    }
+    return bytes;
+}
+
+double Planner::upstreamBytes() const {
+    std::set<int> seen;
+    return upstreamBytes(m_number, seen) / m_footprints.visitsOf(m_number);
+}
+
+void Planner::chooseThreads() {
+    const Program& program = m_walk.program();
+    if (m_target.threads == 1 || isInParallelLoop(program, m_number) ||
+        runsAtCreation(program, m_number))
+        return;
+    const double work = m_tiles.cycles(m_plan.tile) + upstreamBytes() / 8;
+    const double threads = m_target.threads;
+    const double batches = tilesAlong(m_plan.batch);
+    std::vector<Candidate> candidates{{{"none", {1}}, m_plan, work}};
+    const auto offer = [&](Threads kind, std::vector<int> axes, double tasks, double penalty) {
+        if (tasks < 2 || (kind != Threads::Batch && tasks == batches))
+            return;
+        Plan plan = m_plan;
+        plan.threads = kind;
+        axes.insert(axes.begin(), m_plan.batch.begin(), m_plan.batch.end());
+        const double share = std::ceil(tasks / threads) / tasks;
+        // An axis may itself be called "none".
+        const std::string name = nameOf(axes) == "none" ? "axis-none" : nameOf(axes);
+        candidates.push_back({{name, {real(static_cast<Int>(kind) + 2)}},
+                              plan,
+                              work * share * (1 + penalty) + launchCycles});
+    };
+    // Each thread reads the whole operand of the side that is not divided.
+    const double rows = volumeOf(m_plan.rows.axes);
+    const double columns = volumeOf(m_plan.columns.axes);
+    const double rowTiles = tilesAlong(m_plan.rows.axes);
+    const double columnTiles = tilesAlong(m_plan.columns.axes);
+    offer(Threads::Batch, {}, batches, 0);
+    offer(Threads::Rows, m_plan.rows.axes, batches * rowTiles,
+          m_contraction ? 8 * threads / rows : 0);
+    offer(Threads::Columns, m_plan.columns.axes, batches * columnTiles,
+          m_contraction ? 6 * threads / columns : 0.2);
+    if (threads > 2 && rowTiles > 1 && columnTiles > 1) {
+        std::vector<int> both = m_plan.rows.axes;
+        std::ranges::copy(m_plan.columns.axes, std::back_inserter(both));
+        offer(Threads::Both, both, batches * rowTiles * columnTiles,
+              m_contraction ? 8 * std::sqrt(threads) * (1 / rows + 1 / columns) : 0.2);
+    }
+    const double best = std::ranges::min(candidates, {}, &Candidate::cost).cost;
+    std::erase_if(candidates,
+                  [&](const Candidate& candidate) { return candidate.cost > 1.7 * best; });
+    choose("parallel", std::move(candidates), 4);
+}
+
+/// The cuts of `whole` into blocks of round or of equal size, in multiples of `grain` units.
+std::map<Int, Side> Planner::cutsOf(const Side& whole, Int grain) const {
+    std::map<Int, Side> cuts{{m_plan.sizeOf(whole, m_extents), whole}};
+    for (int position = 0; position < countOf(whole.axes); ++position) {
+        const int axis = whole.axes[position];
+        if (m_stage.axes[axis].noSplitAtInner)
+            break;
+        const Int unit = m_plan.unitOf(axis) * (position + 1 == countOf(whole.axes) ? grain : 1);
+        const Int units = ceilDiv(m_extents[axis], unit);
+        const auto add = [&](Int count) {
+            const Side cut{whole.axes, position, count * unit};
+            if (count < units)
+                cuts.try_emplace(m_plan.sizeOf(cut, m_extents), cut);
+        };
+        for (Int power = 1; power < units; power *= 2) {
+            for (const Int count :
+                 {power, 3 * power, ceilDiv(units, power * 2), ceilDiv(units, power * 3),
+                  ceilDiv(units, power * m_target.threads)})
+                add(count);
+        }
+    }
+    return cuts;
+}
+
+/// How much of the last block of `cut` is missing, as a share of all blocks.
+double Planner::unevenness(const Side& cut) const {
+    if (cut.step == 0)
+        return 0;
+    const Int extent = m_extents[cut.axes[cut.position]];
+    return 1 - real(extent) / real(roundUp(extent, cut.step));
+}
+
+void Planner::chooseReductionBlock() {
+    // One panel of the vector operand takes three quarters of L1.
+    const double ideal =
+        0.75 * real(m_target.l1Bytes) / (real(m_plan.tile.columns) * bytesOf(m_stage.type));
+    if (!m_contraction || m_plan.tile.vectorAxis >= m_stage.rank() ||
+        volumeOf(m_plan.reduction.axes) <= ideal / 2)
+        return;
+    std::vector<Candidate> candidates;
+    for (const auto& [size, cut] : cutsOf(m_plan.reduction, reductionGrain)) {
+        Plan plan = m_plan;
+        plan.reduction = cut;
+        const bool whole = cut.step == 0;
+        if (size >= 64 || whole)
+            candidates.push_back(
+                {{std::to_string(size), {real(size)}},
+                 plan,
+                 octavesApart(real(size), ideal) * (whole ? 0.3 : 1) + 4 * unevenness(cut)});
+    }
+    choose("block." + nameOf(m_plan.reduction.axes), std::move(candidates), 6);
+}
+
+/// The points of a block of `side` that keep what it reuses in half of L2.
+double Planner::idealBlock(const Side& side, bool streams) const {
+    const double budget = real(m_target.l2Bytes) / 2;
+    double ideal = volumeOf(side.axes);
+    if (m_contraction && streams)
+        ideal = std::min(ideal, budget / (real(m_plan.sizeOf(m_plan.reduction, m_extents)) *
+                                          bytesOf(m_stage.type)));
+    if (const double upstream = upstreamBytes(); upstream > 0 && &side == &m_plan.rows)
+        ideal = std::min(ideal, std::max(leastFusedRows, budget * volumeOf(side.axes) *
+                                                             volumeOf(m_plan.batch) / upstream));
+    return ideal;
+}
+
+void Planner::chooseBlock(Side Plan::* member) {
+    const Side& side = m_plan.*member;
+    const bool isRows = member == &Plan::rows;
+    const bool parallel = m_plan.threads == Threads::Both ||
+                          m_plan.threads == (isRows ? Threads::Rows : Threads::Columns);
+    const bool transposes = m_stage.reduction == Reduction::None && m_plan.tile.rowAxis >= 0;
+    const bool streams = isRows != m_plan.columnsInner;
+    const bool feeds = upstreamBytes() > 0 && m_stage.site.kind == Site::Kind::Root &&
+                       (isRows || m_stage.reduction != Reduction::None);
+    const bool stencil = !isRows && !m_contraction && m_stage.reduction != Reduction::None &&
+                         (m_stage.site.kind == Site::Kind::Root || upstreamBytes() > 0);
+    if (side.axes.empty() ||
+        !(parallel || feeds || transposes || stencil || (m_contraction && streams)))
+        return;
+    const double volume = volumeOf(side.axes);
+    const double others = m_plan.threads == Threads::Both ? 2 : 1;
+    const double batches = volumeOf(m_plan.batch) * others;
+    // Without reuse to lose, many small tasks balance best.
+    const double tasksWanted = m_target.threads * (m_contraction ? 1 : 4) / batches;
+    double ideal = std::min(idealBlock(side, streams),
+                            parallel ? volume / std::max(1.0, tasksWanted) : volume);
+    if (transposes && m_stage.storage.levels.empty())
+        ideal = std::min(ideal, 64.0);
+    std::vector<Candidate> candidates;
+    for (const auto& [size, cut] : cutsOf(side, 1)) {
+        Plan plan = m_plan;
+        plan.*member = cut;
+        const double tasks =
+            batches * std::ceil(volume / real(size) / (1 - unevenness(cut)) - 1e-9);
+        const double idle = std::ceil(tasks / m_target.threads) * m_target.threads * real(size) /
+                                (batches * volume) -
+                            1;
+        candidates.push_back(
+            {{std::to_string(size), {real(size)}},
+             plan,
+             octavesApart(real(size), ideal) + 2 * unevenness(cut) + (parallel ? 12 * idle : 0)});
+    }
+    choose("block." + nameOf(side.axes), std::move(candidates), m_contraction || feeds ? 9 : 4);
+}
+
+} // namespace hone::space

@@ -1,0 +1,115 @@
+#include "engine/space/accesses.h"
+#include "engine/space/rules.h"
+#include "engine/space/sites.h"
+
+#include <algorithm>
+
+namespace hone::space {
+namespace {
+
+/// The levels of a copy in the order in which `reader`'s loops walk it.
+Step storageFor(const Stage& reader, const Expr& read, int copy) {
+    std::vector<int> axisOfCopy(reader.axes.size(), -1);
+    for (int axis = 0, next = 0; axis < countOf(reader.axes); ++axis)
+        axisOfCopy[axis] = uses(read, axis) ? next++ : -1;
+    Step step{"store_as"};
+    for (const Loop& loop : reader.loops) {
+        const int axis = axisOfCopy[loop.axis];
+        if (axis < 0)
+            continue;
+        if (!step.arguments.empty() && std::get<LoopRef>(step.arguments.back()).axis == axis)
+            step.arguments.pop_back();
+        step.arguments.emplace_back(LoopRef{copy, axis, loop.step});
+    }
+    return step;
+}
+
+/// Offers a copy, made by `steps`, at each of its sites.
+void offerCopies(const Walk& walk, const std::vector<Step>& steps, const std::string& prefix,
+                 std::vector<Offer>& offers) {
+    const std::optional<Program> copied = tryStep(walk.program(), steps.front());
+    if (!copied)
+        return;
+    const int copy = walk.program().size();
+    constexpr double largestCopy = 1 << 28;
+    for (SiteOffer& site : sitesFor(*copied, walk.target(), copy)) {
+        if (site.decision.coordinates.front() > largestCopy)
+            continue;
+        site.decision.name = prefix + site.decision.name;
+        offers.push_back({site.decision, {steps}, site.cost});
+        if (site.loop)
+            offers.back().choice.steps.push_back({"compute_at", {StageRef{copy}, *site.loop}});
+    }
+}
+
+/// The cycles that reading an operand in place loses: to gathers, to borders, and to rows that
+/// lie far apart or in the same cache sets.
+double costInPlace(const Stage& reader, const Access& operand, const Target& target,
+                   int vectorAxis) {
+    const double lanes = static_cast<double>(target.vectorBytes) / bytesOf(reader.type);
+    const double cycles = reader.pointCount() / lanes / 2;
+    const Int stepBytes = std::abs(operand.strides.back()) * bytesOf(reader.type);
+    if (operand.uses(vectorAxis) && operand.strides[vectorAxis] != 1)
+        return cycles * 2;
+    if (!isContraction(reader))
+        return 0;
+    return cycles * ((operand.read->outside ? 0.1 : 0) + (stepBytes <= 256       ? 0
+                                                          : stepBytes % 512 == 0 ? 0.15
+                                                                                 : 0.05));
+}
+
+void choosePackingOf(Walk& walk, int number, const Access& operand, const std::string& knob) {
+    const Stage reader = walk.program()[number];
+    const Stage source = walk.program()[operand.read->source];
+    const int vectorAxis =
+        reader.loops.back().kind == LoopKind::Vector ? reader.loops.back().axis : -1;
+    const std::vector<Expr> reads = reader.reads();
+    const Int position = std::ranges::find(reads, operand.read) - reads.begin() + 1;
+    const int copy = walk.program().size();
+    const bool gathers = operand.uses(vectorAxis) && operand.strides[vectorAxis] != 1;
+    const bool window = std::ranges::any_of(
+        operand.read->indices, [](const Index& index) { return index.terms().size() > 1; });
+    std::vector<Int> extents(reader.axes.size());
+    std::ranges::transform(reader.axes, extents.begin(), &Axis::extent);
+    const double reuse = operand.reuse(extents);
+
+    std::vector<Step> packing{{"pack", {StageRef{number}, position}}};
+    // Rows that are broadcast along a contiguous reduction need only be moved apart.
+    if (operand.constant || operand.uses(vectorAxis) || operand.strides.back() != 1)
+        packing.push_back(storageFor(reader, operand.read, copy));
+    std::vector<Offer> offers{
+        {{"none", {1}}, {}, costInPlace(reader, operand, walk.target(), vectorAxis)}};
+    if (operand.constant && (!window || gathers || reuse > 4) &&
+        reader.pointCount() / reuse <= 4 * static_cast<double>(source.elementCount())) {
+        packing.push_back({"precompute", {StageRef{copy}}});
+        offers.push_back(
+            {{"once", {2}}, {packing, {"is_constant", {StageRef{operand.read->source}}}}, -1});
+    } else if (reuse >= 4 && (gathers || (!window && isContraction(reader) &&
+                                          source.role != Role::Intermediate))) {
+        offerCopies(walk, packing, "", offers);
+    }
+    if (operand.read->outside && window && !gathers)
+        offerCopies(walk, {{"pad", {StageRef{number}, position}}}, "padded-", offers);
+    if (offers.size() > 1 && walk.decide(knob, std::move(offers)) != 0)
+        chooseLoops(walk, copy, false);
+}
+
+} // namespace
+
+void choosePacking(Walk& walk, int stage) {
+    const Program program = walk.program();
+    if (program[stage].reduction == Reduction::None)
+        return;
+    std::map<int, int> timesRead;
+    for (const Access& operand : accessesOf(program, Dataflow(program), stage).operands) {
+        const int times = ++timesRead[operand.read->source];
+        const std::string name =
+            program[operand.read->source].name + (times > 1 ? "." + std::to_string(times) : "");
+        const bool moves =
+            std::ranges::any_of(operand.strides, [](Int stride) { return stride != 0; });
+        if (!operand.table && moves)
+            choosePackingOf(walk, stage, operand, program[stage].name + ".pack." + name);
+    }
+}
+
+} // namespace hone::space

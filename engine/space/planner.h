@@ -1,0 +1,61 @@
+#pragma once
+#include "engine/space/footprints.h"
+#include "engine/space/plan.h"
+#include "engine/space/walk.h"
+
+#include <set>
+
+namespace hone::space {
+
+/// Fills in the Plan of one stage, a knob at a time.
+class Planner {
+public:
+    /// Unless `tuned`, the formula answers every question and none becomes a knob.
+    Planner(Walk& walk, int number, bool tuned);
+    void run();
+
+private:
+    struct Candidate {
+        Decision decision;
+        Plan plan;
+        double cost = 0;
+        Step constraint{"always"};
+    };
+
+    /// Asks which of the `most` best candidates to take. A question with one answer is not asked.
+    void choose(const std::string& knob, std::vector<Candidate> candidates, std::size_t most,
+                bool alwaysAsk = false);
+    [[nodiscard]] std::string nameOf(const std::vector<int>& axes) const;
+    [[nodiscard]] double volumeOf(const std::vector<int>& axes) const;
+    [[nodiscard]] static double octavesApart(double a, double b);
+
+    // tile_rules.cpp: the innermost loops.
+    void chooseTile();
+    void chooseUnrolling();
+
+    // block_rules.cpp: caches and threads.
+    void chooseOrder();
+    void chooseThreads();
+    void chooseReductionBlock();
+    void chooseBlock(Side Plan::* member);
+    [[nodiscard]] double tilesAlong(const std::vector<int>& axes) const;
+    [[nodiscard]] double upstreamBytes(int stage, std::set<int>& seen) const;
+    [[nodiscard]] double upstreamBytes() const;
+    [[nodiscard]] std::map<Int, Side> cutsOf(const Side& whole, Int grain) const;
+    [[nodiscard]] double unevenness(const Side& cut) const;
+    [[nodiscard]] double idealBlock(const Side& side, bool streams) const;
+
+    Walk& m_walk;
+    const Target& m_target;
+    int m_number;
+    Stage m_stage;
+    bool m_tuned;
+    mutable Footprints m_footprints;
+    std::vector<Int> m_extents;
+    Accesses m_accesses;
+    TileModel m_tiles;
+    bool m_contraction;
+    Plan m_plan;
+};
+
+} // namespace hone::space

@@ -1,0 +1,131 @@
+#include "engine/space/sites.h"
+
+#include "engine/space/accesses.h"
+#include "engine/space/footprints.h"
+#include "engine/space/rules.h"
+
+#include <algorithm>
+
+namespace hone::space {
+namespace {
+
+/// The loops of `stage` outside its register tile and its innermost reduction loops.
+int outerLoopCount(const Stage& stage) {
+    int count = countOf(stage.loops);
+    const auto isOuter = [&](const Loop& loop) {
+        return !stage.axes[loop.axis].reduces &&
+               (loop.kind == LoopKind::Serial || loop.kind == LoopKind::Parallel);
+    };
+    while (count > 0 && !isOuter(stage.loops[count - 1]))
+        --count;
+    return count;
+}
+
+/// The loops of several iterations that enclose every consumer of `stage`, outermost first.
+std::vector<LoopPlace> enclosingLoops(Footprints& footprints, int stage) {
+    const Program& program = footprints.program();
+    const std::vector<int>& consumers = footprints.dataflow().consumers(stage);
+    std::vector<LoopPlace> loops;
+    std::optional<LoopPlace> innermost =
+        LoopPlace{consumers.front(), outerLoopCount(program[consumers.front()]) - 1};
+    for (; innermost; innermost = siteOf(program, innermost->stage)) {
+        for (LoopPlace loop = *innermost; loop.position >= 0; --loop.position) {
+            if (footprints.tripsOf(loop) > 1 && std::ranges::all_of(consumers, [&](int consumer) {
+                    return runsInside(program, consumer, loop);
+                }))
+                loops.insert(loops.begin(), loop);
+        }
+    }
+    return loops;
+}
+
+/// "per-k-block" for a loop over blocks, "per-i" for a loop over tiles or elements.
+std::string siteName(const Program& program, LoopPlace place, int consumer) {
+    const Stage& host = program[place.stage];
+    const Loop& loop = host.loops[place.position];
+    const bool overBlocks = host.axes[loop.axis].reduces ||
+                            std::any_of(host.loops.begin() + place.position + 1,
+                                        host.loops.begin() + outerLoopCount(host),
+                                        [&](const Loop& inner) { return inner.axis == loop.axis; });
+    return "per-" + (place.stage == consumer ? "" : host.name + ".") + host.axes[loop.axis].name +
+           (overBlocks ? "-block" : "");
+}
+
+/// The cycles of computing `stage` over `box` and reading it back, `visits` times.
+double costOf(const Footprints& footprints, const Target& target, int number, const Box& box,
+              double visits) {
+    const Program& program = footprints.program();
+    const Stage& stage = program[number];
+    const std::vector<Int> extents = extentsOf(box);
+    const double lanes = static_cast<double>(target.vectorBytes) / bytesOf(stage.type);
+    const double bytes =
+        volumeOf(Box(box.begin(), box.begin() + stage.rank())) * bytesOf(stage.type);
+    const double vectors = std::max(volumeOf(box) / lanes, 1.0);
+    double cycles = callCycles + vectors * std::max(1.0, operationCount(stage.body)) / 2 +
+                    2 * bytes * cyclesPerByte(target, 2 * bytes);
+    for (const Expr& read : readsOf(stage.body)) {
+        const Stage& source = program[read->source];
+        const double touched = bytesRead(program, read, extents);
+        // What is made or read again nearby need only stay in a cache for that long.
+        const bool nearby =
+            !footprints.dataflow().isConstant(read->source) &&
+            (source.isComputed() || footprints.dataflow().consumers(read->source).size() > 1);
+        cycles += touched *
+                  (1.0 / 64 + cyclesPerByte(target, nearby ? 2 * touched : sizeInBytes(source)));
+    }
+    return cycles * visits;
+}
+
+bool cutsHintedAxis(const Stage& stage, const Box& box) {
+    for (int axis = 0; axis < stage.rank(); ++axis) {
+        if (box[axis].extent < stage.axes[axis].extent && isHinted(stage.axes[axis]))
+            return true;
+    }
+    return false;
+}
+
+} // namespace
+
+std::vector<SiteOffer> sitesFor(const Program& program, const Target& target, int stage) {
+    Footprints footprints(program);
+    const Box whole = footprints.boxOf(stage);
+    const bool threaded = target.threads > 1;
+    const double sharing = threaded ? launchCycles + sizeInBytes(program[stage]) / 8 : 0;
+    std::vector<SiteOffer> sites{
+        {{"whole", {volumeOf(whole)}}, {}, costOf(footprints, target, stage, whole, 1) + sharing}};
+    double outerVolume = volumeOf(whole);
+    bool inParallel = false;
+    for (const LoopPlace place : enclosingLoops(footprints, stage)) {
+        const Loop& loop = program[place.stage].loops[place.position];
+        const Box& box = footprints.boxIn(stage, place);
+        const double visits = footprints.visitsOf(place);
+        const bool entersThreads = !inParallel && loop.kind == LoopKind::Parallel;
+        inParallel = inParallel || entersThreads;
+        const bool shrinks = volumeOf(box) < outerVolume;
+        outerVolume = volumeOf(box);
+        if (!(shrinks || entersThreads) || cutsHintedAxis(program[stage], box) ||
+            visits * volumeOf(box) > 16 * volumeOf(whole))
+            continue;
+        const double cost = costOf(footprints, target, stage, box, visits) +
+                            (inParallel || !threaded ? 0 : sharing + launchCycles * visits);
+        sites.push_back({{siteName(program, place, footprints.dataflow().consumers(stage).front()),
+                          {volumeOf(box)}},
+                         LoopRef{place.stage, loop.axis, loop.step},
+                         cost});
+    }
+    return sites;
+}
+
+void chooseSite(Walk& walk, int stage) {
+    std::vector<SiteOffer> sites = sitesFor(walk.program(), walk.target(), stage);
+    std::vector<Offer> offers;
+    for (const SiteOffer& site : sites) {
+        offers.push_back({site.decision, {}, site.cost});
+        if (site.loop)
+            offers.back().choice.steps.push_back({"compute_at", {StageRef{stage}, *site.loop}});
+    }
+    if (offers.size() > 1)
+        walk.decide(walk.program()[stage].name + ".site", std::move(offers));
+}
+
+} // namespace hone::space
