@@ -14,7 +14,7 @@ void normalize(Walk& walk);
 void chooseInlining(Walk& walk);
 
 /// `algorithm`, `split_reduction` and `flatten`: what is computed, before any loop is chosen.
-void chooseAlgorithm(Walk& walk, int stage);
+void chooseAlgorithm(Walk& walk, int number);
 
 /// `site`: where an intermediate is computed. Its consumers have their loops.
 void chooseSite(Walk& walk, int stage);

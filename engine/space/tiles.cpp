@@ -1,6 +1,7 @@
 #include "engine/space/tiles.h"
 
 #include <algorithm>
+#include <ranges>
 
 namespace hone::space {
 namespace {
@@ -136,9 +137,9 @@ std::vector<Int> TileModel::columnChoices(int vectorAxis) const {
     const std::vector<Storage::Level>& levels = m_stage.storage.levels;
     if (!levels.empty() && levels.back().axis != vectorAxis)
         return {};
-    for (auto level = levels.rbegin(); level != levels.rend(); ++level) {
-        if (level->axis == vectorAxis && level->step > 1 && level->step <= 16 * m_lanes)
-            return {level->step};
+    for (const auto& [levelAxis, step] : levels | std::views::reverse) {
+        if (levelAxis == vectorAxis && step > 1 && step <= 16 * m_lanes)
+            return {step};
     }
     const bool hinted = std::ranges::count(m_unrolled, true) > 0;
     const Int most = hinted ? 2 : m_stage.reduction == Reduction::None ? 4 : 8;
