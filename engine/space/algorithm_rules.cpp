@@ -143,11 +143,15 @@ void chooseReductionSplit(Walk& walk, int number) {
     const Stage stage = walk.program()[number];
     const double steps = stage.pointCount() / real(stage.elementCount());
     const Int threads = walk.target().threads;
+    // Sums of random values stay within the tolerance up to the first length, any sums up to the
+    // second.
     constexpr double longestSum = 1 << 21;
+    constexpr double safeSum = 1 << 13;
     constexpr double mostParts = 1 << 16;
     const bool starves =
         threads > 1 && stage.elementCount() < (isContraction(stage) ? 512 : 4) * threads;
-    if (steps < 4096 || (!starves && steps < longestSum))
+    const bool mayDrift = stage.reduction == Reduction::Sum && steps > 8 * safeSum;
+    if (steps < 4096 || !(starves || mayDrift))
         return;
     // The outermost axis that is long enough, or else the longest.
     const double needed = std::min(steps / longestSum, mostParts);
@@ -159,8 +163,9 @@ void chooseReductionSplit(Walk& walk, int number) {
     const Int extent = chosen->extent;
     const Int fewest =
         std::min(roundUp(static_cast<Int>(8 * needed) + 1, threads), std::max<Int>(2, extent / 2));
-    std::vector<Offer> offers{{{"none", {1}}, {}, 1}};
-    for (const Int wanted : {fewest, 4 * fewest}) {
+    const auto safe = static_cast<Int>(std::min(steps / safeSum, mostParts));
+    std::vector<Offer> offers{{{"none", {1}}, {}, starves || steps >= longestSum ? 1.0 : -1.0}};
+    for (const Int wanted : {fewest, 4 * fewest, safe >= 8 * fewest ? safe : 1}) {
         Int parts = wanted;
         while (parts < 2 * wanted && extent % parts != 0)
             ++parts;

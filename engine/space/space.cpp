@@ -51,8 +51,9 @@ Trace complete(const Program& workload, const Target& target, const Assignment& 
     Walk walk(workload, target, assignment, random);
     normalize(walk);
     chooseInlining(walk);
+    // Consumers first, because a rewrite changes how its stage is read.
     const Dataflow dataflow(walk.program());
-    for (const int stage : dataflow.order()) {
+    for (const int stage : dataflow.order() | std::views::reverse) {
         if (!dataflow.isConstant(stage))
             chooseAlgorithm(walk, stage);
     }
