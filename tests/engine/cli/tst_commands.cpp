@@ -162,11 +162,19 @@ private slots:
         QVERIFY(files().isEmpty());
     }
 
-    void measuresTheRoofOnce() {
+    void theRoofIsKeptAndNeverFalls() {
         const QJsonValue first = json("--threads 1 targets").value("targets")[0];
         QCOMPARE(first["threads"].toInt(), 1);
         QVERIFY(first["peak_gflops"]["f32"].toDouble() > 0);
-        QCOMPARE(json("targets --threads 1").value("targets")[0], first);
+        const QJsonValue second = json("targets --threads 1").value("targets")[0];
+        for (const auto& [group, count] :
+             {std::pair{"peak_gflops", 2}, {"gigabytes_per_second", 4}}) {
+            const QStringList figures = first[group].toObject().keys();
+            QCOMPARE(figures.size(), count);
+            for (const QString& figure : figures)
+                QVERIFY2(second[group][figure].toDouble() >= first[group][figure].toDouble(),
+                         qPrintable(figure));
+        }
     }
 
     void refusesAndChangesNothing_data() {
