@@ -17,8 +17,8 @@ Pins chosenPins(const Arguments& arguments) {
         if (equals == 0 || equals == std::string::npos || equals + 1 == text.size())
             throw UsageError(fmt::format("--fix takes KNOB=DECISION, not '{}'", text));
         const std::string decision = text.substr(equals + 1);
-        const auto pin = pins.try_emplace(text.substr(0, equals), decision).first;
-        if (pin->second != decision)
+        const auto pin = pins.try_emplace(text.substr(0, equals), std::set{decision}).first;
+        if (!pin->second.contains(decision))
             throw UsageError(fmt::format("--fix gives '{}' two decisions", pin->first));
     }
     return pins;

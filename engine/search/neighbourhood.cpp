@@ -65,7 +65,7 @@ Neighbourhood::Neighbourhood(const SearchSpace& space, RecordId trial, Trace cen
     : m_trial(trial), m_centre(std::move(centre)), m_estimate(space.estimate(m_centre)) {
     const Point point(m_centre.entries());
     for (std::size_t entry = 0; entry < point.settings.size(); ++entry) {
-        if (!space.pins.contains(point.settings[entry].knob))
+        if (!space.isFrozen(point.settings[entry].knob))
             addMoves(entry, point.settings[entry].early);
     }
 }

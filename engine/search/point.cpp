@@ -84,7 +84,7 @@ std::optional<Trace> mutate(const SearchSpace& space, const Trace& trace, int ch
                             std::mt19937_64& random) {
     std::vector<const Trace::Entry*> open;
     for (const Trace::Entry& entry : trace.entries()) {
-        if (entry.knob->options.size() > 1 && !space.pins.contains(entry.knob->name))
+        if (entry.knob->options.size() > 1 && !space.isFrozen(entry.knob->name))
             open.push_back(&entry);
     }
     if (open.empty())

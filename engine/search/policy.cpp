@@ -28,7 +28,7 @@ std::vector<std::string> policyNames() {
 }
 
 std::unique_ptr<SearchPolicy> makePolicy(const std::string& name, SearchSpace space,
-                                         std::uint64_t seed) {
+                                         std::uint64_t seed, CostModel* /*model*/) {
     for (const PolicyKind& policy : policies) {
         if (name == policy.name)
             return policy.make(std::move(space), seed);

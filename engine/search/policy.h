@@ -4,6 +4,8 @@
 
 namespace hone {
 
+class CostModel;
+
 struct Proposal {
     Trace trace;
     std::optional<RecordId> parent; ///< The trial that it varies.
@@ -28,14 +30,19 @@ public:
     [[nodiscard]] virtual std::vector<Proposal> propose(std::size_t limit) = 0;
     /// Receives every outcome, those of earlier runs included.
     virtual void observe(const Observation& observation) = 0;
+    /// Offers the decisions of a similar workload's winner, to be adapted and tried first. The
+    /// most promising comes first. A policy that has an order of its own ignores them.
+    virtual void suggest(const std::vector<Trace::Entry>& /*decisions*/) {}
 };
 
 inline constexpr const char* defaultPolicy = "descent";
 
 [[nodiscard]] std::vector<std::string> policyNames();
 
+/// `model` must outlive the policy, which only reads it; without one, the formula ranks alone.
 /// Throws Error for an unknown name, and for pins that no trace keeps.
 [[nodiscard]] std::unique_ptr<SearchPolicy> makePolicy(const std::string& name, SearchSpace space,
-                                                       std::uint64_t seed);
+                                                       std::uint64_t seed,
+                                                       CostModel* model = nullptr);
 
 } // namespace hone

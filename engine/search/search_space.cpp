@@ -47,22 +47,28 @@ Error impossiblePins(const SearchSpace& space) {
     std::vector<std::string> knobs;
     for (const auto& [knob, decisions] : offers)
         knobs.push_back(knob);
-    for (const auto& [knob, decision] : space.pins) {
+    for (const auto& [knob, decisions] : space.pins) {
         const auto offer = offers.find(knob);
         if (offer == offers.end()) {
             return Error(fmt::format("this workload has no knob '{}'", knob),
                          knobs.empty() ? "it has no knobs at all"
                                        : fmt::format("its knobs are {}", fmt::join(knobs, ", ")));
         }
-        if (std::ranges::count(offer->second, decision) == 0) {
-            return Error(fmt::format("knob '{}' does not offer '{}'", knob, decision),
-                         fmt::format("it offers {}", fmt::join(offer->second, ", ")));
+        if (std::ranges::find_first_of(offer->second, decisions) == offer->second.end()) {
+            return Error(
+                fmt::format("knob '{}' does not offer '{}'", knob, fmt::join(decisions, "' or '")),
+                fmt::format("it offers {}", fmt::join(offer->second, ", ")));
         }
     }
     return Error("found no schedule that has all the fixed decisions together", "fix fewer knobs");
 }
 
 } // namespace
+
+bool SearchSpace::isFrozen(const std::string& knob) const {
+    const auto pin = pins.find(knob);
+    return pin != pins.end() && pin->second.size() == 1;
+}
 
 std::optional<Trace> SearchSpace::walk(Assignment wishes, std::mt19937_64* random) const {
     wishes.pinned = pins;
@@ -101,7 +107,7 @@ SearchSpace searchSpaceOf(const Program& workload, const Target& target, Pins pi
 bool keepsPins(std::span<const Trace::Entry> decisions, const Pins& pins) {
     return std::ranges::all_of(pins, [&](const auto& pin) {
         return std::ranges::any_of(decisions, [&](const Trace::Entry& entry) {
-            return entry.knob->name == pin.first && entry.decision == pin.second;
+            return entry.knob->name == pin.first && pin.second.contains(entry.decision);
         });
     });
 }

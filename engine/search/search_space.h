@@ -5,9 +5,6 @@
 
 namespace hone {
 
-/// Decisions that every trace must have, by knob name.
-using Pins = std::map<std::string, std::string>;
-
 /// All that a policy sees of a workload and a target.
 struct SearchSpace {
     /// As `complete`.
@@ -16,6 +13,8 @@ struct SearchSpace {
     std::function<double(const Trace&)> estimate;
     Pins pins;
 
+    /// Whether the pins leave `knob` a single decision.
+    [[nodiscard]] bool isFrozen(const std::string& knob) const;
     /// Completes `wishes` under the pins. Nothing if this walk cannot keep them all.
     [[nodiscard]] std::optional<Trace> walk(Assignment wishes,
                                             std::mt19937_64* random = nullptr) const;

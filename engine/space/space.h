@@ -4,22 +4,27 @@
 
 #include <map>
 #include <random>
+#include <set>
 
 namespace hone {
 
 /// Rises whenever the same trace may lower to other code, so that stored winners are checked again.
 inline constexpr int generatorVersion = 1;
 
+/// The decisions that some knobs are held to, by knob name. One decision freezes a knob.
+using Pins = std::map<std::string, std::set<std::string>>;
+
 /// Wishes for some knobs, by knob name. Wishes for knobs that a walk never meets are ignored.
 struct Assignment {
-    std::map<std::string, std::string> pinned;
+    Pins pinned;
     std::map<std::string, Decision> preferred;
 };
 
-/// Walks the space of `workload` on `target`. Each knob takes its pinned decision, else the one
-/// named or nearest to its preferred decision, else the formula's best; with `random`, that last
-/// case draws instead, favouring promising decisions. Which knobs come later, and what they offer,
-/// depends on earlier decisions. Throws Error if a knob does not offer its pinned decision.
+/// Walks the space of `workload` on `target`. Among its pinned decisions, or all if it has none,
+/// each knob takes the one named or nearest to its preferred decision, else the formula's best;
+/// with `random`, that last case draws instead, favouring promising decisions. Which knobs come
+/// later, and what they offer, depends on earlier decisions. Throws Error if a knob offers none of
+/// its pinned decisions.
 [[nodiscard]] Trace complete(const Program& workload, const Target& target,
                              const Assignment& assignment = {}, std::mt19937_64* random = nullptr);
 

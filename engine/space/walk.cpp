@@ -31,26 +31,27 @@ void Walk::fix(const std::string& name, const std::string& decision, std::vector
 }
 
 int Walk::pick(const Knob& knob) const {
-    const std::vector<Knob::Option>& options = knob.options;
-    if (const auto pinned = m_assignment.pinned.find(knob.name);
-        pinned != m_assignment.pinned.end())
-        return static_cast<int>(&knob.option(pinned->second) - options.data());
+    std::vector<int> open(knob.options.size());
+    std::iota(open.begin(), open.end(), 0);
+    const auto decisionAt = [&](int at) -> const Decision& { return knob.options[at].decision; };
+    if (const auto pin = m_assignment.pinned.find(knob.name); pin != m_assignment.pinned.end()) {
+        std::erase_if(open, [&](int at) { return !pin->second.contains(decisionAt(at).name); });
+        if (open.empty()) // Asking for a decision that the knob lacks throws, and lists its own.
+            std::ignore = knob.option(pin->second.empty() ? "" : *pin->second.begin());
+    }
     if (const auto wish = m_assignment.preferred.find(knob.name);
         wish != m_assignment.preferred.end()) {
-        const auto nearest = std::ranges::min_element(options, {}, [&](const Knob::Option& option) {
-            return option.decision.name == wish->second.name
+        return std::ranges::min(open, {}, [&](int at) {
+            return decisionAt(at).name == wish->second.name
                        ? -1
-                       : distance(option.decision, wish->second);
+                       : distance(decisionAt(at), wish->second);
         });
-        return static_cast<int>(nearest - options.begin());
     }
-    if (!m_random)
-        return 0;
     // Each option is about two thirds as likely as the one before it.
     int picked = 0;
-    while ((*m_random)() % 3 != 0)
+    while (m_random && (*m_random)() % 3 != 0)
         ++picked;
-    return picked % countOf(options);
+    return open[picked % countOf(open)];
 }
 
 std::optional<Program> tryStep(const Program& program, const Step& step) {

@@ -52,7 +52,7 @@ SearchSpace toySpace(int levels, Pins pins = {}, const std::string& prefix = {})
                 index = std::min(std::stoul(wish->second.name), knob->options.size()) - 1;
             const auto pin = wishes.pinned.find(knob->name);
             trace.add(knob, pin == wishes.pinned.end() ? knob->options[index].decision.name
-                                                       : pin->second);
+                                                       : *pin->second.begin());
         }
         return trace;
     };
@@ -160,7 +160,7 @@ private slots:
     }
 
     void keepsAPinThatTheFirstWalkDoesNotOffer() {
-        const Pins pins{{"Y.d", "9"}};
+        const Pins pins{{"Y.d", {"9"}}};
         const History history = search(*descent(toySpace(10, pins)), toyTimer, 80);
         QCOMPARE(history.distinct(), 80U);
         for (const Observation& observation : history.observations)
@@ -171,9 +171,9 @@ private slots:
     void refusesImpossiblePins_data() {
         QTest::addColumn<Pins>("pins");
         QTest::addColumn<QString>("message");
-        QTest::newRow("unknown knob") << Pins{{"Y.e", "1"}} << "its knobs are Y.a, Y.b, Y.c, Y.d";
-        QTest::newRow("unknown decision") << Pins{{"Y.b", "9"}} << "it offers 1, 2, 3";
-        QTest::newRow("not together") << Pins{{"Y.a", "1"}, {"Y.d", "3"}} << "together";
+        QTest::newRow("unknown knob") << Pins{{"Y.e", {"1"}}} << "its knobs are Y.a, Y.b, Y.c, Y.d";
+        QTest::newRow("unknown decision") << Pins{{"Y.b", {"9"}}} << "it offers 1, 2, 3";
+        QTest::newRow("not together") << Pins{{"Y.a", {"1"}}, {"Y.d", {"3"}}} << "together";
     }
 
     void refusesImpossiblePins() {

@@ -311,7 +311,7 @@ private slots:
         const Knob& knob = *std::ranges::find_if(first.entries(), [](const Trace::Entry& entry) {
                                 return entry.knob->options.size() > 1;
                             })->knob;
-        const Pins pins{{knob.name, knob.options[1].decision.name}};
+        const Pins pins{{knob.name, {knob.options[1].decision.name}}};
         const RunOutcome outcome = bench.tune({.trials = 5, .pins = pins});
         QVERIFY(keepsPins(loadTrial(*openDatabase(bench.path), outcome.result->id).trace.entries(),
                           pins));
@@ -344,9 +344,10 @@ private slots:
     }
 
     void refusesBadInputBeforeStoringAnything() {
-        const std::vector<TuneOptions> bad{
-            {.seconds = 0},     {.seconds = NAN},           {.trials = 0},        {.batch = -1},
-            {.policy = "luck"}, {.pins = {{"no", "such"}}}, {.tolerance = -1e-3}, {.trials = 1}};
+        const std::vector<TuneOptions> bad{{.seconds = 0},       {.seconds = NAN},
+                                           {.trials = 0},        {.batch = -1},
+                                           {.policy = "luck"},   {.pins = {{"no", {"such"}}}},
+                                           {.tolerance = -1e-3}, {.trials = 1}};
         for (const TuneOptions& options : bad) {
             Bench bench;
             bench.machine.refusesTask = &options == &bad.back();

@@ -33,7 +33,8 @@ Workload workloadOf(const QString& text) {
 Assignment pinning(const QString& pins) {
     Assignment assignment;
     for (const QString& pin : pins.split(' ', Qt::SkipEmptyParts))
-        assignment.pinned[pin.section('=', 0, 0).toStdString()] = pin.section('=', 1).toStdString();
+        assignment.pinned[pin.section('=', 0, 0).toStdString()] = {
+            pin.section('=', 1).toStdString()};
     return assignment;
 }
 
@@ -64,7 +65,7 @@ private slots:
 
     void wishesAreMetAsNearlyAsTheyCanBe() {
         const Program matmul = workloadOf("matmul M=1024 N=1024 K=1024").program;
-        const Assignment wishes{.pinned = {{"C.order", "columns-outer"}},
+        const Assignment wishes{.pinned = {{"C.order", {"columns-outer"}}},
                                 .preferred = {{"C.block.k", {"250", {250}}}}};
         const Trace trace = complete(matmul, avx2, wishes);
         QCOMPARE(decisionOf(trace, "C.order"), "columns-outer");
@@ -104,8 +105,8 @@ private slots:
         QFETCH(QString, pins);
         const Target target = hostTarget(2);
         const Trace trace = complete(workloadOf(workload).program, target, pinning(pins));
-        for (const auto& [knob, decision] : pinning(pins).pinned)
-            QCOMPARE(decisionOf(trace, knob), decision);
+        for (const auto& [knob, decisions] : pinning(pins).pinned)
+            QCOMPARE(decisionOf(trace, knob), *decisions.begin());
         QCOMPARE(test::kernelFault(trace, target), "");
     }
 
