@@ -6,7 +6,7 @@
 
 namespace hone {
 
-struct Program;
+class Program;
 
 /// What the cost model sees of a scheduled Program.
 struct Features {
