@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(Hone VERSION 0.1.0 LANGUAGES C CXX)
 
 option(HONE_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
+set(HONE_GUI_OPTIMISATION "" CACHE STRING "An -O flag for gui/ that overrides the build type's")
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -33,7 +34,9 @@ find_package(nlohmann_json REQUIRED CONFIG)
 find_package(CLI11 REQUIRED CONFIG)
 find_package(SQLite3 REQUIRED)
 find_package(LLVM 19.1 REQUIRED CONFIG)
-find_package(Qt6 6.4 REQUIRED COMPONENTS Widgets PrintSupport Test)
+# Debian's CMake files for XGBoost demand its command-line program too.
+find_library(XGBOOST_LIBRARY xgboost REQUIRED)
+find_package(Qt6 6.4 REQUIRED COMPONENTS Widgets PrintSupport Svg Test)
 find_package(QCustomPlotQt6 REQUIRED CONFIG)
 
 include(CTest)

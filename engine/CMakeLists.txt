@@ -15,7 +15,7 @@ add_library(hone_engine STATIC ${sources} embedded_files.cpp
             ${resource_dir}/runtime/hone_pool.c ${resource_dir}/runtime/hone_memory.c
             ${resource_dir}/runtime/hone_instance.c)
 target_include_directories(hone_engine SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
-target_link_libraries(hone_engine PUBLIC hone_db Threads::Threads PRIVATE LLVM)
+target_link_libraries(hone_engine PUBLIC hone_db Threads::Threads PRIVATE LLVM ${XGBOOST_LIBRARY})
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(hone ${cli_sources})

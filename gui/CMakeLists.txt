@@ -1,11 +1,12 @@
 set(CMAKE_AUTOMOC ON)
+add_compile_options(${HONE_GUI_OPTIMISATION})
 
 # Everything but main() is a library, so that tests drive the same window as users do.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp *.h)
 list(FILTER sources EXCLUDE REGEX "/gui/main\\.cpp$")
 add_library(hone_gui STATIC ${sources})
 target_link_libraries(hone_gui PUBLIC hone_engine Qt6::Widgets
-                      PRIVATE QCustomPlotQt6::QCustomPlotQt6 Qt6::PrintSupport)
+                      PRIVATE QCustomPlotQt6::QCustomPlotQt6 Qt6::PrintSupport Qt6::Svg)
 
 add_executable(hone-gui main.cpp)
 target_link_libraries(hone-gui PRIVATE hone_gui)

@@ -1,6 +1,8 @@
 # Each tst_*.cpp under db/ and engine/ is one Qt Test program; support/ holds what they share.
 set(CMAKE_AUTOMOC ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+# Tests spend their time in the libraries, so optimising them costs more than it saves.
+add_compile_options(-O0)
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(hone_test_support STATIC ${support_sources})
