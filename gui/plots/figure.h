@@ -1,0 +1,94 @@
+#pragma once
+/// What a Plot draws, as plain values. Models make figures on any thread, and tests read them.
+#include <QString>
+
+#include <optional>
+#include <vector>
+
+namespace hone::gui {
+
+/// A colour by its meaning; the theme gives the value.
+enum class Ink : std::uint8_t {
+    Accent,
+    Best,
+    Good,
+    Failure,
+    Text,
+    Muted,
+    Faint,
+    Speed, ///< From slow to fast, by each mark's `shade`.
+    Run,   ///< One of several that are told apart, by the series' `variant`.
+};
+
+enum class Shape : std::uint8_t { Disc, Ring, Cross, Diamond, Triangle, Square };
+enum class Dash : std::uint8_t { Solid, Dashed, Dotted, DashDot };
+
+/// One dot, vertex, box, segment or label, in the units of the axes.
+struct Mark {
+    double x = 0;
+    double y = 0;
+    double toX = 0; ///< The other corner of a box, or end of a segment.
+    double toY = 0;
+    qint64 id = 0;   ///< What a click picks, usually a trial; 0 for nothing.
+    float shade = 0; ///< From 0 to 1, for Ink::Speed.
+    QString text{};  ///< A label's text; for other marks a tool tip, before what `id` adds.
+};
+
+struct Series {
+    enum class Kind : std::uint8_t {
+        Dots,     ///< Any number: dots that share their pixels are drawn once.
+        Line,     ///< Through the marks. A new line begins wherever `id` changes.
+        Steps,    ///< Level from each mark until the next.
+        Boxes,    ///< Filled: bars, bands and cells.
+        Segments, ///< Whiskers, connectors and medians.
+        Labels,   ///< Text beside (x, y), as `alignment` says.
+        Levels,   ///< A line across the plot at each y, with its text on it.
+        Uprights, ///< The same at each x.
+    };
+    Kind kind = Kind::Dots;
+    QString name{}; ///< In the legend, unless it is empty or there are no marks.
+    Ink ink = Ink::Accent;
+    int variant = 0;
+    Shape shape = Shape::Disc;
+    Dash dash = Dash::Solid;
+    double size = 0; ///< A dot's diameter or a line's width, in pixels; 0 for the usual.
+    float opacity = 1;
+    /// Where a label lies from its point: Qt::AlignRight is to its right, Qt::AlignTop above it.
+    Qt::Alignment alignment = Qt::AlignCenter;
+    std::vector<Mark> marks{};
+};
+
+struct Interval {
+    double low = 0;
+    double high = 0;
+    bool operator==(const Interval&) const = default;
+};
+
+struct Axis {
+    enum class Format : std::uint8_t {
+        Number,
+        Whole,
+        Seconds,    ///< Values are seconds, and ticks carry a unit: "250 µs".
+        Categories, ///< `categories[i]` stands at i.
+        None,
+    };
+    QString title{};
+    Format format = Format::Number;
+    std::vector<QString> categories{};
+    bool logarithmic = false;
+    bool reversed = false;
+    bool fromZero = false;
+    bool zoomable = true;            ///< Categories never are.
+    std::optional<Interval> range{}; ///< Without one, the axis fits the marks or categories.
+};
+
+struct Figure {
+    QString title{};
+    QString caption{}; ///< Beside the title: a sample count, a correlation.
+    Axis x{};
+    Axis y{};
+    std::vector<Series> series{}; ///< Later ones are drawn on top, and picked first.
+    QString placeholder{};        ///< If not empty, shown instead: why, and what to do about it.
+};
+
+} // namespace hone::gui
