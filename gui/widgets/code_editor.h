@@ -1,0 +1,88 @@
+#pragma once
+#include "gui/widgets/syntax.h"
+
+#include <QPlainTextEdit>
+
+#include <optional>
+
+class QLabel;
+class QTimer;
+
+namespace hone {
+class Error;
+}
+
+namespace hone::gui {
+
+/// How one row of a side-by-side diff is shown.
+struct RowMark {
+    enum class Kind : std::uint8_t { Same, Removed, Added, Gap };
+    Kind kind = Kind::Same;
+    int line = 0;        ///< Its number in the original text; 0 for a gap.
+    int changedFrom = 0; ///< The characters that differ from the row beside it.
+    int changedTo = 0;
+    bool operator==(const RowMark&) const = default;
+};
+
+/// Monospaced text with line numbers and highlighting, in the colours of the palette. Only the lines
+/// in view are highlighted, so length costs nothing. Tab moves the focus. Lines count from 1.
+class CodeEditor final : public QPlainTextEdit {
+    Q_OBJECT
+public:
+    explicit CodeEditor(Syntax syntax, const QString& accessibleName, QWidget* parent = nullptr);
+
+    void setSyntax(Syntax syntax);
+
+    /// Replaces all of the text as one step that can be undone, and keeps the cursor's line.
+    void replaceText(const QString& text);
+
+    /// Makes the editor read-only and shows `text`, with `line` at the top. A long text arrives in
+    /// slices, between other events. `marks` is empty, or has one entry for each row.
+    void showListing(const QString& text, int line = 1, std::vector<RowMark> marks = {});
+    /// Scrolls, if it must, so that `line` is well in view once it has arrived.
+    void revealLine(int line);
+
+    /// Underlines the word at the error's place, if it has one, and gives its cause and hint in a
+    /// strip below the text. Both stay until the next call, or `clearError`.
+    void showError(const Error& error);
+    void clearError();
+    /// Empty without an error.
+    [[nodiscard]] QString errorText() const;
+    /// 0 if nothing is underlined.
+    [[nodiscard]] int errorLine() const;
+
+    /// Tints these lines, and marks them beside their numbers.
+    void setLitLines(const QList<int>& lines);
+    [[nodiscard]] const QList<int>& litLines() const { return m_litLines; }
+
+    [[nodiscard]] int cursorLine() const;
+    void setCursorLine(int line);
+
+protected:
+    bool eventFilter(QObject* watched, QEvent* event) override;
+    void changeEvent(QEvent* event) override;
+    void paintEvent(QPaintEvent* event) override;
+    void resizeEvent(QResizeEvent* event) override;
+
+private:
+    template <typename Visit>
+    void forEachRowInView(Visit visit);
+    [[nodiscard]] RowMark markOf(int row) const;
+    void highlightRowsInView();
+    void paintRowTints();
+    void paintGutter();
+    void arrangeMargins();
+    void appendSlice();
+
+    Syntax m_syntax;
+    QWidget* m_gutter;
+    QLabel* m_errorStrip;
+    QTimer* m_sliceTimer;
+    QString m_listing;           ///< While some of it has yet to arrive.
+    qsizetype m_arrived = 0;     ///< Characters of `m_listing`.
+    std::optional<int> m_topRow; ///< Where to scroll when that row arrives.
+    std::vector<RowMark> m_marks;
+    QList<int> m_litLines;
+};
+
+} // namespace hone::gui
