@@ -58,13 +58,13 @@ struct Series {
     std::vector<Mark> marks{};
 };
 
-struct Interval {
+struct PlotRange {
     double low = 0;
     double high = 0;
-    bool operator==(const Interval&) const = default;
+    bool operator==(const PlotRange&) const = default;
 };
 
-struct Axis {
+struct PlotAxis {
     enum class Format : std::uint8_t {
         Number,
         Whole,
@@ -78,15 +78,15 @@ struct Axis {
     bool logarithmic = false;
     bool reversed = false;
     bool fromZero = false;
-    bool zoomable = true;            ///< Categories never are.
-    std::optional<Interval> range{}; ///< Without one, the axis fits the marks or categories.
+    bool zoomable = true;             ///< Categories never are.
+    std::optional<PlotRange> range{}; ///< Without one, the axis fits the marks or categories.
 };
 
 struct Figure {
     QString title{};
     QString caption{}; ///< Beside the title: a sample count, a correlation.
-    Axis x{};
-    Axis y{};
+    PlotAxis x{};
+    PlotAxis y{};
     std::vector<Series> series{}; ///< Later ones are drawn on top, and picked first.
     QString placeholder{};        ///< If not empty, shown instead: why, and what to do about it.
 };

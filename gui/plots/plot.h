@@ -24,8 +24,8 @@ public:
     [[nodiscard]] const Figure& figure() const;
     void resetZoom();
     /// What the axes show now, as the left, right, lowest and highest values.
-    [[nodiscard]] Interval visibleX() const;
-    [[nodiscard]] Interval visibleY() const;
+    [[nodiscard]] PlotRange visibleX() const;
+    [[nodiscard]] PlotRange visibleY() const;
 
     /// Outlines the marks with this id, 0 for none. Cheaper than a new figure.
     void setCurrent(qint64 id);
