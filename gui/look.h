@@ -1,40 +1,46 @@
 #pragma once
-#include <QColor>
+/// Small parts that make all panes look alike. They follow the theme by themselves.
+#include "gui/theme.h"
+
 #include <QIcon>
 
 class QAction;
+class QFrame;
 class QHeaderView;
 class QLabel;
 class QPushButton;
 
 namespace hone::gui {
 
-// These read well on light and on dark backgrounds.
-inline constexpr QColor accentColour(0x1f, 0x77, 0xc8);
-inline constexpr QColor bestColour(0xe0, 0x7b, 0x10);
-inline constexpr QColor failureColour(0xd2, 0x3b, 0x3b);
-
-[[nodiscard]] QIcon applicationIcon();
+/// One of the theme's colours, such as `&Colours::muted`.
+using ColourRole = QColor Colours::*;
 
 /// `colour` with an opacity from 0 to 1.
 [[nodiscard]] QColor faded(QColor colour, float opacity);
 
-/// For secondary text.
-[[nodiscard]] QColor mutedColour();
+[[nodiscard]] QFont codeFont();
 
 /// A wrapping label that never reads its text as markup, and never widens its pane.
 [[nodiscard]] QLabel* plainLabel(const QString& text = {});
 /// The same in a colour, or in bold at `scale` times the usual size.
-[[nodiscard]] QLabel* colouredLabel(const QColor& colour, const QString& text = {});
+[[nodiscard]] QLabel* colouredLabel(ColourRole colour, const QString& text = {});
 [[nodiscard]] QLabel* headingLabel(double scale, const QString& text = {});
+/// Muted and centred: what a pane shows in place of content, to say how to get some.
+[[nodiscard]] QLabel* emptyLabel(const QString& text = {});
+void setColour(QLabel* label, ColourRole colour);
 
 /// Shows `text`, or hides the label if there is none.
 void setTextOrHide(QLabel* label, const QString& text);
+
+/// A rounded, bordered panel in the base colour, with no layout yet.
+[[nodiscard]] QFrame* card();
 
 /// Flat, padded headings.
 void styleHeader(QHeaderView* header);
 
 /// A button that triggers `action`, and is enabled with it.
 [[nodiscard]] QPushButton* buttonFor(QAction* action);
+/// Fills a pane's chief button with the accent colour.
+void makePrimary(QPushButton* button);
 
 } // namespace hone::gui

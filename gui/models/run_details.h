@@ -1,29 +1,34 @@
 #pragma once
 #include "db/database.h"
+#include "engine/target/roof.h"
+#include "engine/target/target.h"
+
+#include <QString>
 
 namespace hone::gui {
-
-/// A run with its workload and target.
-struct RunEntry {
-    RunSummary summary;
-    WorkloadRecord workload;
-    TargetRecord target;
-};
 
 /// What the panes show about one run, its trials aside.
 struct RunDetails {
     RunRecord run;
     WorkloadRecord workload;
     TargetRecord target;
+    std::optional<Target> machine; ///< None if this Hone cannot read the target.
+    std::optional<Roof> roof;
     std::optional<double> peakGigaflops;
+    std::string policy; ///< Empty for a run that is no search.
     // These two are known once the run has ended.
     std::optional<RecordId> winner;       ///< Among its own trials.
     std::optional<TuningRecord> bestEver; ///< Among all runs of its workload and target.
+
+    bool operator==(const RunDetails&) const = default;
 };
 
-/// Newest first.
-[[nodiscard]] std::vector<RunEntry> loadRunEntries(Database& database);
-
 [[nodiscard]] RunDetails loadRunDetails(Database& database, RecordId run);
+
+/// Its name if it was given one, else "Run 12".
+[[nodiscard]] QString titleOf(const RunRecord& run);
+
+/// The policy that a run's options name, or nothing.
+[[nodiscard]] std::string policyOf(const RunRecord& run);
 
 } // namespace hone::gui

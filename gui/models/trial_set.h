@@ -1,0 +1,82 @@
+#pragma once
+#include "db/records.h"
+
+#include <cmath>
+#include <limits>
+#include <unordered_map>
+
+namespace hone::gui {
+
+/// Stands for a figure that a trial lacks. Test for it with `std::isnan`.
+inline constexpr double noFigure = std::numeric_limits<double>::quiet_NaN();
+
+/// One trial without its decisions and samples. Durations are in seconds.
+struct TrialRow {
+    RecordId id = 0;
+    RecordId parent = 0; ///< 0 if it has none.
+    TrialStatus status = TrialStatus::Ok;
+    double seconds = noFigure;       ///< As `reportedSeconds`: re-timed if it was.
+    double searchSeconds = noFigure; ///< As the search ranked it.
+    double estimate = noFigure;      ///< The formula's.
+    double prediction = noFigure;    ///< The cost model's, before the trial was timed.
+    double spread = noFigure;        ///< Half the samples' interquartile range, over their median.
+    double elapsed = 0;              ///< Since its run began.
+    std::optional<RetimedFigure> retimed;
+    std::string message; ///< Why it failed.
+    std::string note;
+
+    [[nodiscard]] bool isTimed() const { return !std::isnan(seconds); }
+};
+
+/// One knob's decision in each trial.
+struct KnobColumn {
+    /// The code of a trial that never met the knob.
+    static constexpr int absent = -1;
+
+    std::string name;
+    std::vector<std::string> decisions; ///< By code, in order of appearance: codes never change.
+    std::vector<int> order; ///< The codes as an axis shows them: 4x24, 6x16, 12x8, none.
+    std::vector<int> rank;  ///< By code, its place in `order`.
+    std::vector<int> codes; ///< By row.
+};
+
+/// The trials of one run by column, oldest first. Rows and knobs are only ever appended, so their
+/// indices last. A plain value, which may be built on any thread.
+class TrialSet {
+public:
+    /// Appends a trial whose id is above all others.
+    void append(const TuningRecord& trial);
+    /// Takes the figures and note of a trial that is known already. False if nothing changes.
+    bool update(const TuningRecord& trial);
+    /// Names the run's winner; 0 leaves it to the fastest.
+    void setWinner(RecordId trial) { m_winner = trial; }
+
+    [[nodiscard]] int size() const { return static_cast<int>(m_rows.size()); }
+    [[nodiscard]] const std::vector<TrialRow>& rows() const { return m_rows; }
+    [[nodiscard]] const TrialRow& operator[](int row) const { return m_rows[row]; }
+    /// In order of appearance.
+    [[nodiscard]] const std::vector<KnobColumn>& knobs() const { return m_knobs; }
+    [[nodiscard]] int failedCount() const { return m_failed; }
+
+    // Each of these is -1 if there is none.
+    [[nodiscard]] int rowOf(RecordId trial) const;
+    [[nodiscard]] int knobNamed(const std::string& name) const;
+    /// The winner, else the fastest.
+    [[nodiscard]] int bestRow() const;
+
+private:
+    void setDecision(const DecisionRecord& decision);
+
+    std::vector<TrialRow> m_rows;
+    std::vector<KnobColumn> m_knobs;
+    std::unordered_map<std::string, int> m_knobByName;
+    std::vector<std::unordered_map<std::string, int>> m_codeByDecision; ///< By knob.
+    int m_failed = 0;
+    int m_fastest = -1;
+    RecordId m_winner = 0;
+};
+
+/// Compares runs of digits as numbers, so that 6x16 comes before 12x8, and numbers before words.
+[[nodiscard]] bool naturallyBefore(std::string_view a, std::string_view b);
+
+} // namespace hone::gui

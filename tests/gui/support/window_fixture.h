@@ -1,0 +1,49 @@
+#pragma once
+#include "gui/models/lab.h"
+#include "gui/models/workbench.h"
+
+#include <QMainWindow>
+#include <QTemporaryDir>
+#include <QTest>
+
+namespace hone::gui {
+
+class MainWindow;
+
+/// The real window on a new database, shown, with the real engine and settings of its own.
+class WindowFixture {
+public:
+    WindowFixture();
+    ~WindowFixture();
+
+    [[nodiscard]] MainWindow& mainWindow() { return *m_window; }
+    [[nodiscard]] QMainWindow& window();
+    [[nodiscard]] Workbench& workbench();
+    [[nodiscard]] QString pathOf(const QString& file) const { return m_folder.filePath(file); }
+
+    /// Tunes `workload`, such as "matmul M=48 N=48 K=48", on one thread, and waits until its run is
+    /// over and on show with its best trial. False if that does not happen.
+    [[nodiscard]] bool tune(const QString& workload = "matmul M=48 N=48 K=48", int trials = 12);
+    /// Waits until no search, experiment or reading is under way.
+    [[nodiscard]] bool settle();
+    /// The banner's text, or nothing.
+    [[nodiscard]] QString warning();
+
+    /// The widget or action with this object name. Ends the program if there is none.
+    template <typename T>
+    [[nodiscard]] T& find(const QString& name = {}) {
+        T* found = window().findChild<T*>(name);
+        if (!found)
+            qFatal("the window has no %s '%s'", T::staticMetaObject.className(), qPrintable(name));
+        return *found;
+    }
+
+private:
+    QTemporaryDir m_folder;
+    std::unique_ptr<MainWindow> m_window;
+};
+
+/// Runs the event loop until `condition` holds; false after a time that suits a loaded machine.
+[[nodiscard]] bool eventually(const std::function<bool()>& condition);
+
+} // namespace hone::gui
