@@ -1,5 +1,6 @@
 #pragma once
 #include "db/records.h"
+#include "db/trial_list.h"
 
 #include <filesystem>
 #include <functional>
@@ -34,32 +35,49 @@ struct RunSummary {
     std::optional<double> bestSeconds;
 };
 
-/// Where records are kept. Each `commit`, `begin` and `finish` is atomic, has been written when it
-/// returns, and ignores the `id` of the record that it adds. Failures, and ids that name nothing
-/// where no optional is returned, throw Error.
+/// Where records are kept. Each change is atomic, has been written when it returns, and ignores
+/// the `id` of the record that it adds. Failures, and ids that name nothing where no optional is
+/// returned, throw Error.
 ///
 /// An object serves one thread at a time. Any number of them, in any processes, may share a store.
 class Database {
 public:
     virtual ~Database() = default;
 
+    /// Makes all that `changes` does to this object one transaction, which is far quicker for many
+    /// trials. If it throws, nothing is kept. Other writers wait meanwhile. Calls may nest.
+    virtual void atomically(const std::function<void()>& changes) = 0;
+
     [[nodiscard]] virtual std::optional<RecordId> findWorkload(const std::string& hash,
                                                                const SameWorkload& same) = 0;
     /// Adds the workload unless `findWorkload` has it; the first spelling is the one kept.
     virtual RecordId commitWorkload(const WorkloadRecord& workload, const SameWorkload& same) = 0;
     [[nodiscard]] virtual WorkloadRecord workload(RecordId id) = 0;
+    /// Oldest first, whether or not they have runs.
+    [[nodiscard]] virtual std::vector<WorkloadRecord> workloads() = 0;
 
     [[nodiscard]] virtual std::optional<TargetRecord> findTarget(const std::string& key) = 0;
     /// Adds the target unless its key is known. A roof, if given, replaces the stored one.
     virtual RecordId commitTarget(const TargetRecord& target) = 0;
     [[nodiscard]] virtual TargetRecord target(RecordId id) = 0;
+    [[nodiscard]] virtual std::vector<TargetRecord> targets() = 0;
 
     /// Adds a run that is Running from now until `finishRun`, or until this process dies.
-    virtual RecordId beginRun(RecordId workload, RecordId target, const std::string& optionsJson,
-                              std::uint64_t seed) = 0;
-    virtual void finishRun(RecordId run, RunState state, const std::string& reason,
-                           double wallSeconds) = 0;
+    RecordId beginRun(RecordId workload, RecordId target, const std::string& optionsJson,
+                      std::uint64_t seed);
+    void finishRun(RecordId run, RunState state, const std::string& reason, double wallSeconds);
+    /// Makes a run that has ended, in whatever way, Running in this process under the same id. Its
+    /// trials and `wallSeconds` stay. Throws Error if it is running, so only one caller gets it.
+    void reopenRun(RecordId run);
+    void setRunOptions(RecordId run, const std::string& optionsJson);
+    void annotateRun(RecordId run, const RunAnnotation& annotation);
+    /// Removes the run and its trials; their children lose their parent. Measurements stay. If the
+    /// best trial goes, the fastest that was ever re-timed leads. Throws Error if it is running.
+    virtual void deleteRun(RecordId run) = 0;
+    /// Adds the run, or replaces the one with its `uid`, whose workload and target it must have.
+    virtual RecordId commitRun(const RunRecord& run) = 0;
     [[nodiscard]] virtual RunRecord run(RecordId id) = 0;
+    [[nodiscard]] virtual std::optional<RecordId> findRun(RecordUid uid) = 0;
 
     /// Whether a trial, failed or not, has these knob names and decisions. `knobJson` is not read.
     [[nodiscard]] virtual bool hasTuningRecord(RecordId workload, RecordId target,
@@ -67,10 +85,16 @@ public:
     /// The trial must have its run's workload and target.
     virtual RecordId commitTuningRecord(const TuningRecord& trial) = 0;
     [[nodiscard]] virtual std::optional<TuningRecord> tuningRecord(RecordId id) = 0;
+    [[nodiscard]] virtual std::optional<RecordId> findTrial(RecordUid uid) = 0;
+    /// Replaces the trial's `userNote`.
+    virtual void annotateTrial(RecordId trial, const std::string& userNote) = 0;
 
     /// Stores the figures of trials of one workload and target that were timed side by side. They
     /// become the leaders of `topK`, so include the best trial so far, whichever run found it.
     virtual void commitRetiming(const std::vector<RetimedTrial>& leaders) = 0;
+    /// The same for figures copied from elsewhere, which keep their `TuningRecord::retiming`.
+    virtual void restoreRetiming(const std::vector<RetimedTrial>& leaders,
+                                 std::int64_t retiming) = 0;
 
     /// At most `k` trials, best first: the leaders of the latest re-timing, then the rest, each
     /// group by `reportedSeconds`. Trials that have no such time never appear.
@@ -81,6 +105,7 @@ public:
     virtual void commitMeasurement(const MeasurementRecord& measurement) = 0;
     [[nodiscard]] virtual std::optional<MeasurementRecord>
     measurement(RecordId workload, RecordId target, const std::string& codeHash) = 0;
+    [[nodiscard]] virtual std::vector<MeasurementRecord> measurements() = 0;
 
     /// Each workload and target that has a run, in the order of their first runs.
     [[nodiscard]] virtual std::vector<TaskSummary> tasks() = 0;
@@ -91,6 +116,10 @@ public:
     /// The trials of all runs of a workload and target, oldest first, with `knobJson` left empty.
     [[nodiscard]] virtual std::vector<TuningRecord> trialsOfTask(RecordId workload,
                                                                  RecordId target) = 0;
+    /// Brings `list` up to date with its run, quickly even for 100,000 trials: appends the new
+    /// ones, and renews the re-timed figures and user's notes of the others. Rows, knobs and
+    /// decisions keep their places. Returns the places of the earlier rows that changed.
+    virtual std::vector<std::size_t> refresh(TrialList& list) = 0;
 
     [[nodiscard]] bool hasWorkload(const std::string& hash, const SameWorkload& same) {
         return findWorkload(hash, same).has_value();
@@ -101,16 +130,24 @@ public:
     }
 };
 
-/// What to do when there is no database at the path yet.
+/// What to do when there is no database at the path yet, or its folder lacks one of the files.
 enum class IfMissing : std::uint8_t {
     Create,    ///< With its folders.
     ReadEmpty, ///< Create nothing, and act as an empty database that refuses commits.
+    Refuse,    ///< Throw Error.
 };
 
-/// Opens a SQLite store, and upgrades one of an older format after backing it up. Throws Error,
-/// leaving the file as it was, if it is no Hone database or comes from a newer Hone.
+/// Whether `path` names a store of JSON-lines files: it ends in a slash, or is a folder.
+[[nodiscard]] bool isFolderStore(const std::filesystem::path& path);
+
+/// Opens a folder store or a SQLite file, and upgrades a file of an older format after backing it
+/// up. Throws Error, leaving all as it was, if it is no Hone database or comes from a newer Hone.
+/// A folder is read whole when it is opened, so keep the object rather than opening it often.
 [[nodiscard]] std::unique_ptr<Database> openDatabase(const std::filesystem::path& path,
                                                      IfMissing ifMissing = IfMissing::Create);
+
+/// A private copy of a store as it is now. The store itself is only read, whatever its format.
+[[nodiscard]] std::unique_ptr<Database> snapshotOf(const std::filesystem::path& path);
 
 /// `$XDG_DATA_HOME/hone/hone.db`, or the same under `~/.local/share`.
 [[nodiscard]] std::filesystem::path defaultDatabasePath();

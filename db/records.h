@@ -12,6 +12,9 @@ namespace hone {
 /// Names a stored record among those of its kind. Ids count from 1 and are never reused.
 using RecordId = std::int64_t;
 
+/// Names a run or trial in every store and log that it is copied to. 0 names none.
+using RecordUid = std::uint64_t;
+
 struct ParameterRecord {
     std::string name;
     std::string value;
@@ -47,6 +50,14 @@ enum class RunState : std::uint8_t {
     Interrupted, ///< Its process died.
 };
 
+/// What the user has said about a run.
+struct RunAnnotation {
+    std::string name; ///< Empty until the user gives one.
+    std::string note;
+    bool starred = false;
+    bool operator==(const RunAnnotation&) const = default;
+};
+
 /// One search, or one measurement by hand.
 struct RunRecord {
     RecordId id = 0;
@@ -58,6 +69,9 @@ struct RunRecord {
     std::string endReason;
     std::int64_t startTime = 0; ///< Unix time.
     double wallSeconds = 0;     ///< Until it has ended, the time of its latest trial.
+    RunAnnotation annotation;
+    std::string process; ///< The one that works on it, while it is Running.
+    RecordUid uid = 0;
     bool operator==(const RunRecord&) const = default;
 };
 
@@ -92,12 +106,16 @@ struct TuningRecord {
     std::vector<double> samples;
     std::optional<RetimedFigure> retimed; ///< The latest; only `commitRetiming` stores it.
     std::optional<double> estimate;       ///< The analytic one.
+    std::optional<double> prediction;     ///< The cost model's seconds, before it was timed.
     double tolerance = 0;
     int generatorVersion = 0;
     std::string codeHash; ///< Empty if it did not build.
     std::optional<RecordId> parent;
-    std::string note;
+    std::string note;          ///< Hone's own remark.
     double elapsedSeconds = 0; ///< Since its run began.
+    std::string userNote;
+    std::int64_t retiming = 0; ///< Which re-timing gave `retimed`: its Unix time in microseconds.
+    RecordUid uid = 0;         ///< A trial that is committed without one gets a new one.
     bool operator==(const TuningRecord&) const = default;
 };
 
@@ -114,6 +132,9 @@ struct MeasurementRecord {
 /// The time to show for a trial: the re-timed one if there is one. Nothing if the trial failed or
 /// its time is not a positive, finite number.
 [[nodiscard]] std::optional<double> reportedSeconds(const TuningRecord& trial);
+
+/// Random, and never 0.
+[[nodiscard]] RecordUid newUid();
 
 /// "ok", "build error", "run error", "wrong output" or "timeout". Stored, so they never change.
 [[nodiscard]] std::string nameOf(TrialStatus status);

@@ -1,0 +1,73 @@
+#pragma once
+/// Hone's own log: one trial on each line, as JSON that needs nothing else to be replayed.
+#include "db/database.h"
+
+#include <limits>
+
+namespace hone {
+
+/// A trial and all that it refers to. Ids are those of the database that it came from, and mean
+/// nothing in another.
+struct LogRecord {
+    WorkloadRecord workload;
+    TargetRecord target;
+    RunRecord run;
+    TuningRecord trial;   ///< With its whole knobs.
+    RecordUid parent = 0; ///< Of `trial.parent`.
+    int line = 0;         ///< Where a reader found it.
+};
+
+/// A stored trial as it stands now. A log may hold a trial twice, and the later re-timed figure and
+/// state of its run then count: so write a run's leaders once more when it has ended.
+[[nodiscard]] LogRecord logRecordOf(Database& database, RecordId trial);
+
+/// One JSON object, with no line end.
+[[nodiscard]] std::string toLogLine(const LogRecord& record);
+
+/// Appends to a log, which it creates if need be. Any number of processes may do so at once, and a
+/// line that a crash cut off spoils no other. Failures throw Error.
+class LogWriter {
+public:
+    /// Refuses a file that holds something other than lines of JSON, such as a database.
+    explicit LogWriter(const std::filesystem::path& path);
+    ~LogWriter();
+
+    /// All of them or none.
+    void append(std::span<const LogRecord> records);
+
+private:
+    struct State;
+    std::unique_ptr<State> m_state;
+};
+
+struct SkippedLine {
+    int line = 0; ///< From 1.
+    std::string reason;
+    std::string tuner; ///< "ansor", "autotvm" or "metaschedule" if TVM wrote it, else empty.
+    bool operator==(const SkippedLine&) const = default;
+};
+
+/// Reads a log of any size, in order. Blank lines and `#` comments are passed over; every other
+/// line that is no record is noted in `skipped`. Only the form of a record is checked here, not
+/// whether its workload and trace make sense.
+class LogReader {
+public:
+    /// Throws Error if the file cannot be read.
+    explicit LogReader(const std::filesystem::path& path);
+    ~LogReader();
+
+    /// Nothing at the end of the file.
+    [[nodiscard]] std::optional<LogRecord> readNext();
+    /// Passes over the next `skip` records, and returns at most `max` of those that follow.
+    [[nodiscard]] std::vector<LogRecord>
+    readLines(std::size_t max = std::numeric_limits<std::size_t>::max(), std::size_t skip = 0);
+
+    /// Among the lines read so far.
+    [[nodiscard]] const std::vector<SkippedLine>& skipped() const;
+
+private:
+    struct State;
+    std::unique_ptr<State> m_state;
+};
+
+} // namespace hone
