@@ -1,0 +1,55 @@
+#pragma once
+/// What a run is asked to do, and how that is stored with it.
+#include "engine/search/policy.h"
+
+namespace hone {
+
+inline constexpr const char* defaultScheduler = "gain";
+inline constexpr double defaultTuneSeconds = 60;
+
+/// With no `seconds` and no `trials`, each task ends on a plateau, and the search after
+/// `defaultTuneSeconds` a task.
+struct TuneOptions {
+    std::optional<double> seconds; ///< For all tasks together, the final re-timing included.
+    std::optional<Int> trials;     ///< For all tasks together.
+    std::optional<Int> earlyStop;  ///< A task ends after so many trials without a new best.
+    std::optional<Int> batch;      ///< Trials a round; by default from the number of cores.
+    std::string policy = defaultPolicy;
+    std::uint64_t seed = 0;
+    Pins pins; ///< For every task.
+    std::optional<double> tolerance;
+    std::string scheduler = defaultScheduler; ///< One of `schedulerNames()`.
+    bool operator==(const TuneOptions&) const = default;
+};
+
+/// Throws Error for a number out of range.
+void checkOptions(const TuneOptions& options);
+void checkTolerance(std::optional<double> tolerance);
+
+/// The values of `--fix` that give these pins: "KNOB=A", or "KNOB=A|B" for several decisions.
+[[nodiscard]] std::vector<std::string> fixArgumentsOf(const Pins& pins);
+/// The reverse. Throws Error for a malformed value, and for two that disagree about a knob.
+[[nodiscard]] Pins pinsOfFixArguments(const std::vector<std::string>& values);
+
+enum class RunKind : std::uint8_t { Tune, Measure, Sweep, Explain };
+
+/// "tune", "measure", "sweep" or "explain". Stored, so they never change.
+[[nodiscard]] std::string nameOf(RunKind kind);
+
+/// What `RunRecord::optionsJson` holds. It names no command and no file, so reading or resuming
+/// someone else's run starts nothing.
+struct RunOptions {
+    RunKind kind = RunKind::Tune;
+    /// With the budget and pins as last changed. Other kinds than Tune have only a tolerance.
+    TuneOptions tune;
+    double weight = 1;
+    std::string group; ///< Shared by the runs of one search over several tasks; else empty.
+    std::string knob;  ///< Of a Sweep.
+    bool operator==(const RunOptions&) const = default;
+};
+
+/// Whatever is missing or unreadable keeps its default.
+[[nodiscard]] RunOptions runOptionsOf(const RunRecord& run);
+[[nodiscard]] std::string toJson(const RunOptions& options);
+
+} // namespace hone

@@ -1,0 +1,54 @@
+#pragma once
+#include "engine/search/callbacks.h"
+#include "engine/search/run_events.h"
+#include "engine/search/run_options.h"
+
+namespace hone {
+
+struct WeightedWorkload {
+    Workload workload;
+    double weight = 1; ///< How often it runs, as against the others.
+};
+
+/// One search: some workloads under one budget. Each is a task with a stored run of its own;
+/// those of one structure become one task, with the sum of their weights.
+struct TuneJob {
+    std::vector<WeightedWorkload> tasks;
+    Target target;
+    TuneOptions options;
+    std::vector<SearchCallback> searchCallbacks = defaultSearchCallbacks();
+    std::vector<MeasureCallback> measureCallbacks = defaultMeasureCallbacks();
+
+    /// What `resumedJob` found. The budget in `options` includes what is spent.
+    struct Resumption {
+        std::vector<RecordId> runs; ///< One for each task.
+        double seconds = 0;
+        Int trials = 0;
+    };
+    std::optional<Resumption> resumes;
+};
+
+/// The job that continues `run`, and the other runs of its search, in place and with the budget
+/// that is left. To go on with a finished run, raise `options.seconds` or `options.trials`.
+/// Throws Error if there is no such run, if it is no search, or if it is still running.
+[[nodiscard]] TuneJob resumedJob(Database& database, RecordId run);
+
+/// Whether `run` is a search that was stopped or killed.
+[[nodiscard]] bool isResumable(const RunRecord& run);
+
+struct TaskOutcome {
+    WeightedWorkload task;
+    RunOutcome run;
+};
+
+struct JobOutcome {
+    std::vector<TaskOutcome> tasks;
+    RunState state = RunState::Finished; ///< Failed if any task did, unless it was stopped.
+    std::string reason;
+    double wallSeconds = 0;
+
+    /// The weighted sum of the winners' times; none unless every task has a winner.
+    [[nodiscard]] std::optional<double> totalSeconds() const;
+};
+
+} // namespace hone
