@@ -1,6 +1,7 @@
 #include "engine/ir/layout.h"
 
 #include "db/error.h"
+#include "engine/target/cache_line.h"
 
 #include <fmt/core.h>
 
@@ -11,7 +12,6 @@
 namespace hone {
 namespace {
 
-constexpr Int cacheLineBytes = 64;
 constexpr Int conflictBytes = 512;
 /// Far beyond any memory, and low enough that the bytes of all buffers add up without overflow.
 constexpr Int mostElements = Int{1} << 50;

@@ -24,6 +24,14 @@ double unrolledPoints(const Stage& stage) {
     return points;
 }
 
+const std::vector<Index>& borderConditionsOf(Context& context, int number) {
+    const Stage& stage = context.program[number];
+    const auto [entry, isNew] = context.borderConditions.try_emplace(number);
+    if (isNew && unrolledPoints(stage) <= mostUnrolledForBorders)
+        entry->second = conditionsOf(context.program, stage);
+    return entry->second;
+}
+
 } // namespace
 
 int Context::newVariable(Interval range) {
@@ -38,16 +46,13 @@ void Context::countPoint(int stage) {
                     "split long loops before unrolling or vectorizing them");
 }
 
-std::vector<Piece> affordablePieces(const Context& context, const Stage& stage, const Loop& loop,
-                                    const Box& box) {
+std::vector<Piece> affordablePieces(Context& context, int stage, const Loop& loop, const Box& box) {
     if (loop.kind == LoopKind::Unrolled && box[loop.axis].extent / loop.step > mostPoints)
-        throw Error(fmt::format("a loop of '{}' is too long to unroll", stage.name));
-    const bool setApart = loop.kind != LoopKind::Unrolled &&
-                          context.copies <= mostCopiesForBorders &&
-                          unrolledPoints(stage) <= mostUnrolledForBorders;
-    return piecesOf(loop, box,
-                    setApart ? conditionsOf(context.program, stage) : std::vector<Index>(),
-                    context.kernel.ranges);
+        throw Error(
+            fmt::format("a loop of '{}' is too long to unroll", context.program[stage].name));
+    if (loop.kind == LoopKind::Unrolled || context.copies > mostCopiesForBorders)
+        return piecesOf(loop, box, {}, context.kernel.ranges);
+    return piecesOf(loop, box, borderConditionsOf(context, stage), context.kernel.ranges);
 }
 
 Box narrow(Box box, const Loop& loop, const Piece& piece, const Index& iteration) {
@@ -55,7 +60,7 @@ Box narrow(Box box, const Loop& loop, const Piece& piece, const Index& iteration
     return box;
 }
 
-void emitLoop(Context& context, const Stage& stage, const Loop& loop, const Box& box, Block& out,
+void emitLoop(Context& context, int stage, const Loop& loop, const Box& box, Block& out,
               const BodyEmitter& emitBody) {
     const std::vector<Piece> pieces = affordablePieces(context, stage, loop, box);
     const Int copies = context.copies;

@@ -1,6 +1,7 @@
 // The outer loops of each stage: those that are parallel or hold other stages.
 #include "engine/lower/context.h"
 #include "engine/lower/lower.h"
+#include "engine/target/cache_line.h"
 
 #include <algorithm>
 #include <ranges>
@@ -19,7 +20,7 @@ class Nest {
 public:
     Nest(const Program& program, const Target& target)
         : m_program(program), m_dataflow(program), m_threaded(target.threads > 1),
-          m_context{program, target.vectorBytes} {}
+          m_context{program, target} {}
 
     Kernel lower() && {
         Kernel& kernel = m_context.kernel;
@@ -94,8 +95,7 @@ private:
             emitCases(place, box, regions, Index::variable(tasks.variable), tasks.body);
             out.push_back({std::move(tasks)});
         } else {
-            const Stage& stage = m_program[place.stage];
-            emitLoop(m_context, stage, stage.loops[place.position], box, out,
+            emitLoop(m_context, place.stage, m_program[place.stage].loops[place.position], box, out,
                      [&](const Box& inner, Block& body) {
                          emitIteration(place, inner, regions, {}, body);
                      });
@@ -104,10 +104,9 @@ private:
 
     void emitCases(LoopPlace place, const Box& box, const Regions& regions, const Index& task,
                    Block& out) {
-        const Stage& stage = m_program[place.stage];
-        const Loop& loop = stage.loops[place.position];
+        const Loop& loop = m_program[place.stage].loops[place.position];
         const Int inner = taskCount({place.stage, place.position + 1}, box);
-        const std::vector<Piece> pieces = affordablePieces(m_context, stage, loop, box);
+        const std::vector<Piece> pieces = affordablePieces(m_context, place.stage, loop, box);
         const Int copies = std::exchange(m_context.copies, m_context.copies * countOf(pieces));
         for (const Piece& piece : pieces) {
             Case emitted{m_context.newVariable(piece.iterations), floorDiv(task, inner),
@@ -149,7 +148,6 @@ private:
     }
 
     void placeBuffers() {
-        constexpr Int lineBytes = 64;
         constexpr Int pageBytes = 4096;
         Kernel& kernel = m_context.kernel;
         Int position = 0;
@@ -166,7 +164,7 @@ private:
                         : buffer.home == Home::Scratch  ? kernel.sharedScratchBytes
                                                         : kernel.threadScratchBytes;
             buffer.position = used;
-            used += roundUp(buffer.bytes, lineBytes);
+            used += roundUp(buffer.bytes, cacheLineBytes);
         }
         // A page between threads keeps one core's prefetcher out of another core's lines.
         if (m_threaded && kernel.threadScratchBytes > 0) {

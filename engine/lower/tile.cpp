@@ -2,8 +2,10 @@
 // innermost loops, from the first reduction loop after which every spatial loop is unrolled or a
 // vector. Reduction loops further out add their partial results in the stage's own buffer.
 #include "engine/ir/conditions.h"
+#include "engine/ir/lanes.h"
 #include "engine/lower/outline.h"
 #include "engine/lower/values.h"
+#include "engine/target/cache_line.h"
 
 #include <algorithm>
 #include <map>
@@ -16,7 +18,6 @@ namespace {
 constexpr double leastWorkOfCall = 1000;
 /// A tile that takes this many reduction steps has time to fetch its destination meanwhile.
 constexpr double leastStepsToPrefetch = 32;
-constexpr Int cacheLineBytes = 64;
 
 Op operationOf(Reduction reduction) {
     return reduction == Reduction::Sum ? Op::Add : reduction == Reduction::Max ? Op::Max : Op::Min;
@@ -35,14 +36,14 @@ public:
         : m_context(context), m_number(number), m_stage(context.program[number]) {
         if (!m_stage.loops.empty() && m_stage.loops.back().kind == LoopKind::Vector) {
             m_vectorAxis = m_stage.loops.back().axis;
-            m_width = context.vectorBytes / bytesOf(m_stage.type);
+            m_width = lanesOf(context.target, m_stage.type);
         }
     }
 
     /// Emits the loops that are too coarse to be part of a function, and calls for the rest.
     void emitCalls(int depth, const Box& box, Block& out) {
         if (!startsFunction(depth, box)) {
-            emitLoop(m_context, m_stage, m_stage.loops[depth], box, out,
+            emitLoop(m_context, m_number, m_stage.loops[depth], box, out,
                      [&](const Box& inner, Block& body) { emitCalls(depth + 1, inner, body); });
             return;
         }
@@ -97,7 +98,7 @@ private:
                 emitPoint(box, first, static_cast<int>(std::min<Int>(m_width, extent - first)),
                           out);
         } else {
-            emitLoop(m_context, m_stage, m_stage.loops[depth], box, out,
+            emitLoop(m_context, m_number, m_stage.loops[depth], box, out,
                      [&](const Box& inner, Block& body) { emit(depth + 1, inner, body); });
         }
     }

@@ -1,5 +1,6 @@
 #include "engine/measure/kernel_memory.h"
 
+#include "engine/target/cache_line.h"
 #include "resources/runtime/hone_memory.h"
 
 #include <algorithm>
@@ -7,11 +8,6 @@
 #include <cstring>
 
 namespace hone {
-namespace {
-
-constexpr Int lineBytes = 64;
-
-} // namespace
 
 Block::Block(void* memory, Int bytes, std::function<void(void*)> release)
     : m_memory(memory, std::move(release)), m_bytes(bytes) {
@@ -21,7 +17,7 @@ Block::Block(void* memory, Int bytes, std::function<void(void*)> release)
 }
 
 Block Block::forCaller(Int bytes) {
-    return {std::aligned_alloc(lineBytes, roundUp(bytes, lineBytes)), bytes, std::free};
+    return {std::aligned_alloc(cacheLineBytes, roundUp(bytes, cacheLineBytes)), bytes, std::free};
 }
 
 Block Block::forState(Int bytes) {
@@ -31,11 +27,11 @@ Block Block::forState(Int bytes) {
 void Block::flush() const {
     const char* begin = static_cast<const char*>(data());
 #if defined(__aarch64__)
-    for (Int offset = 0; offset < m_bytes; offset += lineBytes)
+    for (Int offset = 0; offset < m_bytes; offset += cacheLineBytes)
         asm volatile("dc civac, %0" : : "r"(begin + offset) : "memory");
     asm volatile("dsb ish" : : : "memory");
 #else
-    for (Int offset = 0; offset < m_bytes; offset += lineBytes)
+    for (Int offset = 0; offset < m_bytes; offset += cacheLineBytes)
         __builtin_ia32_clflush(begin + offset);
     __builtin_ia32_mfence();
 #endif

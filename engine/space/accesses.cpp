@@ -1,6 +1,7 @@
 #include "engine/space/accesses.h"
 
 #include "engine/ir/layout.h"
+#include "engine/target/cache_line.h"
 
 #include <algorithm>
 
@@ -81,7 +82,6 @@ double operationCount(const Expr& expr) {
 }
 
 double bytesRead(const Program& program, const Expr& read, const std::vector<Int>& extents) {
-    constexpr double lineBytes = 64;
     const Stage& source = program[read->source];
     std::vector<Interval> ranges(extents.size());
     std::ranges::transform(extents, ranges.begin(),
@@ -93,7 +93,7 @@ double bytesRead(const Program& program, const Expr& read, const std::vector<Int
             std::min(bounds(read->indices[axis], ranges).size(), source.axes[axis].extent);
         bytes *= static_cast<double>(touched);
         if (contiguous && touched < source.axes[axis].extent) {
-            bytes = std::max(bytes, lineBytes);
+            bytes = std::max(bytes, double{cacheLineBytes});
             contiguous = false;
         }
     }

@@ -1,3 +1,4 @@
+#include "engine/ir/lanes.h"
 #include "engine/space/accesses.h"
 #include "engine/space/rules.h"
 #include "engine/space/sites.h"
@@ -46,7 +47,7 @@ void offerCopies(const Walk& walk, const std::vector<Step>& steps, const std::st
 /// lie far apart or in the same cache sets.
 double costInPlace(const Stage& reader, const Access& operand, const Target& target,
                    int vectorAxis) {
-    const double lanes = static_cast<double>(target.vectorBytes) / bytesOf(reader.type);
+    const double lanes = lanesOf(target, reader.type);
     const double cycles = reader.pointCount() / lanes / 2;
     const Int stepBytes = std::abs(operand.strides.back()) * bytesOf(reader.type);
     if (operand.uses(vectorAxis) && operand.strides[vectorAxis] != 1)

@@ -1,6 +1,7 @@
 #include "engine/space/accesses.h"
 #include "engine/space/footprints.h"
 #include "engine/space/rules.h"
+#include "engine/target/cache_line.h"
 
 #include <algorithm>
 
@@ -21,7 +22,7 @@ std::optional<Offer> nextVisitPrefetch(const Program& program, int number, int s
     constexpr double busy = 8;
     return Offer{{"next-visit", {2}},
                  {{{"prefetch", {StageRef{number}, StageRef{source}, bytes}},
-                   {"prefetch", {StageRef{number}, StageRef{*output}, Int{64}}}}},
+                   {"prefetch", {StageRef{number}, StageRef{*output}, cacheLineBytes}}}},
                  operationCount(stage.body) >= busy ? -1.0 : 0.0};
 }
 

@@ -1,5 +1,6 @@
 #include "engine/space/sites.h"
 
+#include "engine/ir/lanes.h"
 #include "engine/space/accesses.h"
 #include "engine/space/footprints.h"
 #include "engine/space/rules.h"
@@ -57,7 +58,7 @@ double costOf(const Footprints& footprints, const Target& target, int number, co
     const Program& program = footprints.program();
     const Stage& stage = program[number];
     const std::vector<Int> extents = extentsOf(box);
-    const double lanes = static_cast<double>(target.vectorBytes) / bytesOf(stage.type);
+    const double lanes = lanesOf(target, stage.type);
     const double bytes =
         volumeOf(Box(box.begin(), box.begin() + stage.rank())) * bytesOf(stage.type);
     const double vectors = std::max(volumeOf(box) / lanes, 1.0);

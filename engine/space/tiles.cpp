@@ -1,5 +1,7 @@
 #include "engine/space/tiles.h"
 
+#include "engine/ir/lanes.h"
+
 #include <algorithm>
 #include <ranges>
 
@@ -21,7 +23,7 @@ constexpr double mostOperations = 1024;
 TileModel::TileModel(const Stage& stage, const Accesses& accesses, std::vector<Int> extents,
                      const Target& target, bool mayPack)
     : m_stage(stage), m_accesses(accesses), m_extents(std::move(extents)),
-      m_lanes(target.vectorBytes / bytesOf(stage.type)), m_registers(target.vectorRegisters),
+      m_lanes(lanesOf(target, stage.type)), m_registers(target.vectorRegisters),
       m_mayPack(mayPack && stage.reduction != Reduction::None) {
     for (int axis = 0; axis < countOf(m_extents); ++axis)
         m_unrolled.push_back(isUnrolledByHint(stage, axis));

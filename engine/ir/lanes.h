@@ -1,0 +1,12 @@
+#pragma once
+#include "engine/ir/program.h"
+#include "engine/target/target.h"
+
+namespace hone {
+
+/// How many values of `type` one of `target`'s vector registers holds.
+[[nodiscard]] inline int lanesOf(const Target& target, ScalarType type) {
+    return target.vectorBytes / bytesOf(type);
+}
+
+} // namespace hone
