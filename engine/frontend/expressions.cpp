@@ -15,8 +15,6 @@
 namespace hone::language {
 namespace {
 
-using Kind = Syntax::Kind;
-
 bool isAnyOf(std::string_view word, std::initializer_list<std::string_view> words) {
     return std::ranges::find(words, word) != words.end();
 }
@@ -30,7 +28,7 @@ bool isCondition(const Syntax& syntax) {
 }
 
 bool isIndexOperation(const Syntax& syntax) {
-    return syntax.kind == Kind::Operation &&
+    return syntax.kind == Syntax::Kind::Operation &&
            (isAnyOf(syntax.word, {"+", "-", "*", "/", "%"}) ||
             (isAnyOf(syntax.word, {"min", "max"}) && syntax.operands.size() == 2));
 }
@@ -177,9 +175,9 @@ void Expressions::refuseUnknown(std::string_view name, std::string_view kind) co
 }
 
 bool Expressions::isInteger(const Syntax& syntax) const {
-    if (syntax.kind == Kind::Number)
+    if (syntax.kind == Syntax::Kind::Number)
         return isAllDigits(syntax.word);
-    if (syntax.kind == Kind::Name)
+    if (syntax.kind == Syntax::Kind::Name)
         return findAxis(syntax.word) >= 0 || std::holds_alternative<Int>(lookUpNumber(syntax.word));
     return isIndexOperation(syntax) &&
            std::ranges::all_of(syntax.operands, [&](const Syntax& s) { return isInteger(s); });
@@ -195,7 +193,7 @@ Index Expressions::integerLeaf(const Syntax& syntax) const {
         m_scope.source.fail(syntax.text, inQuotes(syntax.text) + " is not an integer",
                             "extents and indices are made of integers, axes, + - * / %, "
                             "min(a, b) and max(a, b)");
-    if (syntax.kind == Kind::Name) {
+    if (syntax.kind == Syntax::Kind::Name) {
         const int axis = findAxis(word);
         return axis >= 0 ? Index::variable(axis) : Index(std::get<Int>(lookUpNumber(word)));
     }
@@ -228,21 +226,21 @@ Index Expressions::boundedIndex(const Syntax& syntax) const {
 
 Expr Expressions::value(const Syntax& syntax) {
     switch (syntax.kind) {
-    case Kind::Number: {
+    case Syntax::Kind::Number: {
         double number = 0;
         std::from_chars(syntax.word.data(), syntax.word.data() + syntax.word.size(), number);
         return literal(number);
     }
-    case Kind::Name:
+    case Syntax::Kind::Name:
         return std::visit([](auto number) { return literal(static_cast<double>(number)); },
                           lookUpNumber(syntax.word));
-    case Kind::Read:
+    case Syntax::Kind::Read:
         return read(syntax, std::nullopt);
-    case Kind::Else:
+    case Syntax::Kind::Else:
         return read(syntax.operands[0], real(syntax.operands[1]));
-    case Kind::Operation:
+    case Syntax::Kind::Operation:
         return valueOperation(syntax);
-    case Kind::List:
+    case Syntax::Kind::List:
         break;
     }
     m_scope.source.fail(syntax.text, "expected a value, but found a list");

@@ -17,7 +17,7 @@ std::string codeHashOf(const CompiledKernel& kernel) {
     return fmt::format("{:016x}", stableHash(sizes + kernel.object));
 }
 
-BuildResult resultOf(const Reply& reply) {
+BuildResult buildResultOf(const Reply& reply) {
     if (const auto* failure = std::get_if<Failure>(&reply))
         return {.status = failure->timedOut ? TrialStatus::Timeout : TrialStatus::BuildError,
                 .message = failure->cause};
@@ -43,7 +43,7 @@ public:
             for (std::size_t mine = next++; mine < schedules.size(); mine = next++)
                 if (const auto reply = worker.ask(BuildRequest{text, schedules[mine]},
                                                   m_timeoutSeconds, interruption))
-                    results[mine] = resultOf(*reply);
+                    results[mine] = buildResultOf(*reply);
         };
         std::vector<std::future<void>> threads;
         for (std::size_t n = 0; n < std::min(m_workers.size(), schedules.size()); ++n)

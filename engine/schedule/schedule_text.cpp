@@ -12,7 +12,7 @@ namespace hone {
 namespace {
 
 constexpr std::string_view magic = "hone-schedule";
-constexpr std::string_view formatVersion = "1";
+constexpr std::string_view textVersion = "1";
 
 using Words = std::vector<std::string_view>;
 
@@ -70,12 +70,12 @@ private:
     void readHeader(const Words& words) {
         if (words.size() != 2 || words[0] != magic)
             m_source.fail(words[0],
-                          fmt::format("a schedule begins with '{} {}'", magic, formatVersion));
-        if (words[1] != formatVersion)
+                          fmt::format("a schedule begins with '{} {}'", magic, textVersion));
+        if (words[1] != textVersion)
             m_source.fail(words[1],
                           fmt::format("this schedule has format version {}, and this Hone reads "
                                       "version {}",
-                                      inQuotes(words[1]), formatVersion));
+                                      inQuotes(words[1]), textVersion));
         m_sawHeader = true;
     }
 
@@ -177,7 +177,7 @@ private:
 } // namespace
 
 std::string printSchedule(const Trace& trace) {
-    std::string text = fmt::format("{} {}\n", magic, formatVersion);
+    std::string text = fmt::format("{} {}\n", magic, textVersion);
     Program program = trace.input();
     for (const Trace::Entry& entry : trace.entries()) {
         // A line end in a stored name must not turn the rest of the comment into a step.

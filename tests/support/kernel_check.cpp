@@ -20,8 +20,6 @@
 namespace hone::test {
 namespace {
 
-constexpr Int largestInput = 3;
-
 struct Pool {
     Dice dice;
     int threads = 1;

@@ -5,6 +5,8 @@
 
 namespace hone::test {
 
+inline constexpr Int largestInput = 3;
+
 /// Every input and constant, filled from -3 to 3, or from 1 to 3 if its range is positive.
 [[nodiscard]] TensorValues wholeNumberInputs(const Program& workload, std::uint64_t seed);
 

@@ -1,6 +1,7 @@
 #include "tests/support/workload_writer.h"
 
 #include "engine/ir/spelling.h"
+#include "tests/support/kernel_check.h"
 
 #include <fmt/format.h>
 
@@ -10,8 +11,6 @@ namespace {
 using Axes = WorkloadWriter::Axes;
 using Tensor = WorkloadWriter::Tensor;
 using Value = WorkloadWriter::Value;
-
-constexpr Int largestInput = 3;
 
 std::string listOf(const Axes& axes, bool withExtents) {
     std::vector<std::string> items;
