@@ -16,7 +16,7 @@ enum class Ink : std::uint8_t {
     Text,
     Muted,
     Faint,
-    Speed, ///< From slow to fast, by each mark's `shade`.
+    Speed, ///< From slow to fast, by each mark's `shade`. Faster dots are also larger.
     Run,   ///< One of several that are told apart, by the series' `variant`.
 };
 
@@ -55,6 +55,7 @@ struct Series {
     float opacity = 1;
     /// Where a label lies from its point: Qt::AlignRight is to its right, Qt::AlignTop above it.
     Qt::Alignment alignment = Qt::AlignCenter;
+    bool backed = false; ///< Labels get a plate, to be legible over lines.
     std::vector<Mark> marks{};
 };
 
@@ -75,11 +76,14 @@ struct PlotAxis {
     QString title{};
     Format format = Format::Number;
     std::vector<QString> categories{};
+    std::vector<double> places{}; ///< Where the categories stand instead, if not empty.
     bool logarithmic = false;
     bool reversed = false;
     bool fromZero = false;
     bool zoomable = true;             ///< Categories never are.
     std::optional<PlotRange> range{}; ///< Without one, the axis fits the marks or categories.
+    /// If positive, the axis shows no more than fits at this scale, and scrolls to the rest.
+    double leastPixelsPerUnit = 0;
 };
 
 struct Figure {
@@ -87,8 +91,16 @@ struct Figure {
     QString caption{}; ///< Beside the title: a sample count, a correlation.
     PlotAxis x{};
     PlotAxis y{};
+    PlotAxis right{.format = PlotAxis::Format::None}; ///< More categories, on the scale of `y`.
     std::vector<Series> series{}; ///< Later ones are drawn on top, and picked first.
     QString placeholder{};        ///< If not empty, shown instead: why, and what to do about it.
 };
+
+/// The axis's own range, or else one that holds all its marks with a margin.
+[[nodiscard]] PlotRange fittedRange(const Figure& figure, Qt::Orientation orientation);
+
+/// The id that follows `id` among the figure's marks, or precedes it if `step` is negative.
+/// 0 if there is none.
+[[nodiscard]] qint64 neighbouringId(const Figure& figure, qint64 id, int step);
 
 } // namespace hone::gui

@@ -11,7 +11,8 @@ namespace hone::gui {
 ///
 /// Mouse: hovering explains, a click picks, the wheel zooms, a drag pans, a double click resets
 /// the zoom, and the context menu saves as PNG or PDF. Keyboard: the arrows, Home and End pick,
-/// plus and minus zoom, and 0 resets. No text is read as markup.
+/// plus and minus zoom, and 0 resets. Where an axis scrolls, the wheel and the page keys scroll it,
+/// and Ctrl with the wheel zooms. No text is read as markup.
 class Plot : public QWidget {
     Q_OBJECT
 public:
@@ -23,7 +24,10 @@ public:
     void setFigure(Figure figure);
     [[nodiscard]] const Figure& figure() const;
     void resetZoom();
-    /// What the axes show now, as the left, right, lowest and highest values.
+    [[nodiscard]] bool isZoomed() const;
+    /// Scrolls a scrolling axis as little as will show `point`, in the figure that is set.
+    void reveal(QPointF point);
+    /// What the axes show now.
     [[nodiscard]] PlotRange visibleX() const;
     [[nodiscard]] PlotRange visibleY() const;
 
@@ -52,15 +56,22 @@ signals:
     void clicked(QPointF point);
     /// A finished drag, from press to release, in the units of the axes.
     void brushed(QPointF from, QPointF to);
+    /// The user has zoomed, panned or reset the zoom.
+    void zoomed();
 
 protected:
+    bool event(QEvent* event) override;
     // The context menu begins with the widget's own actions(), so owners can add to it.
     void contextMenuEvent(QContextMenuEvent* event) override;
     void keyPressEvent(QKeyEvent* event) override;
 
 private:
+    void onClick(QPointF pixel, Qt::MouseButton button);
+    void pick(qint64 id);
+
     class Canvas;
     Canvas* m_canvas;
+    std::function<QString(qint64 id)> m_describe;
 };
 
 } // namespace hone::gui
