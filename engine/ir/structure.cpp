@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include <bit>
+#include <cmath>
 
 namespace hone {
 namespace {
@@ -13,7 +14,8 @@ namespace {
 /// An unambiguous text of all that the hash covers. Stored hashes depend on every byte of it.
 class Signature {
 public:
-    explicit Signature(const Program& program) {
+    /// Without `sizes`, it leaves out the numbers that a workload's parameters may set.
+    explicit Signature(const Program& program, bool sizes = true) : m_sizes(sizes) {
         for (int stage = 0; stage < program.size(); ++stage)
             addStage(program[stage]);
     }
@@ -23,7 +25,8 @@ public:
 private:
     void addWord(std::string_view word) { m_text.append(word).push_back(' '); }
     void addInteger(Int number) { addWord(std::to_string(number)); }
-    void addReal(double number) { addInteger(std::bit_cast<Int>(number)); }
+    void addSize(Int number) { addInteger(m_sizes ? number : 0); }
+    void addReal(double number) { addSize(std::bit_cast<Int>(number)); }
 
     void addIndex(const Index& index) {
         static constexpr auto atomWords = std::to_array({"axis", "div", "mod", "min", "max"});
@@ -51,8 +54,10 @@ private:
             addWord(spellingOf(node.op).text);
             addInteger(countOf(node.operands));
         }
-        for (const Index& index : node.indices)
-            addIndex(index);
+        for (const Index& index : node.indices) {
+            if (m_sizes)
+                addIndex(index);
+        }
         if (node.outside) {
             addWord("else");
             addReal(*node.outside);
@@ -68,7 +73,7 @@ private:
         addReal(stage.testMax);
         for (const Axis& axis : stage.axes) {
             addWord(axis.reduces ? "reduce" : "spatial");
-            addInteger(axis.extent);
+            addSize(axis.extent);
             for (const HintSpelling& hint : hintSpellings) {
                 if (axis.*hint.flag)
                     addWord(hint.text);
@@ -79,6 +84,7 @@ private:
         forEachNode(stage.body, [&](const Expr& node) { addNode(*node); });
     }
 
+    bool m_sizes;
     std::string m_text;
 };
 
@@ -107,6 +113,22 @@ std::string structuralHash(const Program& workload) {
 
 bool structurallyEqual(const Program& a, const Program& b) {
     return Signature(a).text() == Signature(b).text();
+}
+
+std::optional<double> sizeDistance(const Program& a, const Program& b) {
+    if (Signature(a, false).text() != Signature(b, false).text())
+        return std::nullopt;
+    double octaves = 0;
+    for (int number = 0; number < a.size(); ++number) {
+        const Stage& ours = a[number];
+        const Stage& theirs = b[number];
+        for (int axis = 0; axis < countOf(ours.axes); ++axis) {
+            octaves += std::abs(std::log2(static_cast<double>(ours.axes[axis].extent) /
+                                          static_cast<double>(theirs.axes[axis].extent)));
+        }
+        octaves += ours.body == theirs.body ? 0 : 1;
+    }
+    return octaves;
 }
 
 double flopCount(const Program& workload) {

@@ -1,7 +1,7 @@
 #include "engine/search/policy.h"
 
 #include "db/error.h"
-#include "engine/search/descent.h"
+#include "engine/search/policies/policies.h"
 
 #include <fmt/format.h>
 
@@ -12,10 +12,16 @@ namespace {
 
 struct PolicyKind {
     const char* name;
-    std::unique_ptr<SearchPolicy> (*make)(SearchSpace space, std::uint64_t seed);
+    std::unique_ptr<SearchPolicy> (*make)(Ledger ledger);
 };
 
-constexpr std::array policies{PolicyKind{"descent", makeDescentPolicy}};
+constexpr std::array policies{
+    PolicyKind{"auto", makeAutoPolicy},
+    PolicyKind{"descent", makeDescentPolicy},
+    PolicyKind{"evolutionary", makeEvolutionaryPolicy},
+    PolicyKind{"exhaustive", makeExhaustivePolicy},
+    PolicyKind{"random", makeRandomPolicy},
+};
 
 } // namespace
 
@@ -28,10 +34,10 @@ std::vector<std::string> policyNames() {
 }
 
 std::unique_ptr<SearchPolicy> makePolicy(const std::string& name, SearchSpace space,
-                                         std::uint64_t seed, CostModel* /*model*/) {
+                                         std::uint64_t seed, CostModel* model) {
     for (const PolicyKind& policy : policies) {
         if (name == policy.name)
-            return policy.make(std::move(space), seed);
+            return policy.make(Ledger(std::move(space), seed, model));
     }
     throw Error(fmt::format("unknown policy '{}'", name),
                 fmt::format("the policies are {}", fmt::join(policyNames(), ", ")));

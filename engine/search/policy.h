@@ -35,7 +35,7 @@ public:
     virtual void suggest(const std::vector<Trace::Entry>& /*decisions*/) {}
 };
 
-inline constexpr const char* defaultPolicy = "descent";
+inline constexpr const char* defaultPolicy = "auto";
 
 [[nodiscard]] std::vector<std::string> policyNames();
 

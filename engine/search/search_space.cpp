@@ -1,7 +1,6 @@
 #include "engine/search/search_space.h"
 
 #include "db/error.h"
-#include "engine/space/estimate.h"
 
 #include <fmt/format.h>
 
@@ -99,8 +98,7 @@ SearchSpace searchSpaceOf(const Program& workload, const Target& target, Pins pi
                 [workload, target](const Assignment& assignment, std::mt19937_64* random) {
                     return complete(workload, target, assignment, random);
                 },
-            .estimate =
-                [target](const Trace& trace) { return estimateSeconds(trace.result(), target); },
+            .features = [target](const Trace& trace) { return featuresOf(trace.result(), target); },
             .pins = std::move(pins)};
 }
 

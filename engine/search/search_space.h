@@ -1,16 +1,17 @@
 #pragma once
+#include "engine/search/model/features.h"
 #include "engine/space/space.h"
 
 #include <functional>
 
 namespace hone {
 
-/// All that a policy sees of a workload and a target.
+/// All that a policy sees of a workload and a target. Several threads may use it at once.
 struct SearchSpace {
     /// As `complete`.
     std::function<Trace(const Assignment&, std::mt19937_64* random)> complete;
-    /// As `estimateSeconds`.
-    std::function<double(const Trace&)> estimate;
+    /// As `featuresOf`.
+    std::function<Features(const Trace&)> features;
     Pins pins;
 
     /// Whether the pins leave `knob` a single decision.

@@ -1,7 +1,7 @@
 #include "engine/space/estimate.h"
 
 #include "engine/space/reuse.h"
-#include "engine/space/tiles.h"
+#include "engine/space/stage_cost.h"
 
 #include <algorithm>
 #include <array>
@@ -35,8 +35,9 @@ public:
         }
     }
 
-    [[nodiscard]] double cycles() const {
-        const double arithmetic = arithmeticCycles();
+    [[nodiscard]] StageCost cost() const {
+        StageCost cost = tiling();
+        const double arithmetic = arithmeticCycles(cost);
         const auto [fromL2, fromFurther] = trafficCycles();
         // Arithmetic hides most of the traffic from L2, and less of the rest.
         const double once = std::max(arithmetic, fromL2 + fromFurther) +
@@ -45,15 +46,20 @@ public:
         const bool launches =
             m_target.threads > 1 &&
             std::ranges::count(m_stage.loops, LoopKind::Parallel, &Loop::kind) > 0;
-        return m_footprints.visitsOf(m_number) * (once / speedUp() + (launches ? launchCycles : 0));
+        cost.visits = m_footprints.visitsOf(m_number);
+        cost.busyThreads = speedUp();
+        cost.arithmeticCycles = cost.visits * arithmetic;
+        cost.l2Cycles = cost.visits * fromL2;
+        cost.furtherCycles = cost.visits * fromFurther;
+        cost.cycles = cost.visits * (once / cost.busyThreads + (launches ? launchCycles : 0));
+        return cost;
     }
 
 private:
-    [[nodiscard]] double arithmeticCycles() const {
-        Tile tile;
-        double blocks = 1;
-        double reductionTrips = 1;
-        double unrolling = 1;
+    /// The part of the cost that describes the loops.
+    [[nodiscard]] StageCost tiling() const {
+        StageCost cost{.stage = m_number, .accesses = m_accesses, .extents = m_extents};
+        Tile& tile = cost.tile;
         for (int position = 0; position < countOf(m_stage.loops); ++position) {
             const Loop& loop = m_stage.loops[position];
             const Int extent = m_extents[position][loop.axis];
@@ -61,17 +67,22 @@ private:
                 tile.vectorAxis = loop.axis;
                 tile.columns = extent;
             } else if (m_stage.axes[loop.axis].reduces) {
-                (isRolled(loop) ? reductionTrips : unrolling) *= std::ceil(m_trips[position]);
+                (isRolled(loop) ? cost.reductionTrips : cost.unrolling) *=
+                    std::ceil(m_trips[position]);
             } else if (isRolled(loop)) {
-                blocks = m_trips[position] > 1 ? reductionTrips : blocks;
+                cost.blocks = m_trips[position] > 1 ? cost.reductionTrips : cost.blocks;
             } else if (!isUnrolledByHint(m_stage, loop.axis)) {
                 tile.rowAxis = loop.axis;
                 tile.rows = extent;
             }
         }
+        return cost;
+    }
+
+    [[nodiscard]] double arithmeticCycles(const StageCost& loops) const {
         const TileModel model(m_stage, m_accesses, m_extents.front(), m_target, false);
-        const double loopOverhead = reductionTrips > 1 ? 1 + 0.04 / unrolling : 1;
-        return model.cycles(tile, blocks) * loopOverhead * conflictFactor(tile);
+        const double loopOverhead = loops.reductionTrips > 1 ? 1 + 0.04 / loops.unrolling : 1;
+        return model.cycles(loops.tile, loops.blocks) * loopOverhead * conflictFactor(loops.tile);
     }
 
     /// Rows that lie far apart defeat the prefetchers, and at large powers of two evict each other.
@@ -158,15 +169,26 @@ private:
 
 } // namespace
 
-double estimateSeconds(const Program& scheduled, const Target& target) {
+std::vector<StageCost> stageCostsOf(const Program& scheduled, const Target& target) {
     Footprints footprints(scheduled);
     ReuseDistances reuse(footprints, target);
-    double cycles = 0;
+    std::vector<StageCost> costs;
     for (const int stage : footprints.dataflow().order()) {
         if (!runsAtCreation(scheduled, stage))
-            cycles += StageEstimate(footprints, reuse, target, stage).cycles();
+            costs.push_back(StageEstimate(footprints, reuse, target, stage).cost());
     }
+    return costs;
+}
+
+double estimateSeconds(std::span<const StageCost> stages) {
+    double cycles = 0;
+    for (const StageCost& stage : stages)
+        cycles += stage.cycles;
     return cycles / cyclesPerSecond;
+}
+
+double estimateSeconds(const Program& scheduled, const Target& target) {
+    return estimateSeconds(stageCostsOf(scheduled, target));
 }
 
 } // namespace hone

@@ -18,6 +18,7 @@ using Pins = std::map<std::string, std::set<std::string>>;
 struct Assignment {
     Pins pinned;
     std::map<std::string, Decision> preferred;
+    bool evenDraws = false; ///< A random walk favours no decision.
 };
 
 /// Walks the space of `workload` on `target`. Among its pinned decisions, or all if it has none,

@@ -47,6 +47,8 @@ int Walk::pick(const Knob& knob) const {
                        : distance(decisionAt(at), wish->second);
         });
     }
+    if (m_random && m_assignment.evenDraws)
+        return open[(*m_random)() % open.size()];
     // Each option is about two thirds as likely as the one before it.
     int picked = 0;
     while (m_random && (*m_random)() % 3 != 0)

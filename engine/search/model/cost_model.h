@@ -1,21 +1,10 @@
 #pragma once
 #include "engine/search/model/boosted_trees.h"
-#include "engine/target/target.h"
+#include "engine/search/model/features.h"
 
 #include <optional>
 
 namespace hone {
-
-class Program;
-
-/// What the cost model sees of a scheduled Program.
-struct Features {
-    double estimate = 0; ///< The formula's seconds.
-    std::vector<float> values;
-};
-
-/// The same count of values, in the same meaning, for every Program.
-[[nodiscard]] Features featuresOf(const Program& scheduled, const Target& target);
 
 /// Predicts the times of one workload's schedules: the formula, corrected by trees that learn its
 /// error. The same examples in the same order give the same predictions.
@@ -43,13 +32,16 @@ private:
         std::int64_t group = 0;
     };
 
-    void fit();
+    void fitIfStale();
 
     Target m_target;
     std::vector<Example> m_examples;
-    std::size_t m_fitted = 0; ///< How many examples the trees have seen.
+
+    std::size_t m_fitted = 0;    ///< How many examples there were at the latest fit.
+    std::size_t m_own = 0;       ///< How many are this workload's,
+    std::size_t m_ownFitted = 0; ///< and how many were then.
     std::optional<BoostedTrees> m_trees;
-    std::optional<double> m_scale; ///< This workload's typical time over the formula's.
+    double m_scale = 1; ///< This workload's typical time over the formula's.
 };
 
 } // namespace hone

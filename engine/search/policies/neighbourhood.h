@@ -1,8 +1,7 @@
 #pragma once
 /// The one-knob moves from a trial, in the order they are worth trying. Every cost here is in one
 /// unit: 1 is a step further down a knob's list of options.
-#include "db/records.h"
-#include "engine/search/point.h"
+#include "engine/search/policies/ledger.h"
 
 namespace hone {
 
@@ -35,9 +34,9 @@ public:
     [[nodiscard]] const Trace& centre() const { return m_centre; }
     /// The cost of the cheapest move; none once all are taken.
     [[nodiscard]] std::optional<double> cheapest(const MoveHistory& history) const;
-    /// Takes the cheapest move. Gives nothing if it breaks a pin, or if the formula, which sees a
+    /// Takes the cheapest move. Gives nothing if it breaks a pin, or if the ledger, which judges a
     /// move only now, thinks it much worse: then it stays, at a higher cost.
-    [[nodiscard]] std::optional<Trace> take(const SearchSpace& space, const MoveHistory& history);
+    [[nodiscard]] std::optional<Trace> take(Ledger& ledger, const MoveHistory& history);
 
 private:
     struct Move {
@@ -54,7 +53,7 @@ private:
 
     RecordId m_trial;
     Trace m_centre;
-    double m_estimate;
+    Features m_features;
     std::vector<Move> m_moves;
 };
 

@@ -1,8 +1,10 @@
-#include "engine/search/neighbourhood.h"
+#include "engine/search/policies/neighbourhood.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 namespace hone {
 namespace {
@@ -62,7 +64,7 @@ double MoveHistory::cost(RecordId fromTrial, const std::string& knob,
 }
 
 Neighbourhood::Neighbourhood(const SearchSpace& space, RecordId trial, Trace centre)
-    : m_trial(trial), m_centre(std::move(centre)), m_estimate(space.estimate(m_centre)) {
+    : m_trial(trial), m_centre(std::move(centre)), m_features(space.features(m_centre)) {
     const Point point(m_centre.entries());
     for (std::size_t entry = 0; entry < point.settings.size(); ++entry) {
         if (!space.isFrozen(point.settings[entry].knob))
@@ -120,15 +122,18 @@ std::optional<double> Neighbourhood::cheapest(const MoveHistory& history) const 
     return least;
 }
 
-std::optional<Trace> Neighbourhood::take(const SearchSpace& space, const MoveHistory& history) {
+std::optional<Trace> Neighbourhood::take(Ledger& ledger, const MoveHistory& history) {
     const auto move = std::ranges::min_element(
         m_moves, {}, [&](const Move& each) { return costOf(each, history); });
     if (move == m_moves.end())
         return std::nullopt;
-    std::optional<Trace> trace = space.walk(wishesOf(*move));
+    std::optional<Trace> trace = ledger.space().walk(wishesOf(*move));
     if (trace && !move->estimated) {
         move->estimated = true;
-        const double surcharge = estimatedLossCost * std::log(space.estimate(*trace) / m_estimate);
+        const Features moved = ledger.space().features(*trace);
+        const std::vector<double> seconds =
+            ledger.predict(std::array{&moved, &std::as_const(m_features)});
+        const double surcharge = estimatedLossCost * std::log(seconds.front() / seconds.back());
         if (surcharge > negligibleCost) {
             move->cost += std::min(surcharge, failureCost);
             return std::nullopt;

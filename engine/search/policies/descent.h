@@ -1,0 +1,33 @@
+#pragma once
+#include "engine/search/policies/neighbourhood.h"
+
+namespace hone {
+
+/// Coordinate descent from the leaders of several families at once.
+class Descent {
+public:
+    /// Notes how a move fared. `ledger` has recorded the observation.
+    void observe(const Ledger& ledger, const Observation& observation);
+    /// Takes the ledger's present leaders as the places to move from.
+    void chooseLeaders(const Ledger& ledger);
+
+    /// Whether a move is left that is likely to gain.
+    [[nodiscard]] bool isPromising() const;
+    /// The cheapest move from any leader.
+    [[nodiscard]] std::optional<Proposal> next(Ledger& ledger);
+
+private:
+    struct Leader {
+        RecordId trial = 0;
+        double cost = 0; ///< Added to that of its moves.
+    };
+
+    /// The leader with the cheapest move, and what that move costs in all.
+    [[nodiscard]] std::optional<Leader> cheapestMove() const;
+
+    std::map<RecordId, Neighbourhood> m_neighbourhoods; ///< Of the leaders.
+    std::vector<Leader> m_leaders;
+    MoveHistory m_history;
+};
+
+} // namespace hone

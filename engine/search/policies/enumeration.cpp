@@ -1,0 +1,58 @@
+#include "engine/search/policies/enumeration.h"
+
+namespace hone {
+
+Enumeration::Enumeration() {
+    m_open.emplace();
+}
+
+Assignment Enumeration::wishesOf(const Branch& branch) {
+    Assignment wishes;
+    if (!branch.from)
+        return wishes;
+    const std::vector<Point::Setting>& settings = *branch.from;
+    for (std::size_t position = 0; position < branch.position; ++position)
+        wishes.preferred[settings[position].knob] = settings[position].decision;
+    wishes.preferred[settings[branch.position].knob] = {branch.decision};
+    return wishes;
+}
+
+/// Adds the branches that part from `trace` at each knob that `branch` leaves open.
+void Enumeration::divide(const Branch& branch, const Trace& trace, const Pins& pins) {
+    const std::vector<Trace::Entry>& entries = trace.entries();
+    const auto settings =
+        std::make_shared<const std::vector<Point::Setting>>(Point(entries).settings);
+    for (std::size_t position = branch.from ? branch.position + 1 : 0; position < entries.size();
+         ++position) {
+        const Trace::Entry& entry = entries[position];
+        const auto pin = pins.find(entry.knob->name);
+        const auto allows = [&](const std::string& decision) {
+            return pin == pins.end() || pin->second.contains(decision);
+        };
+        std::size_t place = allows(entry.decision) ? 1 : 0;
+        for (const Knob::Option& option : entry.knob->options) {
+            const std::string& decision = option.decision.name;
+            if (decision != entry.decision && allows(decision))
+                m_open.push({branch.detour + place++, ++m_branches, settings, position, decision});
+        }
+        if (!allows(entry.decision))
+            return;
+    }
+}
+
+std::optional<Proposal> Enumeration::next(Ledger& ledger) {
+    const SearchSpace& space = ledger.space();
+    std::optional<Proposal> proposal;
+    while (!proposal && !m_open.empty()) {
+        const Branch branch = m_open.top();
+        m_open.pop();
+        // Without the pins, because a walk that breaks them may have branches that keep them.
+        const Trace trace = space.complete(wishesOf(branch), nullptr);
+        divide(branch, trace, space.pins);
+        if (keepsPins(trace.entries(), space.pins))
+            proposal = ledger.claim(trace);
+    }
+    return proposal;
+}
+
+} // namespace hone

@@ -1,0 +1,39 @@
+#pragma once
+#include "engine/search/policies/enumeration.h"
+
+namespace hone {
+
+/// A policy that proposes one trace at a time. When it has no idea left, the rest of the space is
+/// enumerated, so that a search ends only once there is nothing more to try.
+class LedgerPolicy : public SearchPolicy {
+public:
+    explicit LedgerPolicy(Ledger ledger) : m_ledger(std::move(ledger)) {}
+
+    [[nodiscard]] std::vector<Proposal> propose(std::size_t limit) final {
+        std::vector<Proposal> proposals;
+        limit = limit == 0 ? 0 : beginRound(limit);
+        while (proposals.size() < limit) {
+            std::optional<Proposal> proposal = next();
+            if (!proposal)
+                proposal = m_rest.next(m_ledger);
+            if (!proposal)
+                break;
+            proposals.push_back(*std::move(proposal));
+        }
+        return proposals;
+    }
+
+    void observe(const Observation& observation) override { m_ledger.record(observation); }
+
+protected:
+    /// Prepares a round, and returns how many proposals it should have: from 1 to `limit`.
+    virtual std::size_t beginRound(std::size_t limit) { return limit; }
+    [[nodiscard]] virtual std::optional<Proposal> next() = 0;
+
+    Ledger m_ledger;
+
+private:
+    Enumeration m_rest;
+};
+
+} // namespace hone

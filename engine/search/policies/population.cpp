@@ -1,0 +1,151 @@
+#include "engine/search/policies/population.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace hone {
+namespace {
+
+constexpr std::size_t mostMembers = 400;
+constexpr std::size_t parentsPerPick = 4;
+constexpr std::size_t fewestParents = 8;
+constexpr int childrenPerParent = 5;
+/// Parents come from so many of the fastest trials, families and predictions.
+constexpr std::size_t eliteCount = 8;
+constexpr std::size_t familyCount = 4;
+/// Only trials this near the best say something about a decision; others had worse faults.
+constexpr double fastRatio = 1.15;
+/// The benefit of the doubt, in log time, for one decision that no fast trial has, and for all.
+constexpr double doubtPerDecision = 0.025;
+constexpr double largestDoubt = 0.05;
+/// Trees predict alike for many traces, so a little noise decides among them.
+constexpr double predictionJitter = 0.015;
+
+/// Each knob from either parent. Whole stages go together half of the time, since the knobs of one
+/// stage suit each other.
+Assignment crossOver(const Point& mother, const Point& father, std::mt19937_64& random) {
+    const bool byStage = draw(random, 2) == 0;
+    std::map<std::string_view, bool> fromFather;
+    Assignment wishes = mother.wishes();
+    for (const Point::Setting& setting : father.settings) {
+        const std::string_view part = byStage ? stageOfKnob(setting.knob) : setting.knob;
+        if (fromFather.try_emplace(part, draw(random, 2) == 0).first->second)
+            wishes.preferred[setting.knob] = setting.decision;
+        else
+            wishes.preferred.try_emplace(setting.knob, setting.decision);
+    }
+    return wishes;
+}
+
+/// Below `count`, and more often low.
+std::size_t drawLow(std::mt19937_64& random, std::size_t count) {
+    return draw(random, draw(random, count) + 1);
+}
+
+} // namespace
+
+void Population::add(std::span<const RankedPoint> points) {
+    m_members.insert(m_members.end(), points.begin(), points.end());
+}
+
+std::vector<Population::Parent> Population::chooseParents(Ledger& ledger, std::size_t count) const {
+    std::vector<RecordId> elite;
+    for (auto at = ledger.byTime().begin();
+         at != ledger.byTime().end() && elite.size() < eliteCount; ++at)
+        elite.push_back(at->second);
+    const std::vector<RecordId> families = ledger.leaders(familyCount);
+    std::vector<Parent> parents;
+    for (std::size_t turn = 0; turn < count; ++turn) {
+        const std::vector<RecordId>& trials = turn % 4 == 1 ? families : elite;
+        if (!m_members.empty() && (trials.empty() || turn % 4 == 3)) {
+            const RankedPoint& member =
+                m_members[drawLow(ledger.random(), std::min(m_members.size(), 2 * eliteCount))];
+            parents.push_back({&member.point, member.parent});
+        } else if (!trials.empty()) {
+            const RecordId trial = trials[drawLow(ledger.random(), trials.size())];
+            parents.push_back({&ledger.outcomes().at(trial).point, trial});
+        }
+    }
+    return parents;
+}
+
+void Population::evolve(Ledger& ledger, std::size_t wanted) {
+    const SearchSpace& space = ledger.space();
+    const std::vector<Parent> parents =
+        chooseParents(ledger, std::max(fewestParents, parentsPerPick * wanted));
+    const auto breed = [&](std::size_t job, std::mt19937_64& random) {
+        std::vector<RankedPoint> children;
+        const Parent& parent = parents[job];
+        const std::optional<Trace> mother = walkTo(space, *parent.point);
+        for (int birth = 0; mother && birth < childrenPerParent; ++birth) {
+            const Point& father = *parents[draw(random, parents.size())].point;
+            const std::optional<Trace> child =
+                birth == 0 && father.key != parent.point->key
+                    ? space.walk(crossOver(Point(mother->entries()), father, random))
+                    : mutate(space, *mother, 1 + birth % 3, random);
+            if (child && !ledger.hasSeen(stepsKey(child->entries())))
+                children.emplace_back(space, *child, parent.trial);
+        }
+        return children;
+    };
+    std::ranges::move(scout(parents.size(), ledger.random(), breed), std::back_inserter(m_members));
+    rank(ledger);
+}
+
+void Population::rank(Ledger& ledger) {
+    std::erase_if(m_members,
+                  [&](const RankedPoint& member) { return ledger.hasSeen(member.point.key); });
+    std::vector<const Features*> features;
+    features.reserve(m_members.size());
+    for (const RankedPoint& member : m_members)
+        features.push_back(&member.features);
+    const std::vector<double> seconds = ledger.predict(features);
+    for (std::size_t at = 0; at < m_members.size(); ++at) {
+        const double luck = static_cast<double>(draw(ledger.random(), 1000)) / 1000;
+        m_members[at].seconds = seconds[at] * (1 + predictionJitter * luck);
+    }
+    sortDistinct(m_members);
+    if (m_members.size() > mostMembers)
+        m_members.erase(m_members.begin() + mostMembers, m_members.end());
+
+    m_tried.clear();
+    for (const auto& [time, trial] : ledger.byTime()) {
+        if (time > fastRatio * ledger.byTime().begin()->first)
+            break;
+        noteTried(ledger.outcomes().at(trial).point);
+    }
+}
+
+void Population::noteTried(const Point& point) {
+    for (const Point::Setting& setting : point.settings)
+        m_tried[setting.knob].insert(setting.decision.name);
+}
+
+double Population::doubtAbout(const Point& point) const {
+    const auto untried = std::ranges::count_if(point.settings, [&](const Point::Setting& setting) {
+        const auto knob = m_tried.find(setting.knob);
+        return knob == m_tried.end() || !knob->second.contains(setting.decision.name);
+    });
+    return std::min(largestDoubt, doubtPerDecision * static_cast<double>(untried));
+}
+
+std::optional<Proposal> Population::next(Ledger& ledger) {
+    std::optional<Proposal> proposal;
+    while (!proposal && !m_members.empty()) {
+        const double reach = m_members.front().seconds * std::exp(largestDoubt);
+        auto pick = m_members.begin();
+        double hope = HUGE_VAL;
+        for (auto at = pick; at != m_members.end() && at->seconds <= reach; ++at) {
+            if (const double own = at->seconds * std::exp(-doubtAbout(at->point)); own < hope) {
+                hope = own;
+                pick = at;
+            }
+        }
+        proposal = ledger.claim(ledger.space().walk(pick->point.wishes()), pick->parent);
+        noteTried(pick->point);
+        m_members.erase(pick);
+    }
+    return proposal;
+}
+
+} // namespace hone

@@ -1,0 +1,32 @@
+#pragma once
+#include "engine/search/policies/ledger.h"
+#include "engine/search/policies/ranking.h"
+
+namespace hone {
+
+/// Untimed traces, bred from the fastest trials and from each other, and ranked by prediction.
+class Population {
+public:
+    void add(std::span<const RankedPoint> points);
+    /// Breeds a generation that is large enough to choose `wanted` from, and ranks all again.
+    void evolve(Ledger& ledger, std::size_t wanted);
+    /// The member that promises most, counting what its trial would teach.
+    [[nodiscard]] std::optional<Proposal> next(Ledger& ledger);
+
+private:
+    struct Parent {
+        const Point* point = nullptr;
+        std::optional<RecordId> trial;
+    };
+
+    [[nodiscard]] std::vector<Parent> chooseParents(Ledger& ledger, std::size_t count) const;
+    void rank(Ledger& ledger);
+    [[nodiscard]] double doubtAbout(const Point& point) const;
+    void noteTried(const Point& point);
+
+    std::vector<RankedPoint> m_members;
+    /// By knob: the decisions of the fast trials, and of this round's picks.
+    std::map<std::string, std::set<std::string>> m_tried;
+};
+
+} // namespace hone

@@ -1,0 +1,149 @@
+#include "engine/search/policies/ranking.h"
+
+#include "engine/backend/cpu/host.h"
+
+#include <algorithm>
+#include <atomic>
+#include <future>
+#include <set>
+
+namespace hone {
+namespace {
+
+/// A walk's cost grows with its knobs, so this many questions bound the ranking's time.
+constexpr std::size_t questionBudget = 12000;
+constexpr std::size_t fewestWalks = 200;
+constexpr std::size_t mostWalks = 2000;
+/// So many repeats in a row mean that a small space has shown all it has.
+constexpr int repeatLimit = 60;
+constexpr std::size_t samplingJobs = 8;
+constexpr std::size_t climbCount = 6;
+/// A decision whose best estimate is this much worse than the best of all is not worth a trial.
+/// The first knob, which may change the algorithm, gets more benefit of the doubt.
+constexpr double hopelessRatio = 1.4;
+constexpr double hopelessRatioOfFirstKnob = 2.5;
+
+/// The distinct points that one job meets.
+class Survey {
+public:
+    Survey(const SearchSpace& space, std::mt19937_64& random) : m_space(space), m_random(random) {}
+
+    std::vector<RankedPoint> sample(std::size_t walks) && {
+        for (int repeats = 0; walks > 0 && repeats < repeatLimit; --walks)
+            repeats = add(m_space.walk({}, &m_random)) ? 0 : repeats + 1;
+        return std::move(m_points);
+    }
+
+    std::vector<RankedPoint> climb(const Point& from, std::size_t walks) && {
+        std::optional<Trace> top = m_space.walk(from.wishes());
+        if (!add(top))
+            return {};
+        double topEstimate = m_points.back().seconds;
+        for (int repeats = 0; walks > 0 && repeats < repeatLimit; --walks) {
+            std::optional<Trace> next = mutate(m_space, *top, 1, m_random);
+            repeats = add(next) ? 0 : repeats + 1;
+            if (m_points.back().seconds < topEstimate) {
+                top = std::move(next);
+                topEstimate = m_points.back().seconds;
+            }
+        }
+        return std::move(m_points);
+    }
+
+private:
+    /// Whether `trace` is new.
+    bool add(const std::optional<Trace>& trace) {
+        if (!trace || !m_keys.insert(stepsKey(trace->entries())).second)
+            return false;
+        m_points.emplace_back(m_space, *trace);
+        return true;
+    }
+
+    const SearchSpace& m_space;
+    std::mt19937_64& m_random;
+    std::set<std::string> m_keys;
+    std::vector<RankedPoint> m_points;
+};
+
+} // namespace
+
+std::vector<RankedPoint> scout(std::size_t count, std::mt19937_64& random, const Scout& job) {
+    const std::uint64_t seed = random();
+    std::vector<std::vector<RankedPoint>> found(count);
+    std::atomic<std::size_t> next = 0;
+    const auto keepBusy = [&] {
+        for (std::size_t mine = next++; mine < count; mine = next++) {
+            std::mt19937_64 own(seed + mine);
+            found[mine] = job(mine, own);
+        }
+    };
+    static const std::size_t cores = availableCores();
+    std::vector<std::future<void>> others;
+    for (std::size_t core = 1; core < std::min(cores, count); ++core)
+        others.push_back(std::async(std::launch::async, keepBusy));
+    keepBusy();
+    for (std::future<void>& other : others)
+        other.get();
+    std::vector<RankedPoint> points;
+    for (std::vector<RankedPoint>& part : found)
+        std::ranges::move(part, std::back_inserter(points));
+    return points;
+}
+
+void sortDistinct(std::vector<RankedPoint>& points) {
+    std::ranges::stable_sort(points, {}, &RankedPoint::seconds);
+    std::set<std::string> keys;
+    std::erase_if(points,
+                  [&](const RankedPoint& ranked) { return !keys.insert(ranked.point.key).second; });
+}
+
+std::vector<RankedPoint> rankSpace(const SearchSpace& space, const Trace& start,
+                                   std::mt19937_64& random) {
+    const std::size_t walks =
+        std::clamp(questionBudget / (start.entries().size() + 1), fewestWalks, mostWalks);
+    // The space's own choice comes first, so that it leads among equal estimates.
+    std::vector<RankedPoint> points{RankedPoint(space, start)};
+    const auto explore = [&](std::size_t jobs, const Scout& job) {
+        std::ranges::move(scout(jobs, random, job), std::back_inserter(points));
+        sortDistinct(points);
+    };
+    explore(samplingJobs, [&](std::size_t, std::mt19937_64& own) {
+        return Survey(space, own).sample(walks / 2 / samplingJobs);
+    });
+    const std::vector<Point> feet = diverseFew(points, climbCount);
+    explore(feet.size(), [&](std::size_t foot, std::mt19937_64& own) {
+        return Survey(space, own).climb(feet[foot], walks / 2 / climbCount);
+    });
+    return points;
+}
+
+std::vector<Point> diverseFew(const std::vector<RankedPoint>& ranked, std::size_t limit) {
+    // A point's turn is how many other decisions of one of its knobs have a better point.
+    std::vector<std::pair<std::size_t, const Point*>> turns;
+    std::map<std::string, std::set<std::string>> met;
+    for (const RankedPoint& entry : ranked) {
+        const Point& point = entry.point;
+        const double ratio = entry.seconds / ranked.front().seconds;
+        if (ratio > hopelessRatioOfFirstKnob)
+            break;
+        std::optional<std::size_t> turn;
+        if (turns.empty())
+            turn = 0;
+        for (const Point::Setting& setting : point.settings) {
+            std::set<std::string>& decisions = met[setting.knob];
+            if (setting.early && decisions.insert(setting.decision.name).second)
+                turn = std::min(turn.value_or(decisions.size()), decisions.size());
+            if (setting.early && ratio > hopelessRatio)
+                break;
+        }
+        if (turn)
+            turns.emplace_back(*turn, &point);
+    }
+    std::ranges::stable_sort(turns, {}, [](const auto& entry) { return entry.first; });
+    std::vector<Point> few;
+    for (std::size_t index = 0; index < std::min(limit, turns.size()); ++index)
+        few.push_back(*turns[index].second);
+    return few;
+}
+
+} // namespace hone

@@ -1,0 +1,38 @@
+#pragma once
+#include "db/records.h"
+#include "engine/search/point.h"
+
+namespace hone {
+
+/// A point that has not been timed, with what it takes to predict its time.
+struct RankedPoint {
+    Point point;
+    Features features;
+    double seconds = 0; ///< The formula's, until a cost model revises it.
+    std::optional<RecordId> parent;
+
+    RankedPoint(const SearchSpace& space, const Trace& trace, std::optional<RecordId> from = {})
+        : point(trace.entries()), features(space.features(trace)), seconds(features.estimate),
+          parent(from) {}
+};
+
+/// Runs `count` jobs on all cores, each with a generator of its own that `random` seeds, and joins
+/// their points in order, so that the result does not depend on the number of cores.
+using Scout = std::function<std::vector<RankedPoint>(std::size_t job, std::mt19937_64& random)>;
+[[nodiscard]] std::vector<RankedPoint> scout(std::size_t count, std::mt19937_64& random,
+                                             const Scout& job);
+
+/// Sorts by `seconds`, equal ones in their order, and keeps one point of each schedule.
+void sortDistinct(std::vector<RankedPoint>& points);
+
+/// Distinct points, best estimate first: `start`, random walks, and climbs from the best of those.
+/// The count shrinks as the knobs grow, and never depends on a clock.
+[[nodiscard]] std::vector<RankedPoint> rankSpace(const SearchSpace& space, const Trace& start,
+                                                 std::mt19937_64& random);
+
+/// At most `limit` points of `ranked`: the best for each decision of the early knobs, taking the
+/// knobs in turn, since the formula compares unlike schedules least well.
+[[nodiscard]] std::vector<Point> diverseFew(const std::vector<RankedPoint>& ranked,
+                                            std::size_t limit);
+
+} // namespace hone
