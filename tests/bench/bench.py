@@ -5,6 +5,7 @@ import json
 import shutil
 import subprocess
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
 from typing import Any
@@ -121,9 +122,10 @@ def run(arguments: argparse.Namespace) -> bool:
     return None not in rows
 
 
-def main() -> int:
+def run_to_the_end(benchmark: Callable[[], bool]) -> int:
+    """The exit status."""
     try:
-        return 0 if run(parse_arguments()) else 1
+        return 0 if benchmark() else 1
     except (BenchError, OSError, subprocess.CalledProcessError) as error:
         print(f"./dev bench: {error}", file=sys.stderr)
         return 1
@@ -132,4 +134,4 @@ def main() -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(run_to_the_end(lambda: run(parse_arguments())))

@@ -124,7 +124,11 @@ def check_outputs(players: Sequence[Player]) -> None:
 
 
 def compete(
-    contestants: Sequence[Contestant], operation: Operation, threads: int, folder: Path
+    contestants: Sequence[Contestant],
+    operation: Operation,
+    threads: int,
+    folder: Path,
+    seconds: float = ROUNDS_SECONDS,
 ) -> dict[str, Timing]:
     """The best time of each contestant that offers the operation."""
     arguments = [*operation.arguments(), f"reference={folder / 'reference.f32'}"]
@@ -132,7 +136,7 @@ def compete(
         entered = [stack.enter_context(playing(one, arguments, threads)) for one in contestants]
         players = [player for player in entered if player.variants]
         check_outputs(players)
-        end = time.monotonic() + ROUNDS_SECONDS
+        end = time.monotonic() + seconds
         rounds = 0
         while rounds < FEWEST_ROUNDS or time.monotonic() < end:
             rounds += 1

@@ -1,9 +1,11 @@
 #include "engine/frontend/workload.h"
+#include "engine/search/model/cost_model.h"
 #include "engine/search/policy.h"
 #include "tests/support/errors.h"
 
 #include <QTest>
 
+#include <atomic>
 #include <cmath>
 #include <set>
 
@@ -50,13 +52,21 @@ SearchSpace toySpace(int levels, Pins pins = {}, const std::string& prefix = {})
             std::size_t index = random ? (*random)() % knob->options.size() : 0;
             if (const auto wish = wishes.preferred.find(knob->name); wish != wishes.preferred.end())
                 index = std::min(std::stoul(wish->second.name), knob->options.size()) - 1;
+            std::string decision = knob->options[index].decision.name;
             const auto pin = wishes.pinned.find(knob->name);
-            trace.add(knob, pin == wishes.pinned.end() ? knob->options[index].decision.name
-                                                       : *pin->second.begin());
+            if (pin != wishes.pinned.end() && !pin->second.contains(decision))
+                decision = *pin->second.begin();
+            trace.add(knob, decision);
         }
         return trace;
     };
-    return {walk, [](const Trace& trace) { return bowl(trace, {3, 3, 3, 3}); }, std::move(pins)};
+    const auto features = [](const Trace& trace) {
+        Features levels{bowl(trace, {3, 3, 3, 3})};
+        for (std::size_t knob = 0; knob < toyKnobs.size(); ++knob)
+            levels.values.push_back(float(levelOf(trace, knob)));
+        return levels;
+    };
+    return {walk, features, std::move(pins)};
 }
 
 std::optional<double> toyTimer(const Trace& trace) {
@@ -71,27 +81,50 @@ struct History {
     [[nodiscard]] std::size_t distinct() const { return std::set(keys.begin(), keys.end()).size(); }
 };
 
-History search(SearchPolicy& policy, const Timer& timer, std::size_t trials, RecordId firstId = 1) {
-    History history;
-    while (history.keys.size() < trials) {
-        const auto round = policy.propose(std::min<std::size_t>(4, trials - history.keys.size()));
-        if (round.empty())
-            break;
-        for (const auto& [trace, parent] : round) {
-            const std::optional<double> seconds = timer(trace);
-            history.observations.push_back(
-                {firstId + countOf(history.keys), parent, trace.entries(), seconds});
-            history.keys.push_back(stepsKey(trace.entries()));
-            if (seconds > 0)
-                history.best = std::min(history.best, *seconds);
-            policy.observe(history.observations.back());
+/// A policy with a cost model of its own, driven by a fake timer.
+class Searcher {
+public:
+    Searcher(const QString& name, SearchSpace space, std::uint64_t seed = 0)
+        : m_space(std::move(space)),
+          m_policy(makePolicy(name.toStdString(), m_space, seed, &m_model)) {}
+
+    SearchPolicy* operator->() { return m_policy.get(); }
+
+    History search(const Timer& timer, std::size_t trials, RecordId firstId = 1) {
+        History history;
+        while (history.keys.size() < trials) {
+            const auto round =
+                m_policy->propose(std::min<std::size_t>(4, trials - history.keys.size()));
+            if (round.empty())
+                break;
+            for (const auto& [trace, parent] : round) {
+                const std::optional<double> seconds = timer(trace);
+                history.observations.push_back(
+                    {firstId + countOf(history.keys), parent, trace.entries(), seconds});
+                history.keys.push_back(stepsKey(trace.entries()));
+                if (seconds > 0)
+                    history.best = std::min(history.best, *seconds);
+                m_policy->observe(history.observations.back());
+                m_model.learn(m_space.features(trace), seconds);
+            }
         }
+        return history;
     }
-    return history;
+
+private:
+    SearchSpace m_space;
+    CostModel m_model{genericTarget(InstructionSet::Avx2)};
+    std::unique_ptr<SearchPolicy> m_policy;
+};
+
+void addPolicies(const std::vector<std::string>& names = policyNames()) {
+    QTest::addColumn<QString>("policy");
+    for (const std::string& name : names)
+        QTest::newRow(name.c_str()) << QString::fromStdString(name);
 }
 
-std::unique_ptr<SearchPolicy> descent(SearchSpace space, std::uint64_t seed = 0) {
-    return makePolicy("descent", std::move(space), seed);
+void addGuidedPolicies() {
+    addPolicies({"auto", "descent", "evolutionary"});
 }
 
 } // namespace
@@ -99,59 +132,104 @@ std::unique_ptr<SearchPolicy> descent(SearchSpace space, std::uint64_t seed = 0)
 class PolicyTest : public QObject {
     Q_OBJECT
 private slots:
+    void opensWithTheFormulasChoiceBeforeRanking_data() { addPolicies({"auto", "descent"}); }
     void opensWithTheFormulasChoiceBeforeRanking() {
+        QFETCH(QString, policy);
         SearchSpace space = toySpace(10);
         const std::string expected = stepsKey(space.complete({}, nullptr).entries());
-        int walks = 0;
+        std::atomic<int> walks = 0;
         space.complete = [&, inner = space.complete](const Assignment& wishes, auto* random) {
             ++walks;
             return inner(wishes, random);
         };
-        const auto round = descent(space)->propose(8);
+        const auto round = Searcher(policy, space)->propose(8);
         QCOMPARE(round.size(), 1U);
         QCOMPARE(stepsKey(round.front().trace.entries()), expected);
         QCOMPARE(walks, 1);
     }
 
+    void findsTheBestOfThousandsThoughTheFormulaIsWrong_data() { addGuidedPolicies(); }
     void findsTheBestOfThousandsThoughTheFormulaIsWrong() {
+        QFETCH(QString, policy);
         for (const std::uint64_t seed : {0, 1, 2})
-            QCOMPARE(search(*descent(toySpace(10), seed), toyTimer, 100).best, 1.0);
+            QCOMPARE(Searcher(policy, toySpace(10), seed).search(toyTimer, 100).best, 1.0);
     }
 
+    void failedAndImpossibleTimesNeverLead_data() { addGuidedPolicies(); }
     void failedAndImpossibleTimesNeverLead() {
+        QFETCH(QString, policy);
         const Timer timer = [](const Trace& trace) -> std::optional<double> {
             const std::array<std::optional<double>, 4> bad{std::nullopt, 0.0, -1.0, NAN};
             if (levelOf(trace, 1) == 4)
                 return bad.at(std::size_t(levelOf(trace, 2)) % bad.size());
             return toyTimer(trace);
         };
-        QCOMPARE(search(*descent(toySpace(10)), timer, 120).best, 1.0);
+        const History history = Searcher(policy, toySpace(10)).search(timer, 120);
+        QCOMPARE(history.best, 1.0);
+        for (const Observation& child : history.observations)
+            QVERIFY(!child.parent || history.observations.at(*child.parent - 1).seconds > 0);
     }
 
+    void theSeedDecidesTheProposals_data() { addPolicies(); }
     void theSeedDecidesTheProposals() {
-        const auto keys = [](std::uint64_t seed) {
-            return search(*descent(toySpace(10), seed), toyTimer, 60).keys;
+        QFETCH(QString, policy);
+        const auto keys = [&](std::uint64_t seed) {
+            return Searcher(policy, toySpace(10), seed).search(toyTimer, 60).keys;
         };
         QVERIFY(keys(7) == keys(7));
-        QVERIFY(keys(7) != keys(8));
+        QCOMPARE(keys(7) == keys(8), policy == "exhaustive");
     }
 
+    void measuresASmallSpaceWholeAndThenEnds_data() { addPolicies(); }
     void measuresASmallSpaceWholeAndThenEnds() {
-        const History history = search(*descent(toySpace(3)), toyTimer, 1000);
+        QFETCH(QString, policy);
+        const History history = Searcher(policy, toySpace(3)).search(toyTimer, 1000);
         QCOMPARE(history.keys.size(), 3U * 3 * (2 + 3 + 3));
         QCOMPARE(history.distinct(), history.keys.size());
     }
 
-    void continuesFromTrialsWithOtherKnobNames() {
-        const History before = search(*descent(toySpace(10, {}, "old_")), toyTimer, 30);
-        const auto policy = descent(toySpace(10));
-        for (const Observation& observation : before.observations)
-            policy->observe(observation);
-        const History after = search(*policy, toyTimer, 30, 31);
-        for (const std::string& key : after.keys)
-            QCOMPARE(std::ranges::count(before.keys, key), 0);
+    void measuresARestrictedSpaceWhole_data() { addPolicies(); }
+    void measuresARestrictedSpaceWhole() {
+        QFETCH(QString, policy);
+        const Pins pins{{"Y.b", {"2", "3"}}, {"Y.d", {"3"}}};
+        const History history = Searcher(policy, toySpace(3, pins)).search(toyTimer, 1000);
+        QCOMPARE(history.keys.size(), 2U * 2 * 3);
+        for (const Observation& observation : history.observations)
+            QVERIFY(keepsPins(observation.decisions, pins));
+    }
 
-        const Observation& first = after.observations.front();
+    void exhaustiveStraysFromTheFormulaStepByStep() {
+        double detour = 0;
+        const Timer timer = [&](const Trace& trace) {
+            const double before = detour;
+            detour = levelOf(trace, 0) + levelOf(trace, 1) + levelOf(trace, 2) + levelOf(trace, 3);
+            return detour - before;
+        };
+        const History history = Searcher("exhaustive", toySpace(4)).search(timer, 1000);
+        QCOMPARE(history.observations.front().seconds, 4.0);
+        for (const Observation& observation : history.observations)
+            QVERIFY(observation.seconds >= 0);
+    }
+
+    void repeatsNothingOfAnEarlierSearch_data() { addPolicies(); }
+    void repeatsNothingOfAnEarlierSearch() {
+        QFETCH(QString, policy);
+        const History before = Searcher(policy, toySpace(10, {}, "old_")).search(toyTimer, 30);
+        Searcher searcher(policy, toySpace(10));
+        for (const Observation& observation : before.observations)
+            searcher->observe(observation);
+        for (const std::string& key : searcher.search(toyTimer, 30, 31).keys)
+            QCOMPARE(std::ranges::count(before.keys, key), 0);
+    }
+
+    void continuesFromTrialsWithOtherKnobNames_data() { addPolicies({"auto", "descent"}); }
+    void continuesFromTrialsWithOtherKnobNames() {
+        QFETCH(QString, policy);
+        const History before = Searcher(policy, toySpace(10, {}, "old_")).search(toyTimer, 30);
+        Searcher searcher(policy, toySpace(10));
+        for (const Observation& observation : before.observations)
+            searcher->observe(observation);
+        const Observation first = searcher.search(toyTimer, 1, 31).observations.front();
         const Observation& parent = before.observations.at(first.parent.value() - 1);
         int same = 0;
         for (std::size_t knob = 0; knob < toyKnobs.size(); ++knob)
@@ -159,9 +237,21 @@ private slots:
         QCOMPARE(same, 3);
     }
 
+    void triesASuggestionFirstAsNearlyAsItCan_data() { addGuidedPolicies(); }
+    void triesASuggestionFirstAsNearlyAsItCan() {
+        QFETCH(QString, policy);
+        const Assignment winner{
+            .preferred = {{"Y.a", {"6"}}, {"Y.b", {"2"}}, {"Y.c", {"10"}}, {"Y.d", {"5"}}}};
+        Searcher searcher(policy, toySpace(7));
+        searcher->suggest(toySpace(10).complete(winner, nullptr).entries());
+        QCOMPARE(searcher.search(toyTimer, 1).best, 1.0);
+    }
+
+    void keepsAPinThatTheFirstWalkDoesNotOffer_data() { addGuidedPolicies(); }
     void keepsAPinThatTheFirstWalkDoesNotOffer() {
+        QFETCH(QString, policy);
         const Pins pins{{"Y.d", {"9"}}};
-        const History history = search(*descent(toySpace(10, pins)), toyTimer, 80);
+        const History history = Searcher(policy, toySpace(10, pins)).search(toyTimer, 80);
         QCOMPARE(history.distinct(), 80U);
         for (const Observation& observation : history.observations)
             QVERIFY(keepsPins(observation.decisions, pins));
@@ -179,33 +269,37 @@ private slots:
     void refusesImpossiblePins() {
         QFETCH(Pins, pins);
         QFETCH(QString, message);
-        const QString error = test::errorFrom([&] { descent(toySpace(3, pins)); }).what();
+        const QString error =
+            test::errorFrom([&] { Searcher("auto", toySpace(3, pins))->observe({}); }).what();
         QVERIFY2(error.contains(message), qPrintable(error));
     }
 
     void refusesAnUnknownPolicy() {
         const Error error = test::errorFrom([] { (void)makePolicy("luck", toySpace(3), 0); });
-        QCOMPARE(error.hint(), "the policies are descent");
+        QCOMPARE(error.hint(), "the policies are auto, descent, evolutionary, exhaustive, random");
     }
 
     void improvesOnTheFormulaInTheRealSpace_data() {
+        QTest::addColumn<QString>("policy");
         QTest::addColumn<QString>("workload");
-        QTest::newRow("contraction") << "matmul";
-        QTest::newRow("convolution") << "conv2d";
+        QTest::newRow("descent, contraction") << "descent" << "matmul";
+        QTest::newRow("evolutionary, contraction") << "evolutionary" << "matmul";
+        QTest::newRow("auto, convolution") << "auto" << "conv2d";
     }
 
     void improvesOnTheFormulaInTheRealSpace() {
+        QFETCH(QString, policy);
         QFETCH(QString, workload);
         const SearchSpace space = searchSpaceOf(loadWorkload(workload.toStdString()).program,
                                                 genericTarget(InstructionSet::Avx2, 2));
         // Each of the space's first choices is in truth 10% worse than the formula believes.
         const Timer timer = [&](const Trace& trace) {
-            double seconds = space.estimate(trace);
+            double seconds = space.features(trace).estimate;
             for (const Trace::Entry& entry : trace.entries())
                 seconds *= &entry.option() == &entry.knob->options.front() ? 1.1 : 1;
             return seconds;
         };
-        const History history = search(*descent(space), timer, 80);
+        const History history = Searcher(policy, space).search(timer, 80);
         QCOMPARE(history.distinct(), 80U);
         QVERIFY(history.best < 0.85 * history.observations.front().seconds.value());
     }
