@@ -91,8 +91,10 @@ public:
 
     /// Stores the figures of trials of one workload and target that were timed side by side. They
     /// become the leaders of `topK`, so include the best trial so far, whichever run found it.
+    /// Trials that have been deleted meanwhile are passed over.
     virtual void commitRetiming(const std::vector<RetimedTrial>& leaders) = 0;
-    /// The same for figures copied from elsewhere, which keep their `TuningRecord::retiming`.
+    /// The same for figures copied from elsewhere, which keep their `TuningRecord::retiming`. A
+    /// trial that has a later figure keeps it.
     virtual void restoreRetiming(const std::vector<RetimedTrial>& leaders,
                                  std::int64_t retiming) = 0;
 

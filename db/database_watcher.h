@@ -13,6 +13,7 @@ public:
 
     /// Whether the store may have changed since the previous call; true the first time. Takes
     /// microseconds and never waits or throws, so a timer may call it. Ask first, then read.
+    /// A run whose process dies becomes Interrupted without any change to the store.
     [[nodiscard]] bool changed();
 
 private:

@@ -21,6 +21,10 @@ struct LogRecord {
 /// state of its run then count: so write a run's leaders once more when it has ended.
 [[nodiscard]] LogRecord logRecordOf(Database& database, RecordId trial);
 
+/// The ids of the runs' trials, oldest first, so that parents come before their children.
+[[nodiscard]] std::vector<RecordId> trialIdsOf(Database& database,
+                                               std::span<const RunSummary> runs);
+
 /// One JSON object, with no line end.
 [[nodiscard]] std::string toLogLine(const LogRecord& record);
 
@@ -28,22 +32,20 @@ struct LogRecord {
 /// line that a crash cut off spoils no other. Failures throw Error.
 class LogWriter {
 public:
-    /// Refuses a file that holds something other than lines of JSON, such as a database.
-    explicit LogWriter(const std::filesystem::path& path);
-    ~LogWriter();
+    /// Refuses a file that holds something other than a Hone log, such as a database.
+    explicit LogWriter(std::filesystem::path path);
 
     /// All of them or none.
     void append(std::span<const LogRecord> records);
 
 private:
-    struct State;
-    std::unique_ptr<State> m_state;
+    std::filesystem::path m_path;
 };
 
 struct SkippedLine {
     int line = 0; ///< From 1.
     std::string reason;
-    std::string tuner; ///< "ansor", "autotvm" or "metaschedule" if TVM wrote it, else empty.
+    std::string tuner; ///< "ansor", "autotvm", "metaschedule" or "relax" if TVM wrote it.
     bool operator==(const SkippedLine&) const = default;
 };
 

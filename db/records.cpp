@@ -1,8 +1,11 @@
 #include "db/records.h"
 
+#include "db/trial_list.h"
+
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <random>
 #include <span>
 
 namespace hone {
@@ -22,13 +25,28 @@ std::optional<Enum> valueNamed(std::span<const std::string_view> names, std::str
     return static_cast<Enum>(found - names.begin());
 }
 
-} // namespace
-
-std::optional<double> reportedSeconds(const TuningRecord& trial) {
+template <class Trial>
+std::optional<double> secondsToReport(const Trial& trial) {
     const std::optional<double> seconds = trial.retimed ? trial.retimed->seconds : trial.seconds;
     if (trial.status != TrialStatus::Ok || !seconds || !std::isfinite(*seconds) || *seconds <= 0)
         return std::nullopt;
     return seconds;
+}
+
+} // namespace
+
+std::optional<double> reportedSeconds(const TuningRecord& trial) {
+    return secondsToReport(trial);
+}
+
+std::optional<double> reportedSeconds(const TrialRow& trial) {
+    return secondsToReport(trial);
+}
+
+RecordUid newUid() {
+    // No generator of our own, whose state a forked process would repeat.
+    thread_local std::random_device device("getentropy");
+    return std::uniform_int_distribution<RecordUid>(1)(device);
 }
 
 std::string nameOf(TrialStatus status) {

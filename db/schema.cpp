@@ -95,10 +95,54 @@ CREATE TABLE measurements (
     PRIMARY KEY (workload, target, code_hash));
 )sql";
 
+// Uids are derived from the rows, so that two copies of one file agree on them.
+constexpr const char* format2 = R"sql(
+ALTER TABLE runs ADD uid INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE runs ADD name TEXT NOT NULL DEFAULT '';
+ALTER TABLE runs ADD note TEXT NOT NULL DEFAULT '';
+ALTER TABLE runs ADD starred INTEGER NOT NULL DEFAULT 0;
+UPDATE runs SET uid = stable_hash(printf('%d %d %s %d %s', id, start_time, process, seed,
+    (SELECT hash FROM workloads WHERE workloads.id = runs.workload)));
+CREATE UNIQUE INDEX runs_by_uid ON runs (uid);
+
+CREATE TABLE answers ( -- each distinct decision of each knob once
+    id INTEGER PRIMARY KEY,
+    knob INTEGER NOT NULL REFERENCES knobs,
+    decision TEXT NOT NULL,
+    UNIQUE (knob, decision));
+INSERT INTO answers (knob, decision) SELECT DISTINCT knob, decision FROM decisions;
+
+ALTER TABLE trials ADD uid INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE trials ADD trace TEXT NOT NULL DEFAULT '[]' /* ids of answers, as a JSON array */;
+ALTER TABLE trials ADD prediction REAL;
+ALTER TABLE trials ADD user_note TEXT NOT NULL DEFAULT '';
+UPDATE trials SET
+    uid = stable_hash(printf('%d %d %d', (SELECT uid FROM runs WHERE runs.id = trials.run), id,
+                             trace_hash)),
+    trace = (SELECT json_group_array(answer) FROM (
+        SELECT answers.id AS answer FROM decisions JOIN answers USING (knob, decision)
+        WHERE trial = trials.id ORDER BY position)),
+    -- Re-timings were counted in each task. Now they are Unix times in microseconds.
+    retiming = retiming + 1000000 * (SELECT max(start_time) FROM runs
+        WHERE runs.workload = trials.workload AND runs.target = trials.target);
+
+DROP TABLE decisions;
+CREATE VIEW decisions AS
+    SELECT trials.id AS trial, entry.key AS position, knob, decision
+    FROM trials, json_each(trials.trace) AS entry JOIN answers ON answers.id = entry.value;
+
+CREATE UNIQUE INDEX trials_by_uid ON trials (uid);
+CREATE INDEX trials_in_order ON trials (run);
+CREATE INDEX trials_by_parent ON trials (parent) WHERE parent IS NOT NULL;
+CREATE INDEX retimed_trials ON trials (run, retiming) WHERE retiming IS NOT NULL;
+CREATE INDEX noted_trials ON trials (run) WHERE user_note <> '';
+CREATE INDEX failed_trials ON trials (run, workload, target) WHERE status <> 'ok';
+)sql";
+
 } // namespace
 
 const Migrations& schemaMigrations() {
-    static const Migrations migrations{format1};
+    static const Migrations migrations{format1, format2};
     return migrations;
 }
 

@@ -1,5 +1,7 @@
 #include "db/sqlite.h"
 
+#include "db/stable_hash.h"
+
 #include <sqlite3.h>
 
 #include <bit>
@@ -11,15 +13,38 @@ namespace {
 static_assert(std::endian::native == std::endian::little, "blobs are copied as they lie");
 
 constexpr int busyMilliseconds = 30'000;
+constexpr std::size_t mostIdleStatements = 100;
+
+void stableHashFunction(sqlite3_context* context, int /*count*/, sqlite3_value** arguments) {
+    const auto* bytes = static_cast<const char*>(sqlite3_value_blob(*arguments));
+    const std::string_view text(bytes, sqlite3_value_bytes(*arguments));
+    sqlite3_result_int64(context, static_cast<std::int64_t>(stableHash(text)));
+}
 
 } // namespace
 
 Statement::Statement(const Connection& connection, std::string_view sql)
     : m_connection(&connection), m_handle(nullptr, sqlite3_finalize) {
+    const auto idle = connection.m_idleStatements.find(sql);
+    if (idle != connection.m_idleStatements.end() && idle->second) {
+        m_handle = std::move(idle->second);
+        return;
+    }
     sqlite3_stmt* handle = nullptr;
     connection.check(sqlite3_prepare_v2(connection.m_handle.get(), sql.data(),
                                         static_cast<int>(sql.size()), &handle, nullptr));
     m_handle.reset(handle);
+}
+
+Statement::~Statement() {
+    if (!m_handle)
+        return;
+    sqlite3_reset(m_handle.get());
+    auto& idle = m_connection->m_idleStatements;
+    if (idle.size() >= mostIdleStatements)
+        idle.clear();
+    std::string sql = sqlite3_sql(m_handle.get());
+    idle.insert_or_assign(std::move(sql), std::move(m_handle));
 }
 
 bool Statement::next() {
@@ -64,8 +89,14 @@ void Statement::get(int column, double& value) const {
 }
 
 void Statement::get(int column, std::string& value) const {
+    std::string_view view;
+    get(column, view);
+    value = view;
+}
+
+void Statement::get(int column, std::string_view& value) const {
     const auto* bytes = static_cast<const char*>(sqlite3_column_blob(m_handle.get(), column));
-    value.assign(bytes, bytes + sqlite3_column_bytes(m_handle.get(), column));
+    value = std::string_view(bytes, sqlite3_column_bytes(m_handle.get(), column));
 }
 
 void Statement::get(int column, std::vector<double>& values) const {
@@ -78,15 +109,31 @@ void Statement::get(int column, std::vector<double>& values) const {
 Connection::Connection(const std::string& file, std::string shownAs)
     : m_shownAs(std::move(shownAs)), m_handle(nullptr, sqlite3_close_v2) {
     sqlite3* handle = nullptr;
-    const int code = sqlite3_open(file.c_str(), &handle);
+    // A connection serves one thread at a time, so it needs no mutex.
+    constexpr int flags =
+        SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX;
+    const int code = sqlite3_open_v2(file.c_str(), &handle, flags, nullptr);
     m_handle.reset(handle);
     check(code);
     check(sqlite3_busy_timeout(handle, busyMilliseconds));
     check(sqlite3_db_config(handle, SQLITE_DBCONFIG_ENABLE_FKEY, 1, nullptr));
+    check(sqlite3_create_function(handle, "stable_hash", 1, SQLITE_UTF8 | SQLITE_DETERMINISTIC,
+                                  nullptr, stableHashFunction, nullptr, nullptr));
 }
 
 void Connection::script(const std::string& sql) const {
     check(sqlite3_exec(m_handle.get(), sql.c_str(), nullptr, nullptr, nullptr));
+}
+
+void Connection::copyFrom(const Connection& source) const {
+    sqlite3_backup* backup =
+        sqlite3_backup_init(m_handle.get(), "main", source.m_handle.get(), "main");
+    if (!backup)
+        check(sqlite3_errcode(m_handle.get()));
+    const int code = sqlite3_backup_step(backup, -1);
+    check(sqlite3_backup_finish(backup));
+    if (code != SQLITE_DONE)
+        check(code);
 }
 
 void Connection::useWriteAheadLog() const {
@@ -136,18 +183,21 @@ std::int64_t Connection::lastRowId() const {
     return sqlite3_last_insert_rowid(m_handle.get());
 }
 
-Transaction::Transaction(const Connection& connection) : m_open(&connection) {
-    connection.script("BEGIN IMMEDIATE");
+Transaction::Transaction(const Connection& connection)
+    : m_open(&connection), m_nested(sqlite3_get_autocommit(connection.m_handle.get()) == 0) {
+    connection.execute(m_nested ? "SAVEPOINT nested" : "BEGIN IMMEDIATE");
 }
 
 Transaction::~Transaction() {
     // This fails, harmlessly, after an error that made SQLite roll back by itself.
     if (m_open)
-        sqlite3_exec(m_open->m_handle.get(), "ROLLBACK", nullptr, nullptr, nullptr);
+        sqlite3_exec(m_open->m_handle.get(),
+                     m_nested ? "ROLLBACK TO nested; RELEASE nested" : "ROLLBACK", nullptr, nullptr,
+                     nullptr);
 }
 
 void Transaction::commit() {
-    m_open->script("COMMIT");
+    m_open->execute(m_nested ? "RELEASE nested" : "COMMIT");
     m_open = nullptr;
 }
 

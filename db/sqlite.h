@@ -4,6 +4,7 @@
 
 #include <concepts>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string_view>
@@ -15,11 +16,14 @@ struct sqlite3_stmt;
 namespace hone::sqlite {
 
 class Connection;
+using StatementHandle = std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)>;
 
 /// A prepared statement and its current row. Lists of numbers are little-endian f64 blobs.
 class Statement {
 public:
     Statement(const Connection& connection, std::string_view sql);
+    Statement(Statement&&) = default;
+    ~Statement();
 
     /// Gives each `?` its value, in order.
     template <class... Values>
@@ -58,6 +62,8 @@ private:
     [[nodiscard]] std::int64_t integer(int column) const;
     void get(int column, double& value) const;
     void get(int column, std::string& value) const;
+    /// Valid until the next row.
+    void get(int column, std::string_view& value) const;
     void get(int column, std::vector<double>& values) const;
     template <std::integral Value>
     void get(int column, Value& value) const {
@@ -72,13 +78,14 @@ private:
     }
 
     const Connection* m_connection;
-    std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> m_handle;
+    StatementHandle m_handle;
 };
 
 /// Waits for other writers, enforces foreign keys, and creates a missing file when first written.
+/// Its SQL has one function of Hone's: `stable_hash(text)`.
 class Connection {
 public:
-    /// `file` is an absolute path or ":memory:"; errors call it `shownAs`.
+    /// `file` is an absolute path, a "file:" URI or ":memory:"; errors call it `shownAs`.
     Connection(const std::string& file, std::string shownAs);
 
     /// Runs any number of statements that take no values.
@@ -114,6 +121,9 @@ public:
         return result;
     }
 
+    /// Replaces all of this database by a copy of `source`.
+    void copyFrom(const Connection& source) const;
+
     /// Switches the file to write-ahead logging, which it then keeps.
     void useWriteAheadLog() const;
     /// Whether closing folds the log into the file, as it does by default.
@@ -130,9 +140,11 @@ private:
 
     std::string m_shownAs;
     std::unique_ptr<sqlite3, int (*)(sqlite3*)> m_handle;
+    /// By their SQL. Preparing a statement costs more than running it.
+    mutable std::map<std::string, StatementHandle, std::less<>> m_idleStatements;
 };
 
-/// Holds the write lock, and rolls back unless committed.
+/// Holds the write lock, and rolls back unless committed. One inside another is a savepoint.
 class Transaction {
 public:
     explicit Transaction(const Connection& connection);
@@ -144,6 +156,7 @@ public:
 
 private:
     const Connection* m_open;
+    bool m_nested;
 };
 
 } // namespace hone::sqlite

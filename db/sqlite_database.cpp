@@ -1,11 +1,9 @@
-#include "db/database.h"
+#include "db/sqlite_database.h"
+
 #include "db/process_identity.h"
-#include "db/store_file.h"
 #include "db/trial_table.h"
 
 #include <fmt/format.h>
-
-#include <ctime>
 
 namespace hone {
 namespace {
@@ -16,6 +14,12 @@ using sqlite::Transaction;
 class SqliteDatabase final : public Database {
 public:
     explicit SqliteDatabase(sqlite::Connection connection) : m_sql(std::move(connection)) {}
+
+    void atomically(const std::function<void()>& changes) override {
+        Transaction transaction(m_sql);
+        changes();
+        transaction.commit();
+    }
 
     std::optional<RecordId> findWorkload(const std::string& hash,
                                          const SameWorkload& same) override {
@@ -59,6 +63,13 @@ public:
         return record;
     }
 
+    std::vector<WorkloadRecord> workloads() override {
+        std::vector<WorkloadRecord> records;
+        for (const RecordId id : idsOf(m_sql.query("SELECT id FROM workloads ORDER BY id")))
+            records.push_back(workload(id));
+        return records;
+    }
+
     std::optional<TargetRecord> findTarget(const std::string& key) override {
         if (const auto id = m_sql.integer("SELECT id FROM targets WHERE key = ?", key))
             return target(*id);
@@ -85,40 +96,53 @@ public:
         return record;
     }
 
-    RecordId beginRun(RecordId workload, RecordId target, const std::string& optionsJson,
-                      std::uint64_t seed) override {
-        return m_sql.insert(
-            "INSERT INTO runs (workload, target, options_json, seed, state, process, start_time)"
-            " VALUES (?, ?, ?, ?, ?, ?, ?)",
-            workload, target, optionsJson, seed, nameOf(RunState::Running),
-            currentProcessIdentity(), std::int64_t{std::time(nullptr)});
+    std::vector<TargetRecord> targets() override {
+        std::vector<TargetRecord> records;
+        for (const RecordId id : idsOf(m_sql.query("SELECT id FROM targets ORDER BY id")))
+            records.push_back(target(id));
+        return records;
     }
 
-    void finishRun(RecordId run, RunState state, const std::string& reason,
-                   double wallSeconds) override {
-        rowOf("run", run, "id");
-        m_sql.execute("UPDATE runs SET state = ?, end_reason = ?, wall_seconds = ? WHERE id = ?",
-                      nameOf(state), reason, wallSeconds, run);
+    void deleteRun(RecordId id) override {
+        Transaction transaction(m_sql);
+        const RunRecord doomed = run(id);
+        if (doomed.state == RunState::Running)
+            throw m_sql.error(fmt::format("run {} is still running", id), "stop it first");
+        deleteTrials(m_sql, doomed);
+        m_sql.execute("DELETE FROM runs WHERE id = ?", id);
+        transaction.commit();
+    }
+
+    RecordId commitRun(const RunRecord& record) override {
+        Transaction transaction(m_sql);
+        const std::optional<RecordId> known = findRun(record.uid);
+        const RecordId id = known ? *known
+                                  : m_sql.insert("INSERT INTO runs (uid, workload, target, "
+                                                 "options_json, seed, state, process, start_time)"
+                                                 " VALUES (?, ?, ?, '', 0, '', '', 0)",
+                                                 record.uid != 0 ? record.uid : newUid(),
+                                                 record.workload, record.target);
+        if (!m_sql.integer("SELECT id FROM runs WHERE id = ? AND workload = ? AND target = ?", id,
+                           record.workload, record.target))
+            throw m_sql.error(fmt::format("run {} has another workload or target", id));
+        m_sql.execute(
+            "UPDATE runs SET options_json = ?, seed = ?, state = ?, process = ?, end_reason = ?,"
+            " start_time = ?, wall_seconds = ?, name = ?, note = ?, starred = ? WHERE id = ?",
+            record.optionsJson, record.seed, nameOf(record.state), record.process, record.endReason,
+            record.startTime, record.wallSeconds, record.annotation.name, record.annotation.note,
+            record.annotation.starred ? 1 : 0, id);
+        transaction.commit();
+        return id;
     }
 
     RunRecord run(RecordId id) override {
-        std::string process;
-        rowOf("run", id, "process").read(process);
-        // Asked before the state is read, so a run that ends in between does not look interrupted.
-        const bool alive = isProcessAlive(process);
+        if (std::optional<RunRecord> record = currentRun(id))
+            return *std::move(record);
+        throw m_sql.error(fmt::format("there is no run {}", id));
+    }
 
-        RunRecord record{.id = id};
-        std::string state;
-        rowOf("run", id,
-              "workload, target, options_json, seed, state, end_reason, start_time, wall_seconds")
-            .read(record.workload, record.target, record.optionsJson, record.seed, state,
-                  record.endReason, record.startTime, record.wallSeconds);
-        record.state = runStateNamed(state).value_or(RunState::Failed);
-        if (record.state == RunState::Running && !alive) {
-            record.state = RunState::Interrupted;
-            record.endReason = "its process ended";
-        }
-        return record;
+    std::optional<RecordId> findRun(RecordUid uid) override {
+        return m_sql.integer("SELECT id FROM runs WHERE uid = ?", uid);
     }
 
     bool hasTuningRecord(RecordId workload, RecordId target,
@@ -142,16 +166,29 @@ public:
         return std::move(found.front());
     }
 
+    std::optional<RecordId> findTrial(RecordUid uid) override {
+        return m_sql.integer("SELECT id FROM trials WHERE uid = ?", uid);
+    }
+
+    void annotateTrial(RecordId trial, const std::string& userNote) override {
+        rowOf("trial", trial, "id");
+        m_sql.execute("UPDATE trials SET user_note = ? WHERE id = ?", userNote, trial);
+    }
+
     void commitRetiming(const std::vector<RetimedTrial>& leaders) override {
-        Transaction transaction(m_sql);
-        storeRetiming(m_sql, leaders);
-        transaction.commit();
+        atomically([&] { storeRetiming(m_sql, leaders, std::nullopt); });
+    }
+
+    void restoreRetiming(const std::vector<RetimedTrial>& leaders, std::int64_t retiming) override {
+        atomically([&] { storeRetiming(m_sql, leaders, retiming); });
     }
 
     std::vector<TuningRecord> topK(RecordId workload, RecordId target, int k) override {
         std::vector<TuningRecord> best;
-        for (const RankedTrial& ranked : rankTrials(m_sql, TrialSet::ofTask(workload, target), k))
-            best.push_back(tuningRecord(ranked.id).value());
+        for (const RankedTrial& ranked : rankTrials(m_sql, TrialSet::ofTask(workload, target), k)) {
+            if (std::optional<TuningRecord> trial = tuningRecord(ranked.id))
+                best.push_back(*std::move(trial));
+        }
         return best;
     }
 
@@ -174,6 +211,18 @@ public:
         return record;
     }
 
+    std::vector<MeasurementRecord> measurements() override {
+        Statement rows = m_sql.query("SELECT workload, target, code_hash, seconds, samples"
+                                     " FROM measurements ORDER BY rowid");
+        std::vector<MeasurementRecord> records;
+        while (rows.next()) {
+            MeasurementRecord& record = records.emplace_back();
+            rows.read(record.workload, record.target, record.codeHash, record.seconds,
+                      record.samples);
+        }
+        return records;
+    }
+
     std::vector<TaskSummary> tasks() override {
         Statement rows = m_sql.query(
             "SELECT workload, target FROM runs GROUP BY workload, target ORDER BY min(id)");
@@ -191,8 +240,10 @@ public:
 
     std::vector<RunSummary> runs() override {
         std::vector<RunSummary> summaries;
-        for (const RecordId id : idsOf(m_sql.query("SELECT id FROM runs ORDER BY id")))
-            summaries.push_back(tallied(RunSummary{.run = run(id)}, TrialSet::ofRun(id)));
+        for (const RecordId id : idsOf(m_sql.query("SELECT id FROM runs ORDER BY id"))) {
+            if (const std::optional<RunRecord> record = currentRun(id))
+                summaries.push_back(tallied(RunSummary{.run = *record}, TrialSet::ofRun(id)));
+        }
         return summaries;
     }
 
@@ -204,7 +255,44 @@ public:
         return readTrials(m_sql, TrialSet::ofTask(workload, target), KnobJson::Skip);
     }
 
+    std::vector<std::size_t> refresh(TrialList& list) override {
+        return refreshTrialList(m_sql, list);
+    }
+
 private:
+    std::optional<RunRecord> storedRun(RecordId id) {
+        Statement row = m_sql.query(
+            "SELECT workload, target, options_json, seed, state, process, end_reason,"
+            " start_time, wall_seconds, name, note, starred, uid FROM runs WHERE id = ?",
+            id);
+        if (!row.next())
+            return std::nullopt;
+        RunRecord record{.id = id};
+        std::string state;
+        row.read(record.workload, record.target, record.optionsJson, record.seed, state,
+                 record.process, record.endReason, record.startTime, record.wallSeconds,
+                 record.annotation.name, record.annotation.note, record.annotation.starred,
+                 record.uid);
+        record.state = runStateNamed(state).value_or(RunState::Failed);
+        return record;
+    }
+
+    /// Nothing if it has been deleted, which another connection may do at any time.
+    std::optional<RunRecord> currentRun(RecordId id) {
+        std::optional<RunRecord> record = storedRun(id);
+        if (!record || record->state != RunState::Running || isProcessAlive(record->process))
+            return record;
+        // Read again, so that a run which ended in between does not look interrupted.
+        const std::string dead = record->process;
+        record = storedRun(id);
+        if (record && record->state == RunState::Running && record->process == dead) {
+            record->state = RunState::Interrupted;
+            record->endReason = "its process ended";
+            record->process.clear();
+        }
+        return record;
+    }
+
     static std::vector<RecordId> idsOf(Statement rows) {
         std::vector<RecordId> ids;
         while (rows.next())
@@ -223,11 +311,13 @@ private:
 
     template <class Summary>
     Summary tallied(Summary summary, const TrialSet& trials) {
-        Statement counts = m_sql.query(
-            "SELECT count(*), count(*) FILTER (WHERE status <> 'ok') FROM trials WHERE " +
-            trials.condition());
-        counts.next();
-        counts.read(summary.trials, summary.failed);
+        summary.trials =
+            m_sql.integer("SELECT count(*) FROM trials WHERE " + trials.condition()).value_or(0);
+        summary.failed = m_sql
+                             .integer("SELECT count(*) FROM trials INDEXED BY failed_trials"
+                                      " WHERE status <> 'ok' AND " +
+                                      trials.condition())
+                             .value_or(0);
         for (const RankedTrial& best : rankTrials(m_sql, trials, 1)) {
             summary.bestTrial = best.id;
             summary.bestSeconds = best.seconds;
@@ -240,8 +330,8 @@ private:
 
 } // namespace
 
-std::unique_ptr<Database> openDatabase(const std::filesystem::path& path, IfMissing ifMissing) {
-    return std::make_unique<SqliteDatabase>(openStoreFile(path, ifMissing, schemaMigrations()));
+std::unique_ptr<Database> databaseOn(sqlite::Connection connection) {
+    return std::make_unique<SqliteDatabase>(std::move(connection));
 }
 
 } // namespace hone

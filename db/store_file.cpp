@@ -3,6 +3,7 @@
 #include "db/store_file.h"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <cstdlib>
 
@@ -69,9 +70,7 @@ void upgrade(const sqlite::Connection& connection, const std::string& file,
     transaction.commit();
 }
 
-sqlite::Connection emptyStore(const fs::path& path, const Migrations& migrations) {
-    sqlite::Connection connection(":memory:", path.string());
-    migrate(connection, 0, migrations);
+sqlite::Connection readOnly(sqlite::Connection connection) {
     connection.script("PRAGMA query_only = ON");
     return connection;
 }
@@ -89,13 +88,44 @@ void checkIsPlausible(const fs::path& path) {
     std::error_code failure;
     const fs::file_status status = fs::status(path, failure);
     if (fs::exists(status) && (!fs::is_regular_file(status) || fs::file_size(path, failure) == 1))
-        throw Error(Place{.file = path.string()},
-                    fs::is_directory(status) ? "this is a folder, not a database"
-                                             : "this file is not a database",
+        throw Error(Place{.file = path.string()}, "this file is not a database",
                     "choose another file");
 }
 
+Error noSuchStore(const fs::path& path) {
+    return {Place{.file = path.string()}, "there is no such database"};
+}
+
+/// A reader of a write-ahead log leaves files behind, so a file without one is read as immutable.
+std::string readOnlyUri(const std::string& file) {
+    std::string uri = "file://";
+    for (const char byte : file)
+        uri += byte == '/' ? "/" : fmt::format("%{:02X}", static_cast<unsigned char>(byte));
+    const bool inUse = isPresent(file + "-wal") || isPresent(file + "-journal");
+    return uri + (inUse ? "?mode=ro" : "?mode=ro&immutable=1");
+}
+
 } // namespace
+
+sqlite::Connection storeInMemory(const fs::path& path, const Migrations& migrations) {
+    sqlite::Connection connection(":memory:", path.string());
+    migrate(connection, 0, migrations);
+    return connection;
+}
+
+sqlite::Connection copyOfStoreFile(const fs::path& path, const Migrations& migrations) {
+    std::error_code failure;
+    const fs::path file = fs::canonical(path, failure);
+    if (failure)
+        throw noSuchStore(path);
+    checkIsPlausible(path);
+    const sqlite::Connection source(readOnlyUri(file.string()), path.string());
+    (void)formatOf(source, migrations);
+    sqlite::Connection copy("", path.string()); // SQLite's name for a temporary file.
+    copy.copyFrom(source);
+    migrate(copy, formatOf(copy, migrations), migrations);
+    return copy;
+}
 
 sqlite::Connection openStoreFile(const fs::path& path, IfMissing ifMissing,
                                  const Migrations& migrations) {
@@ -105,7 +135,9 @@ sqlite::Connection openStoreFile(const fs::path& path, IfMissing ifMissing,
     const std::string file = fs::absolute(path).string();
     if (!isPresent(file)) {
         if (ifMissing == IfMissing::ReadEmpty)
-            return emptyStore(path, migrations);
+            return readOnly(storeInMemory(path, migrations));
+        if (ifMissing == IfMissing::Refuse)
+            throw noSuchStore(path);
         createFolderOf(file);
     }
     checkIsPlausible(path);
@@ -116,9 +148,12 @@ sqlite::Connection openStoreFile(const fs::path& path, IfMissing ifMissing,
     const std::size_t format = formatOf(connection, migrations);
     connection.setCheckpointOnClose(true);
     if (format == 0 && ifMissing == IfMissing::ReadEmpty)
-        return emptyStore(path, migrations);
-    if (format < migrations.size())
+        return readOnly(storeInMemory(path, migrations));
+    if (format < migrations.size()) {
+        if (ifMissing != IfMissing::Create && access(file.c_str(), W_OK) != 0)
+            return readOnly(copyOfStoreFile(path, migrations));
         upgrade(connection, file, migrations);
+    }
     if (ifMissing == IfMissing::Create)
         connection.useWriteAheadLog();
     // A commit then outlives its process without waiting for the disk.

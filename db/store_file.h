@@ -10,4 +10,12 @@ namespace hone {
 [[nodiscard]] sqlite::Connection openStoreFile(const std::filesystem::path& path,
                                                IfMissing ifMissing, const Migrations& migrations);
 
+/// A private copy of the file in the newest format. The file and its folder stay as they are.
+[[nodiscard]] sqlite::Connection copyOfStoreFile(const std::filesystem::path& path,
+                                                 const Migrations& migrations);
+
+/// An empty store in memory, whose errors name `path`.
+[[nodiscard]] sqlite::Connection storeInMemory(const std::filesystem::path& path,
+                                               const Migrations& migrations);
+
 } // namespace hone

@@ -5,6 +5,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <chrono>
+#include <unordered_map>
 
 namespace hone {
 namespace {
@@ -19,48 +21,117 @@ std::uint64_t hashOf(const std::vector<DecisionRecord>& trace) {
     return stableHash(text);
 }
 
-RecordId findOrInsertKnob(const Connection& connection, const DecisionRecord& entry) {
-    const std::uint64_t hash = stableHash(entry.knobJson);
-    if (const auto id =
-            connection.integer("SELECT id FROM knobs WHERE hash = ? AND name = ? AND json = ?",
-                               hash, entry.knob, entry.knobJson))
-        return *id;
-    return connection.insert("INSERT INTO knobs (hash, name, json) VALUES (?, ?, ?)", hash,
-                             entry.knob, entry.knobJson);
+std::optional<std::int64_t> latestRetiming(const Connection& connection, const TrialSet& trials) {
+    return connection.integer("SELECT max(retiming) FROM trials WHERE retiming IS NOT NULL AND " +
+                              trials.condition());
 }
 
-std::vector<TuningRecord> readOutcomes(const Connection& connection, const TrialSet& set) {
-    Statement rows = connection.query(
-        "SELECT id, run, workload, target, status, message, seconds, samples, retimed_seconds,"
-        " retimed_low, retimed_high, estimate, tolerance, generator_version, code_hash, parent,"
-        " note, elapsed_seconds FROM trials WHERE " +
-        set.condition() + " ORDER BY id");
-    std::vector<TuningRecord> trials;
-    while (rows.next()) {
-        TuningRecord& trial = trials.emplace_back();
-        std::string status;
-        RetimedFigure retimed;
-        rows.read(trial.id, trial.run, trial.workload, trial.target, status, trial.message,
-                  trial.seconds, trial.samples, retimed.seconds, retimed.low, retimed.high,
-                  trial.estimate, trial.tolerance, trial.generatorVersion, trial.codeHash,
-                  trial.parent, trial.note, trial.elapsedSeconds);
-        trial.status = trialStatusNamed(status).value_or(TrialStatus::RunError);
-        if (retimed.seconds > 0)
-            trial.retimed = retimed;
+/// Now, unless a clock that was ahead has stamped an earlier one.
+std::int64_t nextRetiming(const Connection& connection, const TrialSet& task) {
+    const auto now = std::chrono::duration_cast<std::chrono::microseconds>(
+        std::chrono::system_clock::now().time_since_epoch());
+    return std::max<std::int64_t>(now.count(), latestRetiming(connection, task).value_or(0) + 1);
+}
+
+bool wasEverStored(const Connection& connection, RecordId trial) {
+    return trial > 0 &&
+           trial <= connection.integer("SELECT seq FROM sqlite_sequence WHERE name = 'trials'");
+}
+
+TrialStatus statusFrom(std::string_view name) {
+    return trialStatusNamed(name).value_or(TrialStatus::RunError);
+}
+
+/// Returns the places of the rows that changed.
+std::vector<std::size_t> renewRows(const Connection& connection, TrialList& list) {
+    struct Mutable {
+        std::optional<RetimedFigure> retimed;
+        std::string userNote;
+    };
+    std::map<RecordId, Mutable> stored;
+    for (const char* rare :
+         {"retimed_trials WHERE retiming IS NOT NULL", "noted_trials WHERE user_note <> ''"}) {
+        Statement rows = connection.query(
+            fmt::format("SELECT id, retimed_seconds, retimed_low, retimed_high, user_note"
+                        " FROM trials INDEXED BY {} AND run = ?",
+                        rare),
+            list.run);
+        while (rows.next()) {
+            RecordId id = 0;
+            RetimedFigure figure;
+            std::string note;
+            rows.read(id, figure.seconds, figure.low, figure.high, note);
+            stored[id] = {figure.seconds > 0 ? std::optional(figure) : std::nullopt, note};
+        }
     }
-    return trials;
+    std::vector<std::size_t> changed;
+    const Mutable plain;
+    for (std::size_t place = 0; place < list.rows.size(); ++place) {
+        TrialRow& row = list.rows[place];
+        const auto found = stored.find(row.id);
+        const Mutable& now = found == stored.end() ? plain : found->second;
+        if (row.retimed != now.retimed || row.userNote != now.userNote) {
+            row.retimed = now.retimed;
+            row.userNote = now.userNote;
+            changed.push_back(place);
+        }
+    }
+    return changed;
+}
+
+/// Where the decision stands in the list, to which it is added if it is new.
+std::uint32_t intern(TrialList& list, DecisionRecord entry) {
+    const auto knob =
+        static_cast<std::uint32_t>(std::ranges::find(list.knobs, entry.knob) - list.knobs.begin());
+    if (knob == list.knobs.size())
+        list.knobs.push_back(entry.knob);
+    const auto found = std::ranges::find_if(list.decisions, [&](const TrialList::Decision& known) {
+        return known.knob == knob && known.name == entry.decision;
+    });
+    const auto place = static_cast<std::uint32_t>(found - list.decisions.begin());
+    if (place == list.decisions.size())
+        list.decisions.push_back({knob, std::move(entry.decision), std::move(entry.knobJson)});
+    return place;
+}
+
+void appendRows(const Connection& connection, TrialList& list) {
+    const RecordId after = list.rows.empty() ? 0 : list.rows.back().id;
+    if (after == 0)
+        list.rows.reserve(
+            connection.integer("SELECT count(*) FROM trials WHERE run = ?", list.run).value_or(0));
+    Statement rows = connection.query(
+        "SELECT id, status, seconds, estimate, prediction, parent, elapsed_seconds, message, note,"
+        " trace FROM trials INDEXED BY trials_in_order WHERE run = ? AND id > ? ORDER BY id",
+        list.run, after);
+    std::unordered_map<RecordId, std::uint32_t> places;
+    std::vector<RecordId> answers;
+    while (rows.next()) {
+        TrialRow row{.traceBegin = static_cast<std::uint32_t>(list.traces.size())};
+        std::string_view status;
+        std::string_view trace;
+        rows.read(row.id, status, row.seconds, row.estimate, row.prediction, row.parent,
+                  row.elapsedSeconds, row.message, row.note, trace);
+        row.status = statusFrom(status);
+        unpackTrace(connection, trace, answers);
+        for (const RecordId answer : answers) {
+            const auto [place, isNew] = places.try_emplace(answer);
+            if (isNew)
+                place->second = intern(list, readAnswer(connection, answer, KnobJson::Load));
+            list.traces.push_back(place->second);
+        }
+        row.traceEnd = static_cast<std::uint32_t>(list.traces.size());
+        list.rows.push_back(std::move(row));
+    }
 }
 
 } // namespace
 
 TrialSet TrialSet::one(RecordId trial) {
-    return TrialSet(fmt::format("trials.id = {}", trial));
+    return TrialSet(fmt::format("id = {}", trial));
 }
 
 TrialSet TrialSet::ofRun(RecordId run, RecordId after) {
-    // A window that follows a run asks for its newest trials, which the ids find sooner than the
-    // run's index does; the plus sign keeps SQLite off that index.
-    return TrialSet(after > 0 ? fmt::format("+run = {} AND trials.id > {}", run, after)
+    return TrialSet(after > 0 ? fmt::format("run = {} AND id > {}", run, after)
                               : fmt::format("run = {}", run));
 }
 
@@ -70,61 +141,100 @@ TrialSet TrialSet::ofTask(RecordId workload, RecordId target) {
 
 std::vector<TuningRecord> readTrials(const Connection& connection, const TrialSet& trials,
                                      KnobJson knobJson) {
-    std::vector<TuningRecord> records = readOutcomes(connection, trials);
     Statement rows = connection.query(
-        fmt::format("SELECT trial, name, {}, decision FROM decisions JOIN knobs ON knobs.id = knob"
-                    " WHERE trial IN (SELECT id FROM trials WHERE {}) ORDER BY trial, position",
-                    knobJson == KnobJson::Load ? "json" : "''", trials.condition()));
+        "SELECT id, run, workload, target, status, message, seconds, samples, retimed_seconds,"
+        " retimed_low, retimed_high, retiming, estimate, prediction, tolerance, generator_version,"
+        " code_hash, parent, note, elapsed_seconds, user_note, uid, trace FROM trials WHERE " +
+        trials.condition() + " ORDER BY id");
+    std::vector<TuningRecord> records;
+    std::unordered_map<RecordId, DecisionRecord> entries;
+    std::vector<RecordId> answers;
     while (rows.next()) {
-        RecordId trial = 0;
-        DecisionRecord entry;
-        rows.read(trial, entry.knob, entry.knobJson, entry.decision);
-        // Another connection may have added the trial since the first query.
-        const auto record = std::ranges::lower_bound(records, trial, {}, &TuningRecord::id);
-        if (record != records.end() && record->id == trial)
-            record->trace.push_back(std::move(entry));
+        TuningRecord& trial = records.emplace_back();
+        std::string_view status;
+        std::string_view trace;
+        RetimedFigure retimed;
+        rows.read(trial.id, trial.run, trial.workload, trial.target, status, trial.message,
+                  trial.seconds, trial.samples, retimed.seconds, retimed.low, retimed.high,
+                  trial.retiming, trial.estimate, trial.prediction, trial.tolerance,
+                  trial.generatorVersion, trial.codeHash, trial.parent, trial.note,
+                  trial.elapsedSeconds, trial.userNote, trial.uid, trace);
+        trial.status = statusFrom(status);
+        if (retimed.seconds > 0)
+            trial.retimed = retimed;
+        unpackTrace(connection, trace, answers);
+        trial.trace.reserve(answers.size());
+        for (const RecordId answer : answers) {
+            const auto [entry, isNew] = entries.try_emplace(answer);
+            if (isNew)
+                entry->second = readAnswer(connection, answer, knobJson);
+            trial.trace.push_back(entry->second);
+        }
     }
     return records;
 }
 
-RecordId insertTrial(const Connection& connection, const TuningRecord& trial) {
-    const RecordId id = connection.insert(
-        "INSERT INTO trials (run, workload, target, trace_hash, status, message, seconds, samples,"
-        " estimate, tolerance, generator_version, code_hash, parent, note, elapsed_seconds)"
-        " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        trial.run, trial.workload, trial.target, hashOf(trial.trace), nameOf(trial.status),
-        trial.message, trial.seconds, trial.samples, trial.estimate, trial.tolerance,
-        trial.generatorVersion, trial.codeHash, trial.parent, trial.note, trial.elapsedSeconds);
-    int position = 0;
-    for (const DecisionRecord& entry : trial.trace)
-        connection.execute(
-            "INSERT INTO decisions (trial, position, knob, decision) VALUES (?, ?, ?, ?)", id,
-            position++, findOrInsertKnob(connection, entry), entry.decision);
-    return id;
+std::vector<std::size_t> refreshTrialList(const Connection& connection, TrialList& list) {
+    const std::size_t earlier = list.rows.size();
+    appendRows(connection, list);
+    std::vector<std::size_t> changed = renewRows(connection, list);
+    std::erase_if(changed, [&](std::size_t place) { return place >= earlier; });
+    return changed;
 }
 
-void storeRetiming(const Connection& connection, const std::vector<RetimedTrial>& leaders) {
-    std::optional<std::int64_t> number;
-    std::string task;
+RecordId insertTrial(const Connection& connection, const TuningRecord& trial) {
+    // The parent's run may have been deleted while this one ran.
+    return connection.insert(
+        "INSERT INTO trials (run, workload, target, trace_hash, status, message, seconds, samples,"
+        " estimate, prediction, tolerance, generator_version, code_hash, note, elapsed_seconds,"
+        " user_note, uid, trace, parent) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, "
+        "?, ?,"
+        " (SELECT id FROM trials WHERE id = ?))",
+        trial.run, trial.workload, trial.target, hashOf(trial.trace), nameOf(trial.status),
+        trial.message, trial.seconds, trial.samples, trial.estimate, trial.prediction,
+        trial.tolerance, trial.generatorVersion, trial.codeHash, trial.note, trial.elapsedSeconds,
+        trial.userNote, trial.uid != 0 ? trial.uid : newUid(), packTrace(connection, trial.trace),
+        trial.parent);
+}
+
+void storeRetiming(const Connection& connection, const std::vector<RetimedTrial>& leaders,
+                   std::optional<std::int64_t> retiming) {
+    std::optional<TrialSet> task;
     for (const auto& [id, figure] : leaders) {
-        std::vector<TuningRecord> found = readOutcomes(connection, TrialSet::one(id));
+        std::vector<TuningRecord> found = readTrials(connection, TrialSet::one(id), KnobJson::Skip);
+        if (found.empty() && wasEverStored(connection, id))
+            continue;
         if (found.empty())
             throw connection.error(fmt::format("there is no trial {}", id));
         TuningRecord& trial = found.front();
         const TrialSet ownTask = TrialSet::ofTask(trial.workload, trial.target);
-        if (!number) {
-            task = ownTask.condition();
-            number = connection.integer("SELECT coalesce(max(retiming), 0) + 1 FROM trials WHERE " +
-                                        task + " AND retiming IS NOT NULL");
-        }
-        if (ownTask.condition() != task)
+        if (task && task->condition() != ownTask.condition())
             throw connection.error("trials of different workloads or targets cannot be ranked");
+        task = ownTask;
+        if (!retiming)
+            retiming = nextRetiming(connection, ownTask);
         trial.retimed = figure;
-        if (reportedSeconds(trial))
+        if (reportedSeconds(trial) && *retiming > trial.retiming)
             connection.execute("UPDATE trials SET retiming = ?, retimed_seconds = ?,"
                                " retimed_low = ?, retimed_high = ? WHERE id = ?",
-                               number, figure.seconds, figure.low, figure.high, id);
+                               retiming, figure.seconds, figure.low, figure.high, id);
     }
+}
+
+void deleteTrials(const Connection& connection, const RunRecord& run) {
+    const TrialSet task = TrialSet::ofTask(run.workload, run.target);
+    const std::vector<RankedTrial> best = rankTrials(connection, task, 1);
+    connection.execute("UPDATE trials SET parent = NULL WHERE run <> ?1 AND parent IN (SELECT id "
+                       "FROM trials WHERE run = ?1)",
+                       run.id);
+    connection.execute("DELETE FROM trials WHERE run = ?", run.id);
+    if (best.empty() || connection.integer("SELECT id FROM trials WHERE id = ?", best.front().id))
+        return;
+    // The leaders that are left may be only the slow challengers of the trial that went.
+    connection.execute("UPDATE trials SET retiming = ? WHERE id = (SELECT id FROM trials"
+                       " WHERE retiming IS NOT NULL AND " +
+                           task.condition() + " ORDER BY reported_seconds, id LIMIT 1)",
+                       latestRetiming(connection, task));
 }
 
 bool containsTrace(const Connection& connection, const TrialSet& trials,
@@ -146,8 +256,7 @@ bool containsTrace(const Connection& connection, const TrialSet& trials,
 
 std::vector<RankedTrial> rankTrials(const Connection& connection, const TrialSet& trials,
                                     int limit) {
-    const auto latest = connection.integer(
-        "SELECT max(retiming) FROM trials WHERE retiming IS NOT NULL AND " + trials.condition());
+    const auto latest = latestRetiming(connection, trials);
     std::vector<RankedTrial> ranked;
     // Leaders are few, so they are found by their number and sorted; the rest come in index order.
     for (const char* group : {"retiming = ? ORDER BY +reported_seconds",

@@ -1,7 +1,7 @@
 #pragma once
 /// The SQL behind the SQLite store's trials: their rows, their traces and their ranking.
+#include "db/answer_table.h"
 #include "db/database.h"
-#include "db/sqlite.h"
 
 namespace hone {
 
@@ -19,15 +19,19 @@ private:
     std::string m_condition;
 };
 
-enum class KnobJson : std::uint8_t { Skip, Load };
-
 /// Oldest first.
 [[nodiscard]] std::vector<TuningRecord> readTrials(const sqlite::Connection& connection,
                                                    const TrialSet& trials, KnobJson knobJson);
 
-/// Expects a transaction, as does `storeRetiming`.
+/// As `Database::refresh`.
+std::vector<std::size_t> refreshTrialList(const sqlite::Connection& connection, TrialList& list);
+
+/// Expects a transaction, as do the next two.
 [[nodiscard]] RecordId insertTrial(const sqlite::Connection& connection, const TuningRecord& trial);
-void storeRetiming(const sqlite::Connection& connection, const std::vector<RetimedTrial>& leaders);
+/// Without a `retiming`, it is the task's latest.
+void storeRetiming(const sqlite::Connection& connection, const std::vector<RetimedTrial>& leaders,
+                   std::optional<std::int64_t> retiming);
+void deleteTrials(const sqlite::Connection& connection, const RunRecord& run);
 
 [[nodiscard]] bool containsTrace(const sqlite::Connection& connection, const TrialSet& trials,
                                  const std::vector<DecisionRecord>& trace);

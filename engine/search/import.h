@@ -20,6 +20,10 @@ struct ImportReport {
 /// `source` cannot be read, or holds something but no Hone record, as another tuner's log does.
 ImportReport importRecords(Database& database, const std::filesystem::path& source);
 
+/// The same into the store at `database`, which a bad source does not even create.
+ImportReport importRecords(const std::filesystem::path& database,
+                           const std::filesystem::path& source);
+
 /// Imports records that a LogReader gave, such as those of one workload and target. Give them all
 /// in one call, so that the leaders among them are known.
 ImportReport addLogRecords(Database& database, std::span<const LogRecord> records);

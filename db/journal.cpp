@@ -1,0 +1,314 @@
+#include "db/journal.h"
+
+#include "db/stable_hash.h"
+
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+
+namespace hone {
+namespace {
+
+namespace rj = record_json;
+
+std::string keyOfText(const std::string& text) {
+    return rj::uidText(stableHash(text));
+}
+
+rj::Json uidOrNull(RecordUid uid) {
+    return uid != 0 ? rj::Json(rj::uidText(uid)) : rj::Json();
+}
+
+rj::Json runWithProcess(const RunRecord& run) {
+    rj::Json json = rj::write(run);
+    json["process"] = run.process;
+    return json;
+}
+
+void readRunWithProcess(const rj::Json& json, RunRecord& run) {
+    rj::read(json, run);
+    run.process = rj::textAt(json, "process");
+}
+
+/// Only what differs, so that one branch may rename a run while another stars it.
+rj::Json changesBetween(const RunRecord& before, const RunRecord& after) {
+    const rj::Json old = runWithProcess(before);
+    const rj::Json now = runWithProcess(after);
+    rj::Json changes = rj::Json::object();
+    for (const auto& [key, value] : now.items()) {
+        if (old[key] != value)
+            changes[key] = value;
+    }
+    // A reader sees a dead process's run as interrupted, so these make sense only together.
+    const auto ending = {"state", "reason", "process", "wall_seconds"};
+    if (std::ranges::any_of(ending, [&](const char* key) { return changes.contains(key); })) {
+        for (const char* key : ending)
+            changes[key] = now[key];
+    }
+    return changes;
+}
+
+} // namespace
+
+void Journal::add(StorePart part, const char* type, Json line) {
+    line["type"] = type;
+    line["version"] = rj::version;
+    m_lines.at(static_cast<std::size_t>(part)) += line.dump() + '\n';
+}
+
+void Journal::replay(std::string_view text) {
+    static const std::map<std::string, void (Journal::*)(const Json&)> types{
+        {"workload", &Journal::replayWorkload},
+        {"target", &Journal::replayTarget},
+        {"run", &Journal::replayRun},
+        {"run-change", &Journal::replayRunChange},
+        {"run-deletion", &Journal::replayDeletion},
+        {"knob", &Journal::replayKnob},
+        {"trial", &Journal::replayTrial},
+        {"note", &Journal::replayNote},
+        {"retiming", &Journal::replayRetiming},
+        {"measurement", &Journal::replayMeasurement}};
+    const Json line = rj::parseLine(text);
+    rj::checkVersion(line);
+    const auto type = types.find(rj::textAt(line, "type"));
+    if (type == types.end())
+        throw Error("this line's 'type' is not known", "update Hone");
+    (this->*type->second)(line);
+}
+
+void Journal::tentatively(const std::function<void()>& changes) {
+    std::array<std::size_t, storePartNames.size()> sizes{};
+    std::ranges::transform(m_lines, sizes.begin(),
+                           [](const std::string& lines) { return lines.size(); });
+    const std::size_t knobs = m_writtenKnobs.size();
+    try {
+        changes();
+    } catch (...) {
+        for (std::size_t part = 0; part < sizes.size(); ++part)
+            m_lines.at(part).resize(sizes.at(part));
+        for (; m_writtenKnobs.size() > knobs; m_writtenKnobs.pop_back())
+            m_knobs.erase(m_writtenKnobs.back());
+        throw;
+    }
+}
+
+/// The structural hash, and how many other workloads had it before.
+std::string Journal::workloadKey(RecordId workload) {
+    const std::string hash = m_index.workload(workload).hash;
+    int earlier = -1;
+    (void)m_index.findWorkload(hash, [&](const WorkloadRecord& stored) {
+        ++earlier;
+        return stored.id == workload;
+    });
+    return hash + '/' + std::to_string(earlier);
+}
+
+std::optional<RecordId> Journal::workloadWithKey(const std::string& key) {
+    int earlier = 0;
+    return m_index.findWorkload(key.substr(0, key.rfind('/')), [&](const WorkloadRecord& stored) {
+        return stored.hash + '/' + std::to_string(earlier++) == key;
+    });
+}
+
+void Journal::nameTask(Json& line, RecordId workload, RecordId target) {
+    line["workload"] = rj::text(workloadKey(workload));
+    line["target"] = keyOfText(m_index.target(target).key);
+}
+
+std::pair<RecordId, RecordId> Journal::taskOf(const Json& line) {
+    const std::optional<RecordId> workload = workloadWithKey(rj::textAt(line, "workload"));
+    const std::string key = rj::textAt(line, "target");
+    for (const TargetRecord& target : m_index.targets()) {
+        if (workload && keyOfText(target.key) == key)
+            return {*workload, target.id};
+    }
+    throw Error(std::string("this line's ") + (workload ? "target" : "workload") +
+                    " is not in workloads.jsonl",
+                "restore that file");
+}
+
+std::optional<RunRecord> Journal::runOf(const Json& line) {
+    const RecordUid uid = rj::uidAt(line, "run");
+    if (const std::optional<RecordId> id = m_index.findRun(uid))
+        return m_index.run(*id);
+    if (!m_deletedRuns.contains(uid))
+        throw Error("no earlier line holds this line's run");
+    return std::nullopt;
+}
+
+void Journal::workloadAdded(RecordId workload) {
+    Json line = rj::write(m_index.workload(workload));
+    line["key"] = rj::text(workloadKey(workload));
+    add(StorePart::Workloads, "workload", std::move(line));
+}
+
+void Journal::replayWorkload(const Json& line) {
+    WorkloadRecord workload;
+    rj::read(line, workload);
+    if (!workloadWithKey(rj::textAt(line, "key")))
+        m_index.commitWorkload(workload, [](const WorkloadRecord& /*stored*/) { return false; });
+}
+
+void Journal::targetChanged(RecordId target) {
+    add(StorePart::Workloads, "target", rj::write(m_index.target(target)));
+}
+
+void Journal::replayTarget(const Json& line) {
+    TargetRecord target;
+    rj::read(line, target);
+    m_index.commitTarget(target);
+}
+
+void Journal::runChanged(RecordId run, const std::optional<RunRecord>& before) {
+    const RunRecord now = m_index.run(run);
+    if (!before) {
+        Json line = runWithProcess(now);
+        nameTask(line, now.workload, now.target);
+        add(StorePart::TuningRecords, "run", std::move(line));
+    } else if (const Json changes = changesBetween(*before, now); !changes.empty()) {
+        add(StorePart::TuningRecords, "run-change",
+            {{"run", rj::uidText(now.uid)}, {"set", changes}});
+    }
+}
+
+void Journal::replayRun(const Json& line) {
+    RunRecord run;
+    readRunWithProcess(line, run);
+    std::tie(run.workload, run.target) = taskOf(line);
+    if (!m_index.findRun(run.uid))
+        m_index.commitRun(run);
+}
+
+void Journal::replayRunChange(const Json& line) {
+    std::optional<RunRecord> run = runOf(line);
+    if (!run)
+        return;
+    Json json = runWithProcess(*run);
+    json.update(rj::objectAt(line, "set"));
+    readRunWithProcess(json, *run);
+    m_index.commitRun(*run);
+}
+
+void Journal::runDeleted(RecordUid run) {
+    m_deletedRuns.insert(run);
+    add(StorePart::TuningRecords, "run-deletion", {{"run", rj::uidText(run)}});
+}
+
+void Journal::replayDeletion(const Json& line) {
+    const std::optional<RunRecord> run = runOf(line);
+    if (!run)
+        return;
+    m_index.finishRun(run->id, RunState::Stopped, "", 0); // Another branch may have reopened it.
+    m_index.deleteRun(run->id);
+    m_deletedRuns.insert(run->uid);
+}
+
+/// Adds the knob's line if it is new.
+std::string Journal::knobKey(const DecisionRecord& entry) {
+    std::string key = keyOfText(entry.knob + '\n' + entry.knobJson);
+    if (!m_knobs.contains(key)) {
+        m_knobs[key] = {entry.knob, entry.knobJson};
+        m_writtenKnobs.push_back(key);
+        add(StorePart::TuningRecords, "knob",
+            {{"key", key}, {"name", rj::text(entry.knob)}, {"knob", rj::embedded(entry.knobJson)}});
+    }
+    return key;
+}
+
+void Journal::replayKnob(const Json& line) {
+    DecisionRecord knob{rj::textAt(line, "name"), rj::embeddedAt(line, "knob")};
+    m_knobs.try_emplace(rj::textAt(line, "key"), std::move(knob));
+}
+
+void Journal::trialAdded(RecordId id) {
+    const TuningRecord trial = m_index.tuningRecord(id).value();
+    const std::optional<TuningRecord> parent = m_index.tuningRecord(trial.parent.value_or(0));
+    Json line = rj::write(trial);
+    line["run"] = rj::uidText(m_index.run(trial.run).uid);
+    line["parent"] = uidOrNull(parent ? parent->uid : 0);
+    Json& trace = line["trace"] = Json::array();
+    for (const DecisionRecord& entry : trial.trace)
+        trace.push_back({{"knob", knobKey(entry)}, {"decision", rj::text(entry.decision)}});
+    add(StorePart::TuningRecords, "trial", std::move(line));
+}
+
+void Journal::replayTrial(const Json& line) {
+    TuningRecord trial;
+    rj::read(line, trial);
+    const std::optional<RunRecord> run = runOf(line);
+    if (!run || m_index.findTrial(trial.uid))
+        return;
+    trial.run = run->id;
+    trial.workload = run->workload;
+    trial.target = run->target;
+    trial.parent = m_index.findTrial(rj::uidAt(line, "parent"));
+    for (const Json& item : rj::arrayAt(line, "trace")) {
+        const auto knob = m_knobs.find(rj::textAt(item, "knob"));
+        if (knob == m_knobs.end())
+            throw Error("no earlier line holds one of this trial's knobs");
+        trial.trace.emplace_back(knob->second).decision = rj::textAt(item, "decision");
+    }
+    m_index.commitTuningRecord(trial);
+}
+
+void Journal::trialAnnotated(RecordId id) {
+    const TuningRecord trial = m_index.tuningRecord(id).value();
+    add(StorePart::TuningRecords, "note",
+        {{"trial", rj::uidText(trial.uid)}, {"user_note", rj::text(trial.userNote)}});
+}
+
+void Journal::replayNote(const Json& line) {
+    if (const std::optional<RecordId> trial = m_index.findTrial(rj::uidAt(line, "trial")))
+        m_index.annotateTrial(*trial, rj::textAt(line, "user_note"));
+}
+
+void Journal::retimed(const std::vector<TuningRecord>& leaders,
+                      std::optional<RecordUid> challenged) {
+    if (leaders.empty())
+        return;
+    Json line{{"time", leaders.front().retiming}, {"leaders", Json::array()}};
+    for (const TuningRecord& trial : leaders)
+        line["leaders"].emplace_back(rj::write(trial.retimed.value()))["trial"] =
+            rj::uidText(trial.uid);
+    if (challenged)
+        line["challenged"] = uidOrNull(*challenged);
+    add(StorePart::TuningRecords, "retiming", std::move(line));
+}
+
+void Journal::replayRetiming(const Json& line) {
+    std::int64_t time = rj::integerAt(line, "time");
+    std::vector<RetimedTrial> leaders;
+    for (const Json& item : rj::arrayAt(line, "leaders")) {
+        RetimedFigure figure;
+        rj::read(item, figure);
+        if (const std::optional<RecordId> trial = m_index.findTrial(rj::uidAt(item, "trial")))
+            leaders.push_back({*trial, figure});
+    }
+    if (!leaders.empty() && line.contains("challenged")) {
+        const TuningRecord first = m_index.tuningRecord(leaders.front().trial).value();
+        if (first.retiming >= time && first.retimed == leaders.front().figure)
+            return; // The line is repeated.
+        for (const TuningRecord& best : m_index.topK(first.workload, first.target, 1)) {
+            time = std::max(time, best.retiming + 1);
+            // Another branch's winner never met these leaders, so it stays among them.
+            if (best.retimed && best.uid != rj::uidAt(line, "challenged"))
+                leaders.push_back({best.id, *best.retimed});
+        }
+    }
+    m_index.restoreRetiming(leaders, time);
+}
+
+void Journal::measured(const MeasurementRecord& measurement) {
+    Json line = rj::write(measurement);
+    nameTask(line, measurement.workload, measurement.target);
+    add(StorePart::Measurements, "measurement", std::move(line));
+}
+
+void Journal::replayMeasurement(const Json& line) {
+    MeasurementRecord measurement;
+    rj::read(line, measurement);
+    std::tie(measurement.workload, measurement.target) = taskOf(line);
+    m_index.commitMeasurement(measurement);
+}
+
+} // namespace hone

@@ -1,0 +1,68 @@
+#pragma once
+/// The lines of a folder store. Each tells of one change and names records by keys and uids, never
+/// by ids, so the lines of two branches may follow one another, and may repeat.
+#include "db/record_json.h"
+#include "db/store_folder.h"
+
+#include <map>
+#include <set>
+#include <utility>
+
+namespace hone {
+
+/// Turns the changes to `index` into lines, and lines into changes.
+class Journal {
+public:
+    explicit Journal(Database& index) : m_index(index) {}
+
+    /// Throws Error if the line is bad.
+    void replay(std::string_view text);
+
+    // Each adds the line for a change that the index has just taken.
+    void workloadAdded(RecordId workload);
+    void targetChanged(RecordId target);
+    void runChanged(RecordId run, const std::optional<RunRecord>& before);
+    void runDeleted(RecordUid run);
+    void trialAdded(RecordId id);
+    void trialAnnotated(RecordId id);
+    /// `challenged` was the task's best trial until then: 0 for none, and nothing if restored.
+    void retimed(const std::vector<TuningRecord>& leaders, std::optional<RecordUid> challenged);
+    void measured(const MeasurementRecord& measurement);
+
+    /// The lines added since the last call.
+    [[nodiscard]] StoreLines takeLines() { return std::exchange(m_lines, {}); }
+
+    /// Calls `changes`, and forgets the lines that it added if it throws.
+    void tentatively(const std::function<void()>& changes);
+
+private:
+    using Json = record_json::Json;
+
+    void add(StorePart part, const char* type, Json line);
+    [[nodiscard]] std::string workloadKey(RecordId workload);
+    [[nodiscard]] std::optional<RecordId> workloadWithKey(const std::string& key);
+    void nameTask(Json& line, RecordId workload, RecordId target);
+    [[nodiscard]] std::pair<RecordId, RecordId> taskOf(const Json& line);
+    /// Nothing for a run that another branch deleted.
+    [[nodiscard]] std::optional<RunRecord> runOf(const Json& line);
+    [[nodiscard]] std::string knobKey(const DecisionRecord& entry);
+
+    void replayWorkload(const Json& line);
+    void replayTarget(const Json& line);
+    void replayRun(const Json& line);
+    void replayRunChange(const Json& line);
+    void replayDeletion(const Json& line);
+    void replayKnob(const Json& line);
+    void replayTrial(const Json& line);
+    void replayNote(const Json& line);
+    void replayRetiming(const Json& line);
+    void replayMeasurement(const Json& line);
+
+    Database& m_index;
+    StoreLines m_lines;
+    std::map<std::string, DecisionRecord> m_knobs; ///< By key, each without a decision.
+    std::vector<std::string> m_writtenKnobs;       ///< The keys of those that were added here.
+    std::set<RecordUid> m_deletedRuns;
+};
+
+} // namespace hone

@@ -1,0 +1,135 @@
+#include "db/line_file.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <chrono>
+#include <thread>
+
+namespace hone {
+namespace {
+
+constexpr std::size_t longestLine = std::size_t{64} << 20;
+
+Error systemError(const std::filesystem::path& path, const std::string& verb, int code = errno) {
+    return {Place{.file = path.string()},
+            "cannot " + verb + " this file: " + std::generic_category().message(code)};
+}
+
+std::string_view contentOf(std::string_view line) {
+    constexpr std::string_view byteOrderMark = "\xEF\xBB\xBF";
+    constexpr std::string_view blanks = " \t\r";
+    if (line.starts_with(byteOrderMark))
+        line.remove_prefix(byteOrderMark.size());
+    line.remove_prefix(std::min(line.size(), line.find_first_not_of(blanks)));
+    return line.substr(0, line.find_last_not_of(blanks) + 1);
+}
+
+} // namespace
+
+FileStamp stampOf(const std::filesystem::path& path) {
+    struct stat status{};
+    if (stat(path.c_str(), &status) != 0)
+        return {};
+    return {status.st_ino, status.st_size,
+            status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec};
+}
+
+LineReader::LineReader(std::filesystem::path path, Position from)
+    : m_path(std::move(path)), m_file(m_path, std::ios::binary), m_block(std::size_t{1} << 16),
+      m_start(from), m_end(from) {
+    if (!m_file || (from.offset > 0 && !m_file.seekg(from.offset)))
+        throw systemError(m_path, "read");
+}
+
+bool LineReader::readLine() {
+    m_start = m_end;
+    m_line.clear();
+    // In blocks, so that a file without line ends cannot take all the memory.
+    while (!m_file.eof()) {
+        m_file.clear();
+        m_file.getline(m_block.data(), std::ssize(m_block));
+        if (m_file.bad())
+            throw systemError(m_path, "read");
+        const bool ended = m_file.good();
+        m_end.offset += m_file.gcount();
+        m_line.append(m_block.data(), m_file.gcount() - (ended ? 1 : 0));
+        if (m_line.size() > longestLine)
+            throw Error(place(), "this line is longer than 64 MiB, so it is no record");
+        if (ended) {
+            ++m_end.lineEnds;
+            break;
+        }
+    }
+    return m_end.offset > m_start.offset;
+}
+
+bool LineReader::next() {
+    while (readLine()) {
+        m_text = contentOf(m_line);
+        if (!m_text.empty() && !m_text.starts_with('#'))
+            return true;
+    }
+    return false;
+}
+
+OpenFile::OpenFile(std::filesystem::path path, Mode mode)
+    : m_path(std::move(path)),
+      m_descriptor(open(m_path.c_str(),
+                        O_CLOEXEC | (mode == Mode::Read ? O_RDONLY : O_RDWR | O_APPEND | O_CREAT),
+                        0666)) {
+    if (m_descriptor < 0)
+        throw systemError(m_path, mode == Mode::Read ? "read" : "write");
+}
+
+OpenFile::~OpenFile() {
+    // Closing alone would leave the lock to a child that was forked meanwhile.
+    flock(m_descriptor, LOCK_UN);
+    close(m_descriptor);
+}
+
+void OpenFile::lock(Lock kind) const {
+    using namespace std::chrono_literals;
+    const auto deadline = std::chrono::steady_clock::now() + 30s;
+    while (flock(m_descriptor, (kind == Lock::Shared ? LOCK_SH : LOCK_EX) | LOCK_NB) != 0) {
+        if (errno != EWOULDBLOCK && errno != EINTR)
+            throw systemError(m_path, "lock");
+        if (std::chrono::steady_clock::now() > deadline)
+            throw Error(Place{.file = m_path.string()}, "another program keeps it locked");
+        std::this_thread::sleep_for(1ms);
+    }
+}
+
+std::string OpenFile::bytesBefore(std::int64_t offset, std::int64_t count) const {
+    std::string bytes(std::min(offset, count), '\0');
+    const ssize_t got = pread(m_descriptor, bytes.data(), bytes.size(), offset - std::ssize(bytes));
+    if (got < 0)
+        throw systemError(m_path, "read");
+    bytes.resize(got);
+    return bytes;
+}
+
+void OpenFile::appendLines(std::string_view lines) const {
+    const std::int64_t size = lseek(m_descriptor, 0, SEEK_END); // Negative for a pipe.
+    const bool lacksEnd = size > 0 && bytesBefore(size, 1) != "\n";
+    for (std::string_view rest : {std::string_view(lacksEnd ? "\n" : ""), lines}) {
+        while (!rest.empty()) {
+            const ssize_t written = write(m_descriptor, rest.data(), rest.size());
+            if (const int code = errno; written < 0 && code != EINTR) {
+                (void)truncate(size);
+                throw systemError(m_path, "write", code);
+            }
+            rest.remove_prefix(std::max<ssize_t>(written, 0));
+        }
+    }
+}
+
+bool OpenFile::truncate(std::int64_t size) const {
+    return ftruncate(m_descriptor, size) == 0;
+}
+
+} // namespace hone

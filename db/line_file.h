@@ -1,0 +1,81 @@
+#pragma once
+/// Files of lines that several processes read and append to. Failures throw Error.
+#include "db/error.h"
+
+#include <cstdint>
+#include <filesystem>
+#include <fstream>
+#include <vector>
+
+namespace hone {
+
+/// Differs when a file has changed. All zero for a missing file.
+struct FileStamp {
+    std::uint64_t inode = 0;
+    std::int64_t size = 0;
+    std::int64_t nanoseconds = 0;
+    bool operator==(const FileStamp&) const = default;
+};
+
+[[nodiscard]] FileStamp stampOf(const std::filesystem::path& path);
+
+/// Reads the lines that hold something: not blank, and no `#` comment.
+class LineReader {
+public:
+    /// How far a file has been read.
+    struct Position {
+        std::int64_t offset = 0;
+        int lineEnds = 0;
+    };
+
+    LineReader(std::filesystem::path path, Position from);
+
+    /// False at the end of the file.
+    bool next();
+    /// Without a byte-order mark and the blanks around it.
+    [[nodiscard]] std::string_view text() const { return m_text; }
+    [[nodiscard]] Place place() const {
+        return {.file = m_path.string(), .line = m_start.lineEnds + 1};
+    }
+    [[nodiscard]] bool hasLineEnd() const { return m_end.lineEnds > m_start.lineEnds; }
+    [[nodiscard]] Position start() const { return m_start; }
+    [[nodiscard]] Position end() const { return m_end; }
+
+private:
+    bool readLine();
+
+    std::filesystem::path m_path;
+    std::ifstream m_file;
+    std::vector<char> m_block;
+    std::string m_line;
+    std::string_view m_text;
+    Position m_start;
+    Position m_end;
+};
+
+/// An open file or folder.
+class OpenFile {
+public:
+    enum class Mode : std::uint8_t { Read, Append /* which creates it */ };
+    enum class Lock : std::uint8_t { Shared, Exclusive };
+
+    OpenFile(std::filesystem::path path, Mode mode);
+    OpenFile(const OpenFile&) = delete;
+    OpenFile& operator=(const OpenFile&) = delete;
+    ~OpenFile();
+
+    /// Until it is closed. Waits up to 30 seconds for others.
+    void lock(Lock kind) const;
+    /// At most `count` bytes that end at `offset`; fewer if the file is shorter.
+    [[nodiscard]] std::string bytesBefore(std::int64_t offset, std::int64_t count) const;
+    /// Starts a new line if the last one has no end. Writes all, or leaves the file as it was.
+    void appendLines(std::string_view lines) const;
+    /// False if it could not.
+    [[nodiscard]] bool truncate(std::int64_t size) const;
+
+private:
+    std::filesystem::path m_path;
+    int m_descriptor;
+};
+
+} // namespace hone

@@ -1,0 +1,192 @@
+#include "db/log.h"
+
+#include "db/line_file.h"
+#include "db/record_json.h"
+
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+
+namespace hone {
+namespace {
+
+namespace rj = record_json;
+
+constexpr std::string_view logFormat = "hone-log";
+/// Keys are sorted, so this is how a line begins.
+constexpr std::string_view logLineStart = R"({"format":"hone-log")";
+
+bool isLogRecord(const rj::Json& line) {
+    return line.contains("format") && line["format"] == std::string(logFormat);
+}
+
+/// Which of TVM's tuners writes lines of this shape; empty if none does.
+std::string tunerOf(const rj::Json& line) {
+    if (line.is_object()) {
+        if (line.contains("i") && line.contains("r") && line.contains("v"))
+            return line["v"].is_string() ? "ansor" : "autotvm";
+        return line.contains("input") && line.contains("result") ? "autotvm" : "";
+    }
+    if (!line.is_array() || line.size() < 2)
+        return "";
+    if (line.size() == 3 && line[0].is_number_integer() && line[1].is_object())
+        return "relax";
+    const bool record = line[0].is_number_integer() && line[1].is_array();
+    const bool workload = line[0].is_string() && line[1].is_string();
+    return line.size() == 2 && (record || workload) ? "metaschedule" : "";
+}
+
+rj::Json trialToLog(const LogRecord& record) {
+    const TuningRecord& trial = record.trial;
+    rj::Json json = rj::write(trial);
+    json["id"] = trial.id;
+    json["parent"] = record.parent != 0 ? rj::Json(rj::uidText(record.parent)) : rj::Json();
+    json["retimed"] = nullptr;
+    if (trial.retimed) {
+        json["retimed"] = rj::write(*trial.retimed);
+        json["retimed"]["time"] = trial.retiming;
+    }
+    rj::Json& trace = json["trace"] = rj::Json::array();
+    for (const DecisionRecord& entry : trial.trace) {
+        rj::Json& item = trace.emplace_back();
+        item["name"] = rj::text(entry.knob);
+        item["decision"] = rj::text(entry.decision);
+        item["knob"] = rj::embedded(entry.knobJson);
+    }
+    return json;
+}
+
+LogRecord recordFromLog(const rj::Json& line) {
+    rj::checkVersion(line);
+    LogRecord record;
+    rj::read(rj::objectAt(line, "workload"), record.workload);
+    rj::read(rj::objectAt(line, "target"), record.target);
+    rj::read(rj::objectAt(line, "run"), record.run);
+    record.run.id = rj::integerAt(line["run"], "id");
+
+    const rj::Json& json = rj::objectAt(line, "trial");
+    TuningRecord& trial = record.trial;
+    rj::read(json, trial);
+    trial.id = rj::integerAt(json, "id");
+    trial.run = record.run.id;
+    record.parent = rj::uidAt(json, "parent");
+    if (json.contains("retimed") && !json["retimed"].is_null()) {
+        rj::read(json["retimed"], trial.retimed.emplace());
+        trial.retiming = rj::integerAt(json["retimed"], "time");
+    }
+    for (const rj::Json& item : rj::arrayAt(json, "trace"))
+        trial.trace.push_back(
+            {rj::textAt(item, "name"), rj::embeddedAt(item, "knob"), rj::textAt(item, "decision")});
+    return record;
+}
+
+/// Its first line may be one that was cut off.
+bool beginsAsLog(const std::filesystem::path& path) {
+    LineReader lines(path, {});
+    return !lines.next() || logLineStart.starts_with(lines.text().substr(0, logLineStart.size())) ||
+           isLogRecord(rj::Json::parse(lines.text(), nullptr, false));
+}
+
+} // namespace
+
+LogRecord logRecordOf(Database& database, RecordId trial) {
+    std::optional<TuningRecord> stored = database.tuningRecord(trial);
+    if (!stored)
+        throw Error("there is no trial " + std::to_string(trial));
+    LogRecord record{database.workload(stored->workload), database.target(stored->target),
+                     database.run(stored->run), *std::move(stored)};
+    if (const auto parent = database.tuningRecord(record.trial.parent.value_or(0)))
+        record.parent = parent->uid;
+    return record;
+}
+
+std::vector<RecordId> trialIdsOf(Database& database, std::span<const RunSummary> runs) {
+    std::vector<RecordId> ids;
+    for (const RunSummary& summary : runs) {
+        TrialList list{.run = summary.run.id};
+        database.refresh(list);
+        for (const TrialRow& row : list.rows)
+            ids.push_back(row.id);
+    }
+    std::ranges::sort(ids);
+    return ids;
+}
+
+std::string toLogLine(const LogRecord& record) {
+    rj::Json line;
+    line["format"] = logFormat;
+    line["version"] = rj::version;
+    line["workload"] = rj::write(record.workload);
+    line["target"] = rj::write(record.target);
+    line["run"] = rj::write(record.run);
+    line["run"]["id"] = record.run.id;
+    line["trial"] = trialToLog(record);
+    return line.dump();
+}
+
+LogWriter::LogWriter(std::filesystem::path path) : m_path(std::move(path)) {
+    if (stampOf(m_path).size > 0 && !beginsAsLog(m_path))
+        throw Error(Place{.file = m_path.string()}, "this file is not a Hone log",
+                    "choose another file");
+    append({});
+}
+
+void LogWriter::append(std::span<const LogRecord> records) {
+    std::string lines;
+    for (const LogRecord& record : records)
+        lines += toLogLine(record) + '\n';
+    const OpenFile file(m_path, OpenFile::Mode::Append);
+    file.lock(OpenFile::Lock::Exclusive);
+    file.appendLines(lines);
+}
+
+struct LogReader::State {
+    explicit State(const std::filesystem::path& path) : lines(path, {}) {}
+    LineReader lines;
+    std::vector<SkippedLine> skipped;
+};
+
+LogReader::LogReader(const std::filesystem::path& path) : m_state(std::make_unique<State>(path)) {}
+
+LogReader::~LogReader() = default;
+
+std::optional<LogRecord> LogReader::readNext() {
+    while (m_state->lines.next()) {
+        SkippedLine skipped{.line = m_state->lines.place().line};
+        try {
+            const rj::Json line = rj::parseLine(m_state->lines.text());
+            if (isLogRecord(line)) {
+                LogRecord record = recordFromLog(line);
+                record.line = skipped.line;
+                return record;
+            }
+            skipped.tuner = tunerOf(line);
+            skipped.reason = skipped.tuner.empty() ? "this line is not a Hone record"
+                                                   : "this is a record of TVM's " + skipped.tuner +
+                                                         " tuner, which Hone cannot replay";
+        } catch (const Error& error) {
+            skipped.reason = error.cause();
+        }
+        m_state->skipped.push_back(std::move(skipped));
+    }
+    return std::nullopt;
+}
+
+std::vector<LogRecord> LogReader::readLines(std::size_t max, std::size_t skip) {
+    while (skip > 0 && readNext())
+        --skip;
+    std::vector<LogRecord> records;
+    while (records.size() < max) {
+        std::optional<LogRecord> record = readNext();
+        if (!record)
+            break;
+        records.push_back(*std::move(record));
+    }
+    return records;
+}
+
+const std::vector<SkippedLine>& LogReader::skipped() const {
+    return m_state->skipped;
+}
+
+} // namespace hone

@@ -1,0 +1,377 @@
+/// Each record lists its fields once, in `fields`, which serves both writing and reading.
+#include "db/record_json.h"
+
+#include "db/error.h"
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <utility>
+
+namespace hone::record_json {
+namespace {
+
+constexpr int deepestNesting = 32;
+
+template <class Text>
+struct AsEmbedded {
+    Text& value;
+};
+template <class Text>
+AsEmbedded(Text&) -> AsEmbedded<Text>;
+
+template <class Number>
+struct AsUid {
+    Number& value;
+};
+template <class Number>
+AsUid(Number&) -> AsUid<Number>;
+
+template <class Given, class Record>
+concept Is = std::same_as<std::remove_const_t<Given>, Record>;
+
+void fields(Is<ParameterRecord> auto& parameter, const auto& field) {
+    field("name", parameter.name);
+    field("value", parameter.value);
+}
+
+void fields(Is<WorkloadRecord> auto& workload, const auto& field) {
+    field("hash", workload.hash);
+    field("name", workload.name);
+    field("source", workload.source);
+    field("parameters", workload.parameters);
+    field("canonical", workload.canonicalText);
+    field("flops", workload.flops);
+    field("bytes", workload.bytes);
+}
+
+void fields(Is<TargetRecord> auto& target, const auto& field) {
+    field("key", target.key);
+    field("description", target.description);
+    field("machine", AsEmbedded{target.json});
+    field("roof", AsEmbedded{target.roofJson});
+}
+
+void fields(Is<RunRecord> auto& run, const auto& field) {
+    field("uid", AsUid{run.uid});
+    field("options", AsEmbedded{run.optionsJson});
+    field("seed", run.seed);
+    field("state", run.state);
+    field("reason", run.endReason);
+    field("start_time", run.startTime);
+    field("wall_seconds", run.wallSeconds);
+    field("name", run.annotation.name);
+    field("note", run.annotation.note);
+    field("starred", run.annotation.starred);
+}
+
+void fields(Is<RetimedFigure> auto& figure, const auto& field) {
+    field("seconds", figure.seconds);
+    field("low", figure.low);
+    field("high", figure.high);
+}
+
+void fields(Is<TuningRecord> auto& trial, const auto& field) {
+    field("uid", AsUid{trial.uid});
+    field("status", trial.status);
+    field("message", trial.message);
+    field("seconds", trial.seconds);
+    field("samples", trial.samples);
+    field("estimate", trial.estimate);
+    field("prediction", trial.prediction);
+    field("tolerance", trial.tolerance);
+    field("generator_version", trial.generatorVersion);
+    field("code_hash", trial.codeHash);
+    field("note", trial.note);
+    field("user_note", trial.userNote);
+    field("elapsed_seconds", trial.elapsedSeconds);
+}
+
+void fields(Is<MeasurementRecord> auto& measurement, const auto& field) {
+    field("code_hash", measurement.codeHash);
+    field("seconds", measurement.seconds);
+    field("samples", measurement.samples);
+}
+
+template <class Record>
+Json writeFields(const Record& record);
+
+struct Encoder {
+    Json operator()(std::integral auto number) const { return number; }
+    /// JSON has no number for "inf" and "nan".
+    Json operator()(double number) const {
+        return std::isfinite(number) ? Json(number) : Json(fmt::format("{}", number));
+    }
+    Json operator()(const std::string& bytes) const { return text(bytes); }
+    Json operator()(TrialStatus status) const { return nameOf(status); }
+    Json operator()(RunState state) const { return nameOf(state); }
+    Json operator()(const ParameterRecord& parameter) const { return writeFields(parameter); }
+    Json operator()(AsUid<const RecordUid> uid) const { return uidText(uid.value); }
+    Json operator()(AsEmbedded<const std::string> json) const { return embedded(json.value); }
+    Json operator()(AsEmbedded<const std::optional<std::string>> json) const {
+        return json.value ? embedded(*json.value) : Json();
+    }
+    Json operator()(const std::optional<double>& number) const {
+        return number ? (*this)(*number) : Json();
+    }
+    template <class Item>
+    Json operator()(const std::vector<Item>& items) const {
+        Json array = Json::array();
+        for (const Item& item : items)
+            array.push_back((*this)(item));
+        return array;
+    }
+};
+
+template <class Record>
+Json writeFields(const Record& record) {
+    Json object;
+    fields(record, [&](const char* key, const auto& value) { object[key] = Encoder()(value); });
+    return object;
+}
+
+template <class Record>
+void readFields(const Json& object, Record& record);
+
+struct Decoder {
+    const char* key;
+
+    void expect(bool holds, std::string_view what) const {
+        if (!holds)
+            throw Error(fmt::format("'{}' is not {}", key, what));
+    }
+
+    void operator()(const Json& json, bool& flag) const {
+        expect(json.is_boolean(), "true or false");
+        flag = json.get<bool>();
+    }
+    template <std::integral Number>
+    void operator()(const Json& json, Number& number) const {
+        expect(json.is_number_unsigned()
+                   ? std::in_range<Number>(json.get<std::uint64_t>())
+                   : json.is_number_integer() && std::in_range<Number>(json.get<std::int64_t>()),
+               "a whole number in range");
+        number = json.get<Number>();
+    }
+    void operator()(const Json& json, double& number) const {
+        if (json.is_number()) {
+            number = json.get<double>();
+            return;
+        }
+        const std::string name = json.is_string() ? json.get<std::string>() : "";
+        expect(name == "inf" || name == "-inf" || name == "nan" || name == "-nan", "a number");
+        std::from_chars(name.data(), name.data() + name.size(), number);
+    }
+    void operator()(const Json& json, std::string& bytes) const {
+        if (json.is_string()) {
+            bytes = json.get<std::string>();
+            return;
+        }
+        expect(json.contains("bytes"), "text");
+        std::vector<std::uint8_t> numbers;
+        (*this)(json["bytes"], numbers);
+        bytes.assign(numbers.begin(), numbers.end());
+    }
+    void operator()(const Json& json, TrialStatus& status) const {
+        const auto known = trialStatusNamed(json.is_string() ? json.get<std::string>() : "");
+        expect(known.has_value(), "a trial's status");
+        status = *known;
+    }
+    void operator()(const Json& json, RunState& state) const {
+        const auto known = runStateNamed(json.is_string() ? json.get<std::string>() : "");
+        expect(known.has_value(), "a run's state");
+        state = *known;
+    }
+    void operator()(const Json& json, ParameterRecord& parameter) const {
+        readFields(json, parameter);
+    }
+    void operator()(const Json& json, AsUid<RecordUid> uid) const {
+        const std::string digits = json.is_string() ? json.get<std::string>() : "";
+        uid.value = 0;
+        std::from_chars(digits.data(), digits.data() + digits.size(), uid.value, 16);
+        expect(uid.value != 0 && uidText(uid.value) == digits, "sixteen hexadecimal digits");
+    }
+    void operator()(const Json& json, AsEmbedded<std::string> target) const {
+        if (json.is_object() && !json.contains("bytes"))
+            target.value = json.dump();
+        else
+            (*this)(json, target.value);
+    }
+    void operator()(const Json& json, AsEmbedded<std::optional<std::string>> target) const {
+        target.value.reset();
+        if (!json.is_null())
+            (*this)(json, AsEmbedded{target.value.emplace()});
+    }
+    void operator()(const Json& json, std::optional<double>& number) const {
+        number.reset();
+        if (!json.is_null())
+            (*this)(json, number.emplace());
+    }
+    template <class Item>
+    void operator()(const Json& json, std::vector<Item>& items) const {
+        expect(json.is_array(), "a list");
+        items.clear();
+        for (const Json& item : json)
+            (*this)(item, items.emplace_back());
+    }
+};
+
+const Json& valueAt(const Json& object, const char* key) {
+    const auto found = object.find(key);
+    if (found == object.end())
+        throw Error(fmt::format("'{}' is missing", key));
+    return *found;
+}
+
+template <class Record>
+void readFields(const Json& object, Record& record) {
+    fields(record,
+           [&](const char* key, auto&& value) { Decoder{key}(valueAt(object, key), value); });
+}
+
+/// Printing and copying JSON recurse, so depth must be bounded first.
+bool isNestedWithin(const Json& json, int depth) {
+    return !json.is_structured() ||
+           (depth > 0 && std::all_of(json.begin(), json.end(), [&](const Json& item) {
+                return isNestedWithin(item, depth - 1);
+            }));
+}
+
+} // namespace
+
+Json parseLine(std::string_view text) {
+    Json json;
+    try {
+        json = Json::parse(text);
+    } catch (const Json::parse_error& error) {
+        throw Error(
+            error.byte > text.size()
+                ? std::string("this line is cut off")
+                : fmt::format("this line is not JSON: it goes wrong at byte {}", error.byte));
+    } catch (const Json::out_of_range&) {
+        throw Error("a number in this line is too large");
+    }
+    if (!isNestedWithin(json, deepestNesting))
+        throw Error("this line is nested too deeply");
+    return json;
+}
+
+void checkVersion(const Json& line) {
+    if (const std::int64_t given = integerAt(line, "version"); given != version)
+        throw Error(fmt::format("this line has format version {}, and this Hone reads version {}",
+                                given, version),
+                    "update Hone");
+}
+
+std::string uidText(RecordUid uid) {
+    return fmt::format("{:016x}", uid);
+}
+
+Json text(const std::string& bytes) {
+    Json string = bytes;
+    const auto dumped = [&](Json::error_handler_t handler) {
+        return string.dump(-1, ' ', false, handler);
+    };
+    if (std::ranges::all_of(bytes, [](unsigned char byte) { return byte < 0x80; }) ||
+        dumped(Json::error_handler_t::ignore) == dumped(Json::error_handler_t::replace))
+        return string;
+    return {{"bytes", std::vector<std::uint8_t>(bytes.begin(), bytes.end())}};
+}
+
+Json embedded(const std::string& json) {
+    Json object = Json::parse(json, nullptr, false);
+    if (object.is_object() && !object.contains("bytes") &&
+        isNestedWithin(object, deepestNesting / 2) && object.dump() == json)
+        return object;
+    return text(json);
+}
+
+const Json& objectAt(const Json& object, const char* key) {
+    const Json& value = valueAt(object, key);
+    Decoder{key}.expect(value.is_object(), "an object");
+    return value;
+}
+
+const Json& arrayAt(const Json& object, const char* key) {
+    const Json& value = valueAt(object, key);
+    Decoder{key}.expect(value.is_array(), "a list");
+    return value;
+}
+
+std::string textAt(const Json& object, const char* key) {
+    std::string value;
+    Decoder{key}(valueAt(object, key), value);
+    return value;
+}
+
+std::string embeddedAt(const Json& object, const char* key) {
+    std::string value;
+    Decoder{key}(valueAt(object, key), AsEmbedded{value});
+    return value;
+}
+
+std::int64_t integerAt(const Json& object, const char* key) {
+    std::int64_t value = 0;
+    Decoder{key}(valueAt(object, key), value);
+    return value;
+}
+
+RecordUid uidAt(const Json& object, const char* key) {
+    RecordUid value = 0;
+    if (const Json& json = valueAt(object, key); !json.is_null())
+        Decoder{key}(json, AsUid{value});
+    return value;
+}
+
+Json write(const WorkloadRecord& workload) {
+    return writeFields(workload);
+}
+
+void read(const Json& object, WorkloadRecord& workload) {
+    readFields(object, workload);
+}
+
+Json write(const TargetRecord& target) {
+    return writeFields(target);
+}
+
+void read(const Json& object, TargetRecord& target) {
+    readFields(object, target);
+}
+
+Json write(const RunRecord& run) {
+    return writeFields(run);
+}
+
+void read(const Json& object, RunRecord& run) {
+    readFields(object, run);
+}
+
+Json write(const TuningRecord& trial) {
+    return writeFields(trial);
+}
+
+void read(const Json& object, TuningRecord& trial) {
+    readFields(object, trial);
+}
+
+Json write(const MeasurementRecord& measurement) {
+    return writeFields(measurement);
+}
+
+void read(const Json& object, MeasurementRecord& measurement) {
+    readFields(object, measurement);
+}
+
+Json write(const RetimedFigure& figure) {
+    return writeFields(figure);
+}
+
+void read(const Json& object, RetimedFigure& figure) {
+    readFields(object, figure);
+}
+
+} // namespace hone::record_json

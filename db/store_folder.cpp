@@ -1,0 +1,156 @@
+#include "db/store_folder.h"
+
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+
+namespace hone {
+namespace {
+
+constexpr std::int64_t rememberedBytes = 4096;
+
+/// What a writer that died left behind. It was never committed, so the next writer removes it.
+bool isCutOff(const LineReader& lines) {
+    return !lines.hasLineEnd() && lines.text().starts_with('{') &&
+           !nlohmann::json::accept(lines.text());
+}
+
+void refuseConflictMarker(std::string_view line) {
+    for (const std::string_view marker : {"<<<<<<<", "|||||||", "=======", ">>>>>>>"}) {
+        if (line.starts_with(marker))
+            throw Error("this file has an unresolved merge conflict",
+                        "keep both sides, and delete only the marker lines");
+    }
+}
+
+} // namespace
+
+StoreFolder::StoreFolder(std::filesystem::path path, IfMissing ifMissing)
+    : m_path(std::move(path)) {
+    std::error_code failure;
+    const std::filesystem::path itself = m_path.has_filename() ? m_path : m_path.parent_path();
+    if (exists(itself, failure) && !is_directory(itself, failure))
+        throw Error(Place{.file = m_path.string()}, "this is a file, not a folder",
+                    "leave out the final slash");
+    if (ifMissing == IfMissing::Create)
+        createFiles();
+    else if (ifMissing == IfMissing::Refuse)
+        checkIsComplete();
+}
+
+void StoreFolder::createFiles() const {
+    std::error_code failure;
+    create_directories(m_path, failure);
+    if (failure)
+        throw Error(Place{.file = m_path.string()},
+                    "cannot create the database's folder: " + failure.message());
+    bool created = false;
+    std::string attributes;
+    for (std::size_t part = 0; part < m_progress.size(); ++part) {
+        attributes += '/' + std::string(storePartNames.at(part)) + " merge=union\n";
+        if (!exists(fileOf(part), failure)) {
+            const OpenFile file(fileOf(part), OpenFile::Mode::Append);
+            created = true;
+        }
+    }
+    if (!created)
+        return;
+    // Git then keeps the lines of both branches, where it would report a conflict.
+    const auto held = lock(OpenFile::Lock::Exclusive);
+    if (const auto file = m_path / ".gitattributes"; !exists(file, failure))
+        OpenFile(file, OpenFile::Mode::Append).appendLines(attributes);
+}
+
+void StoreFolder::checkIsComplete() const {
+    for (std::size_t part = 0; part < m_progress.size(); ++part) {
+        if (std::error_code failure; !exists(fileOf(part), failure))
+            throw Error(Place{.file = m_path.string()}, "this is no Hone database: it has no " +
+                                                            std::string(storePartNames.at(part)));
+    }
+}
+
+std::unique_ptr<OpenFile> StoreFolder::lock(OpenFile::Lock kind) const {
+    if (kind == OpenFile::Lock::Exclusive)
+        checkIsComplete();
+    auto folder = std::make_unique<OpenFile>(m_path, OpenFile::Mode::Read);
+    folder->lock(kind);
+    return folder;
+}
+
+bool StoreFolder::hasNews() const {
+    for (std::size_t part = 0; part < m_progress.size(); ++part) {
+        if (stampOf(fileOf(part)) != m_progress.at(part).stamp)
+            return true;
+    }
+    return false;
+}
+
+StoreFolder::Progress StoreFolder::progressAt(std::size_t part,
+                                              LineReader::Position position) const {
+    const OpenFile file(fileOf(part), OpenFile::Mode::Read);
+    return {stampOf(fileOf(part)), position, file.bytesBefore(position.offset, rememberedBytes)};
+}
+
+void StoreFolder::checkIsOnlyLonger(std::size_t part) const {
+    // Ids follow the order of the lines, so those that our caller holds could now name others.
+    const Progress& known = m_progress.at(part);
+    if (progressAt(part, known.read).lastBytes != known.lastBytes)
+        throw Error(Place{.file = fileOf(part).string()},
+                    "another program rewrote this file while it was open",
+                    "open the database again");
+}
+
+void StoreFolder::readNews(const std::function<void(std::string_view)>& apply) {
+    auto progress = m_progress;
+    for (std::size_t part = 0; part < progress.size(); ++part) {
+        if (stampOf(fileOf(part)) == progress.at(part).stamp)
+            continue;
+        checkIsOnlyLonger(part);
+        LineReader lines(fileOf(part), progress.at(part).read);
+        while (lines.next() && !isCutOff(lines)) {
+            try {
+                refuseConflictMarker(lines.text());
+                apply(lines.text());
+            } catch (const Error& error) {
+                throw Error(lines.place(), error.cause(),
+                            error.hint().empty() ? "mend the line, or restore the file"
+                                                 : error.hint());
+            }
+        }
+        progress.at(part) = progressAt(part, lines.start());
+    }
+    m_progress = std::move(progress);
+}
+
+void StoreFolder::append(const StoreLines& lines) {
+    auto progress = m_progress;
+    std::array<std::optional<OpenFile>, storePartNames.size()> files;
+    try {
+        for (std::size_t part = 0; part < lines.size(); ++part) {
+            if (lines.at(part).empty())
+                continue;
+            Progress& known = progress.at(part);
+            if (stampOf(fileOf(part)) != known.stamp)
+                throw Error(Place{.file = fileOf(part).string()},
+                            "another program is writing to this file");
+            const OpenFile& file = files.at(part).emplace(fileOf(part), OpenFile::Mode::Append);
+            if (known.stamp.size > known.read.offset && !file.truncate(known.read.offset))
+                throw Error(Place{.file = fileOf(part).string()},
+                            "cannot remove the cut-off last line");
+            file.appendLines(lines.at(part));
+            const bool lackedEnd = !known.lastBytes.empty() && known.lastBytes.back() != '\n';
+            const auto added =
+                static_cast<int>(std::ranges::count(lines.at(part), '\n')) + (lackedEnd ? 1 : 0);
+            known = progressAt(part, {stampOf(fileOf(part)).size, known.read.lineEnds + added});
+        }
+    } catch (const Error&) {
+        for (std::size_t part = 0; part < files.size(); ++part) {
+            if (files.at(part))
+                (void)files.at(part)->truncate(m_progress.at(part).read.offset);
+        }
+        throw;
+    }
+    m_progress = std::move(progress);
+}
+
+} // namespace hone

@@ -1,0 +1,52 @@
+#pragma once
+/// The three files of a folder store: their creation and lock, and what is new in them.
+#include "db/database.h"
+#include "db/line_file.h"
+
+#include <array>
+
+namespace hone {
+
+/// In the order in which they are read and written, since each refers to those before it.
+enum class StorePart : std::uint8_t { Workloads, TuningRecords, Measurements };
+inline constexpr std::array<std::string_view, 3> storePartNames{
+    "workloads.jsonl", "tuning_records.jsonl", "measurements.jsonl"};
+
+/// Whole lines for each file.
+using StoreLines = std::array<std::string, storePartNames.size()>;
+
+class StoreFolder {
+public:
+    StoreFolder(std::filesystem::path path, IfMissing ifMissing);
+
+    /// Held until the result is destroyed. Writers need all three files.
+    [[nodiscard]] std::unique_ptr<OpenFile> lock(OpenFile::Lock kind) const;
+
+    /// Whether a file differs from when it was last read or written. Needs no lock.
+    [[nodiscard]] bool hasNews() const;
+    /// Gives `apply` each line that it has not had. If that throws, the Error is placed at the
+    /// line, and no line counts as read. Also throws if earlier lines have changed.
+    void readNews(const std::function<void(std::string_view)>& apply);
+    /// All or nothing. Expects the exclusive lock, under which the news have been read.
+    void append(const StoreLines& lines);
+
+private:
+    struct Progress {
+        FileStamp stamp;
+        LineReader::Position read;
+        std::string lastBytes; ///< Those before `read`, which show that it is the same file.
+    };
+
+    [[nodiscard]] std::filesystem::path fileOf(std::size_t part) const {
+        return m_path / storePartNames.at(part);
+    }
+    [[nodiscard]] Progress progressAt(std::size_t part, LineReader::Position position) const;
+    void checkIsOnlyLonger(std::size_t part) const;
+    void checkIsComplete() const;
+    void createFiles() const;
+
+    std::filesystem::path m_path;
+    std::array<Progress, storePartNames.size()> m_progress;
+};
+
+} // namespace hone
