@@ -1,18 +1,9 @@
-#include "engine/backend/cpu/compile.h"
+#include "engine/backend/listings.h"
 #include "engine/cli/common_options.h"
 #include "engine/cli/report.h"
-#include "engine/schedule/schedule_text.h"
 
 namespace hone::cli {
 namespace {
-
-std::string codeOf(const Trial& trial, const std::string& kind) {
-    if (kind == "schedule")
-        return printSchedule(trial.trace);
-    const std::map<std::string, Listing> listings{
-        {"loops", Listing::Loops}, {"ir", Listing::LlvmIr}, {"asm", Listing::Assembly}};
-    return listingOf(trial.trace.result(), trial.target, listings.at(kind));
-}
 
 Report show(const Arguments& arguments) {
     const RecordId id = arguments.integer("ID", 1).value();
@@ -26,7 +17,8 @@ Report show(const Arguments& arguments) {
     const std::optional<std::string> kind = arguments.text("--code");
     if (!kind)
         return reportOf(trialText(*database, trial), std::move(json));
-    std::string code = codeOf(loadTrial(*database, id), *kind);
+    const Trial replayed = loadTrial(*database, id);
+    std::string code = listingKindNamed(*kind).print(replayed.trace, replayed.target);
     json["code"] = code;
     return reportOf(std::move(code), std::move(json));
 }
@@ -34,14 +26,13 @@ Report show(const Arguments& arguments) {
 } // namespace
 
 Command showCommand() {
+    std::vector<std::string> kinds;
+    for (const ListingKind& kind : listingKinds())
+        kinds.emplace_back(kind.name);
     return {"show",
             "Show a trial's result and decisions, or its code",
             {{"ID", "", "A trial's number", Arity::Required},
-             {"--code",
-              "KIND",
-              "Print only this listing",
-              Arity::Optional,
-              {"schedule", "loops", "ir", "asm"}}},
+             {"--code", "KIND", "Print only this listing", Arity::Optional, kinds}},
             show};
 }
 

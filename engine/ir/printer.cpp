@@ -115,21 +115,12 @@ std::string axesText(const Stage& stage, bool reducing) {
 }
 
 std::string definitionText(const Stage& stage, const Program& program) {
-    const auto axisName = [&](int axis) { return stage.axes[axis].name; };
-    const auto readText = [&](const Expr& read) {
-        std::vector<std::string> indices;
-        for (const Index& index : read->indices)
-            indices.push_back(toText(index, axisName));
-        const std::optional<double> outside = read->outside;
-        return fmt::format("{}[{}]{}", program[read->source].name, fmt::join(indices, ", "),
-                           outside ? " else " + numberText(*outside) : "");
-    };
     std::string text =
         fmt::format("{}{}{}[{}] = ", hintsText(stage), stage.role == Role::Output ? "out " : "",
                     stage.name, axesText(stage, false));
     if (stage.reduction != Reduction::None)
         text += fmt::format("{}({}) ", spellingOf(stage.reduction), axesText(stage, true));
-    return text + toText(stage.body, readText, axisName);
+    return text + toText(stage.body, stage, program);
 }
 
 } // namespace
@@ -146,6 +137,21 @@ std::string printWorkload(const Program& program) {
 std::string toText(const Expr& expr, const std::function<std::string(const Expr&)>& leafText,
                    const std::function<std::string(int)>& variableName) {
     return ExprPrinter(leafText, variableName).text(expr);
+}
+
+std::string toText(const Expr& expr, const Stage& stage, const Program& program) {
+    const auto axisName = [&](int axis) { return stage.axes[axis].name; };
+    const auto leafText = [&](const Expr& leaf) {
+        if (leaf->op == Op::Accumulator)
+            return std::string("acc");
+        std::vector<std::string> indices;
+        for (const Index& index : leaf->indices)
+            indices.push_back(toText(index, axisName));
+        const std::optional<double> outside = leaf->outside;
+        return fmt::format("{}[{}]{}", program[leaf->source].name, fmt::join(indices, ", "),
+                           outside ? " else " + numberText(*outside) : "");
+    };
+    return toText(expr, leafText, axisName);
 }
 
 } // namespace hone

@@ -12,4 +12,7 @@ namespace hone {
                                  const std::function<std::string(const Expr&)>& leafText,
                                  const std::function<std::string(int)>& variableName);
 
+/// The body or epilogue of `stage`, in which the Accumulator reads `acc`.
+[[nodiscard]] std::string toText(const Expr& expr, const Stage& stage, const Program& program);
+
 } // namespace hone

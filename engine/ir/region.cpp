@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <ranges>
 
 namespace hone {
 namespace {
@@ -124,6 +125,17 @@ Box regionRead(const Program& program, const Dataflow& dataflow, int source,
             region[axis] = shiftInside(*hulls[axis], enclosing[axis], ranges);
     }
     return region;
+}
+
+void narrowRegions(const Program& program, const Dataflow& dataflow, LoopPlace place,
+                   const Box& box, Ranges ranges, std::vector<Box>& regions) {
+    const auto boxOf = [&](int stage) {
+        return stage == place.stage ? box : withReductionAxes(program[stage], regions[stage]);
+    };
+    for (const int stage : dataflow.order() | std::views::reverse) {
+        if (stage != place.stage && runsInside(program, stage, place))
+            regions[stage] = regionRead(program, dataflow, stage, boxOf, regions[stage], ranges);
+    }
 }
 
 } // namespace hone

@@ -25,4 +25,9 @@ using Box = std::vector<Span>;
                              const std::function<Box(int consumer)>& boxes, const Box& enclosing,
                              Ranges ranges);
 
+/// Shrinks the entry in `regions` of each stage that runs inside the loop at `place` to what one
+/// iteration needs. In that iteration the loop's own stage covers `box`.
+void narrowRegions(const Program& program, const Dataflow& dataflow, LoopPlace place,
+                   const Box& box, Ranges ranges, std::vector<Box>& regions);
+
 } // namespace hone

@@ -4,7 +4,6 @@
 #include "engine/target/cache_line.h"
 
 #include <algorithm>
-#include <ranges>
 #include <utility>
 
 namespace hone {
@@ -124,15 +123,7 @@ private:
     void emitIteration(LoopPlace place, const Box& box, Regions regions,
                        const std::optional<Index>& task, Block& out) {
         if (holdsStages(place)) {
-            const auto boxOf = [&](int stage) {
-                return stage == place.stage ? box
-                                            : withReductionAxes(m_program[stage], regions[stage]);
-            };
-            for (const int stage : m_dataflow.order() | std::views::reverse) {
-                if (stage != place.stage && runsInside(m_program, stage, place))
-                    regions[stage] = regionRead(m_program, m_dataflow, stage, boxOf, regions[stage],
-                                                m_context.kernel.ranges);
-            }
+            narrowRegions(m_program, m_dataflow, place, box, m_context.kernel.ranges, regions);
             for (const int stage : m_dataflow.order()) {
                 if (siteOf(m_program, stage) == place)
                     emitStage(stage, regions, out);

@@ -73,4 +73,13 @@ void checkSchedule(const Program& scheduled) {
     }
 }
 
+bool canBeLowered(const Program& scheduled) {
+    try {
+        checkSchedule(scheduled);
+        return true;
+    } catch (const Error&) {
+        return false;
+    }
+}
+
 } // namespace hone

@@ -34,12 +34,18 @@ std::string stepText(const Step& step, const Program& program) {
     return text;
 }
 
+struct AppliedStep {
+    std::string_view name; ///< In the source.
+    Step step;
+    Program after;
+};
+
 class ScheduleReader {
 public:
     ScheduleReader(const SourceText& source, const Program& workload)
         : m_source(source), m_trace(workload), m_program(workload) {}
 
-    Trace run() && {
+    Trace run() {
         for (std::string_view rest = m_source.text(); !rest.empty();) {
             const std::string_view line = rest.substr(0, rest.find('\n'));
             readLine(line);
@@ -53,8 +59,10 @@ public:
         } catch (const Error& error) {
             throw error.at({.file = m_source.file()});
         }
-        return std::move(m_trace);
+        return m_trace;
     }
+
+    [[nodiscard]] const std::vector<AppliedStep>& steps() const { return m_steps; }
 
 private:
     void readLine(std::string_view line) {
@@ -98,10 +106,10 @@ private:
         } catch (const Error& error) {
             throw error.at(m_source.placeOf(words[0]));
         }
-        ++m_stepCount;
+        m_steps.push_back({words[0], step, m_program});
         const bool isLabelled = !m_knob.options.empty();
         if (!isLabelled)
-            beginKnob(fmt::format("step.{}", m_stepCount), stepText(step, before));
+            beginKnob(fmt::format("step.{}", m_steps.size()), stepText(step, before));
         m_knob.options.front().choice.steps.push_back(std::move(step));
         if (!isLabelled)
             endKnob();
@@ -171,7 +179,7 @@ private:
     Program m_program; ///< Ahead of the trace by the steps of `m_knob`.
     Knob m_knob;       ///< The one being read; without options if there is none.
     bool m_sawHeader = false;
-    int m_stepCount = 0;
+    std::vector<AppliedStep> m_steps;
 };
 
 } // namespace
@@ -195,6 +203,25 @@ std::string printSchedule(const Trace& trace) {
 Trace parseSchedule(std::string_view text, const Program& workload, const std::string& file) {
     const SourceText source(file, text);
     return ScheduleReader(source, workload).run();
+}
+
+ScheduleReading readSchedule(std::string_view text, const Program& workload) {
+    const SourceText source("schedule", text);
+    ScheduleReader reader(source, workload);
+    ScheduleReading reading;
+    try {
+        reading.trace = reader.run();
+    } catch (const Error& error) {
+        reading.error = error;
+    }
+    for (const auto& [name, step, after] : reader.steps())
+        reading.steps.push_back({source.placeOf(name), step, after});
+    if (reading.error && reading.error->where().line == 0) {
+        for (auto step = reading.steps.rbegin();
+             step != reading.steps.rend() && !canBeLowered(step->after); ++step)
+            reading.error = reading.error->at(step->place);
+    }
+    return reading;
 }
 
 Trace loadSchedule(const std::string& path, const Program& workload) {

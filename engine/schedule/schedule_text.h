@@ -1,4 +1,5 @@
 #pragma once
+#include "db/error.h"
 #include "engine/schedule/trace.h"
 
 namespace hone {
@@ -15,5 +16,21 @@ namespace hone {
 
 /// The same for the file at `path`.
 [[nodiscard]] Trace loadSchedule(const std::string& path, const Program& workload);
+
+/// Schedule text as an editor needs it: step by step, and as far as it is right.
+struct ScheduleReading {
+    struct ReadStep {
+        Place place;
+        Step step;
+        Program after;
+    };
+    std::vector<ReadStep> steps; ///< Those that could be applied.
+    std::optional<Trace> trace;  ///< Unless there is an `error`.
+    /// What `parseSchedule` would throw. A schedule that cannot be lowered is blamed on the step
+    /// after which it never again could be.
+    std::optional<Error> error;
+};
+
+[[nodiscard]] ScheduleReading readSchedule(std::string_view text, const Program& workload);
 
 } // namespace hone

@@ -26,6 +26,7 @@ struct Step {
 
 /// Throws Error if steps that were each legal add up to a schedule that cannot be lowered.
 void checkSchedule(const Program& scheduled);
+[[nodiscard]] bool canBeLowered(const Program& scheduled);
 
 struct TransformUsage {
     std::string_view name;

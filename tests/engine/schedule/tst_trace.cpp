@@ -1,11 +1,16 @@
 /// Choices, knobs and traces, and their two stored forms: JSON and schedule text.
 #include "engine/backend/cpu/host.h"
 #include "engine/frontend/workload.h"
+#include "engine/ir/dataflow.h"
+#include "engine/schedule/nest_text.h"
 #include "engine/schedule/schedule_text.h"
 #include "engine/schedule/trace_json.h"
 #include "engine/support/text_file.h"
 #include "tests/support/errors.h"
 #include "tests/support/kernel_check.h"
+#include "tests/support/random_schedule.h"
+#include "tests/support/random_workload.h"
+#include "tests/support/seeds.h"
 
 #include <QTest>
 #include <nlohmann/json.hpp>
@@ -204,6 +209,70 @@ private slots:
             (void)parseSchedule("hone-schedule 1\nvectorize C.i:1", matmul(), "a.schedule");
         });
         QVERIFY2(message.startsWith("a.schedule: 'C.i:1' is vectorized"), qPrintable(message));
+    }
+
+    void readsAsFarAsTheTextIsRight() {
+        const ScheduleReading reading =
+            readSchedule("hone-schedule 1\nsplit C.k 8\n\nparallel C.k:8\nsplit C.i 2", matmul());
+        QVERIFY(!reading.trace);
+        QCOMPARE(reading.error->where().line, 4);
+        QCOMPARE(reading.steps.size(), 1);
+        QCOMPARE(reading.steps[0].place.line, 2);
+        QVERIFY(reading.steps[0].after[stageC].findLoop(2, 8) >= 0);
+    }
+
+    void blamesTheStepThatStopsLowering() {
+        const std::string mended = "hone-schedule 1\nvectorize C.j:1\nreorder C.k:1 C.j:1\n";
+        QVERIFY(readSchedule(mended, matmul()).trace);
+        const ScheduleReading reading =
+            readSchedule(mended + "reorder C.j:1 C.k:1\nsplit C.i 2", matmul());
+        QCOMPARE(reading.error->where().line, 4);
+        QCOMPARE(reading.steps.size(), 4);
+    }
+
+    void printsTheNestAndFindsAStepInIt() {
+        const ScheduleReading reading = readSchedule(
+            "hone-schedule 1\nsplit C.j 200\nreorder C.j:200 C.i:1\nparallel C.j:200\npack C 2\n"
+            "compute_at B_packed C.j:200\nstore_as B_packed.k:1 B_packed.j:1",
+            matmul());
+        QCOMPARE(QString::fromStdString(printNest(reading.trace.value().result())),
+                 "each call:\n"
+                 "  parallel C.j:200  # 3 times, the last 112 of 200\n"
+                 "    buffer B_packed as k:1 j:1  # f32[200, 512]\n"
+                 "    for B_packed.j:1  # 200 times\n"
+                 "      for B_packed.k:1  # 512 times\n"
+                 "        B_packed[j, k] = B[k, j]\n"
+                 "    for C.i:1  # 64 times\n"
+                 "      for C.j:1  # 200 times\n"
+                 "        for C.k:1  # 512 times\n"
+                 "          C[i, j] += A[i, k] * B_packed[j, k]\n");
+        const std::vector<std::vector<int>> lit{{3, 4},           {2, 3},          {2},
+                                                {2, 3, 4, 5, 10}, {2, 3, 4, 5, 6}, {3}};
+        Program before = matmul();
+        for (std::size_t at = 0; at < lit.size(); ++at) {
+            const ScheduleReading::ReadStep& read = reading.steps.at(at);
+            QVERIFY2(nestLinesOf(read.step, before, read.after) == lit[at], read.step.name.c_str());
+            before = read.after;
+        }
+    }
+
+    void theNestHasEveryLoopAfterAnyStep() {
+        for (const std::uint64_t seed : test::seeds(40)) {
+            test::Dice dice(seed);
+            const Program workload = parseWorkload(test::randomWorkload(dice)).program;
+            const std::string text = printSchedule(test::randomSchedule(workload, dice));
+            for (const ScheduleReading::ReadStep& read : readSchedule(text, workload).steps) {
+                const std::string nest = printNest(read.after);
+                const Dataflow dataflow(read.after);
+                for (const int stage : dataflow.order()) {
+                    for (const Loop& loop : read.after[stage].loops) {
+                        const LoopRef name{stage, loop.axis, loop.step};
+                        QVERIFY2(nest.find(toText(name, read.after) + " ") != std::string::npos,
+                                 (text + nest).c_str());
+                    }
+                }
+            }
+        }
     }
 
     void replaysTheFixtureOfVersion1() {

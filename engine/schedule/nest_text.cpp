@@ -1,0 +1,207 @@
+#include "engine/schedule/nest_text.h"
+
+#include "engine/ir/printer.h"
+#include "engine/ir/region.h"
+#include "engine/ir/spelling.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+namespace hone {
+namespace {
+
+struct NestLine {
+    int depth = 0;
+    std::string code;
+    std::string comment;
+    int stage = -1; ///< None on a heading.
+    std::optional<LoopRef> loop;
+};
+
+std::string_view keywordOf(LoopKind kind) {
+    switch (kind) {
+    case LoopKind::Parallel:
+        return "parallel";
+    case LoopKind::Unrolled:
+        return "unrolled";
+    case LoopKind::Vector:
+        return "vector";
+    case LoopKind::Serial:
+        break;
+    }
+    return "for";
+}
+
+std::string tripText(const Loop& loop, Int extent) {
+    const Int count = ceilDiv(extent, loop.step);
+    if (loop.kind == LoopKind::Vector && count > 1)
+        return fmt::format("{} lanes", count);
+    if (count == 1)
+        return "once";
+    if (extent % loop.step == 0)
+        return fmt::format("{} times", count);
+    return fmt::format("{} times, the last {} of {}", count, extent % loop.step, loop.step);
+}
+
+/// Follows each loop's first, full iteration, so sizes are those of a whole block.
+class NestWriter {
+public:
+    explicit NestWriter(const Program& program)
+        : m_program(program), m_dataflow(program), m_sized(canBeLowered(program)) {}
+
+    std::vector<NestLine> write() && {
+        Regions regions;
+        for (int stage = 0; stage < m_program.size(); ++stage)
+            regions.push_back(wholeRegion(m_program[stage]));
+        writeSection("at creation", regions,
+                     [&](int stage) { return m_program[stage].site.kind == Site::Kind::Creation; });
+        writeSection("each call", regions,
+                     [&](int stage) { return m_program[stage].site.kind == Site::Kind::Root; });
+        writeSection("at loops that do not run", regions,
+                     [&](int stage) { return !m_written.contains(stage); });
+        return std::move(m_lines);
+    }
+
+private:
+    using Regions = std::vector<Box>;
+
+    void writeSection(const std::string& heading, const Regions& regions,
+                      const std::function<bool(int)>& belongs) {
+        if (std::ranges::any_of(m_dataflow.order(), belongs))
+            m_lines.push_back({.code = heading + ":"});
+        for (const int stage : m_dataflow.order()) {
+            if (belongs(stage))
+                writeStage(stage, regions, 1);
+        }
+    }
+
+    /// Bounds inference needs a schedule that can be lowered.
+    [[nodiscard]] bool hasSizes(int stage) const {
+        return m_sized || m_program[stage].site.kind != Site::Kind::InLoop;
+    }
+
+    void writeStage(int number, Regions regions, int depth) {
+        if (!m_written.insert(number).second)
+            return;
+        const Stage& stage = m_program[number];
+        if (stage.role == Role::Intermediate)
+            m_lines.push_back({depth, bufferText(stage), sizeText(number, regions), number});
+        Box box = withReductionAxes(stage, regions[number]);
+        int epilogueDepth = 0;
+        for (int position = 0; position < countOf(stage.loops); ++position) {
+            const Loop& loop = stage.loops[position];
+            const LoopRef name{number, loop.axis, loop.step};
+            Span& span = box[loop.axis];
+            if (epilogueDepth == 0 && stage.axes[loop.axis].reduces)
+                epilogueDepth = depth;
+            m_lines.push_back({depth++,
+                               fmt::format("{} {}", keywordOf(loop.kind), toText(name, m_program)),
+                               hasSizes(number) ? tripText(loop, span.extent) : "", number, name});
+            m_ranges.push_back({0, std::max<Int>(span.extent / loop.step - 1, 0)});
+            span = {span.base + Index::variable(countOf(m_ranges) - 1) * loop.step,
+                    std::min(span.extent, loop.step)};
+            writeGuests({number, position}, box, regions, depth);
+        }
+        writeStatements(number, depth, epilogueDepth == 0 ? depth : epilogueDepth);
+    }
+
+    /// The stages that are computed at `place`. Narrows `regions` for the loops inside it.
+    void writeGuests(LoopPlace place, const Box& box, Regions& regions, int depth) {
+        const auto isGuest = [&](int stage) { return siteOf(m_program, stage) == place; };
+        if (std::ranges::none_of(m_dataflow.order(), isGuest))
+            return;
+        if (m_sized)
+            narrowRegions(m_program, m_dataflow, place, box, m_ranges, regions);
+        for (const int stage : m_dataflow.order()) {
+            if (isGuest(stage))
+                writeStage(stage, regions, depth);
+        }
+    }
+
+    void writeStatements(int number, int depth, int epilogueDepth) {
+        const Stage& stage = m_program[number];
+        for (const auto& [source, bytes] : stage.prefetches) {
+            m_lines.push_back({depth, fmt::format("prefetch {} +{}", m_program[source].name, bytes),
+                               "bytes ahead", number});
+        }
+        std::vector<std::string_view> axes;
+        for (int axis = 0; axis < stage.rank(); ++axis)
+            axes.push_back(stage.axes[axis].name);
+        const std::string element = fmt::format("{}[{}]", stage.name, fmt::join(axes, ", "));
+        const std::string_view update =
+            stage.reduction == Reduction::Sum ? "+" : spellingOf(stage.reduction);
+        m_lines.push_back({depth,
+                           fmt::format("{} {}= {}", stage.epilogue ? "acc" : element, update,
+                                       toText(stage.body, stage, m_program)),
+                           "", number});
+        if (stage.epilogue) {
+            m_lines.push_back({epilogueDepth,
+                               element + " = " + toText(stage.epilogue, stage, m_program),
+                               "each finished element", number});
+        }
+    }
+
+    [[nodiscard]] static std::string bufferText(const Stage& stage) {
+        std::string text = "buffer " + stage.name + (stage.storage.levels.empty() ? "" : " as");
+        for (const auto& [axis, step] : stage.storage.levels)
+            text += fmt::format(" {}:{}", stage.axes[axis].name, step);
+        return text;
+    }
+
+    [[nodiscard]] std::string sizeText(int stage, const Regions& regions) const {
+        std::vector<Int> extents;
+        for (const Span& span : regions[stage])
+            extents.push_back(span.extent);
+        return hasSizes(stage)
+                   ? fmt::format("{}[{}]", nameOf(m_program[stage].type), fmt::join(extents, ", "))
+                   : "";
+    }
+
+    const Program& m_program;
+    Dataflow m_dataflow;
+    bool m_sized;
+    std::vector<Interval> m_ranges;
+    std::set<int> m_written;
+    std::vector<NestLine> m_lines;
+};
+
+bool namesLoop(const Step& step, LoopRef loop) {
+    return std::ranges::any_of(step.arguments, [&](const Argument& argument) {
+        return argument == Argument(loop) || argument == Argument(AxisRef{loop.stage, loop.axis});
+    });
+}
+
+} // namespace
+
+std::string printNest(const Program& program) {
+    std::string text;
+    for (const NestLine& line : NestWriter(program).write()) {
+        text += fmt::format("{}{}{}{}\n", std::string(std::size_t{2} * line.depth, ' '), line.code,
+                            line.comment.empty() ? "" : "  # ", line.comment);
+    }
+    return text;
+}
+
+std::vector<int> nestLinesOf(const Step& step, const Program& before, const Program& after) {
+    std::set<std::string> known;
+    for (NestLine& line : NestWriter(before).write())
+        known.insert(std::move(line.code));
+    const std::vector<NestLine> lines = NestWriter(after).write();
+    std::vector<int> numbers;
+    for (int at = 0; at < countOf(lines); ++at) {
+        const NestLine& line = lines[at];
+        if (line.stage < 0)
+            continue;
+        const bool isNew = line.stage >= before.size() || !known.contains(line.code);
+        // The levels of a buffer are written like loops, but are none.
+        if (isNew || before[line.stage].site != after[line.stage].site ||
+            (line.loop && before[line.stage].storage == after[line.stage].storage &&
+             namesLoop(step, *line.loop)))
+            numbers.push_back(at + 1);
+    }
+    return numbers;
+}
+
+} // namespace hone
