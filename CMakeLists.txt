@@ -36,6 +36,7 @@ find_package(SQLite3 REQUIRED)
 find_package(LLVM 19.1 REQUIRED CONFIG)
 # Debian's CMake files for XGBoost demand its command-line program too.
 find_library(XGBOOST_LIBRARY xgboost REQUIRED)
+find_library(GIT2_LIBRARY git2 REQUIRED) # For its text diff.
 find_package(Qt6 6.4 REQUIRED COMPONENTS Widgets PrintSupport Svg Test)
 find_package(QCustomPlotQt6 REQUIRED CONFIG)
 

@@ -6,7 +6,8 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp *.h)
 list(FILTER sources EXCLUDE REGEX "/gui/main\\.cpp$")
 add_library(hone_gui STATIC ${sources})
 target_link_libraries(hone_gui PUBLIC hone_engine Qt6::Widgets
-                      PRIVATE QCustomPlotQt6::QCustomPlotQt6 Qt6::PrintSupport Qt6::Svg)
+                      PRIVATE QCustomPlotQt6::QCustomPlotQt6 Qt6::PrintSupport Qt6::Svg
+                              ${GIT2_LIBRARY})
 
 add_executable(hone-gui main.cpp)
 target_link_libraries(hone-gui PRIVATE hone_gui)

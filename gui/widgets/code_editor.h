@@ -1,4 +1,5 @@
 #pragma once
+#include "gui/widgets/row_mark.h"
 #include "gui/widgets/syntax.h"
 
 #include <QPlainTextEdit>
@@ -14,17 +15,7 @@ class Error;
 
 namespace hone::gui {
 
-/// How one row of a side-by-side diff is shown.
-struct RowMark {
-    enum class Kind : std::uint8_t { Same, Removed, Added, Gap };
-    Kind kind = Kind::Same;
-    int line = 0;        ///< Its number in the original text; 0 for a gap.
-    int changedFrom = 0; ///< The characters that differ from the row beside it.
-    int changedTo = 0;
-    bool operator==(const RowMark&) const = default;
-};
-
-/// Monospaced text with line numbers and highlighting, in the colours of the palette. Only the lines
+/// Monospaced text with line numbers and highlighting, in the colours of the theme. Only the lines
 /// in view are highlighted, so length costs nothing. Tab moves the focus. Lines count from 1.
 class CodeEditor final : public QPlainTextEdit {
     Q_OBJECT
@@ -60,7 +51,7 @@ public:
 
 protected:
     bool eventFilter(QObject* watched, QEvent* event) override;
-    void changeEvent(QEvent* event) override;
+    void keyPressEvent(QKeyEvent* event) override;
     void paintEvent(QPaintEvent* event) override;
     void resizeEvent(QResizeEvent* event) override;
 
@@ -68,6 +59,7 @@ private:
     template <typename Visit>
     void forEachRowInView(Visit visit);
     [[nodiscard]] RowMark markOf(int row) const;
+    void followTheme();
     void highlightRowsInView();
     void paintRowTints();
     void paintGutter();

@@ -17,4 +17,7 @@ struct SyntaxSpan {
 /// What to colour in one line, from left to right. No language has a token that spans lines.
 [[nodiscard]] QList<SyntaxSpan> spansOf(Syntax syntax, const QString& line);
 
+/// By the name of a ListingKind.
+[[nodiscard]] Syntax syntaxOfListing(std::string_view name);
+
 } // namespace hone::gui

@@ -1,0 +1,119 @@
+#include "gui/models/schedule_draft.h"
+
+#include "db/stable_hash.h"
+#include "engine/schedule/nest_text.h"
+#include "engine/schedule/trace_json.h"
+#include "engine/space/space.h"
+#include "gui/models/text.h"
+
+#include <algorithm>
+
+namespace hone::gui {
+namespace {
+
+constexpr std::string_view customMark = "-custom-";
+
+std::string withoutCustomMark(const std::string& decision) {
+    return decision.substr(0, decision.find(customMark));
+}
+
+bool hasEntry(const Trace& trace, const Trace::Entry& wanted) {
+    return std::ranges::any_of(trace.entries(), [&](const Trace::Entry& entry) {
+        return entry.knob->name == wanted.knob->name && entry.decision == wanted.decision &&
+               entry.option().choice.steps == wanted.option().choice.steps;
+    });
+}
+
+/// Expects a knob of one option, as schedule text gives them.
+Trace::Entry markedCustom(const Trace::Entry& entry) {
+    Knob knob = *entry.knob;
+    std::string& name = knob.options.front().decision.name;
+    name = withoutCustomMark(name);
+    const std::uint64_t hash = stableHash(knobToJsonText(knob));
+    name += std::string(customMark) + QString::number(hash, 16).right(6).toStdString();
+    return {std::make_shared<const Knob>(knob), name};
+}
+
+} // namespace
+
+ScheduleDraft::ScheduleDraft(std::shared_ptr<const Trial> parent)
+    : m_parent(std::move(parent)), m_generated(m_parent->trace.input()) {
+    setText(qt(printSchedule(m_parent->trace)));
+}
+
+void ScheduleDraft::setText(const QString& text) {
+    m_text = text;
+    m_reading = readSchedule(text.toStdString(), m_parent->trace.input());
+    if (m_reading.trace)
+        followLabels();
+}
+
+void ScheduleDraft::followLabels() {
+    Assignment labels;
+    for (const Trace::Entry& entry : m_reading.trace->entries())
+        labels.preferred[entry.knob->name] = {withoutCustomMark(entry.decision)};
+    try {
+        m_generated = complete(m_parent->trace.input(), m_parent->target, labels);
+    } catch (const Error&) {
+        m_generated = Trace(m_parent->trace.input()); // The text is still good without knobs.
+    }
+    m_knobText = qt(printSchedule(m_generated));
+}
+
+QString ScheduleDraft::knobTextWith(const std::string& knob, const std::string& decision) const {
+    Assignment assignment = assignmentOf(m_generated);
+    assignment.pinned[knob] = {decision};
+    return qt(printSchedule(complete(m_parent->trace.input(), m_parent->target, assignment)));
+}
+
+int ScheduleDraft::lineOf(const std::string& knob) const {
+    const qsizetype at = m_text.indexOf("# knob " + qt(knob) + " =");
+    return at < 0 ? 1 : static_cast<int>(m_text.left(at).count('\n')) + 1;
+}
+
+ScheduleDraft::Nest ScheduleDraft::nestAt(int line) const {
+    const std::vector<ScheduleReading::ReadStep>& steps = m_reading.steps;
+    const auto programAfter = [&](std::ptrdiff_t count) -> const Program& {
+        return count == 0 ? m_parent->trace.input() : steps[count - 1].after;
+    };
+    Nest nest;
+    const auto light = [&](const Step& step, const Program& before, const Program& after) {
+        for (const int lit : nestLinesOf(step, before, after))
+            nest.litLines << lit;
+    };
+    auto step =
+        std::ranges::find_if(steps, [&](const auto& each) { return each.place.line >= line; });
+    if (step != steps.end() && step->place.line == line) {
+        light(step->step, programAfter(step - steps.begin()), step->after);
+        nest.text = qt(printNest(step->after));
+        nest.afterLine = line;
+        return nest;
+    }
+    const Program& whole = programAfter(std::ssize(steps));
+    for (int next = line + 1; step != steps.end() && step->place.line == next; ++step, ++next)
+        light(step->step, whole, whole);
+    nest.text = qt(printNest(whole));
+    if (error())
+        nest.afterLine = steps.empty() ? 1 : steps.back().place.line;
+    return nest;
+}
+
+std::optional<Trial> ScheduleDraft::edited() const {
+    if (!m_reading.trace)
+        return std::nullopt;
+    Trial trial = *m_parent;
+    trial.trace = m_generated;
+    if (m_reading.trace->steps() == m_generated.steps())
+        return trial;
+    trial.trace = Trace(m_generated.input());
+    for (const Trace::Entry& read : m_reading.trace->entries()) {
+        // The decision of a step without a label is the step itself.
+        const bool isTrue = read.knob->name.starts_with("step.") || hasEntry(m_generated, read) ||
+                            hasEntry(m_parent->trace, read);
+        const Trace::Entry entry = isTrue ? read : markedCustom(read);
+        trial.trace.add(entry.knob, entry.decision);
+    }
+    return trial;
+}
+
+} // namespace hone::gui

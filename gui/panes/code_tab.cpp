@@ -1,0 +1,378 @@
+#include "gui/panes/code_tab.h"
+
+#include "engine/support/text_file.h"
+#include "gui/look.h"
+#include "gui/models/schedule_draft.h"
+#include "gui/models/text.h"
+#include "gui/models/workbench.h"
+#include "gui/panes/fork_result.h"
+#include "gui/panes/knob_form.h"
+#include "gui/panes/listing_view.h"
+#include "gui/plots/refresher.h"
+#include "gui/widgets/buttons.h"
+#include "gui/widgets/code_editor.h"
+
+#include <QComboBox>
+#include <QFile>
+#include <QFileDialog>
+#include <QLabel>
+#include <QMessageBox>
+#include <QPushButton>
+#include <QScrollBar>
+#include <QSplitter>
+#include <QStackedLayout>
+#include <QVBoxLayout>
+
+namespace hone::gui {
+namespace {
+
+/// Far above any schedule, and little enough to read again at each key.
+constexpr std::size_t largestScheduleFile = std::size_t{256} << 10;
+
+/// `body` below a heading as high as that of the listing.
+QWidget* headedColumn(QLabel* heading, QWidget* body) {
+    heading->setWordWrap(false);
+    heading->setMinimumHeight(QComboBox().sizeHint().height());
+    auto* column = new QWidget;
+    auto* layout = new QVBoxLayout(column);
+    layout->setContentsMargins({});
+    layout->setSpacing(4);
+    layout->addWidget(heading);
+    layout->addWidget(body, 1);
+    return column;
+}
+
+} // namespace
+
+/// Until it is forked, the draft follows the current trial. A fork stays until the user ends it.
+class CodeTab::Parts {
+public:
+    Parts(CodeTab& tab, Workbench& workbench)
+        : m_tab(tab), m_workbench(workbench), m_states(new QStackedLayout(&tab)),
+          m_listing(new ListingView(workbench.lab())), m_result(new ForkResult(workbench)),
+          m_refresher(&tab, [this] { followCurrentTrial(); }) {
+        m_empty->setObjectName("codeMessage");
+        m_states->addWidget(m_empty);
+        auto* page = new QWidget;
+        m_states->addWidget(page);
+        auto* layout = new QVBoxLayout(page);
+        layout->addLayout(makeHeader());
+        layout->addWidget(makeColumns(), 1);
+        layout->addWidget(m_result);
+
+        connect(&workbench, &Workbench::currentTrialChanged, &m_refresher, &Refresher::now);
+        connect(&workbench, &Workbench::forkRequested, &m_refresher, [this] { fork(); });
+        connect(&workbench, &Workbench::databaseChanged, &m_refresher, [this] { leaveDatabase(); });
+        connect(m_editor, &CodeEditor::textChanged, &m_refresher, [this] { readText(); });
+        connect(m_editor, &CodeEditor::cursorPositionChanged, &m_refresher,
+                [this] { m_listing->setLine(m_editor->cursorLine()); });
+        connect(m_knobs, &KnobForm::chosen, &m_refresher,
+                [this](const QString& knob, const QString& decision) { turn(knob, decision); });
+    }
+
+    [[nodiscard]] bool releaseEdits() {
+        if (!hasLooseEdits())
+            return true;
+        m_workbench.showTab(Tab::Code);
+        QMessageBox question(QMessageBox::Question, tr("Edited schedule"),
+                             tr("The fork of #%1 has edits that were neither timed nor saved.")
+                                 .arg(m_draft->parent().record.id),
+                             QMessageBox::Save | QMessageBox::Discard | QMessageBox::Cancel,
+                             &m_tab);
+        question.button(QMessageBox::Discard)->setText(tr("&Discard"));
+        const int answer = question.exec();
+        return answer == QMessageBox::Discard || (answer == QMessageBox::Save && save());
+    }
+
+private:
+    QPushButton* onClick(QPushButton* button, const std::function<void()>& action) {
+        connect(button, &QPushButton::clicked, &m_refresher, action);
+        return button;
+    }
+
+    QLayout* makeHeader() {
+        m_title->setObjectName("codeTitle");
+        m_state->setObjectName("codeState");
+        m_title->setWordWrap(false);
+        m_state->setWordWrap(false);
+        m_fork = onClick(textButton("forkHere", tr("Fork"), tr("Edit a copy of this schedule")),
+                         [this] { fork(); });
+        m_close = onClick(
+            textButton("closeFork", tr("Close fork"), tr("Show the current trial again")), [this] {
+                if (releaseEdits())
+                    endFork();
+            });
+        m_run = onClick(textButton("runFork", tr("Time it (F5)"),
+                                   tr("Build and check this schedule, time it against its parent, "
+                                      "and store it"),
+                                   Qt::Key_F5),
+                        [this] { run(); });
+        makePrimary(m_fork);
+        makePrimary(m_run);
+        auto* header = new QHBoxLayout;
+        header->addWidget(m_title);
+        header->addWidget(m_state, 1);
+        header->addWidget(onClick(textButton("openSchedule", tr("Open…"),
+                                             tr("Edit a schedule file in a fork of this trial")),
+                                  [this] { open(); }));
+        header->addWidget(onClick(textButton("saveSchedule", tr("Save…"),
+                                             tr("Save the schedule as a file"), QKeySequence::Save),
+                                  [this] { save(); }));
+        for (QPushButton* button : {m_fork, m_close, m_run})
+            header->addWidget(button);
+        return header;
+    }
+
+    QWidget* makeColumns() {
+        m_editor->setObjectName("schedule");
+        m_knobs->setObjectName("knobForm");
+        m_useKnobs = onClick(textButton("useKnobs", tr("Back to the knobs"),
+                                        tr("Replace the custom text with what the knobs give; Undo "
+                                           "brings it back")),
+                             [this] {
+                                 m_editor->replaceText(QString(m_draft->knobText()));
+                                 m_editor->setFocus();
+                             });
+        m_knobColumn = headedColumn(headingLabel(1, tr("Knobs")), m_knobs);
+        m_knobColumn->layout()->addWidget(m_useKnobs);
+        auto* columns = new QSplitter;
+        columns->addWidget(m_knobColumn);
+        columns->addWidget(headedColumn(headingLabel(1, tr("Schedule")), m_editor));
+        columns->addWidget(m_listing);
+        columns->setCollapsible(1, false);
+        columns->setSizes({2400, 3500, 4100});
+        return columns;
+    }
+
+    [[nodiscard]] bool hasLooseEdits() const {
+        return m_forked && !m_keptTexts.contains(m_draft->text());
+    }
+
+    void followCurrentTrial() {
+        if (m_forked)
+            return;
+        const std::shared_ptr<const LoadedTrial> trial = m_workbench.currentTrial();
+        if (!trial || !trial->replayed) {
+            m_draft.reset();
+            m_listing->setDraft(nullptr, 1);
+            m_empty->setText(trial ? trial->whyNotReplayed
+                                   : tr("Once a run has trials, the current one's schedule, loops "
+                                        "and assembly appear here, ready to be edited."));
+            m_states->setCurrentIndex(0);
+            return;
+        }
+        m_trial = trial;
+        if (m_draft && m_draft->parent().record.id == trial->record.id)
+            showState();
+        else
+            load();
+    }
+
+    /// Shows the schedule of `m_trial`, and forgets what could be undone.
+    void load() {
+        m_draft = std::make_shared<ScheduleDraft>(m_trial->replayed);
+        const int top = m_editor->verticalScrollBar()->value();
+        m_editor->setPlainText(m_draft->text());
+        m_editor->verticalScrollBar()->setValue(top);
+        m_states->setCurrentIndex(1);
+        showDraft();
+    }
+
+    /// False if there is no trial to fork, or the user keeps the present fork.
+    bool fork() {
+        const std::shared_ptr<const LoadedTrial> trial = m_workbench.currentTrial();
+        if (!trial || !trial->replayed) {
+            if (trial)
+                m_workbench.warn(trial->whyNotReplayed);
+            return false;
+        }
+        if (!releaseEdits())
+            return false;
+        m_trial = trial;
+        m_forked = true;
+        m_orphaned = false;
+        m_result->clear();
+        load();
+        m_keptTexts = {m_draft->text()};
+        showState();
+        m_editor->setFocus();
+        return true;
+    }
+
+    void endFork() {
+        m_forked = false;
+        m_orphaned = false;
+        m_draft.reset();
+        m_result->clear();
+        followCurrentTrial();
+    }
+
+    /// The parent's id means nothing in another database, but the text is still the user's.
+    void leaveDatabase() {
+        if (!hasLooseEdits()) {
+            endFork();
+            return;
+        }
+        m_orphaned = true;
+        m_result->clear();
+        m_result->showProblem(tr("This fork's parent is in another database"),
+                              tr("Save the schedule, close the fork, and open the file on a trial "
+                                 "of this one."));
+        showState();
+    }
+
+    void readText() {
+        const QString text = m_editor->toPlainText();
+        if (!m_draft || text == m_draft->text())
+            return;
+        m_draft->setText(text);
+        showDraft();
+    }
+
+    void showDraft() {
+        if (m_draft->error())
+            m_editor->showError(*m_draft->error());
+        else
+            m_editor->clearError();
+        if (m_forked)
+            m_knobs->setKnobs(m_draft->knobs());
+        m_listing->setDraft(m_draft, m_editor->cursorLine());
+        showState();
+    }
+
+    void showState() {
+        const TuningRecord& record = m_trial->record;
+        m_title->setText((m_forked ? tr("Fork of #%1") : tr("Trial #%1")).arg(record.id));
+        QStringList state;
+        if (m_forked && m_draft->isCustom())
+            state << tr("✎ custom");
+        if (hasLooseEdits())
+            state << tr("not timed or saved");
+        if (state.isEmpty()) {
+            const std::optional<double> seconds = reportedSeconds(record);
+            if (!m_forked)
+                state << (seconds ? timeText(*seconds) : qt(nameOf(record.status)));
+            state << qt(describe(m_trial->workload));
+        }
+        m_state->setText(state.join("  ·  "));
+        m_fork->setVisible(!m_forked);
+        for (QWidget* part : std::initializer_list<QWidget*>{m_close, m_run, m_knobColumn})
+            part->setVisible(m_forked);
+        m_run->setEnabled(!m_orphaned);
+        m_knobs->setEnabled(!m_draft->isCustom());
+        m_useKnobs->setVisible(m_draft->isCustom());
+        if (m_editor->isReadOnly() == m_forked) {
+            m_editor->setReadOnly(!m_forked);
+            m_editor->setTextInteractionFlags(m_editor->textInteractionFlags() |
+                                              Qt::TextSelectableByKeyboard);
+        }
+    }
+
+    void turn(const QString& knob, const QString& decision) {
+        try {
+            const QString text = m_draft->knobTextWith(knob.toStdString(), decision.toStdString());
+            if (text != m_draft->text())
+                m_editor->replaceText(text);
+            const int line = m_draft->lineOf(knob.toStdString());
+            m_editor->revealLine(line);
+            m_editor->setCursorLine(line);
+        } catch (const Error& error) {
+            m_knobs->setKnobs(m_draft->knobs());
+            m_workbench.warn(qt(error.cause()));
+        }
+    }
+
+    void run() {
+        if (m_result->isMeasuring())
+            return;
+        if (const std::optional<Error>& error = m_draft->error()) {
+            m_result->showProblem(tr("✕ Not timed"), tr("Mend the schedule's error first."));
+            m_editor->setCursorLine(error->where().line);
+            m_editor->setFocus();
+            return;
+        }
+        m_result->measure(m_draft->edited().value(), [this, text = m_draft->text()] {
+            m_keptTexts << text;
+            showState();
+        });
+    }
+
+    void open() {
+        const QString path =
+            QFileDialog::getOpenFileName(&m_tab, tr("Open schedule"), m_file, fileFilter());
+        if (path.isEmpty())
+            return;
+        try {
+            const QString text = qt(normalisedText(
+                readTextFile(QFile::encodeName(path).toStdString(), largestScheduleFile)));
+            if (!(m_forked ? releaseEdits() : fork()))
+                return;
+            m_file = path;
+            m_editor->replaceText(text);
+            m_editor->setCursorLine(std::max(m_editor->errorLine(), 1));
+            m_keptTexts << m_draft->text();
+            showState();
+        } catch (const Error& error) {
+            m_workbench.warn(error.what());
+        }
+    }
+
+    bool save() {
+        const QString text = m_draft->text();
+        QFileDialog dialog(&m_tab, tr("Save schedule"), {}, fileFilter());
+        dialog.setAcceptMode(QFileDialog::AcceptSave);
+        dialog.setDefaultSuffix("schedule");
+        dialog.selectFile(m_file.isEmpty() ? qt(m_trial->workload.name) + ".schedule" : m_file);
+        if (dialog.exec() != QDialog::Accepted)
+            return false;
+        const QString path = dialog.selectedFiles().front();
+        try {
+            writeFile(QFile::encodeName(path).toStdString(), text.toStdString());
+        } catch (const Error& error) {
+            m_workbench.warn(error.what());
+            return false;
+        }
+        m_file = path;
+        m_keptTexts << text;
+        m_workbench.inform(tr("Saved %1").arg(path));
+        if (m_draft)
+            showState();
+        return true;
+    }
+
+    static QString fileFilter() { return tr("Schedules (*.schedule);;All files (*)"); }
+
+    CodeTab& m_tab;
+    Workbench& m_workbench;
+    std::shared_ptr<const LoadedTrial> m_trial; ///< The parent of `m_draft`.
+    std::shared_ptr<ScheduleDraft> m_draft;
+    bool m_forked = false;
+    bool m_orphaned = false;
+    QSet<QString> m_keptTexts; ///< The fork's texts that are in the database or in a file.
+    QString m_file;
+
+    QStackedLayout* m_states;
+    QLabel* m_empty = emptyLabel();
+    QLabel* m_title = headingLabel(1.15);
+    QLabel* m_state = colouredLabel(&Colours::muted);
+    QPushButton* m_fork = nullptr;
+    QPushButton* m_close = nullptr;
+    QPushButton* m_run = nullptr;
+    QPushButton* m_useKnobs = nullptr;
+    QWidget* m_knobColumn = nullptr;
+    KnobForm* m_knobs = new KnobForm;
+    CodeEditor* m_editor = new CodeEditor(Syntax::Schedule, tr("Schedule"));
+    ListingView* m_listing;
+    ForkResult* m_result;
+    Refresher m_refresher; ///< Also the context of connections, which so end with the parts.
+};
+
+CodeTab::CodeTab(Workbench& workbench) : m_parts(std::make_unique<Parts>(*this, workbench)) {}
+
+CodeTab::~CodeTab() = default;
+
+bool CodeTab::releaseEdits() {
+    return m_parts->releaseEdits();
+}
+
+} // namespace hone::gui

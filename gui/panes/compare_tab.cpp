@@ -1,0 +1,246 @@
+#include "gui/panes/compare_tab.h"
+
+#include "engine/backend/listings.h"
+#include "engine/search/session.h"
+#include "gui/look.h"
+#include "gui/models/comparison.h"
+#include "gui/models/lab.h"
+#include "gui/models/side_by_side.h"
+#include "gui/models/text.h"
+#include "gui/models/workbench.h"
+#include "gui/panes/diff_view.h"
+#include "gui/panes/verdict_view.h"
+#include "gui/plots/plot.h"
+#include "gui/plots/refresher.h"
+#include "gui/widgets/buttons.h"
+
+#include <QHeaderView>
+#include <QLabel>
+#include <QPushButton>
+#include <QSplitter>
+#include <QStackedLayout>
+#include <QTabBar>
+#include <QTreeView>
+#include <QVBoxLayout>
+
+namespace hone::gui {
+
+class CompareTab::Parts {
+public:
+    Parts(CompareTab& tab, Workbench& workbench)
+        : m_tab(tab), m_workbench(workbench), m_timings(SideBySide::of(workbench)),
+          m_diff(new DiffView(workbench.lab())), m_refresher(&tab, [this] { refresh(); }) {
+        m_states = new QStackedLayout(&tab);
+        m_states->addWidget(makeInvitation());
+        m_states->addWidget(makeComparison());
+        clearWaterfall();
+
+        for (const auto signal : {&Workbench::currentTrialChanged, &Workbench::baselineChanged})
+            connect(&workbench, signal, &m_refresher, &Refresher::now);
+        connect(&m_timings, &SideBySide::changed, &m_refresher, &Refresher::now);
+        connect(m_views, &QTabBar::currentChanged, &m_refresher, &Refresher::now);
+        connect(&workbench, &Workbench::explainRequested, &m_refresher, [this] { explain(); });
+        connect(&workbench, &Workbench::databaseChanged, &m_refresher, [this] {
+            m_diff->forget();
+            m_explaining = false;
+            clearWaterfall();
+        });
+        connect(m_waterfall, &Plot::picked, &workbench, &Workbench::selectTrial);
+    }
+
+private:
+    enum View : std::uint8_t { Overview, Waterfall, FirstListing };
+
+    QPushButton* makeButton(const QString& name, const QString& text, const QString& toolTip,
+                            const std::function<void()>& action) {
+        QPushButton* button = textButton(name, text, toolTip);
+        connect(button, &QPushButton::clicked, &m_refresher, action);
+        return button;
+    }
+
+    QWidget* makeInvitation() {
+        m_invitation->setObjectName("compareInvitation");
+        m_pin = makeButton("pinForComparison", {}, {},
+                           [this] { m_workbench.setBaseline(m_workbench.currentTrialId()); });
+        return invitationPage(m_invitation, m_pin);
+    }
+
+    QWidget* makeComparison() {
+        m_time = makeButton("timeSideBySide", tr("Time side by side"),
+                            tr("Time both in turn for about a second, which cancels drift"),
+                            [this] { m_timings.time(m_first->record.id, m_second->record.id); });
+        m_explain = makeButton("explainDifference", tr("Explain"),
+                               tr("Move from the baseline to the current trial a decision at a "
+                                  "time, and time each step"),
+                               [this] { explain(); });
+        m_swap =
+            makeButton("swapSides", tr("Swap"),
+                       tr("Make the current trial the baseline, and select the baseline"), [this] {
+                           m_workbench.selectTrial(m_first->record.id);
+                           m_workbench.setBaseline(m_second->record.id);
+                       });
+        auto* header = new QHBoxLayout;
+        header->addWidget(m_verdict, 1);
+        for (QPushButton* button : {m_time, m_explain, m_swap})
+            header->addWidget(button, 0, Qt::AlignTop);
+
+        m_views->setObjectName("compareViews");
+        m_views->setAccessibleName(tr("What to compare"));
+        m_views->setExpanding(false);
+        m_views->setDocumentMode(true);
+        m_views->addTab(tr("Overview"));
+        m_views->addTab(tr("Waterfall"));
+        for (const ListingKind& kind : listingKinds())
+            m_views->addTab(qt(std::string(kind.title)));
+        m_waterfall->setObjectName("waterfall");
+
+        auto* page = new QWidget;
+        auto* layout = new QVBoxLayout(page);
+        layout->addLayout(header);
+        layout->addWidget(m_views);
+        layout->addLayout(m_pages, 1);
+        m_pages->addWidget(makeOverview());
+        m_pages->addWidget(m_waterfall);
+        m_pages->addWidget(m_diff);
+        return page;
+    }
+
+    QWidget* makeOverview() {
+        auto* table = new QTreeView;
+        table->setObjectName("differences");
+        table->setAccessibleName(tr("Decisions that differ"));
+        m_differences = new DifferenceModel(table);
+        table->setModel(m_differences);
+        table->setRootIsDecorated(false);
+        table->setUniformRowHeights(true);
+        table->header()->setSectionResizeMode(QHeaderView::ResizeToContents);
+        styleHeader(table->header());
+        auto* decisions = new QWidget;
+        auto* layout = new QVBoxLayout(decisions);
+        layout->setContentsMargins({});
+        layout->addWidget(m_differenceCount);
+        layout->addWidget(table);
+
+        m_samples->setObjectName("samples");
+        auto* splitter = new QSplitter;
+        splitter->setChildrenCollapsible(false);
+        splitter->addWidget(m_samples);
+        splitter->addWidget(decisions);
+        splitter->setSizes({5500, 4500});
+        return splitter;
+    }
+
+    void refresh() {
+        m_first = m_workbench.baseline();
+        m_second = m_workbench.currentTrial();
+        m_states->setCurrentIndex(m_first && m_second ? 1 : 0);
+        if (!m_first || !m_second) {
+            invite();
+            return;
+        }
+        const TuningRecord& first = m_first->record;
+        const TuningRecord& second = m_second->record;
+        const std::optional<Comparison> paired = m_timings.find(first.id, second.id);
+        Assessment assessment = assess(first, second, paired);
+        if (m_timings.isTiming(first.id, second.id))
+            assessment.detail = tr("Timing them side by side…");
+        m_verdict->present(assessment);
+        m_time->setEnabled(assessment.canBeTimed);
+        m_explain->setEnabled(assessment.canBeTimed);
+        m_swap->setEnabled(first.id != second.id);
+
+        const int view = m_views->currentIndex();
+        m_pages->setCurrentIndex(std::min<int>(view, FirstListing));
+        if (view >= FirstListing)
+            m_diff->compare(m_first, m_second, listingKinds()[view - FirstListing]);
+        m_waterfall->setCurrent(second.id);
+        if (std::exchange(m_drawn, {first.id, second.id}) != std::pair(first.id, second.id))
+            m_samples->resetZoom();
+        m_samples->setFigure(samplesFigure(first, second, paired));
+        m_differences->setTrials(first, second);
+        const int count = m_differences->rowCount();
+        m_differenceCount->setText(count == 0   ? tr("No decision differs")
+                                   : count == 1 ? tr("1 decision differs")
+                                                : tr("%1 decisions differ").arg(count));
+    }
+
+    void invite() {
+        m_invitation->setText(
+            m_second ? tr("Pin a trial as the baseline, then select another, to see which is "
+                          "faster and why.")
+                     : tr("Once a run has trials, any two can be compared here: their times, "
+                          "decisions and code."));
+        m_pin->setVisible(m_second != nullptr);
+        if (m_second)
+            m_pin->setText(tr("Pin #%1 as the baseline").arg(m_second->record.id));
+    }
+
+    void clearWaterfall() {
+        m_waterfall->setFigure(
+            {.placeholder = tr("Explain moves from the baseline to the current trial a decision at "
+                               "a time, and times each step, to show which decisions matter.")});
+    }
+
+    void explain() {
+        refresh();
+        if (!m_first || !m_second)
+            return;
+        m_views->setCurrentIndex(m_explain->isEnabled() ? Waterfall : Overview);
+        if (!m_explain->isEnabled() || std::exchange(m_explaining, true))
+            return;
+        const RecordId first = m_first->record.id;
+        const RecordId second = m_second->record.id;
+        m_waterfall->setFigure(
+            {.placeholder = tr("Timing each step from #%1 to #%2…").arg(first).arg(second)});
+        m_workbench.lab().experiment(
+            tr("Explaining #%1 against #%2").arg(second).arg(first), &m_tab,
+            [first, second](Session& session, const std::stop_token& stop) {
+                return session.explain(first, second, {}, stop);
+            },
+            [this](const std::optional<Explanation>& explanation) { present(explanation); },
+            [this](const QString& message) {
+                if (std::exchange(m_explaining, false))
+                    m_waterfall->setFigure({.placeholder = message});
+            });
+    }
+
+    void present(const std::optional<Explanation>& explanation) {
+        if (!std::exchange(m_explaining, false) || !explanation) {
+            clearWaterfall();
+            return;
+        }
+        m_waterfall->resetZoom();
+        m_waterfall->setFigure(waterfallFigure(*explanation));
+        m_timings.add(explanation->ends);
+    }
+
+    CompareTab& m_tab;
+    Workbench& m_workbench;
+    SideBySide& m_timings;
+    std::shared_ptr<const LoadedTrial> m_first; ///< The baseline, as shown.
+    std::shared_ptr<const LoadedTrial> m_second;
+    std::pair<RecordId, RecordId> m_drawn;
+    bool m_explaining = false;
+
+    QStackedLayout* m_states = nullptr;
+    QLabel* m_invitation = emptyLabel();
+    QPushButton* m_pin = nullptr;
+    VerdictView* m_verdict = new VerdictView("verdict");
+    QPushButton* m_time = nullptr;
+    QPushButton* m_explain = nullptr;
+    QPushButton* m_swap = nullptr;
+    QTabBar* m_views = new QTabBar;
+    QStackedLayout* m_pages = new QStackedLayout;
+    Plot* m_samples = new Plot(tr("Samples of both trials"));
+    QLabel* m_differenceCount = headingLabel(1);
+    DifferenceModel* m_differences = nullptr;
+    Plot* m_waterfall = new Plot(tr("Waterfall"));
+    DiffView* m_diff;
+    Refresher m_refresher; ///< Also the context of connections, which so end with the parts.
+};
+
+CompareTab::CompareTab(Workbench& workbench) : m_parts(std::make_unique<Parts>(*this, workbench)) {}
+
+CompareTab::~CompareTab() = default;
+
+} // namespace hone::gui

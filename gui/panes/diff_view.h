@@ -1,0 +1,57 @@
+#pragma once
+#include "gui/models/listing_jobs.h"
+
+#include <QWidget>
+
+class QCheckBox;
+class QLabel;
+class QStackedLayout;
+
+namespace hone {
+struct ListingKind;
+}
+
+namespace hone::gui {
+
+class CodeEditor;
+struct LoadedTrial;
+struct TextDiff;
+
+/// One listing of the baseline and of the current trial, row by row beside each other.
+class DiffView final : public QWidget {
+    Q_OBJECT
+public:
+    explicit DiffView(Lab& lab);
+
+    /// Does nothing if it shows these already.
+    void compare(const std::shared_ptr<const LoadedTrial>& first,
+                 const std::shared_ptr<const LoadedTrial>& second, const ListingKind& kind);
+    /// For when ids no longer name the same trials.
+    void forget();
+
+private:
+    struct Side {
+        QLabel* name = nullptr;
+        CodeEditor* editor = nullptr;
+        std::shared_ptr<const LoadedTrial> trial;
+    };
+    [[nodiscard]] QLayout* makeControls();
+    void scrollTogether();
+    void request();
+    void present(const TextDiff& diff);
+    void showMessage(const QString& message);
+    /// To the next difference, or with -1 the one before, and round again at either end.
+    void move(int direction);
+
+    std::array<Side, 2> m_sides;
+    const ListingKind* m_kind = nullptr;
+    QStackedLayout* m_pages;
+    QLabel* m_message;
+    QLabel* m_position;
+    QCheckBox* m_ignoreNumbering;
+    std::vector<int> m_differences;
+    bool m_scrolling = false;
+    ListingJobs m_jobs;
+};
+
+} // namespace hone::gui

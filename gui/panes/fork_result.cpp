@@ -1,0 +1,91 @@
+#include "gui/panes/fork_result.h"
+
+#include "gui/models/comparison.h"
+#include "gui/models/lab.h"
+#include "gui/models/side_by_side.h"
+#include "gui/models/text.h"
+#include "gui/models/workbench.h"
+#include "gui/panes/verdict_view.h"
+#include "gui/widgets/buttons.h"
+
+#include <QHBoxLayout>
+#include <QPushButton>
+
+namespace hone::gui {
+
+ForkResult::ForkResult(Workbench& workbench)
+    : m_workbench(workbench), m_verdict(new VerdictView("forkVerdict")),
+      m_compare(textButton("compareWithParent", tr("Compare"),
+                           tr("Select the new trial, with its parent as the baseline"))) {
+    auto* layout = new QHBoxLayout(this);
+    layout->setContentsMargins({});
+    layout->addWidget(m_verdict, 1);
+    layout->addWidget(m_compare);
+    hide();
+    connect(&SideBySide::of(workbench), &SideBySide::changed, this, &ForkResult::showVerdict);
+    connect(m_compare, &QPushButton::clicked, this, [this] {
+        m_workbench.selectTrial(m_child.value().id);
+        m_workbench.setBaseline(m_parent.id);
+        m_workbench.showTab(Tab::Compare);
+    });
+}
+
+void ForkResult::measure(const Trial& edited, std::function<void()> stored) {
+    showProblem(tr("Building, checking and timing…"),
+                tr("The result is stored as a child of #%1.").arg(edited.record.id));
+    m_parent = edited.record;
+    m_measuring = true;
+    m_workbench.lab().measure(
+        edited, this,
+        [this, stored = std::move(stored), turn = m_clearings](const TuningRecord& child) {
+            if (turn != m_clearings)
+                return;
+            m_measuring = false;
+            m_child = child;
+            stored();
+            if (assess(m_parent, child, {}).canBeTimed && child.codeHash != m_parent.codeHash)
+                SideBySide::of(m_workbench).time(m_parent.id, child.id);
+            showVerdict();
+        },
+        [this, turn = m_clearings](const QString& message) {
+            if (turn != m_clearings) {
+                m_workbench.warn(message);
+                return;
+            }
+            m_measuring = false;
+            showProblem(tr("✕ Not timed"), message);
+        });
+}
+
+void ForkResult::showVerdict() {
+    if (!m_child)
+        return;
+    const SideBySide& timings = SideBySide::of(m_workbench);
+    Assessment assessment = assess(m_parent, *m_child, timings.find(m_parent.id, m_child->id));
+    if (const std::optional<double> seconds = reportedSeconds(*m_child)) {
+        const QString stored = tr("✓ Stored as #%1: %2").arg(m_child->id).arg(timeText(*seconds));
+        if (timings.isTiming(m_parent.id, m_child->id))
+            assessment = {.headline = stored,
+                          .detail = tr("Timing it beside #%1…").arg(m_parent.id)};
+        else if (!assessment.canBeTimed)
+            assessment = {.headline = stored, .detail = assessment.headline};
+    }
+    m_verdict->present(assessment);
+    m_compare->show();
+}
+
+void ForkResult::showProblem(const QString& headline, const QString& detail) {
+    m_child.reset();
+    m_verdict->present({.headline = headline, .detail = detail});
+    m_compare->hide();
+    show();
+}
+
+void ForkResult::clear() {
+    ++m_clearings;
+    m_measuring = false;
+    m_child.reset();
+    hide();
+}
+
+} // namespace hone::gui

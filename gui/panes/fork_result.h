@@ -1,0 +1,42 @@
+#pragma once
+#include "db/records.h"
+
+#include <QWidget>
+
+class QPushButton;
+
+namespace hone {
+struct Trial;
+}
+
+namespace hone::gui {
+
+class VerdictView;
+class Workbench;
+
+/// Has an edited trial built, checked, stored and timed beside its parent, and shows how it fared.
+class ForkResult final : public QWidget {
+    Q_OBJECT
+public:
+    explicit ForkResult(Workbench& workbench);
+
+    /// `edited.record` is the parent's. Calls `stored` once the schedule is in the database.
+    void measure(const Trial& edited, std::function<void()> stored);
+    [[nodiscard]] bool isMeasuring() const { return m_measuring; }
+    void showProblem(const QString& headline, const QString& detail);
+    /// Hides it. A measurement under way is still stored, but not shown.
+    void clear();
+
+private:
+    void showVerdict();
+
+    Workbench& m_workbench;
+    VerdictView* m_verdict;
+    QPushButton* m_compare;
+    TuningRecord m_parent;
+    std::optional<TuningRecord> m_child;
+    bool m_measuring = false;
+    int m_clearings = 0;
+};
+
+} // namespace hone::gui

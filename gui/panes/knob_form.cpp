@@ -1,0 +1,98 @@
+#include "gui/panes/knob_form.h"
+
+#include "gui/models/text.h"
+#include "gui/models/trial_set.h"
+
+#include <QAbstractItemView>
+#include <QComboBox>
+#include <QEvent>
+#include <QFormLayout>
+#include <QLabel>
+#include <QScrollBar>
+
+namespace hone::gui {
+
+KnobForm::KnobForm() {
+    setWidgetResizable(true);
+    setFrameShape(QFrame::NoFrame);
+    setFocusPolicy(Qt::NoFocus);
+    setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+    setAccessibleName(tr("Knobs"));
+}
+
+void KnobForm::setKnobs(const std::vector<Trace::Entry>& entries) {
+    std::vector<Trace::Entry> open = entries;
+    std::erase_if(open, [](const Trace::Entry& entry) { return entry.knob->options.size() < 2; });
+    QStringList names;
+    for (const Trace::Entry& entry : open)
+        names << qt(entry.knob->name);
+    if (names != m_names)
+        rebuild(names);
+    for (int row = 0; row < countOf(open); ++row) {
+        std::vector<std::string> decisions;
+        for (const Knob::Option& option : open[row].knob->options)
+            decisions.push_back(option.decision.name);
+        std::ranges::sort(decisions, naturallyBefore);
+        QComboBox* list = m_lists[row];
+        list->clear();
+        for (const std::string& decision : decisions)
+            list->addItem(qt(decision));
+        list->setCurrentText(qt(open[row].decision));
+        list->setToolTip(plainToolTip(names[row] + " = " + list->currentText()));
+        list->view()->setMinimumWidth(list->view()->sizeHintForColumn(0) + 2 * list->height());
+    }
+}
+
+void KnobForm::rebuild(const QStringList& names) {
+    const QWidget* focused = focusWidget();
+    const QString focus = focused && focused->hasFocus() ? focused->objectName() : QString();
+    const int top = verticalScrollBar()->value();
+    m_names = names;
+    m_lists.clear();
+    auto* form = new QWidget;
+    auto* layout = new QFormLayout(form);
+    layout->setContentsMargins(0, 0, 4, 0);
+    layout->setRowWrapPolicy(QFormLayout::WrapLongRows);
+    layout->setVerticalSpacing(4);
+    for (const QString& name : names) {
+        auto* list = new QComboBox;
+        list->setObjectName(name);
+        list->setAccessibleName(name);
+        list->setFocusPolicy(Qt::StrongFocus);
+        list->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
+        list->setMinimumContentsLength(6);
+        list->installEventFilter(this);
+        // Queued, because the answer may replace the list that asks.
+        connect(
+            list, &QComboBox::textActivated, this,
+            [this, name](const QString& decision) { emit chosen(name, decision); },
+            Qt::QueuedConnection);
+        auto* label = new QLabel;
+        label->setTextFormat(Qt::PlainText);
+        label->setText(name);
+        layout->addRow(label, list);
+        m_lists << list;
+    }
+    setWidget(form);
+    // New widgets join the end of the window's tab order unless they are told otherwise.
+    QWidget* before = this;
+    setFocusPolicy(Qt::TabFocus);
+    for (QComboBox* list : std::as_const(m_lists)) {
+        setTabOrder(std::exchange(before, list), list);
+        if (list->objectName() == focus)
+            list->setFocus();
+    }
+    setFocusPolicy(Qt::NoFocus);
+    verticalScrollBar()->setValue(top);
+}
+
+bool KnobForm::eventFilter(QObject* watched, QEvent* event) {
+    // The wheel scrolls the form; it must not turn whichever knob passes under the pointer.
+    if (event->type() == QEvent::Wheel && qobject_cast<QComboBox*>(watched)) {
+        event->ignore();
+        return true;
+    }
+    return QScrollArea::eventFilter(watched, event);
+}
+
+} // namespace hone::gui

@@ -1,0 +1,111 @@
+#include "gui/panes/listing_view.h"
+
+#include "engine/backend/listings.h"
+#include "gui/look.h"
+#include "gui/models/schedule_draft.h"
+#include "gui/models/text.h"
+#include "gui/widgets/code_editor.h"
+
+#include <QComboBox>
+#include <QLabel>
+#include <QScrollBar>
+#include <QVBoxLayout>
+
+namespace hone::gui {
+namespace {
+
+const ListingKind& chosenKind(const QComboBox* kinds) {
+    return listingKindNamed(kinds->currentData().toString().toStdString());
+}
+
+} // namespace
+
+ListingView::ListingView(Lab& lab)
+    : m_kinds(new QComboBox), m_caption(colouredLabel(&Colours::muted)),
+      m_editor(new CodeEditor(Syntax::Loops, tr("Listing"))), m_jobs(lab) {
+    for (const ListingKind& kind : listingKinds()) {
+        if (kind.name != "schedule")
+            m_kinds->addItem(qt(std::string(kind.title)), qt(std::string(kind.name)));
+    }
+    m_kinds->setObjectName("listingKind");
+    m_kinds->setAccessibleName(tr("Kind of listing"));
+    m_caption->setObjectName("listingCaption");
+    m_caption->setWordWrap(false);
+    m_editor->setObjectName("listing");
+    auto* header = new QHBoxLayout;
+    header->addWidget(m_kinds);
+    header->addWidget(m_caption, 1);
+    auto* layout = new QVBoxLayout(this);
+    layout->setContentsMargins({});
+    layout->setSpacing(4);
+    layout->addLayout(header);
+    layout->addWidget(m_editor);
+
+    m_pause.setSingleShot(true);
+    m_pause.setInterval(200);
+    connect(&m_pause, &QTimer::timeout, this, &ListingView::compile);
+    connect(&m_jobs, &ListingJobs::failed, this, &ListingView::showMessage);
+    connect(m_kinds, &QComboBox::currentIndexChanged, this, [this] {
+        m_editor->setSyntax(syntaxOfListing(chosenKind(m_kinds).name));
+        showMessage({});
+        refresh();
+    });
+}
+
+void ListingView::setDraft(std::shared_ptr<const ScheduleDraft> draft, int line) {
+    m_draft = std::move(draft);
+    m_line = line;
+    refresh();
+}
+
+void ListingView::setLine(int line) {
+    if (std::exchange(m_line, line) != line && !chosenKind(m_kinds).compiles)
+        refresh();
+}
+
+void ListingView::refresh() {
+    m_jobs.cancel();
+    m_pause.stop();
+    if (!m_draft) {
+        showMessage({});
+    } else if (!chosenKind(m_kinds).compiles) {
+        const ScheduleDraft::Nest nest = m_draft->nestAt(m_line);
+        showText(nest.text);
+        m_editor->setLitLines(nest.litLines);
+        if (!nest.litLines.isEmpty())
+            m_editor->revealLine(std::ranges::min(nest.litLines));
+        m_caption->setText(nest.afterLine > 0 ? tr("after line %1").arg(nest.afterLine)
+                                              : tr("after all steps"));
+    } else if (m_draft->error()) {
+        m_caption->setText(tr("out of date until the error is mended"));
+    } else {
+        m_caption->setText(tr("compiling…"));
+        m_pause.start();
+    }
+}
+
+void ListingView::compile() {
+    m_jobs.request(
+        true,
+        [trial = m_draft->edited().value(), print = chosenKind(m_kinds).print] {
+            return qt(print(trial.trace, trial.target));
+        },
+        [this](const QString& text) {
+            showText(text);
+            m_caption->setText(tr("%L1 lines").arg(text.count('\n')));
+        });
+}
+
+void ListingView::showText(const QString& text) {
+    m_editor->clearError();
+    m_editor->showListing(text, m_editor->verticalScrollBar()->value() + 1);
+}
+
+void ListingView::showMessage(const QString& message) {
+    showText({});
+    m_caption->clear();
+    if (!message.isEmpty())
+        m_editor->showError(Error(message.toStdString()));
+}
+
+} // namespace hone::gui

@@ -1,0 +1,40 @@
+#pragma once
+#include "gui/models/listing_jobs.h"
+
+#include <QTimer>
+#include <QWidget>
+
+class QComboBox;
+class QLabel;
+
+namespace hone::gui {
+
+class CodeEditor;
+class ScheduleDraft;
+
+/// What a schedule turns into: its loop nest at the cursor's step, or a compiled listing.
+class ListingView final : public QWidget {
+    Q_OBJECT
+public:
+    explicit ListingView(Lab& lab);
+
+    /// Call it whenever the text has changed. `draft` may be null.
+    void setDraft(std::shared_ptr<const ScheduleDraft> draft, int line);
+    void setLine(int line);
+
+private:
+    void refresh();
+    void compile();
+    void showText(const QString& text);
+    void showMessage(const QString& message);
+
+    std::shared_ptr<const ScheduleDraft> m_draft;
+    int m_line = 1;
+    QComboBox* m_kinds;
+    QLabel* m_caption;
+    CodeEditor* m_editor;
+    QTimer m_pause; ///< Compiling waits until the typing rests.
+    ListingJobs m_jobs;
+};
+
+} // namespace hone::gui

@@ -1,0 +1,30 @@
+#include "gui/panes/verdict_view.h"
+
+#include "gui/look.h"
+#include "gui/models/comparison.h"
+
+#include <QLabel>
+#include <QVBoxLayout>
+
+namespace hone::gui {
+
+VerdictView::VerdictView(const QString& name)
+    : m_headline(headingLabel(1.15)), m_detail(colouredLabel(&Colours::muted)) {
+    m_headline->setObjectName(name);
+    m_detail->setObjectName(name + "Detail");
+    auto* layout = new QVBoxLayout(this);
+    layout->setContentsMargins({});
+    layout->setSpacing(2);
+    layout->addWidget(m_headline);
+    layout->addWidget(m_detail);
+}
+
+void VerdictView::present(const Assessment& assessment) {
+    m_headline->setText(assessment.headline);
+    setColour(m_headline, assessment.verdict == Verdict::Faster   ? &Colours::good
+                          : assessment.verdict == Verdict::Slower ? &Colours::bad
+                                                                  : &Colours::text);
+    setTextOrHide(m_detail, assessment.detail);
+}
+
+} // namespace hone::gui

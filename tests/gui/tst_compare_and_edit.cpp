@@ -1,0 +1,259 @@
+/// Learning why one trial beats another, and editing one by hand, in the real window.
+#include "engine/backend/listings.h"
+#include "engine/search/queries.h"
+#include "engine/support/text_file.h"
+#include "gui/plots/plot.h"
+#include "gui/widgets/code_editor.h"
+#include "tests/gui/support/test_registry.h"
+#include "tests/gui/support/window_fixture.h"
+
+#include <QApplication>
+#include <QComboBox>
+#include <QFileDialog>
+#include <QLabel>
+#include <QLineEdit>
+#include <QMessageBox>
+#include <QPushButton>
+#include <QScrollBar>
+#include <QTabBar>
+#include <QTimer>
+#include <QTreeView>
+
+namespace hone::gui {
+
+class CompareAndEditTest : public QObject {
+    Q_OBJECT
+
+    Workbench& workbench() { return m_fixture->workbench(); }
+    CodeEditor& editor(const QString& name) { return m_fixture->find<CodeEditor>(name); }
+    QString label(const QString& name) { return m_fixture->find<QLabel>(name).text(); }
+    bool says(const QString& name, const QString& words) {
+        return eventually([&] { return label(name).contains(words); });
+    }
+    void press(const QString& name) {
+        QTest::mouseClick(&m_fixture->find<QPushButton>(name), Qt::LeftButton);
+    }
+
+    /// Presses a button that opens a dialog, and lets `answer` end that.
+    template <typename Dialog>
+    bool pressAndAnswer(const QString& name, const std::function<void(Dialog&)>& answer) {
+        bool asked = false;
+        QTimer timer;
+        connect(&timer, &QTimer::timeout, [&] {
+            auto* dialog = qobject_cast<Dialog*>(QApplication::activeModalWidget());
+            if (dialog && !std::exchange(asked, true))
+                answer(*dialog);
+        });
+        timer.start(10);
+        press(name);
+        return asked;
+    }
+    bool pressAndChoose(const QString& name, const QString& path) {
+        return pressAndAnswer<QFileDialog>(name, [&](QFileDialog& dialog) {
+            dialog.findChild<QLineEdit*>("fileNameEdit")->setText(path);
+            static_cast<QDialog&>(dialog).accept();
+        });
+    }
+    bool closeFork(QMessageBox::StandardButton button) {
+        return pressAndAnswer<QMessageBox>("closeFork",
+                                           [&](QMessageBox& box) { box.button(button)->click(); });
+    }
+
+    bool forkTheBest() {
+        m_fixture->window().activateWindow();
+        workbench().fork(m_best);
+        return QTest::qWaitForWindowActive(&m_fixture->window()) &&
+               says("codeTitle", QString("Fork of #%1").arg(m_best));
+    }
+    void typeAtTheEnd(const QString& text) {
+        QTest::keyClick(&editor("schedule"), Qt::Key_End, Qt::ControlModifier);
+        QTest::keyClicks(&editor("schedule"), text);
+    }
+    /// A valid trial with another register tile than the best, and so other code at every level.
+    RecordId rival() {
+        const TrialSet& trials = workbench().trials();
+        const KnobColumn& tile = trials.knobs().at(trials.knobNamed("C.register_tile"));
+        for (int row = 0; row < trials.size(); ++row) {
+            if (trials[row].isTimed() && tile.codes[row] != tile.codes[trials.rowOf(m_best)])
+                return trials[row].id;
+        }
+        return 0;
+    }
+    void checkDiffs(RecordId baseline);
+
+    std::unique_ptr<WindowFixture> m_fixture;
+    RecordId m_best = 0;
+
+private slots:
+    void init() {
+        m_fixture = std::make_unique<WindowFixture>();
+        QVERIFY(m_fixture->tune());
+        m_best = workbench().currentTrialId();
+    }
+    void cleanup() { m_fixture.reset(); }
+
+    void learnsWhyOneBeatsAnother() {
+        const RecordId baseline = rival();
+        QVERIFY(baseline != 0);
+        workbench().selectTrial(baseline);
+        workbench().showTab(Tab::Compare);
+        QVERIFY(eventually([&] {
+            return m_fixture->find<QPushButton>("pinForComparison").text() ==
+                   QString("Pin #%1 as the baseline").arg(baseline);
+        }));
+        press("pinForComparison");
+        QVERIFY(says("verdict", "is the baseline itself"));
+        workbench().selectTrial(m_best);
+        QVERIFY(says("verdictDetail", "It took"));
+        QCOMPARE(m_fixture->find<QTreeView>("differences").model()->rowCount(),
+                 countOf(differingDecisions(workbench().baseline()->record,
+                                            workbench().currentTrial()->record)));
+        press("timeSideBySide");
+        QVERIFY(says("verdictDetail", "95% interval"));
+        QVERIFY(m_fixture->find<Plot>("samples").figure().caption.contains("side by side"));
+        checkDiffs(baseline);
+
+        press("explainDifference");
+        auto& waterfall = m_fixture->find<Plot>("waterfall");
+        QVERIFY(
+            eventually([&] { return waterfall.isVisible() && waterfall.positionOf(baseline); }));
+        const std::vector<QString> bars = waterfall.figure().y.categories;
+        QVERIFY(bars.size() >= 3);
+        const QPoint bar = *waterfall.positionOf(baseline);
+        QTest::mouseClick(m_fixture->window().windowHandle(), Qt::LeftButton, {},
+                          waterfall.mapTo(&m_fixture->window(), bar));
+        QVERIFY(says("verdict", "is the baseline itself"));
+        QCOMPARE(waterfall.figure().y.categories, bars);
+        QCOMPARE(m_fixture->warning(), "");
+    }
+
+    void editsByHand() {
+        QVERIFY(forkTheBest());
+        CodeEditor& schedule = editor("schedule");
+        const QString original = schedule.toPlainText();
+        auto& tile = m_fixture->find<QComboBox>("C.register_tile");
+        const QString before = tile.currentText();
+        QTest::keyClick(&tile, tile.currentIndex() == 0 ? Qt::Key_Down : Qt::Key_Up);
+        const QString decision = "# knob C.register_tile = " + tile.currentText() + '\n';
+        QVERIFY(eventually([&] { return schedule.toPlainText().contains(decision); }));
+        QVERIFY(!label("codeState").contains("custom"));
+        QTest::keyClick(&schedule, Qt::Key_Z, Qt::ControlModifier);
+        QCOMPARE(schedule.toPlainText(), original);
+        QCOMPARE(m_fixture->find<QComboBox>("C.register_tile").currentText(), before);
+
+        typeAtTheEnd("prefetch C Z 64");
+        QVERIFY(label("codeState").contains("custom"));
+        QCOMPARE(schedule.errorLine(), schedule.blockCount());
+        QVERIFY(schedule.errorText().contains("no stage is named 'Z'"));
+        QTest::keyClick(&schedule, Qt::Key_F5);
+        QVERIFY(says("forkVerdict", "Not timed"));
+
+        schedule.undo();
+        QVERIFY(!label("codeState").contains("custom"));
+        typeAtTheEnd("prefetch C C 64");
+        QCOMPARE(schedule.errorText(), "");
+        const CodeEditor& nest = editor("listing");
+        QCOMPARE(nest.litLines().size(), 1);
+        QVERIFY(nest.toPlainText()
+                    .section('\n', nest.litLines()[0] - 1)
+                    .trimmed()
+                    .startsWith("prefetch C +64"));
+        QTest::keyClick(&schedule, Qt::Key_Up);
+        QVERIFY(!nest.toPlainText().contains("prefetch C +64"));
+
+        QTest::keyClick(&schedule, Qt::Key_F5);
+        QVERIFY(says("forkVerdictDetail", "95% interval"));
+        QVERIFY(!label("codeState").contains("not timed"));
+        press("compareWithParent");
+        QVERIFY(says("verdictDetail", "95% interval"));
+        const std::shared_ptr<const LoadedTrial> child = workbench().currentTrial();
+        QCOMPARE(child->record.parent, m_best);
+        QCOMPARE(child->replayed->trace.steps().back().name, "prefetch");
+    }
+
+    void showsEveryListingOfTheCurrentTrial() {
+        workbench().showTab(Tab::Code);
+        auto& kinds = m_fixture->find<QComboBox>("listingKind");
+        for (const RecordId id : {m_best, rival()}) {
+            workbench().selectTrial(id);
+            QVERIFY(says("codeTitle", QString("Trial #%1").arg(id)));
+            QVERIFY(editor("schedule").isReadOnly());
+            const std::shared_ptr<const Trial> trial = workbench().currentTrial()->replayed;
+            for (const ListingKind& kind : listingKinds().subspan(1)) {
+                kinds.setCurrentText(QString::fromUtf8(kind.title));
+                const auto wanted = QString::fromStdString(kind.print(trial->trace, trial->target));
+                QVERIFY(
+                    eventually([&] { return editor("listing").toPlainText() + '\n' == wanted; }));
+            }
+        }
+    }
+
+    void neverLosesAnEdit() {
+        QVERIFY(forkTheBest());
+        typeAtTheEnd("# mine");
+        const QString mine = editor("schedule").toPlainText();
+        workbench().selectTrial(rival());
+        QVERIFY(m_fixture->tune("softmax M=8 N=64", 3));
+        workbench().showTab(Tab::Code);
+        QVERIFY(closeFork(QMessageBox::Cancel));
+        QCOMPARE(editor("schedule").toPlainText(), mine);
+
+        workbench().open(m_fixture->pathOf("other.db").toStdString());
+        QVERIFY(says("forkVerdict", "another database"));
+        QVERIFY(!m_fixture->find<QPushButton>("runFork").isEnabled());
+        QCOMPARE(editor("schedule").toPlainText(), mine);
+        QVERIFY(closeFork(QMessageBox::Discard));
+        QVERIFY(says("codeMessage", "Once a run has trials"));
+    }
+
+    void savesAndOpensSchedules() {
+        QVERIFY(forkTheBest());
+        typeAtTheEnd("# mine");
+        const QString mine = editor("schedule").toPlainText();
+        const QString path = m_fixture->pathOf("my own.schedule");
+        QVERIFY(pressAndChoose("saveSchedule", m_fixture->pathOf("my own")));
+        QCOMPARE(QString::fromStdString(readTextFile(path.toStdString())), mine);
+        QVERIFY(!closeFork(QMessageBox::Cancel));
+        QVERIFY(says("codeTitle", "Trial"));
+
+        const QString fromWindows =
+            QChar(QChar::ByteOrderMark) + QString(mine).replace("\n", "\r\n");
+        writeFile(path.toStdString(), fromWindows.toStdString());
+        QVERIFY(pressAndChoose("openSchedule", path));
+        QCOMPARE(editor("schedule").toPlainText(), mine);
+        QVERIFY(label("codeTitle").startsWith("Fork"));
+
+        writeFile(path.toStdString(), std::string(1 << 20, '#'));
+        QVERIFY(pressAndChoose("openSchedule", path));
+        QVERIFY(m_fixture->warning().contains("my own.schedule"));
+        QCOMPARE(editor("schedule").toPlainText(), mine);
+    }
+};
+
+void CompareAndEditTest::checkDiffs(RecordId baseline) {
+    auto& views = m_fixture->find<QTabBar>("compareViews");
+    CodeEditor& first = editor("diffFirst");
+    CodeEditor& second = editor("diffSecond");
+    const std::shared_ptr<const Trial> best = workbench().currentTrial()->replayed;
+    int view = views.count() - countOf(listingKinds());
+    for (const ListingKind& kind : listingKinds()) {
+        QTest::mouseClick(&views, Qt::LeftButton, {}, views.tabRect(view++).center());
+        const auto wanted = QString::fromStdString(kind.print(best->trace, best->target));
+        QVERIFY(eventually([&] {
+            return first.blockCount() == second.blockCount() &&
+                   second.toPlainText().simplified() == wanted.simplified();
+        }));
+        QVERIFY(label("diffFirstName").startsWith(QString("Baseline #%1 ").arg(baseline)));
+        m_fixture->find<QAction>("previousDifference").trigger();
+        QVERIFY(label("diffPosition").startsWith("Difference"));
+        QCOMPARE(first.cursorLine(), second.cursorLine());
+    }
+    first.verticalScrollBar()->setValue(17);
+    QCOMPARE(second.verticalScrollBar()->value(), 17);
+}
+
+HONE_GUI_TEST(CompareAndEditTest)
+
+} // namespace hone::gui
+
+#include "tst_compare_and_edit.moc"
