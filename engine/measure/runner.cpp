@@ -1,8 +1,10 @@
 #include "engine/measure/runner.h"
 
 #include "db/error.h"
+#include "engine/backend/cpu/host.h"
 #include "engine/ir/structure.h"
 #include "engine/measure/worker_client.h"
+#include "engine/target/target_json.h"
 
 #include <algorithm>
 
@@ -43,6 +45,12 @@ class WorkerRunner final : public Runner {
 public:
     explicit WorkerRunner(const WorkerOptions& options)
         : m_graceSeconds(options.graceSeconds), m_worker(options.command) {}
+
+    [[nodiscard]] bool isMachineOf(const Target& target) const override {
+        Target host = hostTarget(target.threads);
+        host.cold = target.cold;
+        return identityOf(host) == identityOf(target);
+    }
 
     bool prepare(const MeasureTask& task, const Interruption& interruption) override {
         TaskText text = toText(task);
@@ -111,7 +119,7 @@ private:
 
     double m_graceSeconds;
     WorkerClient m_worker;
-    std::optional<TaskText> m_prepared; ///< The task whose reference the worker holds, if it runs.
+    std::optional<TaskText> m_prepared; ///< The latest task, whose reference the worker surely holds.
 };
 
 } // namespace

@@ -43,6 +43,9 @@ class Runner {
 public:
     virtual ~Runner() = default;
 
+    /// False if `target` describes another machine than the one that runs the kernels.
+    [[nodiscard]] virtual bool isMachineOf(const Target& /*target*/) const { return true; }
+
     /// Draws inputs and computes the reference, which otherwise the first `run` of a task does.
     /// Returns false if interrupted.
     virtual bool prepare(const MeasureTask& task, const Interruption& interruption) = 0;

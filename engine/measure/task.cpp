@@ -34,14 +34,21 @@ double totalPoints(const Program& workload) {
     return points;
 }
 
-void checkFitsInMemory(const Program& workload) {
-    double needed = 0;
-    int largest = 0;
+double checkingBytes(const Program& workload) {
+    double bytes = 0;
     for (int number = 0; number < workload.size(); ++number) {
         const Stage& stage = workload[number];
-        needed += static_cast<double>(stage.elementCount()) *
-                  (copiesOf(stage.role) * bytesOf(stage.type) + bytesOf(ScalarType::F64));
-        if (stage.elementCount() > workload[largest].elementCount())
+        bytes += static_cast<double>(stage.elementCount()) *
+                 (copiesOf(stage.role) * bytesOf(stage.type) + bytesOf(ScalarType::F64));
+    }
+    return bytes;
+}
+
+void checkFitsInMemory(const Program& workload) {
+    const double needed = checkingBytes(workload);
+    int largest = 0;
+    for (int number = 0; number < workload.size(); ++number) {
+        if (workload[number].elementCount() > workload[largest].elementCount())
             largest = number;
     }
     if (const double usable = usableMemoryBytes(); needed > usable)

@@ -20,8 +20,11 @@ struct MeasureTask {
 /// How many times the stages' bodies are evaluated, those on constants alone included.
 [[nodiscard]] double totalPoints(const Program& workload);
 
-/// Throws Error if the workload's tensors, with the copies that checking needs, do not fit in the
-/// memory that this process may use. It allocates nothing, so call it before storing anything.
+/// The workload's tensors, with the copies that checking and timing need.
+[[nodiscard]] double checkingBytes(const Program& workload);
+
+/// Throws Error if those bytes do not fit in the memory that this process may use.
+/// It allocates nothing, so call it before storing anything.
 void checkFitsInMemory(const Program& workload);
 
 /// When to give up waiting. Work that is given up has no result, and is no failed trial.

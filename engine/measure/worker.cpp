@@ -1,11 +1,11 @@
 #include "engine/measure/worker.h"
 
 #include "db/error.h"
-#include "engine/frontend/workload.h"
 #include "engine/measure/guarded_buffer.h"
 #include "engine/measure/protocol.h"
 #include "engine/measure/roof_probe.h"
-#include "engine/measure/test_bench.h"
+#include "engine/measure/task_cache.h"
+#include "engine/support/system_limits.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -20,48 +20,30 @@
 namespace hone {
 namespace {
 
-/// Answers requests, and keeps the latest task between them.
+/// Answers requests, and keeps the latest tasks between them.
 class Worker {
 public:
     Reply operator()(const BuildRequest& request) {
-        Program program = load(request.task).workload;
+        Program program = m_tasks.task(request.task).workload;
         for (const Step& step : request.steps)
             program = applyStep(program, step);
         checkSchedule(program);
         return compileForCpu(program, request.task.target);
     }
     Reply operator()(const PrepareRequest& request) {
-        benchFor(request.task).prepare();
+        m_tasks.bench(request.task).prepare();
         return Prepared{};
     }
     Reply operator()(const RunRequest& request) {
-        return benchFor(request.task).run(request.candidate, request.incumbent);
+        return m_tasks.bench(request.task).run(request.candidate, request.incumbent);
     }
     Reply operator()(const RetimeRequest& request) {
-        return benchFor(request.task).retime(request.leaders, request.budgetSeconds);
+        return m_tasks.bench(request.task).retime(request.leaders, request.budgetSeconds);
     }
     Reply operator()(const RoofRequest& request) const { return probeRoof(request.target); }
 
 private:
-    const MeasureTask& load(const TaskText& text) {
-        if (m_text != text) {
-            m_bench.reset();
-            m_task = {parseWorkload(text.workload).program, text.target, text.tolerance};
-            m_text = text;
-        }
-        return m_task;
-    }
-
-    TestBench& benchFor(const TaskText& text) {
-        load(text);
-        if (!m_bench)
-            m_bench = std::make_unique<TestBench>(m_task);
-        return *m_bench;
-    }
-
-    std::optional<TaskText> m_text;
-    MeasureTask m_task;
-    std::unique_ptr<TestBench> m_bench;
+    TaskCache m_tasks{usableMemoryBytes() / 4};
 };
 
 Reply answer(Worker& worker, std::string_view line) {

@@ -60,6 +60,8 @@ struct MeasureCallback {
     /// May be empty. Called as each trial ends and before anyone hears of it, to keep it and give
     /// it its id. An Error from this ends the run, which could only lose its further trials.
     std::function<void(Database&, TuningRecord&)> keepTrial;
+    /// May be empty. Called once the task's run has ended, with the trials that were re-timed.
+    std::function<void(const SearchTask&, std::span<const RecordId> leaders)> afterRun;
 };
 
 /// Without it, trials have negative ids and last only as long as the outcome.
@@ -73,7 +75,7 @@ struct MeasureCallback {
 inline constexpr double batchCommandSeconds = 10;
 
 /// Runs a program, without a shell, with the batch as JSON on its standard input. What it prints
-/// goes to standard error. It is killed after `timeoutSeconds`.
+/// goes to standard error. One that overruns `timeoutSeconds` is killed and not run again.
 /// Throws Error at once if `command` has no word or an open quote.
 [[nodiscard]] MeasureCallback runOnBatch(const std::string& command,
                                          double timeoutSeconds = batchCommandSeconds);

@@ -45,6 +45,9 @@ struct RunOptions {
     double weight = 1;
     std::string group; ///< Shared by the runs of one search over several tasks; else empty.
     std::string knob;  ///< Of a Sweep.
+    /// The name, source and parameters that its knobs are named after, if the database first
+    /// stored the workload in other words.
+    std::optional<WorkloadRecord> spelling;
     bool operator==(const RunOptions&) const = default;
 };
 

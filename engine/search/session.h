@@ -5,12 +5,12 @@
 namespace hone {
 
 /// A search that its caller drives one round at a time. It must not outlive its Session.
-/// Dropping it before `finish` leaves its runs stopped, without a re-timing.
+/// Dropping it before `finish` leaves its runs as if they had been killed.
 class Search {
 public:
     virtual ~Search() = default;
     /// Proposes, builds and times one batch, which a request or the budget may cut short. It waits
-    /// while the search is paused. Nothing once the search is over.
+    /// while the search is paused. Nothing once the search is over, until it is extended.
     [[nodiscard]] virtual std::optional<Batch> nextRound() = 0;
     /// Re-times the leaders and stores the end. Call it once; early, it counts as a stop.
     virtual JobOutcome finish() = 0;

@@ -1,4 +1,4 @@
-#include "engine/search/standings.h"
+#include "engine/search/session/standings.h"
 
 #include "engine/measure/timing.h"
 

@@ -1,0 +1,42 @@
+#include "engine/measure/task_cache.h"
+
+#include "engine/frontend/workload.h"
+
+#include <algorithm>
+
+namespace hone {
+
+TaskCache::Entry& TaskCache::use(const TaskText& text) {
+    // Each bench also has sleeping threads and mappings, however small its tensors are.
+    constexpr std::size_t mostTasks = 64;
+    if (const auto known = std::ranges::find(m_entries, text, &Entry::text);
+        known != m_entries.end())
+        m_entries.splice(m_entries.begin(), m_entries, known);
+    else
+        m_entries.push_front(
+            {text, {parseWorkload(text.workload).program, text.target, text.tolerance}});
+    if (m_entries.size() > mostTasks)
+        m_entries.pop_back();
+    return m_entries.front();
+}
+
+TestBench& TaskCache::bench(const TaskText& text) {
+    Entry& wanted = use(text);
+    if (wanted.bench)
+        return *wanted.bench;
+    double bytes = checkingBytes(wanted.task.workload);
+    for (Entry& entry : m_entries) {
+        bytes += entry.bench ? checkingBytes(entry.task.workload) : 0;
+        if (bytes > m_maxBytes)
+            entry.bench.reset();
+    }
+    wanted.bench = std::make_unique<TestBench>(wanted.task);
+    return *wanted.bench;
+}
+
+bool TaskCache::holdsBenchOf(const TaskText& text) const {
+    const auto known = std::ranges::find(m_entries, text, &Entry::text);
+    return known != m_entries.end() && known->bench;
+}
+
+} // namespace hone

@@ -1,0 +1,34 @@
+#pragma once
+#include "engine/measure/protocol.h"
+#include "engine/measure/test_bench.h"
+
+#include <list>
+
+namespace hone {
+
+/// A worker's tasks with their tensors and references, so that returning to one costs nothing.
+/// The latest is always kept, and as many before it as fit in `maxBytes` with it.
+/// What a call returns lasts until the next call. Both throw Error for text that is no workload.
+class TaskCache {
+public:
+    explicit TaskCache(double maxBytes) : m_maxBytes(maxBytes) {}
+
+    [[nodiscard]] const MeasureTask& task(const TaskText& text) { return use(text).task; }
+    [[nodiscard]] TestBench& bench(const TaskText& text);
+
+    [[nodiscard]] bool holdsBenchOf(const TaskText& text) const;
+
+private:
+    struct Entry {
+        TaskText text;
+        MeasureTask task;
+        std::unique_ptr<TestBench> bench;
+    };
+
+    Entry& use(const TaskText& text);
+
+    double m_maxBytes;
+    std::list<Entry> m_entries; ///< Latest first.
+};
+
+} // namespace hone

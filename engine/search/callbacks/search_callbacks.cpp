@@ -1,0 +1,98 @@
+#include "engine/ir/structure.h"
+#include "engine/search/callbacks.h"
+#include "engine/search/import.h"
+#include "engine/search/transfer.h"
+#include "engine/target/target_json.h"
+
+#include <fmt/core.h>
+
+namespace hone {
+namespace {
+
+/// A log that is read once, for all tasks.
+class PreloadedLog {
+public:
+    explicit PreloadedLog(const std::filesystem::path& path) : m_name(path.string()), m_reader(path) {}
+
+    std::vector<TuningRecord> trialsFor(const SearchTask& task, const Interruption& interruption) {
+        read(task, interruption);
+        const auto found = m_records.find({structuralHash(task.workload.program), identityOf(task.target)});
+        if (found == m_records.end()) {
+            if (!m_records.empty()) {
+                task.warn(fmt::format("'{}' has no record of {} on {}", m_name,
+                                      describe(task.workload), describe(task.target)));
+            }
+            return {};
+        }
+        report(task, addLogRecords(task.database, found->second).skipped);
+        std::vector<TuningRecord> trials;
+        for (const LogRecord& record : found->second) {
+            if (const std::optional<RecordId> id = task.database.findTrial(record.trial.uid)) {
+                for (DecisionRecord& decision : trials.emplace_back(task.database.tuningRecord(*id).value()).trace)
+                    decision.knobJson = std::string();
+            }
+        }
+        return trials;
+    }
+
+private:
+    void read(const SearchTask& task, const Interruption& interruption) {
+        const std::size_t reported = m_reader.skipped().size();
+        while (!interruption.isDue()) {
+            std::optional<LogRecord> record = m_reader.readNext();
+            if (!record)
+                break;
+            std::vector<LogRecord>& kin = m_records[{record->workload.hash, record->target.key}];
+            kin.push_back(*std::move(record));
+        }
+        report(task, std::span(m_reader.skipped()).subspan(reported));
+    }
+
+    /// One warning for each other tuner, and one for the rest.
+    void report(const SearchTask& task, std::span<const SkippedLine> skipped) const {
+        std::map<std::string, std::vector<const SkippedLine*>> byTuner;
+        for (const SkippedLine& line : skipped)
+            byTuner[line.tuner].push_back(&line);
+        for (const auto& [tuner, lines] : byTuner) {
+            const std::string cause =
+                tuner.empty() ? lines.front()->reason
+                              : fmt::format("a record of another tuner ({}) cannot be replayed", tuner);
+            task.warn(fmt::format("{}:{}: {}; passing over {}", m_name, lines.front()->line, cause,
+                                  lines.size() == 1 ? "it" : fmt::format("it and {} more", lines.size() - 1)));
+        }
+    }
+
+    std::string m_name;
+    LogReader m_reader;
+    /// By structural hash and target.
+    std::map<std::pair<std::string, std::string>, std::vector<LogRecord>> m_records;
+};
+
+} // namespace
+
+SearchCallback preloadFromDatabase() {
+    return {"preload from the database", [](const SearchTask& task, const Interruption&) {
+                return task.database.trialsOfTask(task.run.workload, task.run.target);
+            }};
+}
+
+SearchCallback preloadFromLog(const std::filesystem::path& path) {
+    return {"preload from a log", [log = std::make_shared<PreloadedLog>(path)](
+                                      const SearchTask& task, const Interruption& interruption) {
+                return log->trialsFor(task, interruption);
+            }};
+}
+
+SearchCallback transferFromSimilar() {
+    return {"transfer", [](const SearchTask& task, const Interruption& interruption) {
+                if (suggestSimilarWinners(task.policy, task.database, task.workload, task.target) > 0)
+                    warmFromSimilar(task.model, task.database, task.workload, task.target, interruption);
+                return std::vector<TuningRecord>{};
+            }};
+}
+
+std::vector<SearchCallback> defaultSearchCallbacks() {
+    return {preloadFromDatabase(), transferFromSimilar()};
+}
+
+} // namespace hone

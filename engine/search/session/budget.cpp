@@ -1,0 +1,95 @@
+#include "engine/search/session/budget.h"
+
+#include "db/error.h"
+#include "engine/backend/cpu/host.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace hone {
+namespace {
+
+/// A task's re-timing gets this share of its time, within these bounds.
+constexpr double retimingShare = 0.06;
+constexpr double briefRetiming = 0.2;
+constexpr double fullRetiming = 1.5;
+/// What starting, storing and reporting take beyond the measurements.
+constexpr double overheadSeconds = 0.13;
+constexpr double overheadPerTask = 0.02;
+
+double retimingWithin(double seconds) {
+    return std::clamp(seconds * retimingShare, std::min(briefRetiming, seconds / 5), fullRetiming);
+}
+
+} // namespace
+
+double RunClock::seconds() const {
+    if (!m_since)
+        return m_seconds;
+    const std::chrono::duration<double> running = std::chrono::steady_clock::now() - *m_since;
+    return m_seconds + running.count();
+}
+
+void RunClock::setRunning(bool running) {
+    m_seconds = seconds();
+    m_since = running ? std::optional(std::chrono::steady_clock::now()) : std::nullopt;
+}
+
+Budget::Budget(TuneOptions options, std::size_t tasks, const RunClock& clock, std::stop_token stop)
+    : m_options(std::move(options)), m_tasks(static_cast<double>(tasks)), m_clock(clock),
+      m_stop(std::move(stop)) {}
+
+std::optional<double> Budget::seconds() const {
+    return isOpen() ? defaultTuneSeconds * m_tasks : m_options.seconds;
+}
+
+void Budget::extend(double seconds, Int trials) {
+    constexpr Int mostTrials = std::numeric_limits<Int>::max();
+    if (!(seconds >= 0) || trials < 0 || trials > mostTrials - m_options.trials.value_or(0))
+        throw Error(fmt::format("a budget cannot grow by {} seconds and {} trials", seconds, trials));
+    TuneOptions extended = m_options;
+    if (const std::optional<double> total = this->seconds())
+        extended.seconds = *total + seconds;
+    if (extended.trials)
+        *extended.trials += trials;
+    if (extended == m_options)
+        throw Error("the search has no such limit to extend");
+    checkOptions(extended);
+    m_options = std::move(extended);
+}
+
+Interruption Budget::interruption(double shortestEnd) const {
+    const std::optional<double> total = seconds();
+    if (!total)
+        return {m_stop};
+    const double reserve = std::min(overheadSeconds + overheadPerTask * m_tasks, *total / 10) +
+                           std::max(m_tasks * retimingWithin(*total / m_tasks), shortestEnd);
+    const std::chrono::duration<double> left(std::max(*total - reserve - m_clock.seconds(), 0.0));
+    return {m_stop, std::chrono::steady_clock::now() +
+                        std::chrono::duration_cast<std::chrono::steady_clock::duration>(left)};
+}
+
+std::optional<std::string> Budget::end(Int trials, double shortestEnd) const {
+    if (m_options.trials && trials >= *m_options.trials)
+        return "the trial budget is spent";
+    if (interruption(shortestEnd).isDue())
+        return "the time budget is spent";
+    return std::nullopt;
+}
+
+Int Budget::nextBatch(Int trials) const {
+    const Int batch = m_options.batch.value_or(std::clamp(2 * availableCores(), 4, 16));
+    return m_options.trials ? std::min(batch, *m_options.trials - trials) : batch;
+}
+
+double Budget::retimingSeconds() const {
+    const double earned =
+        m_stop.stop_requested()
+            ? briefRetiming / std::min(m_tasks, 5.0)
+            : std::clamp(m_clock.seconds() / m_tasks * retimingShare, briefRetiming, fullRetiming);
+    const std::optional<double> total = seconds();
+    return total ? std::min(earned, retimingWithin(*total / m_tasks)) : earned;
+}
+
+} // namespace hone

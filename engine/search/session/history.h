@@ -1,0 +1,37 @@
+#pragma once
+#include "db/database.h"
+#include "engine/measure/task.h"
+#include "engine/space/space.h"
+
+namespace hone {
+
+/// The stored trials of one task, as far as they bear on a run of today.
+class History {
+public:
+    History(Database& database, MeasureTask task, RecordId workload, RecordId target);
+
+    /// False if its check was by another generator, or under a tolerance that settles nothing now.
+    [[nodiscard]] bool stillCounts(const TuningRecord& record) const;
+
+    /// As `topK`, but led by trials that beat its head in a run that never got to its re-timing.
+    [[nodiscard]] std::vector<TuningRecord> ranking(int depth) const;
+
+    /// The decisions of a record that has its whole knobs. Equal knobs are parsed and held once.
+    [[nodiscard]] std::vector<Trace::Entry> entriesOf(const TuningRecord& record);
+    /// The same for the record of `trace`, whose knobs need no parsing.
+    [[nodiscard]] std::vector<Trace::Entry> entriesOf(const TuningRecord& record,
+                                                      const Trace& trace);
+    /// Nothing if today's registry refuses a step, which only takes that trial out of the running.
+    [[nodiscard]] std::optional<Trace> replay(const std::vector<Trace::Entry>& entries) const;
+
+private:
+    Database& m_database;
+    MeasureTask m_task;
+    RecordId m_workload;
+    RecordId m_target;
+    std::map<std::string, std::shared_ptr<const Knob>> m_knobs; ///< By their JSON.
+};
+
+[[nodiscard]] bool keepsPins(const TuningRecord& record, const Pins& pins);
+
+} // namespace hone

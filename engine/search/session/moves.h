@@ -1,0 +1,26 @@
+#pragma once
+/// Schedules near a given one, for experiments that change one thing at a time.
+#include "engine/search/queries.h"
+#include "engine/search/search_space.h"
+
+namespace hone {
+
+/// The walk of `space` with the steps of `trace`, whose knobs then have all their decisions.
+/// Nothing for a schedule that only a hand can write.
+[[nodiscard]] std::optional<Trace> sameWalk(const SearchSpace& space, const Trace& trace);
+
+[[nodiscard]] std::vector<DecisionDifference> differingDecisions(const Trace& first,
+                                                                 const Trace& second);
+
+struct Move {
+    std::vector<DecisionDifference> changes;
+    Trace result;
+};
+
+/// The smallest legal moves that lead from `from` to the steps of `to`, in the order of the knobs.
+/// A knob whose decision cannot be held when another moves goes along with it. Schedules outside
+/// the space move by the groups of steps in which they differ.
+[[nodiscard]] std::vector<Move> movesBetween(const SearchSpace& space, const Trace& from,
+                                             const Trace& to);
+
+} // namespace hone

@@ -1,0 +1,71 @@
+#include "engine/search/session/rig.h"
+
+#include "db/error.h"
+#include "engine/target/target_json.h"
+
+#include <fmt/core.h>
+
+namespace hone {
+
+MeasureTask checkedTask(const Workload& workload, const Target& target,
+                        std::optional<double> tolerance) {
+    checkTolerance(tolerance);
+    checkFitsInMemory(workload.program);
+    return {workload.program, target, tolerance};
+}
+
+double toleranceOf(const MeasureTask& task) {
+    double loosest = 0;
+    for (const int output : task.workload.withRole(Role::Output))
+        loosest = std::max(loosest, defaultTolerance(task.workload[output].type));
+    return task.tolerance.value_or(loosest);
+}
+
+void requireMachineOf(const Rig& rig, const Target& target, const std::string& subject) {
+    if (!rig.runner.isMachineOf(target))
+        throw Error(fmt::format("{} needs its own machine: {}", subject, describe(target)));
+}
+
+std::optional<Roof> storedRoof(const Rig& rig, const Target& target) {
+    const auto stored =
+        openDatabase(rig.database, IfMissing::ReadEmpty)->findTarget(identityOf(target));
+    return stored ? roofOf(*stored) : std::nullopt;
+}
+
+std::optional<Roof> prepareTask(const Rig& rig, const MeasureTask& task,
+                                const Interruption& interruption) {
+    const std::optional<Roof> roof = storedRoof(rig, task.target);
+    if (!rig.runner.prepare(task, interruption))
+        return std::nullopt;
+    return roof ? roof : rig.runner.measureRoof(task.target, interruption);
+}
+
+RunOutcome neverStarted(const std::stop_token& stop) {
+    if (stop.stop_requested())
+        return {.state = RunState::Stopped, .reason = stoppedByUser};
+    return {.state = RunState::Failed, .reason = "the time budget ran out before the first trial"};
+}
+
+RunStart beginStoredRun(Database& database, const Workload& workload, const Target& target,
+                        const Roof& roof, RunOptions options) {
+    const RecordId workloadId = commitWorkload(database, workload);
+    const RecordId targetId = commitTarget(database, target, roof);
+    if (database.workload(workloadId).source != workload.source) {
+        options.spelling = WorkloadRecord{.name = workload.name, .source = workload.source};
+        for (const auto& [name, value] : workload.parameters)
+            options.spelling->parameters.push_back({name, value});
+    }
+    return {database.beginRun(workloadId, targetId, toJson(options), options.tune.seed), workloadId,
+            targetId, roof};
+}
+
+Workload workloadOfRun(Database& database, const RunRecord& run) {
+    if (const std::optional<WorkloadRecord> spelling = runOptionsOf(run).spelling) {
+        Workload workload = workloadOf(*spelling);
+        if (findWorkload(database, workload) == run.workload)
+            return workload;
+    }
+    return workloadOf(database.workload(run.workload));
+}
+
+} // namespace hone

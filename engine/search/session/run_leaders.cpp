@@ -1,0 +1,191 @@
+// A Run's leaders: those that it takes over from earlier runs, and their final re-timing.
+#include "engine/search/session/run.h"
+
+#include <algorithm>
+
+namespace hone {
+namespace {
+
+constexpr std::size_t revivedLeaders = 3;
+/// How far down the stored ranking to look for leaders, without pins and with them.
+constexpr int shallowRevival = 12;
+constexpr int deepRevival = 200;
+/// Within this ratio of the winner, a kernel's samples speak for the winner too.
+constexpr double levelRatio = 1.05;
+
+/// Paired ratios give the order, and the clock gives the winner's time. A re-timing can fall wholly
+/// into a slow spell, so the samples that the search took of the same kernels count too.
+std::vector<RetimedTrial> figuresOf(const std::vector<Contender>& field,
+                                    const std::vector<LeaderTime>& times) {
+    const double retimed = std::ranges::min_element(times, {}, &LeaderTime::relative)->seconds;
+    double undisturbed = retimed;
+    for (std::size_t index = 0; index < field.size(); ++index) {
+        if (times[index].relative <= levelRatio)
+            undisturbed = std::min(undisturbed, field[index].clocked.seconds().value_or(retimed));
+    }
+    std::vector<RetimedTrial> figures;
+    for (std::size_t index = 0; index < field.size(); ++index) {
+        const LeaderTime& time = times[index];
+        const double seconds = undisturbed * time.relative;
+        const double low = time.low * (seconds / time.seconds);
+        const double high = time.high * (retimed * time.relative / time.seconds);
+        figures.push_back(
+            {field[index].trial, {seconds, std::min(seconds, low), std::max(seconds, high)}});
+    }
+    return figures;
+}
+
+} // namespace
+
+std::vector<Proposal> Run::reviveLeaders(const std::set<RecordId>& allowed,
+                                         const Interruption& interruption) {
+    std::vector<TuningRecord> records;
+    std::vector<std::vector<Step>> schedules;
+    std::vector<Proposal> revived;
+    std::vector<Proposal> stale;
+    for (TuningRecord& record :
+         m_history.ranking(m_context.pins.empty() ? shallowRevival : deepRevival)) {
+        const bool counts = m_history.stillCounts(record);
+        std::vector<Proposal>& list = counts ? revived : stale;
+        if (list.size() == revivedLeaders || !allowed.contains(record.id) ||
+            !keepsPins(record, m_context.pins))
+            continue;
+        std::optional<Trace> trace = m_history.replay(m_history.entriesOf(record));
+        if (!trace)
+            continue;
+        list.push_back({*std::move(trace), record.id});
+        if (counts) {
+            schedules.push_back(list.back().trace.steps());
+            records.push_back(std::move(record));
+        }
+    }
+    const auto builds = m_context.rig.builder.build(m_context.task, schedules, interruption);
+    // With only some leaders, a lesser one would set the scale of all times.
+    if (std::ranges::any_of(builds, std::logical_not()))
+        return stale;
+    for (std::size_t index = 0; index < builds.size(); ++index) {
+        const BuildResult& build = builds[index].value();
+        const TuningRecord& record = records[index];
+        m_met.insert(record.id);
+        if (build.status != TrialStatus::Ok)
+            continue;
+        const Placing placing = m_standings.placeBehind(reportedSeconds(record).value());
+        if (build.codeHash == record.codeHash)
+            m_standings.admit({record.id, {build.kernel, placing.seconds}, placing.score, build.codeHash});
+        else
+            stale.push_back(revived[index]);
+    }
+    return stale;
+}
+
+double Run::scoreOfEarlier(RecordId trial, double seconds) const {
+    const Contender* incumbent = m_standings.incumbent();
+    return incumbent && incumbent->trial == trial ? incumbent->score
+                                                  : m_standings.placeBehind(seconds).score;
+}
+
+std::vector<Proposal> Run::startFrom(std::span<const TuningRecord> earlier,
+                                     const Interruption& interruption) {
+    std::set<RecordId> allowed;
+    for (const TuningRecord& record : earlier)
+        allowed.insert(record.id);
+    std::vector<Proposal> stale = reviveLeaders(allowed, interruption);
+    for (const TuningRecord& record : earlier) {
+        if (!m_history.stillCounts(record))
+            continue;
+        m_outcome.start.preloaded += record.run == m_outcome.start.run ? 0 : 1;
+        const std::optional<double> seconds = reportedSeconds(record);
+        if (seconds && m_standings.incumbent() && keepsPins(record, m_context.pins))
+            m_timedCode.try_emplace(record.codeHash, record.id, scoreOfEarlier(record.id, *seconds));
+    }
+    m_scoreAtGain = bestScore().value_or(0);
+    notify(m_context.events.started, m_outcome.start);
+    return stale;
+}
+
+std::optional<Observation> Run::observationOf(const TuningRecord& earlier) {
+    const std::optional<TuningRecord> whole =
+        m_history.stillCounts(earlier) ? m_context.database.tuningRecord(earlier.id) : std::nullopt;
+    if (!whole)
+        return std::nullopt;
+    Observation observation{whole->id, whole->parent, m_history.entriesOf(*whole)};
+    if (const std::optional<double> seconds = reportedSeconds(*whole))
+        observation.seconds = scoreOfEarlier(whole->id, *seconds);
+    return observation;
+}
+
+/// It broke a pin, was not preloaded, or was found by another run meanwhile.
+std::optional<TuningRecord> Run::unmetStoredBest() const {
+    for (TuningRecord& head :
+         m_context.database.topK(m_outcome.start.workload, m_outcome.start.target, 1)) {
+        if (!m_met.contains(head.id) && m_history.stillCounts(head))
+            return std::move(head);
+    }
+    return std::nullopt;
+}
+
+std::optional<Contender> Run::rebuilt(const TuningRecord& record) {
+    const std::optional<Trace> trace = m_history.replay(m_history.entriesOf(record));
+    if (!trace)
+        return std::nullopt;
+    const std::vector<std::vector<Step>> schedules(1, trace->steps());
+    const auto build = m_context.rig.builder.build(m_context.task, schedules, {}).front();
+    if (!build || build->status != TrialStatus::Ok || build->codeHash != record.codeHash)
+        return std::nullopt;
+    return Contender{.trial = record.id,
+                     .timed = {build->kernel, reportedSeconds(record).value()},
+                     .codeHash = record.codeHash};
+}
+
+double Run::shortestRetiming() const {
+    constexpr double callsEach = 3;
+    double seconds = 0;
+    for (const Contender& leader : m_standings.leaders())
+        seconds += leader.timed.seconds;
+    return callsEach * seconds;
+}
+
+std::vector<RecordId> Run::retime(double budgetSeconds, bool withLatest) {
+    std::vector<Contender> field = m_standings.finalists();
+    if (withLatest && m_latest && std::ranges::count(field, m_latest->trial, &Contender::trial) == 0)
+        field.push_back(*m_latest);
+    // The user may have deleted an earlier run meanwhile.
+    std::erase_if(field, [&](const Contender& contender) {
+        return contender.trial > 0 && !m_context.database.tuningRecord(contender.trial);
+    });
+    const std::optional<TuningRecord> outsider = unmetStoredBest();
+    const bool outsiderMayWin = outsider && keepsPins(*outsider, m_context.pins);
+    if (field.empty()) {
+        m_winner = outsiderMayWin ? std::optional(outsider->id) : std::nullopt;
+        return {};
+    }
+    // The database ranks by the latest re-timing, so its best must take part even if it cannot win.
+    std::size_t eligible = field.size();
+    if (std::optional<Contender> guest = outsider ? rebuilt(*outsider) : std::nullopt) {
+        field.push_back(*std::move(guest));
+        eligible += outsiderMayWin ? 1 : 0;
+    }
+    std::vector<TimedKernel> kernels;
+    kernels.reserve(field.size());
+    for (const Contender& contender : field)
+        kernels.push_back(contender.timed);
+    std::vector<RetimedTrial> figures = figuresOf(
+        field, m_context.rig.runner.retime(m_context.task, kernels, budgetSeconds, {}).value());
+    m_winner = std::ranges::min(std::span(figures).first(eligible), {}, [](const auto& leader) {
+                   return std::pair(leader.figure.seconds, leader.trial);
+               }).trial;
+    std::vector<RecordId> retimed;
+    for (const auto& [trial, figure] : figures) {
+        if (trial < 0)
+            m_unstored.at(trial).retimed = figure;
+        else
+            retimed.push_back(trial);
+    }
+    // Without this run's own trials, the rest is no fair field.
+    if (!m_unstored.empty())
+        return {};
+    m_context.database.commitRetiming(figures);
+    return retimed;
+}
+
+} // namespace hone

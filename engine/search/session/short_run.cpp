@@ -1,0 +1,43 @@
+#include "engine/search/session/short_run.h"
+
+#include "db/error.h"
+#include "engine/search/session/run.h"
+
+namespace hone {
+
+std::pair<RunOutcome, Batch> perform(const Rig& rig, ShortRun plan, const RunEvents& events,
+                                     const std::stop_token& stop) {
+    constexpr double retimingSeconds = 0.75;
+    const RunClock clock;
+    const std::optional<Roof> roof = prepareTask(rig, plan.task, {stop});
+    if (!roof)
+        return {neverStarted(stop), {}};
+    const auto database = openDatabase(rig.database);
+    plan.options.tune.tolerance = plan.task.tolerance;
+    const RunStart start =
+        beginStoredRun(*database, plan.workload, plan.task.target, *roof, plan.options);
+    Run run({rig, *database, plan.task, {}, events, clock, addToDatabase().keepTrial}, start);
+    try {
+        // The earlier winner must be in the re-timing, or a new trial would replace it unseen.
+        std::vector<Proposal> stale =
+            run.startFrom(database->trialsOfTask(start.workload, start.target), {stop});
+        run.measure(stale, {stop});
+        const std::size_t wanted = plan.proposals.size();
+        Batch batch = run.measure(plan.proposals, {stop});
+        if (batch.trials.size() < wanted)
+            return {run.finish(RunState::Stopped, stoppedByUser), std::move(batch)};
+        std::optional<RecordId> result;
+        if (plan.options.kind == RunKind::Measure)
+            result = batch.trials.back().id;
+        if (result && !batch.trials.back().seconds)
+            return {run.finish(RunState::Failed, "the schedule failed", result), std::move(batch)};
+        notify(events.retiming);
+        run.retime(retimingSeconds, result.has_value());
+        return {run.finish(RunState::Finished, plan.reason, result), std::move(batch)};
+    } catch (const Error& error) {
+        run.finish(RunState::Failed, error.cause());
+        throw;
+    }
+}
+
+} // namespace hone

@@ -1,0 +1,23 @@
+#pragma once
+#include "engine/search/callbacks.h"
+#include "engine/search/session/rig.h"
+
+namespace hone {
+
+/// A run of given schedules: a measurement by hand, a sweep or an explanation.
+struct ShortRun {
+    const Workload& workload;
+    MeasureTask task;
+    RunOptions options;
+    std::vector<Proposal> proposals;
+    std::string reason; ///< Of its end, if all goes well.
+};
+
+/// Stores the run and a trial for each proposal, and re-times the leaders, so that a faster trial
+/// becomes the best. The batch has every trial unless the outcome is Stopped. The result of a
+/// Measure is its trial, and it fails with that.
+[[nodiscard]] std::pair<RunOutcome, Batch> perform(const Rig& rig, ShortRun plan,
+                                                   const RunEvents& events,
+                                                   const std::stop_token& stop);
+
+} // namespace hone

@@ -1,0 +1,211 @@
+#include "engine/search/session/tuning_task.h"
+
+#include "db/error.h"
+#include "engine/measure/timing.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace hone {
+namespace {
+
+/// Without a budget, a task ends after so many trials without a real gain.
+constexpr Int plateauTrials = 150;
+/// The model is warmed with the fastest earlier trials, and as many spread over the rest.
+constexpr std::size_t warmingTrials = 150;
+
+Pins pinsOfTask(const TuneJob& job, std::size_t index) {
+    Pins pins = job.tasks[index].pins;
+    pins.insert(job.options.pins.begin(), job.options.pins.end());
+    return pins;
+}
+
+std::vector<Observation> warmingSample(std::vector<Observation> valid) {
+    std::ranges::stable_sort(valid, {}, &Observation::seconds);
+    const std::size_t stride = std::max<std::size_t>((valid.size() - 1) / warmingTrials, 1);
+    std::vector<Observation> sample;
+    for (std::size_t at = 0; at < valid.size(); at += at < warmingTrials ? 1 : stride)
+        sample.push_back(std::move(valid[at]));
+    return sample;
+}
+
+} // namespace
+
+TuningTask::TuningTask(const Shared& shared, std::size_t index)
+    : m_shared(shared), m_index(index),
+      m_task(checkedTask(weighted().workload, shared.job.target, shared.job.options.tolerance)),
+      m_model(m_task.target),
+      m_policy(shared.job.options.policy,
+               searchSpaceOf(m_task.workload, m_task.target, pinsOfTask(shared.job, index)),
+               shared.job.options.seed, m_model) {}
+
+void TuningTask::open(Database& database, const Roof& roof, const std::string& group) {
+    const TuneJob& job = m_shared.job;
+    m_database = &database;
+    RunStart start;
+    if (job.resumes) {
+        const RunRecord run = database.run(job.resumes->runs.at(m_index));
+        database.reopenRun(run.id);
+        start = {run.id, run.workload, run.target, roof};
+    } else {
+        start = beginStoredRun(database, weighted().workload, job.target, roof,
+                               {.tune = job.options, .group = group});
+    }
+    start.budgetSeconds = m_shared.budget.seconds();
+    const auto keepTrial = [&job](Database& store, TuningRecord& record) {
+        for (const MeasureCallback& callback : job.measureCallbacks)
+            notify(callback.keepTrial, std::ref(store), std::ref(record));
+    };
+    m_run.emplace(Run::Context{m_shared.rig, database, m_task, pins(), m_shared.events,
+                               m_shared.clock, keepTrial, &m_model},
+                  start);
+    storeOptions();
+}
+
+void TuningTask::storeOptions() {
+    const RecordId id = run().outcome().start.run;
+    RunOptions options = runOptionsOf(m_database->run(id));
+    options.tune = m_shared.budget.options();
+    options.tune.pins = pins();
+    options.weight = weighted().weight;
+    m_database->setRunOptions(id, toJson(options));
+}
+
+SearchTask TuningTask::view() {
+    return {m_index,
+            weighted().workload,
+            m_task.target,
+            m_database->run(run().outcome().start.run),
+            *m_database,
+            m_policy,
+            m_model,
+            [this](const std::string& message) { notify(m_shared.events.warning, message); }};
+}
+
+void TuningTask::shield(const std::string& callback, const std::function<void()>& call) {
+    std::string cause;
+    try {
+        call();
+        return;
+    } catch (const std::exception& error) {
+        cause = error.what();
+    } catch (...) {
+        cause = "it threw something that is no std::exception";
+    }
+    const std::string message = fmt::format("the callback '{}' failed: {}", callback, cause);
+    if (m_warnings.insert(message).second)
+        notify(m_shared.events.warning, message);
+}
+
+void TuningTask::start(const Interruption& interruption) {
+    m_started = true;
+    const SearchTask task = view();
+    std::vector<TuningRecord> earlier;
+    for (const SearchCallback& callback : m_shared.job.searchCallbacks) {
+        shield(callback.name, [&] {
+            std::ranges::move(callback.beforeSearch(task, interruption), std::back_inserter(earlier));
+        });
+    }
+    std::erase_if(earlier, [&](const TuningRecord& record) {
+        return record.workload != task.run.workload || record.target != task.run.target;
+    });
+    std::ranges::sort(earlier, {}, &TuningRecord::id);
+    earlier.erase(std::ranges::unique(earlier, {}, &TuningRecord::id).begin(), earlier.end());
+    m_waiting = run().startFrom(earlier, interruption);
+    learnFrom(earlier, interruption);
+}
+
+void TuningTask::learnFrom(std::span<const TuningRecord> earlier,
+                           const Interruption& interruption) {
+    std::vector<Observation> valid;
+    for (const TuningRecord& record : earlier) {
+        if (interruption.isDue())
+            return;
+        if (std::optional<Observation> observation = run().observationOf(record)) {
+            m_policy.observe(*observation);
+            if (observation->seconds)
+                valid.push_back(*std::move(observation));
+        }
+    }
+    for (const Observation& observation : warmingSample(std::move(valid))) {
+        if (interruption.isDue())
+            return;
+        if (const std::optional<Trace> trace = run().history().replay(observation.decisions))
+            m_model.learn(trace->result(), observation.seconds);
+    }
+}
+
+Batch TuningTask::measureRound(std::size_t limit, const Interruption& interruption,
+                               const std::function<bool()>& wanted) {
+    if (m_waiting.empty())
+        m_waiting = m_policy.propose(limit);
+    m_exhausted = m_waiting.empty();
+    Batch batch;
+    m_roundSeconds = secondsOf([&] { batch = run().measure(m_waiting, interruption, wanted); });
+    return batch;
+}
+
+void TuningTask::digest(Batch& batch, const Interruption& interruption) {
+    batch.task = m_index;
+    for (std::size_t at = 0; at < batch.trials.size(); ++at) {
+        const TuningRecord& record = batch.trials[at];
+        m_policy.observe({record.id, record.parent,
+                          run().history().entriesOf(record, batch.candidates[at].trace),
+                          batch.scores[at]});
+    }
+    const SearchTask task = view();
+    for (const MeasureCallback& callback : m_shared.job.measureCallbacks) {
+        if (callback.afterBatch)
+            shield(callback.name,
+                   [&] { callback.afterBatch(m_shared.scheduler, task, batch, interruption); });
+    }
+}
+
+void TuningTask::setPins(Pins pins) {
+    m_policy.setPins(std::move(pins));
+    m_waiting.clear();
+    m_exhausted = false;
+    storeOptions();
+}
+
+std::optional<std::string> TuningTask::end() const {
+    const Run& run = m_run.value();
+    const std::optional<Int> earlyStop = m_shared.budget.options().earlyStop;
+    if (m_ended)
+        return run.outcome().reason;
+    if (earlyStop && run.trialsSinceBest() >= *earlyStop)
+        return fmt::format("no new best in {} trials", *earlyStop);
+    if (m_shared.budget.endsOnPlateau() && run.trialsOnPlateau() >= plateauTrials)
+        return fmt::format("a plateau: under 1% gained in {} trials", plateauTrials);
+    if (!m_exhausted)
+        return std::nullopt;
+    if (m_policy.observed() == 1)
+        return "the space holds only 1 schedule, and it has been tried";
+    return fmt::format("the space holds no schedule beyond the {} tried", m_policy.observed());
+}
+
+void TuningTask::finish(RunState state, const std::string& reason, double retimingSeconds) {
+    if (m_ended)
+        return;
+    const std::vector<RecordId> leaders = run().retime(retimingSeconds);
+    if (state == RunState::Stopped || run().hasWinner()) {
+        abandon(state, reason);
+    } else {
+        const std::string& failure = run().firstFailure();
+        abandon(RunState::Failed, "no valid candidate: " + (failure.empty() ? reason : failure));
+    }
+    const SearchTask task = view();
+    for (const MeasureCallback& callback : m_shared.job.measureCallbacks) {
+        if (callback.afterRun)
+            shield(callback.name, [&] { callback.afterRun(task, leaders); });
+    }
+}
+
+void TuningTask::abandon(RunState state, const std::string& reason) {
+    if (m_run && !std::exchange(m_ended, true))
+        m_run->finish(state, reason);
+}
+
+} // namespace hone

@@ -1,0 +1,55 @@
+#include "db/error.h"
+#include "engine/search/session.h"
+#include "engine/search/session/rig.h"
+#include "engine/target/target_json.h"
+
+#include <fmt/core.h>
+
+namespace hone {
+namespace {
+
+/// Stands in for a code hash, so that the measurement can be found without building anything.
+std::string untunedKey() {
+    return fmt::format("untuned-{}", generatorVersion);
+}
+
+} // namespace
+
+std::optional<double> untunedSeconds(Database& database, RecordId workload, RecordId target) {
+    const auto known = database.measurement(workload, target, untunedKey());
+    return known ? std::optional(known->seconds) : std::nullopt;
+}
+
+std::optional<double> Session::timeUntuned(const Workload& workload, const Target& target,
+                                           const std::stop_token& stop) {
+    const Rig rig{m_database, *m_builder, *m_runner};
+    const auto stored = openDatabase(m_database, IfMissing::ReadEmpty);
+    const std::optional<RecordId> workloadId = findWorkload(*stored, workload);
+    if (const auto targetRecord = stored->findTarget(identityOf(target)); workloadId && targetRecord) {
+        if (const std::optional<double> seconds = untunedSeconds(*stored, *workloadId, targetRecord->id))
+            return seconds;
+    }
+    requireMachineOf(rig, target, "the untuned kernel");
+    const MeasureTask task = checkedTask(workload, target, std::nullopt);
+    const std::optional<Roof> roof = prepareTask(rig, task, {stop});
+    const std::vector<std::vector<Step>> schedules(1, plainTrace(workload.program, target).steps());
+    const auto build = roof ? m_builder->build(task, schedules, {stop}).front() : std::nullopt;
+    if (!build)
+        return std::nullopt;
+    const std::optional<RunResult> result = build->status == TrialStatus::Ok
+                                                ? m_runner->run(task, build->kernel, nullptr, {stop})
+                                                : RunResult{build->status, build->message};
+    if (!result)
+        return std::nullopt;
+    if (result->status != TrialStatus::Ok) {
+        throw Error(fmt::format("the untuned kernel of {} ended as '{}': {}", describe(workload),
+                                nameOf(result->status), result->message));
+    }
+    const auto database = openDatabase(m_database);
+    database->commitMeasurement({commitWorkload(*database, workload),
+                                 commitTarget(*database, target, *roof), untunedKey(),
+                                 result->seconds, result->samples});
+    return result->seconds;
+}
+
+} // namespace hone

@@ -1,0 +1,116 @@
+#include "engine/search/task_scheduler.h"
+
+#include "db/error.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <span>
+
+namespace hone {
+namespace {
+
+constexpr const char* roundRobin = "round-robin";
+constexpr std::size_t recentRounds = 3;
+/// The share of the expected gain that continues the recent one. The rest is hope: the distance to
+/// the roof, divided by the trials spent, so that no task is left out for good.
+constexpr double trendShare = 0.25;
+/// Even a kernel at the roof may gain this share, since a rewrite can save work.
+constexpr double leastHeadroom = 0.1;
+constexpr double quickestTrialSeconds = 0.02;
+
+/// The weighted seconds that a second of tuning is expected to save.
+double expectedGain(const TaskScheduler::Task& task) {
+    const std::optional<double> best = task.best();
+    // The total has no value without this task, but one that keeps failing must not take all.
+    if (!best)
+        return task.rounds.size() <= recentRounds ? HUGE_VAL : 0;
+    const std::size_t before = task.rounds.size() - std::min(recentRounds, task.rounds.size());
+    double trials = 0;
+    double seconds = 0;
+    for (const TaskScheduler::Round& round : std::span(task.rounds).subspan(before)) {
+        trials += static_cast<double>(round.trials);
+        seconds += round.wallSeconds;
+    }
+    trials = std::max(trials, 1.0);
+    const double earlier = task.rounds[before > 0 ? before - 1 : 0].best.value_or(*best);
+    const double trend = std::max(earlier - *best, 0.0) / trials;
+    const double hope = std::max(*best - task.floorSeconds, leastHeadroom * *best) /
+                        static_cast<double>(1 + task.earlierTrials + task.trials());
+    return task.weight * std::lerp(hope, trend, trendShare) /
+           std::max(seconds / trials, quickestTrialSeconds);
+}
+
+} // namespace
+
+std::vector<std::string> schedulerNames() {
+    return {"gain", roundRobin};
+}
+
+std::optional<double> TaskScheduler::Task::best() const {
+    return rounds.empty() ? std::nullopt : rounds.back().best;
+}
+
+Int TaskScheduler::Task::trials() const {
+    Int sum = 0;
+    for (const Round& round : rounds)
+        sum += round.trials;
+    return sum;
+}
+
+TaskScheduler::TaskScheduler(std::string name) : m_name(std::move(name)) {
+    if (std::ranges::count(schedulerNames(), m_name) == 0) {
+        throw Error(fmt::format("unknown scheduler '{}'", m_name),
+                    fmt::format("the schedulers are {}", fmt::join(schedulerNames(), ", ")));
+    }
+}
+
+void TaskScheduler::add(double weight, double floorSeconds) {
+    m_tasks.push_back({weight, floorSeconds});
+}
+
+void TaskScheduler::notePreloaded(std::size_t task, Int trials) {
+    m_tasks.at(task).earlierTrials = trials;
+}
+
+void TaskScheduler::noteRound(std::size_t task, const Round& round) {
+    m_tasks.at(task).rounds.push_back(round);
+    m_following = task + 1;
+}
+
+void TaskScheduler::setOpen(std::size_t task, bool open) {
+    m_tasks.at(task).open = open;
+}
+
+std::optional<std::size_t> TaskScheduler::next() const {
+    std::optional<std::size_t> chosen;
+    double highest = 0;
+    for (std::size_t turn = 0; turn < m_tasks.size(); ++turn) {
+        const std::size_t index = (m_following + turn) % m_tasks.size();
+        const Task& task = m_tasks[index];
+        if (!task.open)
+            continue;
+        if (task.rounds.empty())
+            return index;
+        const double gain = m_name == roundRobin ? 0 : expectedGain(task);
+        if (!chosen || gain > highest) {
+            chosen = index;
+            highest = gain;
+        }
+    }
+    return chosen;
+}
+
+std::optional<double> TaskScheduler::totalSeconds() const {
+    double total = 0;
+    for (const Task& task : m_tasks) {
+        const std::optional<double> best = task.best();
+        if (!best)
+            return std::nullopt;
+        total += task.weight * *best;
+    }
+    return total;
+}
+
+} // namespace hone

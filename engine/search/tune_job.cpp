@@ -1,0 +1,62 @@
+#include "engine/search/tune_job.h"
+
+#include "db/error.h"
+#include "engine/search/session/rig.h"
+#include "engine/target/target_json.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace hone {
+
+TuneJob resumedJob(Database& database, RecordId run) {
+    const std::vector<RunSummary> runs = database.runs();
+    const auto named =
+        std::ranges::find(runs, run, [](const RunSummary& summary) { return summary.run.id; });
+    if (named == runs.end())
+        throw Error(fmt::format("the database has no run {}", run));
+    const RunOptions options = runOptionsOf(named->run);
+    if (options.kind != RunKind::Tune) {
+        throw Error(fmt::format("run {} comes from '{}', and only a search can be resumed", run,
+                                nameOf(options.kind)));
+    }
+    TuneJob job{.target = targetFromJson(database.target(named->run.target).json),
+                .options = options.tune};
+    TuneJob::Resumption& resumes = job.resumes.emplace();
+    if (!options.group.empty())
+        job.options.pins.clear();
+    for (const RunSummary& summary : runs) {
+        if (summary.run.id != run && options.group.empty())
+            continue;
+        const RunOptions own = runOptionsOf(summary.run);
+        if (own.group != options.group)
+            continue;
+        if (summary.run.state == RunState::Running)
+            throw Error(fmt::format("run {} is still running", summary.run.id));
+        job.tasks.push_back({workloadOfRun(database, summary.run), own.weight,
+                             options.group.empty() ? Pins{} : own.tune.pins});
+        resumes.runs.push_back(summary.run.id);
+        resumes.seconds = std::max(resumes.seconds, summary.run.wallSeconds);
+        resumes.trials += summary.trials;
+    }
+    return job;
+}
+
+bool isResumable(const RunRecord& run) {
+    return (run.state == RunState::Stopped || run.state == RunState::Interrupted) &&
+           runOptionsOf(run).kind == RunKind::Tune;
+}
+
+std::optional<double> JobOutcome::totalSeconds() const {
+    double total = 0;
+    for (const auto& [task, run] : tasks) {
+        const std::optional<double> seconds = run.result ? reportedSeconds(*run.result) : std::nullopt;
+        if (!seconds)
+            return std::nullopt;
+        total += task.weight * *seconds;
+    }
+    return total;
+}
+
+} // namespace hone
