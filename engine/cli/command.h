@@ -30,7 +30,8 @@ auto asUsage(const Read& read) {
     }
 }
 
-enum class Arity : std::uint8_t { Optional, Required, Repeated };
+/// A ValueOptional option that is given without a value has an empty one.
+enum class Arity : std::uint8_t { Optional, Required, Repeated, ValueOptional };
 
 struct Option {
     std::string name;  ///< "--time", or "WORKLOAD" for a positional argument.
@@ -63,7 +64,7 @@ using Json = nlohmann::ordered_json;
 struct Report {
     std::string text;
     std::shared_ptr<const Json> json;
-    /// Makes the command fail with this message; `json` is still shown, beside the error.
+    /// Makes the command fail with this message; the rest is still shown, beside the error.
     std::optional<std::string> failure;
 };
 
@@ -80,6 +81,8 @@ struct Command {
 [[nodiscard]] Command listCommand();
 [[nodiscard]] Command showCommand();
 [[nodiscard]] Command diffCommand();
+[[nodiscard]] Command explainCommand();
+[[nodiscard]] Command sweepCommand();
 [[nodiscard]] Command workloadsCommand();
 [[nodiscard]] Command targetsCommand();
 [[nodiscard]] Command runtimesCommand();

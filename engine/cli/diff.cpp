@@ -37,12 +37,10 @@ Report diff(const Arguments& arguments) {
     }
     const std::optional<double> ratio = timeRatio(first, second);
     json["ratio"] = orNull(ratio);
-    json["differences"] = Json::array();
-    for (const auto& [knob, a, b] : differingDecisions(first, second)) {
+    const std::vector<DecisionDifference> differences = differingDecisions(first, second);
+    json["differences"] = differencesJson(differences);
+    for (const auto& [knob, a, b] : differences)
         rows.push_back({knob, a.value_or("-"), b.value_or("-")});
-        json["differences"].push_back(
-            {{"knob", knob}, {"first", orNull(a)}, {"second", orNull(b)}});
-    }
 
     std::string text = table(rows);
     if (json["differences"].empty())

@@ -54,14 +54,17 @@ void fail(const Error& error, bool asJson, Json report = Json::object()) {
 }
 
 ExitStatus run(const std::vector<std::string>& words, bool asJson) {
-    const std::vector<Command> commands{
-        tuneCommand(), measureCommand(),   exportCommand(),  listCommand(),     showCommand(),
-        diffCommand(), workloadsCommand(), targetsCommand(), runtimesCommand(), workerCommand()};
+    const std::vector<Command> commands{tuneCommand(),    measureCommand(),  exportCommand(),
+                                        listCommand(),    showCommand(),     diffCommand(),
+                                        explainCommand(), sweepCommand(),    workloadsCommand(),
+                                        targetsCommand(), runtimesCommand(), workerCommand()};
     const Invocation invocation = parseCommandLine(words, commands, commonOptions());
     if (!invocation.command)
         return print(invocation.text);
     const Report report = invocation.command->run(invocation.arguments);
     if (report.failure) {
+        if (!asJson)
+            print(report.text);
         fail(Error(*report.failure), asJson, *report.json);
         return Failed;
     }

@@ -12,13 +12,14 @@ namespace {
 
 Report measure(const Arguments& arguments) {
     const std::optional<double> tolerance = arguments.number("--tolerance");
+    const std::optional<RecordId> parent = arguments.integer("--parent", 1);
     const Target target = chosenTarget(arguments);
     const Workload workload = chosenWorkload(arguments);
     const Trace trace = loadSchedule(arguments.text("--schedule").value(), workload.program);
     const InterruptWatch interrupt;
     const RunOutcome outcome =
         Session(databasePath(arguments))
-            .measure(workload, target, trace, tolerance, {}, interrupt.token());
+            .measure(workload, target, trace, tolerance, {}, interrupt.token(), parent);
     if (!outcome.result)
         throw Error(outcome.reason);
 
@@ -27,6 +28,8 @@ Report measure(const Arguments& arguments) {
     const std::optional<RecordId> best = bestTrial(*database, workload, target);
     Json json = trialJson(trial, flopCount(workload.program));
     json["best_trial"] = orNull(best);
+    const std::optional<Comparison>& comparison = outcome.againstParent;
+    json["against_parent"] = comparison ? comparisonJson(*comparison) : Json();
     if (trial.status != TrialStatus::Ok) {
         Report report = reportOf({}, std::move(json));
         report.failure =
@@ -37,7 +40,8 @@ Report measure(const Arguments& arguments) {
                                      ? "It is the best so far."
                                      : fmt::format("The best so far is trial {}: {}.", best.value(),
                                                    timeText(database->tuningRecord(*best).value()));
-    return reportOf(fmt::format("{}\n{}\n", trialText(*database, trial), standing),
+    return reportOf(fmt::format("{}\n{}{}\n", trialText(*database, trial),
+                                comparison ? comparisonText(*comparison) : "", standing),
                     std::move(json));
 }
 
@@ -47,6 +51,7 @@ Command measureCommand() {
     return {"measure", "Check and time a hand-written schedule, and store it as a trial",
             withWorkloadOptions({
                 {"--schedule", "FILE", "The schedule text", Arity::Required},
+                {"--parent", "ID", "The trial that it was edited from, to be timed against"},
                 toleranceOption(),
             }),
             measure};

@@ -18,7 +18,9 @@ void declare(CLI::App& app, std::span<const Option> options, const std::string& 
         }
         CLI::Option* declared = app.add_option(option.name)->description(option.help)->group(group);
         declared->type_name(option.value)->required(option.arity == Arity::Required);
-        if (option.arity != Arity::Repeated)
+        if (option.arity == Arity::ValueOptional)
+            declared->expected(0, 1)->take_last();
+        else if (option.arity != Arity::Repeated)
             declared->take_last();
         else if (positional)
             declared->expected(0, -1)->allow_extra_args()->take_all();

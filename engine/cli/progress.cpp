@@ -28,62 +28,82 @@ std::string decisionsOf(const TuningRecord& trial) {
 
 } // namespace
 
-Progress::Progress(const Arguments& arguments, const Workload& workload, const Target& target,
-                   std::optional<Int> trialBudget)
+Progress::Progress(const Arguments& arguments, bool severalTasks)
     : m_quiet(arguments.has("--quiet")), m_verbose(arguments.has("--verbose")),
-      m_terminal(!m_quiet && errorIsTerminal()),
-      m_title(fmt::format("{} on {}", describe(workload), describe(target))),
-      m_flops(flopCount(workload.program)), m_trialBudget(trialBudget) {}
+      m_terminal(!m_quiet && errorIsTerminal()), m_severalTasks(severalTasks) {}
+
+TuneJob Progress::watching(TuneJob job) {
+    job.searchCallbacks.push_back({"progress", [this](const SearchTask& task, const Interruption&) {
+                                       m_tasks[task.run.id] = {describe(task.workload),
+                                                               describe(task.target),
+                                                               flopCount(task.workload.program)};
+                                       return std::vector<TuningRecord>{};
+                                   }});
+    return job;
+}
 
 RunEvents Progress::events() {
+    RunEvents events{
+        .warning = [this](const std::string& message) { printLine("hone: warning: " + message); }};
     if (m_quiet)
-        return {};
-    return {.started = [this](const RunStart& start) { onStart(start); },
-            .trial = [this](const TuningRecord& trial) { onTrial(trial); },
-            .newBest = [this](const TuningRecord& trial) { onNewBest(trial); },
-            .retiming = [this] { drawBar("re-timing the leaders"); }};
+        return events;
+    events.started = [this](const RunStart& start) { onStart(start); };
+    events.trial = [this](const TuningRecord& trial) { onTrial(trial); };
+    events.newBest = [this](const TuningRecord& trial) { onNewBest(trial); };
+    events.retiming = [this] { drawBar("re-timing the leaders"); };
+    events.progress = [this](const RunProgress& progress) {
+        m_progress = progress;
+        drawProgress();
+    };
+    return events;
 }
 
-void Progress::onStart(const RunStart& start) {
-    m_timeBudget = start.budgetSeconds;
-    printLine(start.preloaded == 0
-                  ? m_title
-                  : fmt::format("{}; earlier trials: {}", m_title, start.preloaded));
+void Progress::onStart(const RunStart& start) const {
+    const Task& task = m_tasks.at(start.run);
+    printLine(fmt::format(
+        "{} on {}{}", task.workload, task.target,
+        start.preloaded == 0 ? "" : fmt::format("; earlier trials: {}", start.preloaded)));
 }
 
-void Progress::onTrial(const TuningRecord& trial) {
-    ++m_trials;
+void Progress::onTrial(const TuningRecord& trial) const {
     if (m_verbose) {
-        printLine(fmt::format("{:6.1f} s  trial {}: {}; estimate {};{}{}", trial.elapsedSeconds,
-                              trial.id, speedOf(trial), formatSeconds(trial.estimate.value_or(0)),
-                              decisionsOf(trial), trial.note.empty() ? "" : "; " + trial.note));
+        printLine(fmt::format("{:6.1f} s  {}: {}; estimate {};{}{}", trial.elapsedSeconds,
+                              nameOfTrial(trial), speedOf(trial),
+                              formatSeconds(trial.estimate.value_or(0)), decisionsOf(trial),
+                              trial.note.empty() ? "" : "; " + trial.note));
     }
-    drawProgress(trial.elapsedSeconds);
 }
 
-void Progress::drawProgress(double seconds) const {
-    double done = m_timeBudget ? seconds / *m_timeBudget : 0;
-    if (m_trialBudget)
-        done = std::max(done, static_cast<double>(m_trials) / static_cast<double>(*m_trialBudget));
+void Progress::drawProgress() const {
+    double done = m_progress.budgetSeconds ? m_progress.seconds / *m_progress.budgetSeconds : 0;
+    if (const std::optional<Int> budget = m_progress.budgetTrials)
+        done =
+            std::max(done, static_cast<double>(m_progress.trials) / static_cast<double>(*budget));
     const auto filled = static_cast<std::size_t>(std::min(done, 1.0) * barWidth);
     drawBar(fmt::format("[{:.<{}}] {:.0f} s, trials: {}{}", std::string(filled, '#'), barWidth,
-                        seconds, m_trials, m_best));
+                        m_progress.seconds, m_progress.trials, m_best));
 }
 
 void Progress::onNewBest(const TuningRecord& trial) {
-    m_best = ", best " + speedOf(trial);
+    m_best = fmt::format(", best {}{}", speedOf(trial),
+                         m_severalTasks ? " for " + m_tasks.at(trial.run).workload : "");
     if (m_verbose || !m_terminal) {
-        printLine(fmt::format("{:6.1f} s  new best, trial {}: {}", trial.elapsedSeconds, trial.id,
-                              speedOf(trial)));
+        printLine(fmt::format("{:6.1f} s  new best, {}: {}", trial.elapsedSeconds,
+                              nameOfTrial(trial), speedOf(trial)));
     }
-    drawProgress(trial.elapsedSeconds);
+    drawProgress();
+}
+
+std::string Progress::nameOfTrial(const TuningRecord& trial) const {
+    return fmt::format("trial {}{}", trial.id,
+                       m_severalTasks ? " of " + m_tasks.at(trial.run).workload : "");
 }
 
 std::string Progress::speedOf(const TuningRecord& trial) const {
     if (!trial.seconds)
         return fmt::format("{} ({})", nameOf(trial.status), trial.message);
     return fmt::format("{}, {} GFLOP/s", formatSeconds(*trial.seconds),
-                       formatFigure(gigaflops(m_flops, *trial.seconds)));
+                       formatFigure(gigaflops(m_tasks.at(trial.run).flops, *trial.seconds)));
 }
 
 void Progress::printLine(const std::string& line) const {

@@ -1,38 +1,45 @@
 #pragma once
 #include "engine/cli/command.h"
-#include "engine/search/session.h"
+#include "engine/search/tune_job.h"
 
 namespace hone::cli {
 
-/// Tells of a run on standard error: a bar on a terminal, and a line for each new best otherwise.
+/// Tells of a search on standard error: a bar on a terminal, and a line for each new best
+/// otherwise. Warnings are told even with `--quiet`.
 class Progress {
 public:
-    Progress(const Arguments& arguments, const Workload& workload, const Target& target,
-             std::optional<Int> trialBudget);
+    Progress(const Arguments& arguments, bool severalTasks);
     Progress(const Progress&) = delete;
     Progress& operator=(const Progress&) = delete;
     ~Progress() { drawBar({}); }
 
-    /// They refer to this object.
+    // Both results refer to this object, and a search needs both.
+
+    [[nodiscard]] TuneJob watching(TuneJob job);
     [[nodiscard]] RunEvents events();
 
 private:
-    void onStart(const RunStart& start);
-    void onTrial(const TuningRecord& trial);
+    struct Task {
+        std::string workload;
+        std::string target;
+        double flops = 0;
+    };
+
+    void onStart(const RunStart& start) const;
+    void onTrial(const TuningRecord& trial) const;
     void onNewBest(const TuningRecord& trial);
+    [[nodiscard]] std::string nameOfTrial(const TuningRecord& trial) const;
     [[nodiscard]] std::string speedOf(const TuningRecord& trial) const;
     void printLine(const std::string& line) const;
-    void drawProgress(double seconds) const;
+    void drawProgress() const;
     void drawBar(const std::string& text) const;
 
     bool m_quiet;
     bool m_verbose;
     bool m_terminal;
-    std::string m_title;
-    double m_flops;
-    std::optional<Int> m_trialBudget;
-    std::optional<double> m_timeBudget;
-    Int m_trials = 0;
+    bool m_severalTasks;
+    std::map<RecordId, Task> m_tasks; ///< By run.
+    RunProgress m_progress;
     std::string m_best;
 };
 

@@ -109,4 +109,37 @@ Json trialJson(const TuningRecord& trial, double flops) {
     return json;
 }
 
+Json differencesJson(const std::vector<DecisionDifference>& differences) {
+    Json json = Json::array();
+    for (const auto& [knob, first, second] : differences)
+        json.push_back({{"knob", knob}, {"first", orNull(first)}, {"second", orNull(second)}});
+    return json;
+}
+
+Json ratioJson(const std::optional<PairedRatio>& ratio) {
+    Json json;
+    json["ratio"] = ratio ? Json(ratio->value) : Json();
+    json["ratio_interval"] = ratio ? Json::array({ratio->low, ratio->high}) : Json();
+    json["verdict"] = ratio ? Json(nameOf(ratio->verdict())) : Json();
+    return json;
+}
+
+Json comparisonJson(const Comparison& comparison) {
+    Json json;
+    for (const auto& [key, side] :
+         {std::pair("first", &comparison.first), std::pair("second", &comparison.second)}) {
+        json[key]["trial"] = side->trial;
+        json[key]["seconds"] = side->seconds;
+    }
+    json.update(ratioJson(comparison.ratio));
+    return json;
+}
+
+std::string comparisonText(const Comparison& comparison) {
+    const PairedRatio& ratio = comparison.ratio;
+    return fmt::format("Trial {} takes {:.2f}x the time of trial {} ({:.2f}x to {:.2f}x): {}.\n",
+                       comparison.second.trial, ratio.value, comparison.first.trial, ratio.low,
+                       ratio.high, nameOf(ratio.verdict()));
+}
+
 } // namespace hone::cli

@@ -1,7 +1,7 @@
 #pragma once
 /// The pieces that reports share.
 #include "engine/cli/command.h"
-#include "engine/search/queries.h"
+#include "engine/search/experiments.h"
 
 #include <nlohmann/json.hpp>
 
@@ -28,5 +28,12 @@ template <typename Value>
 /// Its workload, target, outcome, speed and decisions.
 [[nodiscard]] std::string trialText(Database& database, const TuningRecord& trial);
 [[nodiscard]] Json trialJson(const TuningRecord& trial, double flops);
+
+[[nodiscard]] Json differencesJson(const std::vector<DecisionDifference>& differences);
+/// The keys `ratio`, `ratio_interval` and `verdict`.
+[[nodiscard]] Json ratioJson(const std::optional<PairedRatio>& ratio);
+[[nodiscard]] Json comparisonJson(const Comparison& comparison);
+/// "Trial 9 takes 0.82x the time of trial 4 (0.80x to 0.84x): faster.", as a line.
+[[nodiscard]] std::string comparisonText(const Comparison& comparison);
 
 } // namespace hone::cli

@@ -2,51 +2,35 @@
 #include "engine/cli/interrupt.h"
 #include "engine/cli/progress.h"
 #include "engine/cli/report.h"
+#include "engine/cli/tune_options.h"
 #include "engine/ir/structure.h"
+#include "engine/search/session.h"
 #include "engine/support/units.h"
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 namespace hone::cli {
 namespace {
 
-Pins chosenPins(const Arguments& arguments) {
-    Pins pins;
-    for (const std::string& text : arguments.texts("--fix")) {
-        const std::size_t equals = text.find('=');
-        if (equals == 0 || equals == std::string::npos || equals + 1 == text.size())
-            throw UsageError(fmt::format("--fix takes KNOB=DECISION, not '{}'", text));
-        const std::string decision = text.substr(equals + 1);
-        const auto pin = pins.try_emplace(text.substr(0, equals), std::set{decision}).first;
-        if (!pin->second.contains(decision))
-            throw UsageError(fmt::format("--fix gives '{}' two decisions", pin->first));
-    }
-    return pins;
-}
-
-TuneOptions chosenOptions(const Arguments& arguments) {
-    TuneOptions options{.seconds = arguments.number("--time"),
-                        .trials = arguments.integer("--trials", 1),
-                        .earlyStop = arguments.integer("--early-stop", 1),
-                        .batch = arguments.integer("--batch", 1),
-                        .policy = arguments.text("--policy").value_or(defaultPolicy),
-                        .seed =
-                            static_cast<std::uint64_t>(arguments.integer("--seed", 0).value_or(0)),
-                        .pins = chosenPins(arguments),
-                        .tolerance = arguments.number("--tolerance")};
-    asUsage([&] { checkOptions(options); });
-    return options;
-}
-
-RunOutcome tuneWithProgress(const Arguments& arguments, const Workload& workload,
-                            const Target& target, const TuneOptions& options) {
+JobOutcome tuneWithProgress(const Arguments& arguments, const TuneJob& job) {
     const InterruptWatch interrupt;
-    Progress progress(arguments, workload, target, options.trials);
+    Progress progress(arguments, job.tasks.size() > 1);
     return Session(databasePath(arguments))
-        .tune(workload, target, options, progress.events(), interrupt.token());
+        .tune(progress.watching(job), progress.events(), interrupt.token());
 }
 
-Json outcomeJson(const RunOutcome& outcome, const Workload& workload, const Target& target) {
+Json curveJson(const std::vector<CurvePoint>& curve) {
+    Json json = Json::array();
+    for (const CurvePoint& point : curve)
+        json.push_back(Json::array({point.wallSeconds, point.kernelSeconds}));
+    return json;
+}
+
+Json outcomeJson(const TaskOutcome& task, const Target& target) {
+    const RunOutcome& outcome = task.run;
+    const Workload& workload = task.task.workload;
     const Json best =
         outcome.result ? trialJson(*outcome.result, flopCount(workload.program)) : Json::object();
     Json json;
@@ -64,36 +48,99 @@ Json outcomeJson(const RunOutcome& outcome, const Workload& workload, const Targ
     json["peak_gflops"] = peakGigaflops(outcome.start.roof, workload.program);
     json["wall_seconds"] = outcome.wallSeconds;
     json["first_trial_seconds"] = orNull(outcome.firstTrialSeconds);
-    json["curve"] = Json::array();
-    for (const CurvePoint& point : outcome.curve)
-        json["curve"].push_back(Json::array({point.wallSeconds, point.kernelSeconds}));
+    json["curve"] = curveJson(outcome.curve);
     return json;
 }
 
-std::string summary(const Arguments& arguments, const RunOutcome& outcome, const Workload& workload,
-                    const Target& target) {
+Int totalOf(const JobOutcome& outcome, Int RunOutcome::* count) {
+    Int total = 0;
+    for (const TaskOutcome& task : outcome.tasks)
+        total += task.run.*count;
+    return total;
+}
+
+Json totalsJson(const JobOutcome& outcome, const TuneJob& job) {
+    Json tasks = Json::array();
+    Int preloaded = 0;
+    double flops = 0;
+    for (const TaskOutcome& task : outcome.tasks) {
+        tasks.emplace_back(outcomeJson(task, job.target))["weight"] = task.task.weight;
+        preloaded += task.run.start.preloaded;
+        flops += task.task.weight * flopCount(task.task.workload.program);
+    }
+    Json json;
+    json["target"] = describe(job.target);
+    json["scheduler"] = job.options.scheduler;
+    json["state"] = nameOf(outcome.state);
+    json["reason"] = outcome.reason;
+    json["trials"] = totalOf(outcome, &RunOutcome::trials);
+    json["failed"] = totalOf(outcome, &RunOutcome::failed);
+    json["wrong"] = totalOf(outcome, &RunOutcome::wrong);
+    json["preloaded"] = preloaded;
+    json["best_trial"] = Json();
+    json["best_seconds"] = orNull(outcome.totalSeconds());
+    json["best_gflops"] = orNull(gigaflopsOf(flops, outcome.totalSeconds()));
+    json["wall_seconds"] = outcome.wallSeconds;
+    json["curve"] = curveJson(outcome.totalCurve());
+    json["tasks"] = std::move(tasks);
+    return json;
+}
+
+std::string tasksText(const JobOutcome& outcome) {
+    Rows rows{{"workload", "weight", "trials", "best trial", "time", "GFLOP/s"}};
+    for (const auto& [task, run] : outcome.tasks) {
+        const auto seconds = run.result ? reportedSeconds(*run.result) : std::nullopt;
+        rows.push_back({describe(task.workload), fmt::format("{}", task.weight),
+                        std::to_string(run.trials),
+                        run.result ? std::to_string(run.result->id) : "-",
+                        seconds ? formatSeconds(*seconds) : "-",
+                        gigaflopsText(flopCount(task.workload.program), seconds)});
+    }
+    if (const std::optional<double> total = outcome.totalSeconds())
+        rows.push_back({"weighted total", "", "", "", formatSeconds(*total)});
+    return table(rows);
+}
+
+std::string bestText(const Arguments& arguments, const TaskOutcome& task, const Target& target) {
     const auto database = readDatabase(arguments);
-    const TuningRecord& best = outcome.result.value();
+    const TuningRecord& best = task.run.result.value();
+    if (arguments.has("--resume"))
+        return trialText(*database, best);
     std::string next = commandForSameTask("export", arguments);
-    if (bestTrial(*database, workload, target) != best.id)
+    if (bestTrial(*database, task.task.workload, target) != best.id)
         next += fmt::format(" --trial {}", best.id);
-    return fmt::format(
-        "{} {} in {}, {} failed: {}. The best:\n\n{}\nTo ship it:\n  {} --out kernel "
-        "--name kernel\n",
-        outcome.trials, outcome.trials == 1 ? "trial" : "trials",
-        formatSeconds(outcome.wallSeconds), outcome.failed, outcome.reason,
-        trialText(*database, best), next);
+    return fmt::format("{}\nTo ship it:\n  {} --out kernel --name kernel\n",
+                       trialText(*database, best), next);
+}
+
+std::string tuningText(const Arguments& arguments, const JobOutcome& outcome, const TuneJob& job) {
+    const Int trials = totalOf(outcome, &RunOutcome::trials);
+    std::string text = fmt::format(
+        "{} {} in {}, {} failed: {}. The best:\n\n{}", trials, trials == 1 ? "trial" : "trials",
+        formatSeconds(outcome.wallSeconds), totalOf(outcome, &RunOutcome::failed), outcome.reason,
+        job.tasks.size() > 1 ? tasksText(outcome)
+                             : bestText(arguments, outcome.tasks.front(), job.target));
+    if (outcome.state == RunState::Stopped) {
+        Arguments same;
+        if (arguments.has("--db"))
+            same.set("--db", arguments.texts("--db"));
+        text += fmt::format("\nTo go on:\n  {} --resume {}\n", commandForSameTask("tune", same),
+                            outcome.tasks.front().run.start.run);
+    }
+    return text;
 }
 
 Report tune(const Arguments& arguments) {
-    const TuneOptions options = chosenOptions(arguments);
-    const Target target = chosenTarget(arguments);
-    const Workload workload = chosenWorkload(arguments);
-    const RunOutcome outcome = tuneWithProgress(arguments, workload, target, options);
-    Report report = reportOf({}, outcomeJson(outcome, workload, target));
-    if (outcome.result)
-        report.text = summary(arguments, outcome, workload, target);
-    else
+    const TuneJob job = chosenJob(arguments);
+    const JobOutcome outcome = tuneWithProgress(arguments, job);
+    Report report =
+        reportOf({}, job.tasks.size() > 1 ? totalsJson(outcome, job)
+                                          : outcomeJson(outcome.tasks.front(), job.target));
+    const bool anyResult = std::ranges::any_of(
+        outcome.tasks, [](const TaskOutcome& task) { return task.run.result.has_value(); });
+    if (anyResult)
+        report.text = tuningText(arguments, outcome, job);
+    if (!anyResult || outcome.state == RunState::Failed)
         report.failure = outcome.reason;
     return report;
 }
@@ -101,19 +148,7 @@ Report tune(const Arguments& arguments) {
 } // namespace
 
 Command tuneCommand() {
-    return {"tune", "Search for the fastest schedule; running it again continues",
-            withWorkloadOptions({
-                {"--time", "SECONDS", "For the whole command (default: a plateau, or 60)"},
-                {"--trials", "N", "Stop after N trials"},
-                {"--early-stop", "N", "Stop after N trials in a row without a new best"},
-                {"--batch", "N", "Trials a round (default: from the number of cores)"},
-                {"--policy", "NAME", fmt::format("How to search (default: {})", defaultPolicy),
-                 Arity::Optional, policyNames()},
-                {"--seed", "N", "Of the search's random draws (default: 0)"},
-                {"--fix", "KNOB=DECISION", "Try only schedules with this decision; may be repeated",
-                 Arity::Repeated},
-                toleranceOption(),
-            }),
+    return {"tune", "Search for the fastest schedule; running it again continues", tuneOptions(),
             tune};
 }
 

@@ -119,7 +119,8 @@ private:
 
     double m_graceSeconds;
     WorkerClient m_worker;
-    std::optional<TaskText> m_prepared; ///< The latest task, whose reference the worker surely holds.
+    std::optional<TaskText>
+        m_prepared; ///< The latest task, whose reference the worker surely holds.
 };
 
 } // namespace

@@ -25,7 +25,8 @@ struct RunControl::State {
 RunControl::RunControl() : m_state(std::make_shared<State>()) {}
 
 RunControl::RunControl(std::stop_token stop) : RunControl() {
-    m_state->relay.emplace(std::move(stop), [state = m_state.get()] { state->stop.request_stop(); });
+    m_state->relay.emplace(std::move(stop),
+                           [state = m_state.get()] { state->stop.request_stop(); });
 }
 
 void RunControl::pause() const {

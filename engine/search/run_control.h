@@ -39,7 +39,7 @@ public:
     bool sweep(RecordId trial, std::string knob) const;
     /// Calls `errand` on the search's thread with the budget's clock stopped, so that it can
     /// compare, explain or measure on a quiet machine. Once accepted it is called, even after a
-    /// stop. An Error from it becomes a warning.
+    /// stop, unless the search never begins or is dropped. An Error from it becomes a warning.
     bool interject(std::function<void(Session&)> errand) const;
 
     // The search's side.

@@ -27,9 +27,14 @@ Session::Session(std::filesystem::path database, std::unique_ptr<Builder> builde
                  std::unique_ptr<Runner> runner)
     : m_database(std::move(database)), m_builder(std::move(builder)), m_runner(std::move(runner)) {}
 
-std::unique_ptr<Search> Session::begin(TuneJob job, RunEvents events, RunControl control) {
-    return std::make_unique<SearchLoop>(*this, Rig{m_database, *m_builder, *m_runner},
-                                        std::move(job), std::move(events), std::move(control));
+std::unique_ptr<Search> Session::begin(TuneJob job, RunEvents events, const RunControl& control) {
+    try {
+        return std::make_unique<SearchLoop>(*this, Rig{m_database, *m_builder, *m_runner},
+                                            std::move(job), std::move(events), control);
+    } catch (...) {
+        control.close();
+        throw;
+    }
 }
 
 JobOutcome Session::tune(TuneJob job, const RunEvents& events, const RunControl& control) {
@@ -57,15 +62,21 @@ RunOutcome Session::measure(const Workload& workload, const Target& target, cons
     checkSchedule(trace.result());
     std::optional<Trial> before;
     if (parent) {
-        before = loadParent(*openDatabase(m_database, IfMissing::ReadEmpty), *parent, workload, target);
+        before =
+            loadParent(*openDatabase(m_database, IfMissing::ReadEmpty), *parent, workload, target);
         requireMachineOf(rig, target, fmt::format("trial {}", *parent));
     }
-    RunOutcome outcome =
-        perform(rig, {workload, task, {.kind = RunKind::Measure}, {{trace, parent}}, "the schedule is measured"},
-                events, stop).first;
+    RunOutcome outcome = perform(rig,
+                                 {workload,
+                                  task,
+                                  {.kind = RunKind::Measure},
+                                  {{trace, parent}},
+                                  "the schedule is measured"},
+                                 events, stop)
+                             .first;
     if (before && reportedSeconds(before->record) && outcome.state == RunState::Finished) {
-        outcome.againstParent = compareTrials(rig, task, *before,
-                                              {outcome.result.value(), workload, target, trace}, stop);
+        outcome.againstParent = compareTrials(
+            rig, task, *before, {outcome.result.value(), workload, target, trace}, stop);
     }
     return outcome;
 }

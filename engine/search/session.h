@@ -27,7 +27,7 @@ public:
                      std::unique_ptr<Runner> runner = makeWorkerRunner());
 
     [[nodiscard]] std::unique_ptr<Search> begin(TuneJob job, RunEvents events = {},
-                                                RunControl control = {});
+                                                const RunControl& control = {});
     /// All rounds of `begin`, and `finish`.
     JobOutcome tune(TuneJob job, const RunEvents& events = {}, const RunControl& control = {});
     /// The same for one workload, with the default callbacks.

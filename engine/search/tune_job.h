@@ -50,6 +50,8 @@ struct JobOutcome {
 
     /// The weighted sum of the winners' times; none unless every task has a winner.
     [[nodiscard]] std::optional<double> totalSeconds() const;
+    /// That sum at each new best, from when every task has a time.
+    [[nodiscard]] std::vector<CurvePoint> totalCurve() const;
 };
 
 } // namespace hone

@@ -5,11 +5,14 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <array>
 #include <cerrno>
+#include <csignal>
+#include <thread>
 
 namespace hone {
 namespace {
@@ -24,6 +27,11 @@ std::string readToEnd(int descriptor) {
         else if (count == 0 || errno != EINTR)
             return text;
     }
+}
+
+std::string howItFailed(int status) {
+    return WIFEXITED(status) ? fmt::format("failed with status {}", WEXITSTATUS(status))
+                             : fmt::format("was ended by signal {}", WTERMSIG(status));
 }
 
 } // namespace
@@ -72,11 +80,31 @@ std::string runCommand(const std::vector<std::string>& words) {
     const int status = waitForProcess(child);
     if (status == 0)
         return output;
-    const std::string how = WIFEXITED(status)
-                                ? fmt::format("failed with status {}", WEXITSTATUS(status))
-                                : fmt::format("was ended by signal {}", WTERMSIG(status));
     output.erase(output.find_last_not_of('\n') + 1);
-    throw Error(fmt::format("'{}' {}{}{}", words[0], how, output.empty() ? "" : ":\n", output));
+    throw Error(fmt::format("'{}' {}{}{}", words[0], howItFailed(status),
+                            output.empty() ? "" : ":\n", output));
+}
+
+bool feedCommand(const std::vector<std::string>& words, std::string_view input,
+                 const std::function<bool()>& givesUp) {
+    // Unlike a pipe, a file in memory takes all the input whether or not the program reads it.
+    const Descriptor file(memfd_create("hone-input", MFD_CLOEXEC));
+    if (file.get() < 0 || pwrite(file.get(), input.data(), input.size(), 0) != std::ssize(input))
+        failToStart(words[0], errno);
+    const pid_t child =
+        startProcess(words, {file.get(), STDERR_FILENO, STDERR_FILENO}, ProcessGroup::Own);
+    int status = 0;
+    while (waitpid(child, &status, WNOHANG) == 0) {
+        if (givesUp()) {
+            kill(-child, SIGKILL);
+            waitForProcess(child);
+            return false;
+        }
+        std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    }
+    if (status != 0)
+        throw Error(fmt::format("'{}' {}", words[0], howItFailed(status)));
+    return true;
 }
 
 } // namespace hone

@@ -1,4 +1,5 @@
 #pragma once
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -11,5 +12,11 @@ namespace hone {
 /// Runs a program from PATH, with no shell and no input, and returns all that it printed.
 /// Throws Error, quoting that, if it cannot be started or does not exit with status 0.
 std::string runCommand(const std::vector<std::string>& words);
+
+/// Runs a program in the same way with `input`, which it need not read, and lets it print to this
+/// process's standard error. Returns false if it was killed, with its children, because `givesUp`
+/// said so. Throws Error if it cannot be started or does not exit with status 0.
+[[nodiscard]] bool feedCommand(const std::vector<std::string>& words, std::string_view input,
+                               const std::function<bool()>& givesUp);
 
 } // namespace hone

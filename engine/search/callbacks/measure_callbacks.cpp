@@ -34,9 +34,10 @@ MeasureCallback recordToFile(const std::filesystem::path& path) {
         Database& database = task.database;
         std::vector<LogRecord> records;
         for (const TuningRecord& trial : batch.trials) {
-            records.push_back(trial.id > 0 ? logRecordOf(database, trial.id)
-                                           : LogRecord{database.workload(trial.workload),
-                                                       database.target(trial.target), task.run, trial});
+            records.push_back(trial.id > 0
+                                  ? logRecordOf(database, trial.id)
+                                  : LogRecord{database.workload(trial.workload),
+                                              database.target(trial.target), task.run, trial});
         }
         log->append(records);
     };

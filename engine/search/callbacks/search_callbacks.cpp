@@ -12,11 +12,13 @@ namespace {
 /// A log that is read once, for all tasks.
 class PreloadedLog {
 public:
-    explicit PreloadedLog(const std::filesystem::path& path) : m_name(path.string()), m_reader(path) {}
+    explicit PreloadedLog(const std::filesystem::path& path)
+        : m_name(path.string()), m_reader(path) {}
 
     std::vector<TuningRecord> trialsFor(const SearchTask& task, const Interruption& interruption) {
         read(task, interruption);
-        const auto found = m_records.find({structuralHash(task.workload.program), identityOf(task.target)});
+        const auto found =
+            m_records.find({structuralHash(task.workload.program), identityOf(task.target)});
         if (found == m_records.end()) {
             if (!m_records.empty()) {
                 task.warn(fmt::format("'{}' has no record of {} on {}", m_name,
@@ -28,7 +30,8 @@ public:
         std::vector<TuningRecord> trials;
         for (const LogRecord& record : found->second) {
             if (const std::optional<RecordId> id = task.database.findTrial(record.trial.uid)) {
-                for (DecisionRecord& decision : trials.emplace_back(task.database.tuningRecord(*id).value()).trace)
+                for (DecisionRecord& decision :
+                     trials.emplace_back(task.database.tuningRecord(*id).value()).trace)
                     decision.knobJson = std::string();
             }
         }
@@ -55,10 +58,12 @@ private:
             byTuner[line.tuner].push_back(&line);
         for (const auto& [tuner, lines] : byTuner) {
             const std::string cause =
-                tuner.empty() ? lines.front()->reason
-                              : fmt::format("a record of another tuner ({}) cannot be replayed", tuner);
-            task.warn(fmt::format("{}:{}: {}; passing over {}", m_name, lines.front()->line, cause,
-                                  lines.size() == 1 ? "it" : fmt::format("it and {} more", lines.size() - 1)));
+                tuner.empty()
+                    ? lines.front()->reason
+                    : fmt::format("a record of another tuner ({}) cannot be replayed", tuner);
+            task.warn(fmt::format(
+                "{}:{}: {}; passing over {}", m_name, lines.front()->line, cause,
+                lines.size() == 1 ? "it" : fmt::format("it and {} more", lines.size() - 1)));
         }
     }
 
@@ -85,8 +90,10 @@ SearchCallback preloadFromLog(const std::filesystem::path& path) {
 
 SearchCallback transferFromSimilar() {
     return {"transfer", [](const SearchTask& task, const Interruption& interruption) {
-                if (suggestSimilarWinners(task.policy, task.database, task.workload, task.target) > 0)
-                    warmFromSimilar(task.model, task.database, task.workload, task.target, interruption);
+                if (suggestSimilarWinners(task.policy, task.database, task.workload, task.target) >
+                    0)
+                    warmFromSimilar(task.model, task.database, task.workload, task.target,
+                                    interruption);
                 return std::vector<TuningRecord>{};
             }};
 }

@@ -47,7 +47,8 @@ std::optional<double> Budget::seconds() const {
 void Budget::extend(double seconds, Int trials) {
     constexpr Int mostTrials = std::numeric_limits<Int>::max();
     if (!(seconds >= 0) || trials < 0 || trials > mostTrials - m_options.trials.value_or(0))
-        throw Error(fmt::format("a budget cannot grow by {} seconds and {} trials", seconds, trials));
+        throw Error(
+            fmt::format("a budget cannot grow by {} seconds and {} trials", seconds, trials));
     TuneOptions extended = m_options;
     if (const std::optional<double> total = this->seconds())
         extended.seconds = *total + seconds;

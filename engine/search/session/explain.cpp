@@ -31,7 +31,8 @@ std::vector<ExplainStep> validSteps(const std::vector<Move>& moves, const Batch&
     ExplainStep step;
     for (std::size_t index = 0; index < moves.size(); ++index) {
         appendChanges(step.changes, moves[index].changes);
-        const TuningRecord* trial = index < between.trials.size() ? &between.trials[index] : nullptr;
+        const TuningRecord* trial =
+            index < between.trials.size() ? &between.trials[index] : nullptr;
         if (trial && !trial->seconds) {
             step.note = fmt::format("trial {}, on the way, ended as '{}'", trial->id,
                                     nameOf(trial->status));
@@ -74,7 +75,10 @@ std::optional<Explanation> Session::explain(RecordId first, RecordId second,
     Explanation explanation;
     Batch between;
     if (moves.size() > 1) {
-        ShortRun plan{from.workload, task, {.kind = RunKind::Explain}, {},
+        ShortRun plan{from.workload,
+                      task,
+                      {.kind = RunKind::Explain},
+                      {},
                       fmt::format("the way from trial {} to trial {} is measured", first, second)};
         for (const Move& move : std::span(moves).first(moves.size() - 1))
             plan.proposals.push_back({move.result, first});

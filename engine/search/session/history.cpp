@@ -28,7 +28,8 @@ std::vector<TuningRecord> History::ranking(int depth) const {
     // Only two, so that the head stays among the leaders that a run starts from.
     std::set<RecordId> promoted;
     for (const TuningRecord& record : ranking) {
-        if (promoted.size() == 2 || record.retimed || reportedSeconds(record) >= reportedSeconds(head))
+        if (promoted.size() == 2 || record.retimed ||
+            reportedSeconds(record) >= reportedSeconds(head))
             continue;
         const RunState state = m_database.run(record.run).state;
         if (record.id > head.id && state != RunState::Finished && state != RunState::Stopped)

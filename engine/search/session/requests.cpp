@@ -62,7 +62,8 @@ void SearchLoop::grant(const RunControl::Inject& request) {
     TuningTask& task = m_tasks[index];
     const Workload& workload = task.weighted().workload;
     if (!structurallyEqual(request.trace.input(), workload.program))
-        throw Error(fmt::format("the schedule is for another workload than {}", describe(workload)));
+        throw Error(
+            fmt::format("the schedule is for another workload than {}", describe(workload)));
     checkSchedule(request.trace.result());
     if (request.parent)
         std::ignore = loadParent(*m_database, *request.parent, workload, m_job.target);

@@ -194,7 +194,8 @@ Batch Run::measure(std::vector<Proposal>& proposals, const Interruption& interru
         if (timing->placing.leads)
             notify(m_context.events.newBest, record);
 
-        batch.scores.push_back(record.seconds ? std::optional(timing->placing.score) : std::nullopt);
+        batch.scores.push_back(record.seconds ? std::optional(timing->placing.score)
+                                              : std::nullopt);
         batch.candidates.push_back(std::move(proposals[index]));
         batch.builds.push_back(*std::move(build));
         batch.results.push_back(std::move(timing->result));
@@ -210,7 +211,8 @@ RunOutcome Run::finish(RunState state, const std::string& reason, std::optional<
     m_outcome.wallSeconds = m_context.clock.seconds();
     m_context.database.finishRun(m_outcome.start.run, state, reason, m_outcome.wallSeconds);
     if (const std::optional<RecordId> result = trial ? trial : m_winner)
-        m_outcome.result = *result < 0 ? m_unstored.at(*result) : m_context.database.tuningRecord(*result);
+        m_outcome.result =
+            *result < 0 ? m_unstored.at(*result) : m_context.database.tuningRecord(*result);
     return m_outcome;
 }
 

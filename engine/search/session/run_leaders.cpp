@@ -71,7 +71,8 @@ std::vector<Proposal> Run::reviveLeaders(const std::set<RecordId>& allowed,
             continue;
         const Placing placing = m_standings.placeBehind(reportedSeconds(record).value());
         if (build.codeHash == record.codeHash)
-            m_standings.admit({record.id, {build.kernel, placing.seconds}, placing.score, build.codeHash});
+            m_standings.admit(
+                {record.id, {build.kernel, placing.seconds}, placing.score, build.codeHash});
         else
             stale.push_back(revived[index]);
     }
@@ -96,7 +97,8 @@ std::vector<Proposal> Run::startFrom(std::span<const TuningRecord> earlier,
         m_outcome.start.preloaded += record.run == m_outcome.start.run ? 0 : 1;
         const std::optional<double> seconds = reportedSeconds(record);
         if (seconds && m_standings.incumbent() && keepsPins(record, m_context.pins))
-            m_timedCode.try_emplace(record.codeHash, record.id, scoreOfEarlier(record.id, *seconds));
+            m_timedCode.try_emplace(record.codeHash, record.id,
+                                    scoreOfEarlier(record.id, *seconds));
     }
     m_scoreAtGain = bestScore().value_or(0);
     notify(m_context.events.started, m_outcome.start);
@@ -147,7 +149,8 @@ double Run::shortestRetiming() const {
 
 std::vector<RecordId> Run::retime(double budgetSeconds, bool withLatest) {
     std::vector<Contender> field = m_standings.finalists();
-    if (withLatest && m_latest && std::ranges::count(field, m_latest->trial, &Contender::trial) == 0)
+    if (withLatest && m_latest &&
+        std::ranges::count(field, m_latest->trial, &Contender::trial) == 0)
         field.push_back(*m_latest);
     // The user may have deleted an earlier run meanwhile.
     std::erase_if(field, [&](const Contender& contender) {

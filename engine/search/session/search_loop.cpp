@@ -78,7 +78,8 @@ void SearchLoop::open() {
         } catch (const Error& error) {
             if (!several)
                 throw;
-            throw Error(fmt::format("{}: {}", describe(task.workload), error.cause()), error.hint());
+            throw Error(fmt::format("{}: {}", describe(task.workload), error.cause()),
+                        error.hint());
         }
     }
     // The other tasks' references wait for their turns, so that the first trial comes soon.
@@ -91,7 +92,8 @@ void SearchLoop::open() {
     m_database->atomically([&] {
         for (TuningTask& task : m_tasks) {
             task.open(*m_database, *roof, group);
-            m_scheduler.add(task.weighted().weight, roofSeconds(task.measureTask().workload, *roof));
+            m_scheduler.add(task.weighted().weight,
+                            roofSeconds(task.measureTask().workload, *roof));
         }
     });
 }
@@ -133,7 +135,8 @@ RunProgress SearchLoop::progress() {
 }
 
 double SearchLoop::shortestEnd() {
-    double seconds = m_callbackSeconds;
+    // A callback that hung once must not take that time from the search again.
+    double seconds = std::min(m_callbackSeconds, 1.0);
     for (TuningTask& task : m_tasks)
         seconds += task.run().shortestRetiming();
     return seconds;
@@ -144,7 +147,8 @@ std::optional<std::string> SearchLoop::end() {
         return stoppedByUser;
     if (std::optional<std::string> reason = m_budget.end(progress().trials, shortestEnd()))
         return reason;
-    if (!std::ranges::all_of(m_tasks, [](const TuningTask& task) { return task.end().has_value(); }))
+    if (!std::ranges::all_of(m_tasks,
+                             [](const TuningTask& task) { return task.end().has_value(); }))
         return std::nullopt;
     return m_tasks.size() == 1 ? m_tasks.front().end() : "every task has ended";
 }
@@ -264,8 +268,10 @@ JobOutcome SearchLoop::outcome(RunState state, const std::string& reason) {
         if (run.state != RunState::Failed || outcome.state != RunState::Finished)
             continue;
         outcome.state = RunState::Failed;
-        outcome.reason = m_tasks.size() == 1 ? run.reason
-                             : fmt::format("{}: {}", describe(task.weighted().workload), run.reason);
+        outcome.reason =
+            m_tasks.size() == 1
+                ? run.reason
+                : fmt::format("{}: {}", describe(task.weighted().workload), run.reason);
     }
     return outcome;
 }

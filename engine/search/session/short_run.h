@@ -16,8 +16,7 @@ struct ShortRun {
 /// Stores the run and a trial for each proposal, and re-times the leaders, so that a faster trial
 /// becomes the best. The batch has every trial unless the outcome is Stopped. The result of a
 /// Measure is its trial, and it fails with that.
-[[nodiscard]] std::pair<RunOutcome, Batch> perform(const Rig& rig, ShortRun plan,
-                                                   const RunEvents& events,
-                                                   const std::stop_token& stop);
+[[nodiscard]] std::pair<RunOutcome, Batch>
+perform(const Rig& rig, ShortRun plan, const RunEvents& events, const std::stop_token& stop);
 
 } // namespace hone

@@ -80,9 +80,11 @@ SweepPlan::SweepPlan(Trial origin, std::string knob)
         }
         wishes.pinned[m_sweep.knob] = {decision.name};
         try {
-            Trace trace = walk ? space.complete(wishes, nullptr) : withDecision(from, whole, decision.name);
+            Trace trace =
+                walk ? space.complete(wishes, nullptr) : withDecision(from, whole, decision.name);
             point.alsoChanged = differingDecisions(from, trace);
-            std::erase_if(point.alsoChanged, [&](const auto& change) { return change.knob == m_sweep.knob; });
+            std::erase_if(point.alsoChanged,
+                          [&](const auto& change) { return change.knob == m_sweep.knob; });
             m_proposals.push_back({std::move(trace), m_sweep.trial});
             m_pointOfProposal.push_back(index);
         } catch (const Error& error) {
@@ -126,7 +128,8 @@ std::optional<Sweep> SweepPlan::conclude(const Rig& rig, const MeasureTask& task
 std::optional<Sweep> Session::sweep(RecordId trial, const std::string& knob,
                                     const RunEvents& events, const std::stop_token& stop) {
     const Rig rig{m_database, *m_builder, *m_runner};
-    const Trial origin = loadValidTrial(rig, *openDatabase(m_database, IfMissing::ReadEmpty), trial);
+    const Trial origin =
+        loadValidTrial(rig, *openDatabase(m_database, IfMissing::ReadEmpty), trial);
     const SweepPlan plan(origin, knob);
     const MeasureTask task = taskOfTrial(origin);
     const auto [outcome, batch] = perform(rig,

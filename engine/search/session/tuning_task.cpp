@@ -105,7 +105,8 @@ void TuningTask::start(const Interruption& interruption) {
     std::vector<TuningRecord> earlier;
     for (const SearchCallback& callback : m_shared.job.searchCallbacks) {
         shield(callback.name, [&] {
-            std::ranges::move(callback.beforeSearch(task, interruption), std::back_inserter(earlier));
+            std::ranges::move(callback.beforeSearch(task, interruption),
+                              std::back_inserter(earlier));
         });
     }
     std::erase_if(earlier, [&](const TuningRecord& record) {

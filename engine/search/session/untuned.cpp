@@ -25,8 +25,10 @@ std::optional<double> Session::timeUntuned(const Workload& workload, const Targe
     const Rig rig{m_database, *m_builder, *m_runner};
     const auto stored = openDatabase(m_database, IfMissing::ReadEmpty);
     const std::optional<RecordId> workloadId = findWorkload(*stored, workload);
-    if (const auto targetRecord = stored->findTarget(identityOf(target)); workloadId && targetRecord) {
-        if (const std::optional<double> seconds = untunedSeconds(*stored, *workloadId, targetRecord->id))
+    if (const auto targetRecord = stored->findTarget(identityOf(target));
+        workloadId && targetRecord) {
+        if (const std::optional<double> seconds =
+                untunedSeconds(*stored, *workloadId, targetRecord->id))
             return seconds;
     }
     requireMachineOf(rig, target, "the untuned kernel");
@@ -36,9 +38,9 @@ std::optional<double> Session::timeUntuned(const Workload& workload, const Targe
     const auto build = roof ? m_builder->build(task, schedules, {stop}).front() : std::nullopt;
     if (!build)
         return std::nullopt;
-    const std::optional<RunResult> result = build->status == TrialStatus::Ok
-                                                ? m_runner->run(task, build->kernel, nullptr, {stop})
-                                                : RunResult{build->status, build->message};
+    const std::optional<RunResult> result =
+        build->status == TrialStatus::Ok ? m_runner->run(task, build->kernel, nullptr, {stop})
+                                         : RunResult{build->status, build->message};
     if (!result)
         return std::nullopt;
     if (result->status != TrialStatus::Ok) {

@@ -1,0 +1,209 @@
+#include "engine/cli/tune_options.h"
+
+#include "engine/cli/common_options.h"
+#include "engine/search/task_scheduler.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace hone::cli {
+namespace {
+
+constexpr std::size_t mostTasks = 1000;
+
+std::vector<std::string> itemsOf(const std::string& list) {
+    std::vector<std::string> items(1);
+    for (const char next : list) {
+        if (next == ',')
+            items.emplace_back();
+        else
+            items.back() += next;
+    }
+    return items;
+}
+
+/// A WORKLOAD, and each combination of the overrides that follow it.
+struct WorkloadFamily {
+    std::string name;
+    std::vector<std::vector<Parameter>> sizes{1};
+
+    void vary(const std::string& text) {
+        const Parameter given = parseOverride(text);
+        const std::vector<std::string> values = itemsOf(given.value);
+        if (std::ranges::count(values, "") > 0)
+            throw Error(fmt::format("the list in '{}' has an empty place", text));
+        if (sizes.size() * values.size() > mostTasks)
+            throw Error(fmt::format("the lists give {} more than {} sizes", name, mostTasks));
+        for (const std::vector<Parameter>& overrides : std::exchange(sizes, {})) {
+            for (const std::string& value : values)
+                sizes.emplace_back(overrides).push_back({given.name, value});
+        }
+    }
+};
+
+/// A word with neither a letter nor an equals sign is more likely a value without its name.
+bool namesWorkload(const std::string& word) {
+    return word.ends_with(".hone") || (word.find('=') == std::string::npos &&
+                                       word.find_first_not_of("0123456789,.") != std::string::npos);
+}
+
+std::vector<WorkloadFamily> chosenFamilies(const Arguments& arguments) {
+    if (!arguments.has("WORKLOAD"))
+        throw UsageError("WORKLOAD is required", "see 'hone tune --help'");
+    std::vector<WorkloadFamily> families{{arguments.text("WORKLOAD").value()}};
+    for (const std::string& word : arguments.texts("OVERRIDES")) {
+        if (namesWorkload(word))
+            families.push_back({word});
+        else
+            asUsage([&] { families.back().vary(word); });
+    }
+    return families;
+}
+
+std::vector<double> chosenWeights(const Arguments& arguments) {
+    std::vector<double> weights;
+    for (const std::string& item : itemsOf(arguments.text("--weights").value())) {
+        Arguments one;
+        one.set("--weights", {item});
+        if (weights.emplace_back(one.number("--weights").value()) == 0)
+            throw UsageError("--weights takes numbers above 0");
+    }
+    return weights;
+}
+
+std::vector<WeightedWorkload> chosenTasks(const Arguments& arguments) {
+    const std::vector<WorkloadFamily> families = chosenFamilies(arguments);
+    std::vector<WeightedWorkload> tasks;
+    std::vector<std::size_t> familyOfTask;
+    for (std::size_t family = 0; family < families.size(); ++family) {
+        for (const std::vector<Parameter>& overrides : families[family].sizes) {
+            tasks.push_back({loadWorkload(families[family].name, overrides)});
+            familyOfTask.push_back(family);
+        }
+    }
+    if (!arguments.has("--weights"))
+        return tasks;
+    const std::vector<double> weights = chosenWeights(arguments);
+    if (weights.size() != tasks.size() && weights.size() != families.size()) {
+        throw UsageError(fmt::format("--weights takes a number for each task ({}) or for each "
+                                     "WORKLOAD ({}), and has {}",
+                                     tasks.size(), families.size(), weights.size()));
+    }
+    for (std::size_t task = 0; task < tasks.size(); ++task)
+        tasks[task].weight = weights[weights.size() == tasks.size() ? task : familyOfTask[task]];
+    return tasks;
+}
+
+TuneOptions chosenOptions(const Arguments& arguments) {
+    TuneOptions options{
+        .seconds = arguments.number("--time"),
+        .trials = arguments.integer("--trials", 1),
+        .earlyStop = arguments.integer("--early-stop", 1),
+        .batch = arguments.integer("--batch", 1),
+        .policy = arguments.text("--policy").value_or(defaultPolicy),
+        .seed = static_cast<std::uint64_t>(arguments.integer("--seed", 0).value_or(0)),
+        .pins = asUsage([&] { return pinsOfFixArguments(arguments.texts("--fix")); }),
+        .tolerance = arguments.number("--tolerance"),
+        .scheduler = arguments.text("--scheduler").value_or(defaultScheduler)};
+    asUsage([&] { checkOptions(options); });
+    return options;
+}
+
+RecordId runToResume(const Arguments& arguments, Database& database) {
+    if (arguments.text("--resume") != "")
+        return arguments.integer("--resume", 1).value();
+    const std::vector<RunSummary> runs = database.runs();
+    const auto latest = std::find_if(runs.rbegin(), runs.rend(), [](const RunSummary& summary) {
+        return isResumable(summary.run);
+    });
+    if (latest == runs.rend())
+        throw Error("the database has no search that was stopped or killed");
+    return latest->run.id;
+}
+
+TuneJob jobToResume(const Arguments& arguments, const TuneOptions& given) {
+    for (const char* name : {"WORKLOAD", "--early-stop", "--batch", "--policy", "--seed", "--fix",
+                             "--tolerance", "--scheduler", "--weights", "--cold", "--threads"}) {
+        if (arguments.has(name))
+            throw UsageError(fmt::format("--resume takes no {}: the run keeps its own", name));
+    }
+    const auto database = readDatabase(arguments);
+    const RecordId run = runToResume(arguments, *database);
+    TuneJob job = resumedJob(*database, run);
+    const TuneJob::Resumption& spent = job.resumes.value();
+    if (given.seconds || given.trials) {
+        const Int room = std::numeric_limits<Int>::max() - spent.trials;
+        job.options.seconds =
+            given.seconds ? std::optional(spent.seconds + *given.seconds) : std::nullopt;
+        job.options.trials = given.trials
+                                 ? std::optional(spent.trials + std::min(*given.trials, room))
+                                 : std::nullopt;
+    } else if (database->run(run).state == RunState::Finished) {
+        throw Error(fmt::format("run {} has finished: {}", run, database->run(run).endReason),
+                    "give it more with --time or --trials");
+    }
+    return job;
+}
+
+void addCallbacks(const Arguments& arguments, TuneJob& job) {
+    std::optional<MeasureCallback> onBatch;
+    if (const std::optional<std::string> command = arguments.text("--on-batch"))
+        onBatch = asUsage([&] { return runOnBatch(*command); });
+    // A run may preload the log that it is about to begin.
+    const std::optional<std::string> log = arguments.text("--log");
+    for (const std::string& file : arguments.texts("--preload")) {
+        if (std::error_code unknown; file != log || std::filesystem::exists(file, unknown))
+            job.searchCallbacks.insert(job.searchCallbacks.begin(), preloadFromLog(file));
+    }
+    if (log)
+        job.measureCallbacks.push_back(recordToFile(*log));
+    if (onBatch)
+        job.measureCallbacks.push_back(*std::move(onBatch));
+}
+
+} // namespace
+
+std::vector<Option> tuneOptions() {
+    std::vector<Option> options = withWorkloadOptions(
+        {
+            {"--time", "SECONDS", "For the whole command (default: a plateau, or 60 a task)"},
+            {"--trials", "N", "Stop after N trials"},
+            {"--early-stop", "N", "End a task after N trials in a row without a new best"},
+            {"--batch", "N", "Trials a round (default: from the number of cores)"},
+            {"--policy", "NAME", fmt::format("How to search (default: {})", defaultPolicy),
+             Arity::Optional, policyNames()},
+            {"--seed", "N", "Of the search's random draws (default: 0)"},
+            {"--fix", "KNOB=DECISION",
+             "Try only schedules with this decision, or one of 'A|B'; may be repeated",
+             Arity::Repeated},
+            toleranceOption(),
+            {"--scheduler", "NAME",
+             fmt::format("How tasks share the budget (default: {})", defaultScheduler),
+             Arity::Optional, schedulerNames()},
+            {"--weights", "W,W,...", "How often each task, or each WORKLOAD, runs (default: 1)"},
+            {"--preload", "FILE", "Start from the trials of a Hone log; may be repeated",
+             Arity::Repeated},
+            {"--log", "FILE", "Append each trial to a Hone log"},
+            {"--on-batch", "COMMAND", "Run after each round, with its trials as JSON on its input"},
+            {"--resume", "[RUN]", "Go on with a stopped or killed run (default: the latest)",
+             Arity::ValueOptional},
+        },
+        Arity::Optional);
+    std::ranges::find(options, "OVERRIDES", &Option::name)->help =
+        "NAME=VALUE or NAME=V1,V2,... for the workload before it, and further workloads";
+    return options;
+}
+
+TuneJob chosenJob(const Arguments& arguments) {
+    TuneJob job{.options = chosenOptions(arguments)};
+    job.target = chosenTarget(arguments);
+    if (arguments.has("--resume"))
+        job = jobToResume(arguments, job.options);
+    else
+        job.tasks = chosenTasks(arguments);
+    addCallbacks(arguments, job);
+    return job;
+}
+
+} // namespace hone::cli

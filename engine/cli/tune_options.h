@@ -1,0 +1,13 @@
+#pragma once
+/// The command line of `hone tune` as a job.
+#include "engine/cli/command.h"
+#include "engine/search/tune_job.h"
+
+namespace hone::cli {
+
+[[nodiscard]] std::vector<Option> tuneOptions();
+
+/// With its callbacks, so it opens the files of `--log` and `--preload`.
+[[nodiscard]] TuneJob chosenJob(const Arguments& arguments);
+
+} // namespace hone::cli
