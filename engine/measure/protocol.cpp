@@ -181,6 +181,9 @@ struct RequestWriter {
                 {"leaders", write(request.leaders)},
                 {"budget_seconds", request.budgetSeconds}};
     }
+    Json operator()(const BlasRequest& request) const {
+        return {{"do", "blas"}, {"task", write(request.task)}};
+    }
     Json operator()(const RoofRequest& request) const {
         return {{"do", "roof"}, {"target", Json::parse(toJson(request.target))}};
     }
@@ -201,6 +204,8 @@ Request readRequest(const Json& json) {
     if (kind == "retime")
         return RetimeRequest{readTask(json.at("task")), listOf(json.at("leaders"), readTimedKernel),
                              json.at("budget_seconds").get<double>()};
+    if (kind == "blas")
+        return BlasRequest{readTask(json.at("task"))};
     if (kind == "roof")
         return RoofRequest{targetFromJson(json.at("target").dump())};
     throw Error(fmt::format("a worker cannot '{}'", kind));
@@ -222,6 +227,9 @@ struct ResultReader {
     Reply operator()(const RetimeRequest& request) const {
         if (result.size() != request.leaders.size())
             throw Error("there is not one time for each kernel");
+        return listOf(result, readLeaderTime);
+    }
+    Reply operator()(const BlasRequest& /*request*/) const {
         return listOf(result, readLeaderTime);
     }
     Reply operator()(const RoofRequest& /*request*/) const { return roofFromJson(result.dump()); }

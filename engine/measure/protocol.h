@@ -3,7 +3,7 @@
 // answers each request with one reply. A request holds all that it needs, so a new worker can take
 // over at any point; what a worker keeps between requests is only a cache.
 //   greeting  {"hone_worker": protocol version, "generator": generator version}
-//   request   {"do": "build" | "prepare" | "run" | "retime" | "roof", ...}
+//   request   {"do": "build" | "prepare" | "run" | "retime" | "roof" | "blas", ...}
 //   reply     {"result": ...} | {"error": cause, "hint": ...}
 #include "engine/measure/runner.h"
 #include "engine/schedule/step.h"
@@ -47,7 +47,12 @@ struct RetimeRequest {
 struct RoofRequest {
     Target target;
 };
-using Request = std::variant<BuildRequest, PrepareRequest, RunRequest, RetimeRequest, RoofRequest>;
+/// Answered by OpenBLAS's LeaderTime, or by an empty list if it has none.
+struct BlasRequest {
+    TaskText task;
+};
+using Request =
+    std::variant<BuildRequest, PrepareRequest, RunRequest, RetimeRequest, RoofRequest, BlasRequest>;
 
 struct Prepared {};
 /// May answer any request.

@@ -2,6 +2,7 @@
 
 #include "db/error.h"
 #include "engine/measure/guarded_buffer.h"
+#include "engine/measure/openblas.h"
 #include "engine/measure/protocol.h"
 #include "engine/measure/roof_probe.h"
 #include "engine/measure/task_cache.h"
@@ -39,6 +40,9 @@ public:
     }
     Reply operator()(const RetimeRequest& request) {
         return m_tasks.bench(request.task).retime(request.leaders, request.budgetSeconds);
+    }
+    Reply operator()(const BlasRequest& request) {
+        return timeOpenBlasInProcess(load(request.task));
     }
     Reply operator()(const RoofRequest& request) const { return probeRoof(request.target); }
 

@@ -1,64 +1,145 @@
 #include "gui/models/progress.h"
 
-#include "engine/search/queries.h"
 #include "gui/models/text.h"
+#include "gui/models/workbench.h"
 
-#include <limits>
+#include <QStringList>
 
 namespace hone::gui {
+namespace {
 
-ProgressSeries progressOf(const std::vector<TuningRecord>& trials, double flops) {
-    constexpr double microsecond = 1e-6;
-    ProgressSeries series{.quantity = flops > 0 ? "GFLOP/s" : "Time (µs)"};
-    double fastest = std::numeric_limits<double>::infinity();
-    for (const TuningRecord& trial : trials) {
-        const auto x = static_cast<double>(trial.id);
-        if (!trial.seconds) {
-            series.failed << QPointF(x, 0);
+double placeInRun(const TrialSet& trials, int row, const ProgressView& view) {
+    return view.byWallTime ? trials[row].elapsed : row + 1;
+}
+
+/// A mark at each improvement, and one that carries the last to the end of the run.
+std::vector<Mark> bestSoFar(const TrialSet& trials, const Speedometer& speed,
+                            const ProgressView& view) {
+    std::vector<Mark> marks;
+    double fastest = HUGE_VAL;
+    for (int row = 0; row < trials.size(); ++row) {
+        if (!(trials[row].seconds < fastest))
             continue;
-        }
-        const double seconds = *trial.seconds;
-        series.timed << QPointF(x, flops > 0 ? gigaflops(flops, seconds) : seconds / microsecond);
-        if (seconds < fastest) {
-            fastest = seconds;
-            series.bestSoFar << series.timed.back();
-        }
+        fastest = trials[row].seconds;
+        marks.push_back(
+            {.x = placeInRun(trials, row, view), .y = speed(fastest), .id = trials[row].id});
     }
-    if (!series.bestSoFar.empty())
-        series.bestSoFar << QPointF(static_cast<double>(trials.back().id),
-                                    series.bestSoFar.back().y());
-    return series;
+    if (!marks.empty())
+        marks.push_back({placeInRun(trials, trials.size() - 1, view), marks.back().y});
+    return marks;
 }
 
-QString intervalText(const RetimedFigure& figure) {
-    return QString("%1 (%2 to %3)")
-        .arg(timeText(figure.seconds), timeText(figure.low), timeText(figure.high));
+void addTrialDots(Figure& figure, const TrialSet& trials, std::span<const std::uint8_t> mask,
+                  const Speedometer& speed, const ProgressView& view) {
+    const double size = trials.size() > 5000 ? 4 : (trials.size() > 500 ? 5 : 7);
+    Series dimmed{.name = "Filtered out", .ink = Ink::Faint, .size = size - 1};
+    Series dimmedFailures{.ink = Ink::Faint, .shape = Shape::Cross, .size = 6};
+    Series timed{.name = "Trial", .size = size, .opacity = 0.7F};
+    Series failed{.name = "Failed", .ink = Ink::Failure, .shape = Shape::Cross, .size = 6};
+    timed.marks.reserve(trials.size());
+    const double slowEdge = speed.quantity == Quantity::Time ? HUGE_VAL : -HUGE_VAL;
+    for (int row = 0; row < trials.size(); ++row) {
+        const TrialRow& trial = trials[row];
+        Series& series =
+            trial.isTimed() ? (mask[row] ? timed : dimmed) : (mask[row] ? failed : dimmedFailures);
+        series.marks.push_back({.x = placeInRun(trials, row, view),
+                                .y = trial.isTimed() ? speed(trial.seconds) : slowEdge,
+                                .id = trial.id});
+    }
+    for (Series* series : {&dimmed, &dimmedFailures, &timed, &failed})
+        figure.series.push_back(std::move(*series));
 }
 
-Verdict verdictOn(const RunDetails& details, const TuningRecord* best) {
-    const bool running = details.run.state == RunState::Running;
-    const double flops = details.workload.flops;
-    Verdict verdict{.figure = running ? "Measuring…" : "No result"};
-    QStringList remarks;
-    if (const std::optional<double> seconds = best ? reportedSeconds(*best) : std::nullopt) {
-        verdict.figure = speedText(flops, *seconds);
-        verdict.certainty = best->retimed
-                                ? intervalText(*best->retimed) + ", re-timed"
-                                : timeText(*seconds) + (running ? " so far" : ", not re-timed");
-        remarks << QString("Trial %1").arg(best->id);
-        if (details.peakGigaflops)
-            remarks << QString("%1% of the machine's peak")
-                           .arg(qRound(100 * gigaflops(flops, *seconds) / *details.peakGigaflops));
-    } else {
-        verdict.certainty = qt(details.run.endReason).section('\n', 0, 0);
+void addYardstickLines(Figure& figure, const RunDetails& run, const Yardsticks& yardsticks,
+                       const Speedometer& speed) {
+    const auto add = [&](const QString& name, std::optional<double> seconds, Ink ink, Dash dash) {
+        if (seconds)
+            figure.series.push_back(
+                {.kind = Series::Kind::Levels,
+                 .ink = ink,
+                 .dash = dash,
+                 .size = 1.2,
+                 .marks = {{.y = speed(*seconds), .text = name + ' ' + speed.text(*seconds)}}});
+    };
+    if (const std::optional<Ceiling> ceiling = ceilingOf(run))
+        add("Roof (" + ceiling->cause() + ')', ceiling->seconds, Ink::Muted, Dash::Dashed);
+    add("OpenBLAS", yardsticks.openBlas, Ink::Good, Dash::DashDot);
+    add("Untuned", yardsticks.untuned, Ink::Muted, Dash::Dotted);
+}
+
+} // namespace
+
+Figure progressFigure(const RunDetails& run, const TrialSet& trials,
+                      std::span<const std::uint8_t> mask, const Yardsticks& yardsticks,
+                      std::span<const std::shared_ptr<const OverlaidRun>> overlays,
+                      const ProgressView& view) {
+    const Speedometer speed = Speedometer::of(run.workload, view.quantity);
+    Figure figure{
+        .x = {.title = view.byWallTime ? "Wall time (s)" : "Trials",
+              .format = view.byWallTime ? PlotAxis::Format::Number : PlotAxis::Format::Whole,
+              .fromZero = true},
+        .y = speed.axis(),
+        .placeholder = whyNoTrials(&run, trials)};
+    addYardstickLines(figure, run, yardsticks, speed);
+    addTrialDots(figure, trials, mask, speed, view);
+    std::vector<Series> others;
+    for (const auto& other : overlays) {
+        const RunDetails& details = other->details;
+        if (details.run.id == run.run.id)
+            continue;
+        const Speedometer theirs{speed.quantity, details.workload.flops, details.workload.bytes};
+        const int variant = countOf(others);
+        Series& curve = others.emplace_back(
+            Series{.kind = Series::Kind::Steps,
+                   .name = overlayName(details.run, details.workload, details.target, run),
+                   .ink = Ink::Run,
+                   .variant = variant,
+                   .dash = static_cast<Dash>(1 + variant % 3),
+                   .size = 2,
+                   .marks = bestSoFar(other->trials, theirs, view)});
+        for (Mark& mark : curve.marks)
+            if (const int row = other->trials.rowOf(mark.id); row >= 0)
+                mark.text = curve.name + '\n' + describeTrial(other->trials[row], theirs);
     }
-    if (details.bestEver && details.bestEver->run != details.run.id) {
-        remarks << QString("Run %1 has the best: %2")
-                       .arg(details.bestEver->run)
-                       .arg(speedText(flops, reportedSeconds(*details.bestEver).value_or(0)));
-    }
-    verdict.remark = remarks.join(" · ");
-    return verdict;
+    figure.series.push_back({.kind = Series::Kind::Steps,
+                             .name = others.empty()
+                                         ? "Best so far"
+                                         : overlayName(run.run, run.workload, run.target, run),
+                             .ink = Ink::Best,
+                             .size = 2,
+                             .marks = bestSoFar(trials, speed, view)});
+    std::ranges::move(others, std::back_inserter(figure.series));
+    if (const int row = trials.bestRow(); row >= 0 && trials[row].isTimed())
+        figure.series.push_back({.name = "Best",
+                                 .ink = Ink::Best,
+                                 .shape = Shape::Diamond,
+                                 .size = 13,
+                                 .marks = {{.x = placeInRun(trials, row, view),
+                                            .y = speed(trials[row].seconds),
+                                            .id = trials[row].id}}});
+    return figure;
+}
+
+QString overlayName(const RunRecord& run, const WorkloadRecord& workload,
+                    const TargetRecord& target, const RunDetails& current) {
+    QStringList traits;
+    if (const std::string policy = policyOf(run); !policy.empty())
+        traits << qt(policy) << QString("seed %1").arg(run.seed);
+    if (workload.id != current.workload.id)
+        traits << qt(describe(workload));
+    if (target.id != current.target.id)
+        traits << qt(target.description);
+    return titleOf(run) + (traits.empty() ? QString() : " (" + traits.join(", ") + ')');
+}
+
+QString whyNoTrials(const RunDetails* run, const TrialSet& trials) {
+    if (!run)
+        return "Start a run with New Run, and its trials will appear here as they are timed.";
+    if (trials.size() > 0)
+        return {};
+    if (run->run.state == RunState::Running)
+        return "Building the first candidates…";
+    return ("This run ended before its first trial.\n" + qt(run->run.endReason)).trimmed();
 }
 
 } // namespace hone::gui

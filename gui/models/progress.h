@@ -1,32 +1,32 @@
 #pragma once
-#include "gui/models/run_details.h"
+#include "gui/models/speed.h"
 
-#include <QList>
-#include <QPointF>
+#include <memory>
+#include <span>
 
 namespace hone::gui {
 
-/// A run as plots draw it. x is the trial; y is GFLOP/s, or a time for a workload without flops.
-struct ProgressSeries {
-    QString quantity;         ///< The title of the y axis.
-    QList<QPointF> timed;     ///< A point for each valid trial.
-    QList<QPointF> failed;    ///< At y = 0.
-    QList<QPointF> bestSoFar; ///< Each improvement, and then the last trial.
+struct OverlaidRun;
+
+/// How the Progress tab plots a run.
+struct ProgressView {
+    std::optional<Quantity> quantity; ///< By default, what suits the workload.
+    bool byWallTime = false;          ///< Else by the count of trials.
 };
 
-[[nodiscard]] ProgressSeries progressOf(const std::vector<TuningRecord>& trials, double flops);
+/// Every trial and the best so far, between the untuned kernel and the roof. `mask` has a 0 for
+/// each row to dim.
+[[nodiscard]] Figure progressFigure(const RunDetails& run, const TrialSet& trials,
+                                    std::span<const std::uint8_t> mask,
+                                    const Yardsticks& yardsticks,
+                                    std::span<const std::shared_ptr<const OverlaidRun>> overlays,
+                                    const ProgressView& view);
 
-/// A run's result in words. Parts that do not apply are empty.
-struct Verdict {
-    QString figure;    ///< "87.3 GFLOP/s".
-    QString certainty; ///< The time and how it was found.
-    QString remark;    ///< Share of the peak, and a better trial from another run.
-};
+/// The run's title and whatever tells it from `current`: "Run 3 (random, seed 2)".
+[[nodiscard]] QString overlayName(const RunRecord& run, const WorkloadRecord& workload,
+                                  const TargetRecord& target, const RunDetails& current);
 
-/// `best` is the run's best trial, or null.
-[[nodiscard]] Verdict verdictOn(const RunDetails& details, const TuningRecord* best);
-
-/// "3.07 ms (3.05 ms to 3.10 ms)".
-[[nodiscard]] QString intervalText(const RetimedFigure& figure);
+/// Why a run has no trial to plot, or nothing if it has. `run` may be null.
+[[nodiscard]] QString whyNoTrials(const RunDetails* run, const TrialSet& trials);
 
 } // namespace hone::gui

@@ -11,6 +11,7 @@ namespace hone::gui {
 enum class Ink : std::uint8_t {
     Accent,
     Best,
+    Baseline,
     Good,
     Failure,
     Text,

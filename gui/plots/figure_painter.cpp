@@ -1,5 +1,7 @@
 #include "gui/plots/figure_painter.h"
 
+#include "gui/theme.h"
+
 #include <QPainter>
 
 #include <array>
@@ -127,44 +129,40 @@ std::vector<HeadingItem> layOutHeading(const Figure& figure, const QFont& font, 
 
 } // namespace
 
-QColor colourOf(Ink ink, const QPalette& palette, int variant, float shade) {
-    const QColor base = palette.base().color();
-    const QColor text = palette.text().color();
-    const bool dark = base.lightness() < text.lightness();
-    const auto either = [dark](QRgb onLight, QRgb onDark) {
-        return QColor(dark ? onDark : onLight);
-    };
-    constexpr std::array<QRgb, 5> runs{0x8e4fc4, 0x11968c, 0xc9418b, 0x8a7a1c, 0x5b6f86};
+QColor colourOf(Ink ink, int variant, float shade) {
+    const Colours& all = colours();
     switch (ink) {
     case Ink::Accent:
-        return either(0x1f77c8, 0x58a6f0);
+        return all.accent;
     case Ink::Best:
-        return either(0xd96f00, 0xffa23e);
+        return all.best;
+    case Ink::Baseline:
+        return all.baseline;
     case Ink::Good:
-        return either(0x1d8649, 0x52c788);
+        return all.good;
     case Ink::Failure:
-        return either(0xcc3333, 0xf26d6d);
+        return all.bad;
     case Ink::Text:
-        return text;
+        return all.text;
     case Ink::Muted:
-        return mixed(base, text, 0.68F);
+        return all.muted;
     case Ink::Faint:
-        return mixed(base, text, 0.22F);
+        return mixed(all.base, all.text, 0.22F);
     case Ink::Speed:
-        return speedColour(shade, dark);
+        return speedColour(shade, theme().isDark());
     case Ink::Run:
         break;
     }
-    return mixed(runs.at(variant % runs.size()), Qt::white, dark ? 0.3F : 0);
+    return all.series.at(variant % all.series.size());
 }
 
-FigurePainter::FigurePainter(QPainter& painter, const QPalette& palette, bool vectors)
-    : m_painter(painter), m_palette(palette), m_vectors(vectors) {
+FigurePainter::FigurePainter(QPainter& painter, bool vectors)
+    : m_painter(painter), m_vectors(vectors) {
     painter.setRenderHint(QPainter::Antialiasing);
 }
 
 QColor FigurePainter::colour(const Series& series, float shade) const {
-    QColor ink = colourOf(series.ink, m_palette, series.variant, shade);
+    QColor ink = colourOf(series.ink, series.variant, shade);
     ink.setAlphaF(series.opacity);
     return ink;
 }
@@ -272,7 +270,7 @@ void FigurePainter::paintRule(const Series& series, const Mark& mark,
     const auto covers = [&](const RuleText& other) { return other.place.intersects(place); };
     while (std::ranges::any_of(m_ruleTexts, covers))
         place.translate(level ? QPointF(-12, 0) : QPointF(0, 4));
-    m_ruleTexts.push_back({mark.text, place, colourOf(series.ink, m_palette, series.variant)});
+    m_ruleTexts.push_back({mark.text, place, colourOf(series.ink, series.variant)});
 }
 
 void FigurePainter::paintLabel(const Series& series, const Mark& mark,
@@ -294,7 +292,7 @@ void FigurePainter::paintLabel(const Series& series, const Mark& mark,
 
 void FigurePainter::paintText(const QString& text, QRectF place, const QColor& ink, bool backed) {
     if (backed) {
-        QColor plate = m_palette.base().color();
+        QColor plate = colours().base;
         plate.setAlphaF(0.82F);
         m_painter.setPen(Qt::NoPen);
         m_painter.setBrush(plate);
@@ -307,7 +305,7 @@ void FigurePainter::paintText(const QString& text, QRectF place, const QColor& i
 void FigurePainter::paintCurrent(const Figure& figure, const Projection& projection, qint64 id) {
     m_painter.setBrush(Qt::NoBrush);
     for (const Series& series : figure.series) {
-        m_painter.setPen(QPen(m_palette.text(), series.kind == Series::Kind::Line ? 2.2 : 1.6));
+        m_painter.setPen(QPen(colours().current, series.kind == Series::Kind::Line ? 2.2 : 1.6));
         QPolygonF line;
         for (const Mark& mark : series.marks) {
             if (mark.id != id)
@@ -335,7 +333,7 @@ void FigurePainter::paintHeading(const Figure& figure, int width) {
         if (item.series)
             paintKey(*item.series, {item.place.topLeft(), QSizeF(keyWidth, item.place.height())});
         m_painter.setFont(item.bold ? boldened(font) : font);
-        m_painter.setPen(colourOf(item.bold ? Ink::Text : Ink::Muted, m_palette));
+        m_painter.setPen(colourOf(item.bold ? Ink::Text : Ink::Muted));
         m_painter.drawText(item.place.adjusted(item.series ? keyWidth + 5 : 0, 0, 0, 0),
                            Qt::AlignVCenter | Qt::TextDontClip | Qt::TextSingleLine, item.text);
     }
@@ -347,7 +345,7 @@ void FigurePainter::paintKey(const Series& series, QRectF place) {
     if (series.ink == Ink::Speed) {
         for (const float shade : {0.0F, 0.5F, 1.0F})
             paintShape(m_painter, Shape::Disc, {place.left() + 2 + 18 * shade, middle.y()},
-                       4 + 4 * shade, colourOf(Ink::Speed, m_palette, 0, shade));
+                       4 + 4 * shade, colourOf(Ink::Speed, 0, shade));
     } else if (series.kind == Series::Kind::Dots) {
         paintShape(m_painter, series.shape, middle + QPointF(6, 0),
                    std::clamp(diameterOf(series, 0), 7.0, 11.0), colour(series));

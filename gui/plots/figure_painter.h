@@ -1,20 +1,22 @@
 #pragma once
 #include "gui/plots/projection.h"
 
-#include <QPalette>
+#include <QColor>
 
+class QFont;
 class QPainter;
+class QPen;
 
 namespace hone::gui {
 
-/// An ink's colour on the palette's base.
-[[nodiscard]] QColor colourOf(Ink ink, const QPalette& palette, int variant = 0, float shade = 0);
+/// In the theme that is in force.
+[[nodiscard]] QColor colourOf(Ink ink, int variant = 0, float shade = 0);
 
 /// Paints what a Figure has beside its axes, in the painter's font.
 class FigurePainter {
 public:
     /// With `vectors`, dots are shapes and not stamped pictures: slower, but right for PDF.
-    FigurePainter(QPainter& painter, const QPalette& palette, bool vectors);
+    FigurePainter(QPainter& painter, bool vectors);
 
     void paintSeries(const Figure& figure, const Projection& projection);
     /// Outlines the marks that have `id`.
@@ -34,7 +36,6 @@ private:
     void paintKey(const Series& series, QRectF place);
 
     QPainter& m_painter;
-    QPalette m_palette;
     bool m_vectors;
     /// The rules' texts, which are painted last and keep clear of each other.
     struct RuleText {

@@ -3,6 +3,7 @@
 #include "engine/support/units.h"
 #include "gui/models/text.h"
 #include "gui/plots/figure_painter.h"
+#include "gui/theme.h"
 
 #include <qcustomplot.h>
 
@@ -108,6 +109,7 @@ public:
         new PaintedLayer(this, "main", [this](QCPPainter& painter) { paintFigure(painter); });
         new PaintedLayer(this, "overlay", [this](QCPPainter& painter) { paintOverlay(painter); });
         connect(this, &QCustomPlot::beforeReplot, this, [this] { arrange(); });
+        connect(&theme(), &Theme::changed, this, [this] { redraw(); });
         for (QCPAxis* axis : {xAxis, yAxis})
             connect(axis, qOverload<const QCPRange&>(&QCPAxis::rangeChanged), this, [this] {
                 if (m_arranging)
@@ -181,8 +183,8 @@ private:
         const QScopedValueRollback arranging(m_arranging, true);
         m_stale = false;
         setBufferDevicePixelRatio(devicePixelRatioF());
-        setBackground(palette().base());
-        selectionRect()->setPen(colourOf(Ink::Accent, palette()));
+        setBackground(colours().base);
+        selectionRect()->setPen(colourOf(Ink::Accent));
         const int heading = FigurePainter::headingHeight(figure, smallFont(), width());
         axisRect()->setMinimumMargins({10, heading, 18, 8});
         // The first pass finds the room between the axes, on which ticks and scrolling depend.
@@ -232,13 +234,11 @@ private:
         const bool horizontal = axis.orientation() == Qt::Horizontal;
         const bool numeric =
             wanted.format != AxisFormat::Categories && wanted.format != AxisFormat::None;
-        const QColor muted = colourOf(Ink::Muted, palette());
-        QColor grid = palette().text().color();
-        grid.setAlphaF(0.08F);
+        const QColor muted = colourOf(Ink::Muted);
         axis.setVisible(figure.placeholder.isEmpty() &&
                         (wanted.format != AxisFormat::None || !wanted.title.isEmpty()));
         axis.setTickLabels(wanted.format != AxisFormat::None);
-        axis.setBasePen(numeric ? QPen(colourOf(Ink::Faint, palette())) : QPen(Qt::NoPen));
+        axis.setBasePen(numeric ? QPen(colourOf(Ink::Faint)) : QPen(Qt::NoPen));
         axis.setTickPen(Qt::NoPen);
         axis.setSubTicks(false);
         axis.setNumberFormat("g");
@@ -246,12 +246,12 @@ private:
         axis.setLabelFont(smallFont());
         axis.setLabelColor(muted);
         axis.setTickLabelFont(smallFont());
-        axis.setTickLabelColor(numeric || &axis == yAxis2 ? muted : palette().text().color());
+        axis.setTickLabelColor(numeric || &axis == yAxis2 ? muted : colours().text);
         axis.setTickLabelRotation(0);
         axis.setPadding(4);
         axis.grid()->setVisible(numeric && axis.visible());
-        axis.grid()->setPen(grid);
-        axis.grid()->setZeroLinePen(grid);
+        axis.grid()->setPen(colours().grid);
+        axis.grid()->setZeroLinePen(colours().grid);
         if (numeric) {
             const int count = pixelsAlong(axis) / (horizontal ? 100 : 50);
             return axis.setTicker(QSharedPointer<NumberTicker>::create(wanted, count));
@@ -272,14 +272,13 @@ private:
     void paintFigure(QCPPainter& painter) {
         if (!figure.placeholder.isEmpty()) {
             painter.setFont(m_plot.font());
-            painter.setPen(colourOf(Ink::Muted, palette()));
+            painter.setPen(colourOf(Ink::Muted));
             const int margin = std::max(16, (width() - 440) / 2);
             return painter.drawText(rect().adjusted(margin, 0, -margin, 0),
                                     Qt::AlignCenter | Qt::TextWordWrap, figure.placeholder);
         }
         painter.setFont(smallFont());
-        FigurePainter figures(painter, palette(),
-                              painter.modes().testFlag(QCPPainter::pmVectorized));
+        FigurePainter figures(painter, painter.modes().testFlag(QCPPainter::pmVectorized));
         figures.paintHeading(figure, width());
         painter.setClipRect(axisRect()->rect().adjusted(-4, -4, 4, 4));
         figures.paintSeries(figure, projection());
@@ -289,21 +288,16 @@ private:
         const bool exporting = painter.modes().testFlag(QCPPainter::pmNoCaching);
         if (m_plot.hasFocus() && window()->testAttribute(Qt::WA_KeyboardFocusChange) &&
             !exporting) {
-            painter.setPen(QPen(palette().highlight(), 2));
+            painter.setPen(QPen(colours().accent, 2));
             painter.drawRect(rect().adjusted(1, 1, -1, -1));
         }
         if (current == 0 || !figure.placeholder.isEmpty())
             return;
         painter.setClipRect(axisRect()->rect().adjusted(-4, -4, 4, 4));
-        FigurePainter(painter, palette(), true).paintCurrent(figure, projection(), current);
+        FigurePainter(painter, true).paintCurrent(figure, projection(), current);
     }
 
     void showEvent(QShowEvent* /*event*/) override { redraw(); }
-
-    void changeEvent(QEvent* event) override {
-        if (event->type() == QEvent::PaletteChange || event->type() == QEvent::FontChange)
-            redraw();
-    }
 
     void wheelEvent(QWheelEvent* event) override {
         if (scroller() && !event->modifiers().testFlag(Qt::ControlModifier))

@@ -7,7 +7,7 @@
 
 namespace hone::gui {
 
-/// Draws a Figure in the colours of the application's palette, and never while hidden.
+/// Draws a Figure in the theme's colours, and never while hidden.
 ///
 /// Mouse: hovering explains, a click picks, the wheel zooms, a drag pans, a double click resets
 /// the zoom, and the context menu saves as PNG or PDF. Keyboard: the arrows, Home and End pick,

@@ -1,0 +1,109 @@
+#include "gui/models/knob_controls.h"
+
+#include "engine/search/session.h"
+#include "gui/models/knob_figures.h"
+#include "gui/models/lab.h"
+#include "gui/models/text.h"
+#include "gui/models/workbench.h"
+
+namespace hone::gui {
+
+KnobControls::KnobControls(Workbench& workbench) : m_workbench(workbench) {
+    connect(&workbench, &Workbench::databaseChanged, this, [this] { m_sweeps.clear(); });
+    connect(&workbench.lab(), &Lab::restrictionsChanged, this, &KnobControls::changed);
+}
+
+int KnobControls::chosen() const {
+    const TrialSet& trials = m_workbench.trials();
+    if (const int knob = trials.knobNamed(m_wanted); knob >= 0 || trials.knobs().empty())
+        return knob;
+    const auto first = std::ranges::find_if(trials.knobs(), varies);
+    return first == trials.knobs().end() ? 0 : static_cast<int>(first - trials.knobs().begin());
+}
+
+void KnobControls::choose(int knob) {
+    const std::vector<KnobColumn>& knobs = m_workbench.trials().knobs();
+    if (knob >= 0 && knob < countOf(knobs) &&
+        std::exchange(m_wanted, knobs[knob].name) != knobs[knob].name)
+        emit changed();
+}
+
+std::string KnobControls::name() const {
+    return chosen() < 0 ? std::string() : m_workbench.trials().knobs()[chosen()].name;
+}
+
+KnobControls::SweepKey KnobControls::sweepKey() const {
+    const RunDetails* run = m_workbench.run();
+    return run ? SweepKey(run->workload.id, run->target.id, name()) : SweepKey();
+}
+
+std::optional<std::string> KnobControls::decision() const {
+    const std::shared_ptr<const LoadedTrial> trial = m_workbench.currentTrial();
+    if (!trial || SweepKey(trial->record.workload, trial->record.target, name()) != sweepKey())
+        return std::nullopt;
+    const auto& trace = trial->record.trace;
+    const auto found = std::ranges::find(trace, name(), &DecisionRecord::knob);
+    return found == trace.end() ? std::nullopt : std::optional(found->decision);
+}
+
+bool KnobControls::isHeld() const {
+    return m_workbench.lab().restrictions().contains(name());
+}
+
+void KnobControls::toggleFreeze() {
+    m_wanted = name();
+    if (isHeld())
+        m_workbench.lab().restrict(name(), {});
+    else if (const std::optional<std::string> held = decision())
+        m_workbench.lab().restrict(name(), {*held});
+}
+
+void KnobControls::freeAll() {
+    for (const auto& [knob, decisions] : m_workbench.lab().restrictions())
+        m_workbench.lab().restrict(knob, {});
+}
+
+QString KnobControls::whyNoSweep() const {
+    if (m_sweeping)
+        return "A sweep is under way.";
+    if (!decision())
+        return "Select a trial that has this knob.";
+    return m_workbench.currentTrial()->record.status == TrialStatus::Ok
+               ? QString()
+               : QString("Select a trial that did not fail.");
+}
+
+void KnobControls::sweep() {
+    if (!whyNoSweep().isEmpty())
+        return;
+    m_wanted = name();
+    m_sweeping = true;
+    const auto time = [trial = m_workbench.currentTrial()->record.id,
+                       knob = name()](Session& session, const std::stop_token& stop) {
+        return session.sweep(trial, knob, {}, stop);
+    };
+    const auto keep = [this, key = sweepKey(),
+                       path = m_workbench.path()](const std::optional<Sweep>& sweep) {
+        m_sweeping = false;
+        if (sweep && path == m_workbench.path()) {
+            m_sweeps[key] = std::make_shared<const Sweep>(*sweep);
+            m_workbench.inform(sweepVerdict(*sweep));
+            emit swept();
+        }
+        emit changed();
+    };
+    m_workbench.lab().experiment("Sweeping " + qt(name()), this, time, keep,
+                                 [this](const QString& why) {
+                                     m_sweeping = false;
+                                     m_workbench.warn(why);
+                                     emit changed();
+                                 });
+    emit changed();
+}
+
+const Sweep* KnobControls::latestSweep() const {
+    const auto found = m_sweeps.find(sweepKey());
+    return found == m_sweeps.end() ? nullptr : found->second.get();
+}
+
+} // namespace hone::gui

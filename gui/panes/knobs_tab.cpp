@@ -1,0 +1,311 @@
+#include "gui/panes/knobs_tab.h"
+
+#include "gui/look.h"
+#include "gui/models/knob_controls.h"
+#include "gui/models/knob_figures.h"
+#include "gui/models/knob_strips.h"
+#include "gui/models/lab.h"
+#include "gui/models/parallel_coordinates.h"
+#include "gui/models/progress.h"
+#include "gui/models/text.h"
+#include "gui/models/workbench.h"
+#include "gui/plots/refresher.h"
+#include "gui/plots/trial_plot.h"
+
+#include <QAction>
+#include <QBoxLayout>
+#include <QComboBox>
+#include <QLabel>
+#include <QPushButton>
+#include <QSplitter>
+#include <QTabWidget>
+
+namespace hone::gui {
+namespace {
+
+QWidget* plotsSideBySide(Plot* left, Plot* right) {
+    auto* splitter = new QSplitter;
+    splitter->setChildrenCollapsible(false);
+    splitter->addWidget(left);
+    splitter->addWidget(right);
+    splitter->setSizes({1000, 1000});
+    return splitter;
+}
+
+/// "C.block.k = 64 or 128; C.pack.B = none".
+QString restrictionsText(const std::map<std::string, Lab::Decisions>& restrictions) {
+    QStringList knobs;
+    for (const auto& [knob, decisions] : restrictions) {
+        QStringList names;
+        for (const std::string& decision : decisions)
+            names << qt(decision);
+        knobs << qt(knob) + " = " +
+                     (names.size() > 4 ? QString("one of %1").arg(names.size())
+                                       : names.join(" or "));
+    }
+    return knobs.join("; ");
+}
+
+} // namespace
+
+class KnobsTab::Parts {
+public:
+    Parts(KnobsTab* tab, Workbench& workbench)
+        : m_workbench(workbench), m_controls(workbench), m_refresher(tab, [this] { refresh(); }),
+          m_freeze(new QAction("Freeze", tab)), m_sweep(new QAction("Sweep", tab)),
+          m_search(new QAction("Search Here", tab)), m_clear(new QAction("Clear Filter", tab)) {
+        m_views->setAccessibleName("Views of the knobs");
+        m_views->setDocumentMode(true);
+        m_views->setTabPosition(QTabWidget::South);
+        m_views->addTab(m_history, "History");
+        m_views->addTab(m_parallel, "Parallel Coordinates");
+        m_views->addTab(plotsSideBySide(m_importance, m_decisions), "Importance and Decisions");
+        m_views->addTab(plotsSideBySide(m_model, m_formula), "Predictions");
+        auto* layout = new QVBoxLayout(tab);
+        layout->setContentsMargins({});
+        layout->setSpacing(0);
+        layout->addLayout(controlRow());
+        layout->addWidget(heldRow());
+        layout->addWidget(m_views, 1);
+        connectActions();
+        connectPlots();
+        followRun(m_refresher, workbench);
+        connect(m_views, &QTabWidget::currentChanged, &m_refresher, &Refresher::now);
+        connect(&m_controls, &KnobControls::changed, &m_refresher, &Refresher::now);
+        connect(&m_controls, &KnobControls::swept, &m_refresher,
+                [this] { m_views->setCurrentIndex(Importance); });
+        connect(&workbench, &Workbench::runChanged, &m_refresher, [this] { m_axisOrder.clear(); });
+        connect(&workbench, &Workbench::currentTrialChanged, &m_refresher, [this] {
+            showActions();
+            // A long run is sampled, and the sample must hold the selected trial.
+            if (m_workbench.selectedTrial() != 0)
+                m_refresher.now();
+        });
+    }
+
+private:
+    enum View : std::uint8_t { History, Parallel, Importance, Predictions };
+
+    /// A button that follows the action's text and tool tip too.
+    static QPushButton* mirrorOf(QAction* action) {
+        auto* button = new QPushButton(action->text());
+        connect(button, &QPushButton::clicked, action, &QAction::trigger);
+        connect(action, &QAction::changed, button, [action, button] {
+            button->setText(action->text());
+            button->setToolTip(action->toolTip());
+            button->setEnabled(action->isEnabled());
+        });
+        return button;
+    }
+
+    QLayout* controlRow() {
+        m_knobs->setAccessibleName("Knob");
+        m_knobs->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
+        m_knobs->setMinimumContentsLength(10);
+        m_knobs->setMaximumWidth(300);
+        m_knobs->setMaxVisibleItems(24);
+        auto* row = new QHBoxLayout;
+        row->setContentsMargins(8, 6, 8, 6);
+        row->setSpacing(6);
+        row->addWidget(new QLabel("Knob"));
+        row->addWidget(m_knobs, 100);
+        row->addWidget(mirrorOf(m_freeze));
+        row->addWidget(mirrorOf(m_sweep));
+        row->addStretch(1);
+        row->addWidget(mirrorOf(m_clear));
+        row->addWidget(mirrorOf(m_search));
+        return row;
+    }
+
+    QWidget* heldRow() {
+        auto* release = new QPushButton("Free All");
+        release->setToolTip("Let searches take any decision again");
+        connect(release, &QPushButton::clicked, &m_controls, &KnobControls::freeAll);
+        auto* holder = new QWidget;
+        auto* row = new QHBoxLayout(holder);
+        row->setContentsMargins(8, 0, 8, 6);
+        row->addWidget(m_held, 1);
+        row->addWidget(release);
+        holder->hide();
+        return holder;
+    }
+
+    void connectActions() {
+        connect(m_freeze, &QAction::triggered, &m_controls, &KnobControls::toggleFreeze);
+        connect(m_sweep, &QAction::triggered, &m_controls, &KnobControls::sweep);
+        connect(m_search, &QAction::triggered, &m_workbench.lab(), &Lab::searchHere);
+        connect(m_clear, &QAction::triggered, &m_controls, [this] { m_workbench.setFilter({}); });
+        connect(m_knobs, &QComboBox::activated, &m_controls, [this](int knob) {
+            m_controls.choose(knob);
+            m_revealChosen = true;
+            m_refresher.now();
+        });
+        for (Plot* plot : {m_history, m_parallel, m_importance, m_decisions})
+            plot->addActions({m_freeze, m_sweep});
+        m_parallel->addActions({m_search, m_clear});
+    }
+
+    void connectPlots() {
+        const auto choose = [this](int knob) {
+            m_controls.choose(knob);
+            showActions(); // A context menu may be about to show them.
+        };
+        connect(m_history, &Plot::clicked, &m_controls,
+                [this, choose](QPointF point) { choose(m_strips.knobAt(point.y())); });
+        connect(m_history, &Plot::zoomed, &m_refresher, &Refresher::soon);
+        m_parallel->setBrushing(true);
+        connect(m_parallel, &Plot::clicked, &m_controls,
+                [this, choose](QPointF point) { choose(m_axes.knobAt(point.x())); });
+        connect(m_parallel, &Plot::brushed, &m_controls, [this](QPointF from, QPointF to) {
+            m_controls.choose(m_axes.knobAt(from.x()));
+            m_workbench.setFilter(m_axes.brushed(m_workbench.filter(), from, to));
+        });
+        connect(m_importance, &Plot::picked, &m_controls,
+                [choose](qint64 id) { choose(static_cast<int>(id) - 1); });
+        connect(m_importance, &Plot::clicked, &m_controls, [this, choose](QPointF point) {
+            const std::vector<Series>& series = m_importance->figure().series;
+            if (const int line = qRound(point.y());
+                line >= 0 && line < countOf(series.front().marks))
+                choose(static_cast<int>(series.front().marks[line].id) - 1);
+        });
+    }
+
+    void showActions() {
+        const std::optional<std::string> decision = m_controls.decision();
+        const bool held = m_controls.isHeld();
+        m_freeze->setText(held ? "Unfreeze" : "Freeze");
+        m_freeze->setEnabled(held || decision);
+        m_freeze->setToolTip(
+            plainToolTip(held       ? QString("Let searches take any decision of this knob again")
+                         : decision ? "Hold this knob at the current trial's decision, " +
+                                          qt(*decision) + ", in the live search and in Search Here"
+                                    : QString("Select a trial that has this knob.")));
+        const QString obstacle = m_controls.whyNoSweep();
+        m_sweep->setEnabled(obstacle.isEmpty());
+        m_sweep->setToolTip(
+            obstacle.isEmpty()
+                ? "Time every decision of this knob, with the rest of the current trial held"
+                : obstacle);
+        const auto restrictions = m_workbench.lab().restrictions();
+        const bool narrowed =
+            !restrictions.empty() || !m_workbench.filter().region(m_workbench.trials()).empty();
+        m_search->setEnabled(narrowed);
+        m_search->setToolTip(
+            narrowed ? "Search only among the brushed and frozen decisions"
+                     : "First brush a knob's axis in Parallel Coordinates, or freeze a knob");
+        m_clear->setEnabled(!m_workbench.filter().isEmpty());
+        m_clear->setToolTip("Remove all brushes, and the rest of the filter");
+        m_held->setText("Searches keep " + restrictionsText(restrictions));
+        m_held->parentWidget()->setVisible(!restrictions.empty());
+    }
+
+    /// Changes only what differs, so that an open list stays where it is.
+    void listKnobs() {
+        const std::vector<KnobColumn>& knobs = m_workbench.trials().knobs();
+        while (m_knobs->count() > countOf(knobs))
+            m_knobs->removeItem(m_knobs->count() - 1);
+        for (int knob = 0; knob < countOf(knobs); ++knob) {
+            const QString text =
+                qt(knobs[knob].name) +
+                (varies(knobs[knob]) ? QString() : " = " + qt(knobs[knob].decisions.front()));
+            if (knob == m_knobs->count())
+                m_knobs->addItem(text);
+            else if (m_knobs->itemText(knob) != text)
+                m_knobs->setItemText(knob, text);
+        }
+        m_knobs->setEnabled(!knobs.empty());
+        if (m_knobs->currentIndex() != m_controls.chosen())
+            m_knobs->setCurrentIndex(m_controls.chosen());
+    }
+
+    void refresh() {
+        listKnobs();
+        showActions();
+        const RunDetails* run = m_workbench.run();
+        if (const QString why = whyNoTrials(run, m_workbench.trials()); !why.isEmpty()) {
+            for (Plot* plot :
+                 {m_history, m_parallel, m_importance, m_decisions, m_model, m_formula})
+                plot->setFigure({.placeholder = why});
+            return;
+        }
+        KnobSurvey survey(m_workbench.trials(), m_workbench.mask(), Speedometer::of(run->workload),
+                          m_workbench.selectedTrial());
+        survey.restrictions = m_workbench.lab().restrictions();
+        const int chosen = m_controls.chosen();
+        switch (m_views->currentIndex()) {
+        case History:
+            showHistory(survey, chosen);
+            break;
+        case Parallel:
+            showParallel(survey, chosen);
+            break;
+        case Importance:
+            m_importance->setFigure(importanceFigure(survey));
+            m_importance->setCurrent(chosen + 1);
+            if (std::exchange(m_decisionsOf, chosen) != chosen)
+                m_decisions->resetZoom();
+            m_decisions->setFigure(decisionFigure(survey, chosen, m_controls.latestSweep()));
+            break;
+        default:
+            m_model->setFigure(predictionFigure(survey, Forecaster::CostModel));
+            m_formula->setFigure(predictionFigure(survey, Forecaster::Formula));
+        }
+        m_revealChosen = false;
+    }
+
+    void showHistory(const KnobSurvey& survey, int chosen) {
+        m_strips =
+            knobStrips(survey, chosen,
+                       m_history->isZoomed() ? std::optional(m_history->visibleX()) : std::nullopt);
+        m_history->setFigure(std::move(m_strips.figure));
+        const auto strip = std::ranges::find(m_strips.strips, chosen, &KnobStrips::Strip::knob);
+        if (m_revealChosen && strip != m_strips.strips.end())
+            for (const double y : {strip->extent.high, strip->extent.low})
+                m_history->reveal({0, y});
+    }
+
+    void showParallel(const KnobSurvey& survey, int chosen) {
+        // The knobs that matter most come first. From then on axes stay put, and new ones join
+        // last.
+        if (m_axisOrder.empty())
+            for (const KnobImportance& knob : rankKnobs(survey.trials, survey.passing))
+                m_axisOrder.push_back(knob.knob);
+        for (const int knob : survey.knobs)
+            if (std::ranges::count(m_axisOrder, knob) == 0)
+                m_axisOrder.push_back(knob);
+        m_axes = ParallelCoordinates(survey, m_axisOrder);
+        m_parallel->setFigure(m_axes.figure(survey, m_workbench.filter(), chosen));
+        const auto axis = std::ranges::find(m_axisOrder, chosen);
+        if (m_revealChosen && axis != m_axisOrder.end())
+            for (const double side : {0.6, 1.4})
+                m_parallel->reveal({static_cast<double>(axis - m_axisOrder.begin()) + side, 0});
+    }
+
+    Workbench& m_workbench;
+    KnobControls m_controls;
+    Refresher m_refresher;
+    QAction* m_freeze;
+    QAction* m_sweep;
+    QAction* m_search;
+    QAction* m_clear;
+    QComboBox* m_knobs = new QComboBox;
+    QLabel* m_held = plainLabel();
+    QTabWidget* m_views = new QTabWidget;
+    Plot* m_history = trialPlot("Knob history", m_workbench);
+    Plot* m_parallel = trialPlot("Parallel coordinates", m_workbench);
+    Plot* m_importance = new Plot("Knob importance");
+    Plot* m_decisions = trialPlot("Speed by decision", m_workbench);
+    Plot* m_model = trialPlot("Cost model against measured", m_workbench);
+    Plot* m_formula = trialPlot("Formula against measured", m_workbench);
+    KnobStrips m_strips;
+    ParallelCoordinates m_axes;
+    std::vector<int> m_axisOrder;
+    int m_decisionsOf = -1;
+    bool m_revealChosen = false;
+};
+
+KnobsTab::KnobsTab(Workbench& workbench) : m_parts(std::make_unique<Parts>(this, workbench)) {}
+
+KnobsTab::~KnobsTab() = default;
+
+} // namespace hone::gui

@@ -1,0 +1,144 @@
+#include "gui/panes/progress_tab.h"
+
+#include "gui/models/progress.h"
+#include "gui/models/text.h"
+#include "gui/models/workbench.h"
+#include "gui/models/yardstick_keeper.h"
+#include "gui/plots/refresher.h"
+#include "gui/plots/trial_plot.h"
+
+#include <QBoxLayout>
+#include <QComboBox>
+#include <QLabel>
+#include <QMenu>
+#include <QPushButton>
+#include <QStandardItemModel>
+
+#include <ranges>
+
+namespace hone::gui {
+
+class ProgressTab::Parts {
+public:
+    Parts(ProgressTab* tab, Workbench& workbench)
+        : m_workbench(workbench), m_keeper(YardstickKeeper::of(workbench)),
+          m_plot(trialPlot("Progress plot", workbench)), m_refresher(tab, [this] { refresh(); }) {
+        auto* layout = new QVBoxLayout(tab);
+        layout->setContentsMargins({});
+        layout->setSpacing(0);
+        layout->addLayout(controls());
+        layout->addWidget(m_plot, 1);
+        followRun(m_refresher, workbench);
+        connect(&workbench, &Workbench::overlaysChanged, &m_refresher, &Refresher::now);
+        connect(&m_keeper, &YardstickKeeper::changed, &m_refresher, &Refresher::soon);
+        connect(m_plot, &Plot::zoomed, tab, [this] { m_reset->setEnabled(m_plot->isZoomed()); });
+    }
+
+private:
+    QLayout* controls() {
+        m_quantity->addItems({"GFLOP/s", "GB/s", "Time"}); // In the order of Quantity.
+        m_quantity->setAccessibleName("Quantity to plot");
+        m_against->addItems({"Trials", "Wall time"});
+        m_against->setAccessibleName("Horizontal axis");
+        const auto changeView = [this] {
+            m_plot->resetZoom();
+            m_refresher.now();
+        };
+        connect(m_quantity, &QComboBox::activated, m_plot, [this, changeView](int index) {
+            m_wanted = static_cast<Quantity>(index);
+            changeView();
+        });
+        connect(m_against, &QComboBox::activated, m_plot, changeView);
+
+        auto* menu = new QMenu(m_overlay);
+        connect(menu, &QMenu::aboutToShow, menu, [this, menu] { listRuns(*menu); });
+        m_overlay->setMenu(menu);
+        m_overlay->setToolTip("Draw other runs' best-so-far curves over this one");
+        m_reset->setEnabled(false);
+        m_reset->setToolTip("Fit the whole run (0, or a double click). The wheel zooms.");
+        m_save->setToolTip("Save the plot as PNG or PDF");
+        connect(m_reset, &QPushButton::clicked, m_plot, &Plot::resetZoom);
+        connect(m_save, &QPushButton::clicked, m_plot, &Plot::saveAs);
+
+        auto* row = new QHBoxLayout;
+        row->setContentsMargins(8, 6, 8, 6);
+        row->setSpacing(6);
+        row->addWidget(m_quantity);
+        row->addWidget(new QLabel("against"));
+        row->addWidget(m_against);
+        row->addWidget(m_overlay);
+        row->addStretch();
+        row->addWidget(m_reset);
+        row->addWidget(m_save);
+        return row;
+    }
+
+    /// The newest runs of the same workload, on any target, and whatever else is overlaid.
+    void listRuns(QMenu& menu) {
+        constexpr int mostListed = 20;
+        menu.clear();
+        const RunDetails* current = m_workbench.run();
+        for (const RunSummary& summary : std::views::reverse(m_workbench.runs())) {
+            const RunRecord& run = summary.run;
+            const bool overlaid = m_workbench.isOverlaid(run.id);
+            const bool comparable = run.workload == current->workload.id && summary.trials > 1 &&
+                                    menu.actions().size() < mostListed;
+            if (run.id == current->run.id || !(overlaid || comparable))
+                continue;
+            const auto task =
+                std::ranges::find_if(m_workbench.tasks(), [&](const TaskSummary& known) {
+                    return known.workload.id == run.workload && known.target.id == run.target;
+                });
+            if (task == m_workbench.tasks().end())
+                continue;
+            QAction* action =
+                menu.addAction(overlayName(run, task->workload, task->target, *current)
+                                   .simplified()
+                                   .replace('&', "&&") +
+                               '\t' + trialCountText(summary.trials));
+            action->setCheckable(true);
+            action->setChecked(overlaid);
+            connect(action, &QAction::triggered, &m_workbench,
+                    [this, id = run.id](bool on) { m_workbench.setOverlaid(id, on); });
+        }
+        if (menu.isEmpty())
+            menu.addAction("This workload has no other run")->setEnabled(false);
+    }
+
+    void refresh() {
+        const RunDetails* run = m_workbench.run();
+        for (QWidget* control : std::initializer_list<QWidget*>{m_quantity, m_against, m_overlay})
+            control->setEnabled(run != nullptr);
+        m_save->setEnabled(m_workbench.trials().size() > 0);
+        if (!run)
+            return m_plot->setFigure({.placeholder = whyNoTrials(run, m_workbench.trials())});
+        m_keeper.measureIfTuning();
+        static_cast<QStandardItemModel*>(m_quantity->model())
+            ->item(static_cast<int>(Quantity::Gigaflops))
+            ->setEnabled(run->workload.flops > 0);
+        if (const int shown = static_cast<int>(Speedometer::of(run->workload, m_wanted).quantity);
+            shown != m_quantity->currentIndex())
+            m_quantity->setCurrentIndex(shown);
+        m_plot->setFigure(progressFigure(*run, m_workbench.trials(), m_workbench.mask(),
+                                         m_keeper.yardsticks(), m_workbench.overlays(),
+                                         {m_wanted, m_against->currentIndex() == 1}));
+    }
+
+    Workbench& m_workbench;
+    YardstickKeeper& m_keeper;
+    QComboBox* m_quantity = new QComboBox;
+    QComboBox* m_against = new QComboBox;
+    QPushButton* m_overlay = new QPushButton("Overlay Runs");
+    QPushButton* m_reset = new QPushButton("Reset Zoom");
+    QPushButton* m_save = new QPushButton("Save…");
+    Plot* m_plot;
+    std::optional<Quantity> m_wanted;
+    Refresher m_refresher;
+};
+
+ProgressTab::ProgressTab(Workbench& workbench)
+    : m_parts(std::make_unique<Parts>(this, workbench)) {}
+
+ProgressTab::~ProgressTab() = default;
+
+} // namespace hone::gui

@@ -1,0 +1,183 @@
+#include "gui/panes/summary_tab.h"
+
+#include "gui/look.h"
+#include "gui/models/progress.h"
+#include "gui/models/summary.h"
+#include "gui/models/text.h"
+#include "gui/models/workbench.h"
+#include "gui/models/yardstick_keeper.h"
+#include "gui/plots/refresher.h"
+#include "gui/plots/trial_plot.h"
+
+#include <QGridLayout>
+#include <QLabel>
+#include <QPushButton>
+#include <QScrollArea>
+#include <QStackedLayout>
+
+#include <array>
+
+namespace hone::gui {
+namespace {
+
+/// A fixed number of places for Facts; those without one hide.
+class FactLabels {
+public:
+    FactLabels(const std::function<QLabel*()>& makeValue,
+               const std::function<void(int place, QLabel* value, QLabel* meaning)>& lay) {
+        for (int place = 0; place < countOf(m_labels); ++place) {
+            m_labels.at(place) = {makeValue(), colouredLabel(&Colours::muted)};
+            lay(place, m_labels.at(place).first, m_labels.at(place).second);
+        }
+    }
+
+    void show(std::vector<Fact> facts) {
+        facts.resize(m_labels.size());
+        for (std::size_t place = 0; place < facts.size(); ++place) {
+            setTextOrHide(m_labels.at(place).first, facts[place].value);
+            setTextOrHide(m_labels.at(place).second, facts[place].meaning);
+        }
+    }
+
+private:
+    std::array<std::pair<QLabel*, QLabel*>, 4> m_labels;
+};
+
+QGridLayout* summaryCard(int margin = 10) {
+    auto* grid = new QGridLayout(card());
+    grid->setContentsMargins(margin + 2, margin, margin + 2, margin);
+    grid->setHorizontalSpacing(14);
+    grid->setVerticalSpacing(2);
+    return grid;
+}
+
+} // namespace
+
+class SummaryTab::Parts {
+public:
+    Parts(SummaryTab* tab, Workbench& workbench)
+        : m_workbench(workbench), m_keeper(YardstickKeeper::of(workbench)),
+          m_roofline(trialPlot("Roofline", workbench)), m_pages(new QStackedLayout(tab)),
+          m_refresher(tab, [this] { refresh(); }) {
+        auto* page = new QWidget;
+        auto* grid = new QGridLayout(page);
+        grid->setContentsMargins(8, 8, 8, 8);
+        grid->setSpacing(8);
+        QGridLayout* plot = summaryCard(2);
+        plot->addWidget(m_roofline);
+        m_roofline->setMinimumHeight(200);
+        grid->addWidget(resultCard(), 0, 0, 1, 2);
+        grid->addWidget(plot->parentWidget(), 1, 0, 2, 1);
+        grid->addWidget(outlookCard(), 1, 1);
+        grid->addWidget(machineCard(), 2, 1);
+        grid->setColumnStretch(0, 3);
+        grid->setColumnStretch(1, 2);
+        grid->setRowStretch(2, 1);
+
+        auto* scroller = new QScrollArea;
+        scroller->setAccessibleName("Summary");
+        scroller->setFrameShape(QFrame::NoFrame);
+        scroller->setWidgetResizable(true);
+        scroller->setWidget(page);
+        m_pages->addWidget(emptyLabel(whyNoTrials(nullptr, {})));
+        m_pages->addWidget(scroller);
+        followRun(m_refresher, workbench);
+        connect(&m_keeper, &YardstickKeeper::changed, &m_refresher, &Refresher::soon);
+    }
+
+private:
+    QWidget* resultCard() {
+        m_result->setWordWrap(false);
+        m_result->setObjectName("result");
+        m_certainty->setObjectName("certainty");
+        m_measure->setToolTip("Time the untuned kernel and, for a plain matmul, OpenBLAS");
+        connect(m_measure, &QPushButton::clicked, &m_keeper, [this] {
+            m_keeper.measure();
+            m_refresher.now();
+        });
+        auto* facts = new QGridLayout;
+        facts->setContentsMargins(0, 6, 0, 0);
+        facts->setHorizontalSpacing(14);
+        facts->setVerticalSpacing(0);
+        m_facts.emplace([] { return headingLabel(1.2); },
+                        [facts](int place, QLabel* value, QLabel* meaning) {
+                            meaning->setAlignment(Qt::AlignTop);
+                            facts->addWidget(value, 0, place);
+                            facts->addWidget(meaning, 1, place);
+                            facts->setColumnStretch(place, 1);
+                        });
+        QGridLayout* grid = summaryCard();
+        grid->addWidget(m_title, 0, 0, 1, 3);
+        grid->addWidget(m_result, 1, 0);
+        grid->addWidget(m_certainty, 1, 1);
+        grid->addWidget(m_measure, 1, 2);
+        grid->addLayout(facts, 2, 0, 1, 3);
+        grid->setColumnStretch(1, 1);
+        return grid->parentWidget();
+    }
+
+    QWidget* outlookCard() {
+        m_outlook->setObjectName("outlook");
+        QGridLayout* grid = summaryCard();
+        grid->addWidget(m_outlook, 0, 0);
+        grid->addWidget(m_reason, 1, 0);
+        return grid->parentWidget();
+    }
+
+    QWidget* machineCard() {
+        QGridLayout* grid = summaryCard();
+        grid->addWidget(headingLabel(1, "Machine"), 0, 0, 1, 2);
+        m_machine.emplace([] { return plainLabel(); },
+                          [grid](int place, QLabel* value, QLabel* meaning) {
+                              meaning->setWordWrap(false);
+                              meaning->setMinimumWidth(0);
+                              grid->addWidget(meaning, place + 1, 0, Qt::AlignTop);
+                              grid->addWidget(value, place + 1, 1);
+                          });
+        grid->setColumnStretch(1, 1);
+        grid->setRowStretch(grid->rowCount(), 1);
+        return grid->parentWidget();
+    }
+
+    void refresh() {
+        const RunDetails* run = m_workbench.run();
+        m_pages->setCurrentIndex(run ? 1 : 0);
+        if (!run)
+            return;
+        m_keeper.measureIfTuning();
+        const TrialSet& trials = m_workbench.trials();
+        const Fact result = resultOf(*run, trials);
+        const Outlook outlook = outlookOf(*run, trials);
+        m_title->setText(qt(describe(run->workload)) + " · " +
+                         overlayName(run->run, run->workload, run->target, *run) + " · " +
+                         qt(nameOf(run->run.state)));
+        m_result->setText(result.value);
+        m_certainty->setText(result.meaning);
+        m_measure->setVisible(m_keeper.canMeasure() && trials.bestRow() >= 0);
+        m_facts->show(factsOf(*run, trials, m_keeper.yardsticks()));
+        m_outlook->setText(outlook.headline());
+        m_reason->setText(outlook.reason);
+        m_machine->show(machineFactsOf(*run));
+        m_roofline->setFigure(rooflineFigure(*run, trials, m_keeper.yardsticks()));
+    }
+
+    Workbench& m_workbench;
+    YardstickKeeper& m_keeper;
+    QLabel* m_title = colouredLabel(&Colours::muted);
+    QLabel* m_result = headingLabel(2.2);
+    QLabel* m_certainty = plainLabel();
+    QPushButton* m_measure = new QPushButton("Time Yardsticks");
+    QLabel* m_outlook = headingLabel(1);
+    QLabel* m_reason = plainLabel();
+    std::optional<FactLabels> m_facts;
+    std::optional<FactLabels> m_machine;
+    Plot* m_roofline;
+    QStackedLayout* m_pages;
+    Refresher m_refresher;
+};
+
+SummaryTab::SummaryTab(Workbench& workbench) : m_parts(std::make_unique<Parts>(this, workbench)) {}
+
+SummaryTab::~SummaryTab() = default;
+
+} // namespace hone::gui
