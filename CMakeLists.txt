@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(Hone VERSION 0.1.0 LANGUAGES C CXX)
 
 option(HONE_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
+option(HONE_UNITY_BUILD "Compile the sources of each folder as one unit" OFF)
 set(HONE_GUI_OPTIMISATION "" CACHE STRING "An -O flag for gui/ that overrides the build type's")
 
 set(CMAKE_CXX_STANDARD 20)
@@ -39,6 +40,25 @@ find_library(XGBOOST_LIBRARY xgboost REQUIRED)
 find_library(GIT2_LIBRARY git2 REQUIRED) # For its text diff.
 find_package(Qt6 6.4 REQUIRED COMPONENTS Widgets PrintSupport Svg Test)
 find_package(QCustomPlotQt6 REQUIRED CONFIG)
+
+# Most of a source's compile time goes to library headers, which a unit reads once.
+function(hone_unite_folders target)
+    if(NOT HONE_UNITY_BUILD)
+        return()
+    endif()
+    set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+    # GCC takes an included source for a header, and objects to its file-local types.
+    target_compile_options(${target} PRIVATE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
+    get_target_property(sources ${target} SOURCES)
+    list(FILTER sources INCLUDE REGEX "\\.cpp$")
+    foreach(source IN LISTS sources)
+        cmake_path(ABSOLUTE_PATH source OUTPUT_VARIABLE folder)
+        cmake_path(RELATIVE_PATH folder BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
+        cmake_path(GET folder PARENT_PATH folder)
+        string(MAKE_C_IDENTIFIER ${folder} unit)
+        set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${unit})
+    endforeach()
+endfunction()
 
 include(CTest)
 add_subdirectory(db)

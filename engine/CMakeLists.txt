@@ -8,16 +8,21 @@ add_custom_command(
             -DOUTPUT=embedded_files.cpp -P ${CMAKE_CURRENT_SOURCE_DIR}/support/embed.cmake
     DEPENDS ${resource_paths} support/embed.cmake
     VERBATIM)
+# Apart from the engine, whose objects would otherwise wait for every library that it links.
+add_library(hone_resources OBJECT embedded_files.cpp
+            ${resource_dir}/runtime/hone_pool.c ${resource_dir}/runtime/hone_memory.c
+            ${resource_dir}/runtime/hone_instance.c)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/engine/cli/")
-add_library(hone_engine STATIC ${sources} embedded_files.cpp
-            ${resource_dir}/runtime/hone_pool.c ${resource_dir}/runtime/hone_memory.c
-            ${resource_dir}/runtime/hone_instance.c)
+add_library(hone_engine STATIC ${sources})
 target_include_directories(hone_engine SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
-target_link_libraries(hone_engine PUBLIC hone_db Threads::Threads PRIVATE LLVM ${XGBOOST_LIBRARY})
+target_link_libraries(hone_engine PUBLIC hone_db Threads::Threads
+                      PRIVATE hone_resources LLVM ${XGBOOST_LIBRARY})
+hone_unite_folders(hone_engine)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(hone ${cli_sources})
 target_link_libraries(hone PRIVATE hone_engine CLI11::CLI11)
+hone_unite_folders(hone)
 set_property(SOURCE cli/parse.cpp PROPERTY COMPILE_DEFINITIONS HONE_VERSION="${PROJECT_VERSION}")

@@ -8,6 +8,7 @@ add_library(hone_gui STATIC ${sources})
 target_link_libraries(hone_gui PUBLIC hone_engine Qt6::Widgets
                       PRIVATE QCustomPlotQt6::QCustomPlotQt6 Qt6::PrintSupport Qt6::Svg
                               ${GIT2_LIBRARY})
+hone_unite_folders(hone_gui)
 
 add_executable(hone-gui main.cpp)
 target_link_libraries(hone-gui PRIVATE hone_gui)

@@ -10,6 +10,7 @@ target_link_libraries(hone_test_support PUBLIC hone_engine Qt6::Test)
 target_compile_definitions(hone_test_support PUBLIC
     HONE_EXECUTABLE="${PROJECT_BINARY_DIR}/bin/hone"
     HONE_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
+hone_unite_folders(hone_test_support)
 
 function(hone_add_test source)
     cmake_path(GET source STEM name)
