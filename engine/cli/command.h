@@ -1,6 +1,6 @@
 #pragma once
 /// A subcommand describes its options as plain data and returns a report. Only parse.cpp knows
-/// the parsing library, and only main.cpp writes to standard output.
+/// the parsing library, and only main.cpp prints reports.
 #include "db/error.h"
 #include "engine/support/arithmetic.h"
 
@@ -83,6 +83,8 @@ struct Command {
 [[nodiscard]] Command diffCommand();
 [[nodiscard]] Command explainCommand();
 [[nodiscard]] Command sweepCommand();
+[[nodiscard]] Command dumpCommand();
+[[nodiscard]] Command importCommand();
 [[nodiscard]] Command workloadsCommand();
 [[nodiscard]] Command targetsCommand();
 [[nodiscard]] Command runtimesCommand();

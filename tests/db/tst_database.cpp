@@ -1,6 +1,8 @@
 /// The contract of Database; nothing here knows how a store keeps its records.
 #include "db/database.h"
+#include "db/database_watcher.h"
 #include "tests/support/errors.h"
+#include "tests/support/records.h"
 
 #include <QTemporaryDir>
 #include <QTest>
@@ -14,7 +16,7 @@
 #include <limits>
 
 using namespace hone;
-using hone::test::errorFrom;
+using namespace hone::test;
 
 namespace {
 
@@ -23,16 +25,6 @@ using Ids = std::vector<RecordId>;
 constexpr double notANumber = std::numeric_limits<double>::quiet_NaN();
 constexpr double infinity = std::numeric_limits<double>::infinity();
 
-/// Text that would break a store which pasted it into a query or stopped at a zero byte.
-std::string awkwardText() {
-    using namespace std::string_literals;
-    return "it's \"µ\"); -- ?1 {}\r\n\0\xFF end"s;
-}
-
-SameWorkload hasText(const std::string& text) {
-    return [text](const WorkloadRecord& stored) { return stored.canonicalText == text; };
-}
-
 Ids idsOf(const std::vector<TuningRecord>& trials) {
     Ids ids;
     for (const TuningRecord& trial : trials)
@@ -40,46 +32,46 @@ Ids idsOf(const std::vector<TuningRecord>& trials) {
     return ids;
 }
 
-RunRecord beginRunOn(Database& database, const std::string& text, const std::string& targetKey) {
-    const RecordId workload =
-        database.commitWorkload({.hash = "hash", .canonicalText = text}, hasText(text));
-    return database.run(
-        database.beginRun(workload, database.commitTarget({.key = targetKey}), "{}", 1));
-}
-
-TuningRecord trialOf(const RunRecord& run, std::optional<double> seconds,
-                     TrialStatus status = TrialStatus::Ok) {
-    return {.run = run.id,
-            .workload = run.workload,
-            .target = run.target,
-            .trace = {{"C.tile", "{tile}", "6x16"}, {"C.block", "{block}", "256"}},
-            .status = status,
-            .seconds = seconds};
-}
-
 } // namespace
 
 class DatabaseTest : public QObject {
     Q_OBJECT
 
-    [[nodiscard]] std::unique_ptr<Database> open() const {
-        return openDatabase(m_folder->filePath("hone.db").toStdString());
-    }
+    [[nodiscard]] std::string path() const { return m_folder->path().toStdString() + '/' + m_name; }
+    [[nodiscard]] std::unique_ptr<Database> open() const { return openDatabase(path()); }
+    void finish() { m_db->finishRun(m_run.id, RunState::Finished, "done", 1); }
     RecordId add(std::optional<double> seconds, TrialStatus status = TrialStatus::Ok) {
         return m_db->commitTuningRecord(trialOf(m_run, seconds, status));
     }
     Ids ranking(int k = 100) { return idsOf(m_db->topK(m_run.workload, m_run.target, k)); }
 
     std::optional<QTemporaryDir> m_folder;
+    std::string m_name;
     std::unique_ptr<Database> m_db;
     RunRecord m_run;
 
 private slots:
+    void initTestCase_data() {
+        QTest::addColumn<QString>("name");
+        QTest::newRow("SQLite") << "hone.db";
+        QTest::newRow("JSON lines") << "store/";
+    }
+
     void init() {
+        QFETCH_GLOBAL(QString, name);
+        m_name = name.toStdString();
         m_db.reset();
         m_folder.emplace();
         m_db = open();
         m_run = beginRunOn(*m_db, "matmul", "cpu");
+    }
+
+    /// Whatever a test did, a newcomer must read what the writer sees.
+    void cleanup() {
+        if (m_db) {
+            QCOMPARE(logOf(*open()), logOf(*m_db));
+            QCOMPARE(open()->measurements(), m_db->measurements());
+        }
     }
 
     void keepsAWorkloadsFirstSpelling() {
@@ -94,7 +86,7 @@ private slots:
         first.id = m_db->commitWorkload(first, hasText("text"));
         QVERIFY(m_db->hasWorkload("abc", hasText("text")));
         QCOMPARE(m_db->commitWorkload({.hash = "abc", .name = "other"}, hasText("text")), first.id);
-        QCOMPARE(open()->workload(first.id), first);
+        QCOMPARE(open()->workloads(), (std::vector{m_db->workload(m_run.workload), first}));
     }
 
     void tellsApartWorkloadsOfOneHash() {
@@ -114,6 +106,7 @@ private slots:
         QCOMPARE(m_db->commitTarget(target), target.id);
         QCOMPARE(m_db->commitTarget({.key = "gpu"}), target.id);
         QCOMPARE(m_db->findTarget("gpu"), target);
+        QCOMPARE(open()->targets().back(), target);
     }
 
     void followsARunToItsEnd() {
@@ -130,6 +123,7 @@ private slots:
         ended.state = RunState::Stopped;
         ended.endReason = "asked to";
         ended.wallSeconds = 4.5;
+        ended.process.clear();
         QCOMPARE(open()->run(run.id), ended);
     }
 
@@ -151,6 +145,151 @@ private slots:
         QCOMPARE(runs[1].run.state, RunState::Interrupted);
         QCOMPARE(runs[1].run.wallSeconds, 7.0);
         QCOMPARE(runs[1].trials, 1);
+
+        const RecordId killed = runs[1].run.id;
+        open()->annotateRun(killed, {.name = "killed"});
+        open()->reopenRun(killed);
+        QCOMPARE(open()->run(killed).state, RunState::Running);
+        open()->finishRun(killed, RunState::Finished, "", 8);
+        QCOMPARE(open()->run(killed).endReason, "");
+    }
+
+    void continuesARunUnderItsId() {
+        QCOMPARE(errorFrom([&] { m_db->reopenRun(m_run.id); }).cause(), "run 1 is still running");
+        m_db->finishRun(m_run.id, RunState::Stopped, "asked to", 4.5);
+        m_db->reopenRun(m_run.id);
+        m_db->setRunOptions(m_run.id, R"({"trials":9})");
+        m_run.wallSeconds = 4.5;
+        m_run.optionsJson = R"({"trials":9})";
+        QCOMPARE(open()->run(m_run.id), m_run);
+        QCOMPARE(open()->findRun(m_run.uid), m_run.id);
+        QCOMPARE(m_db->runs().size(), 1U);
+    }
+
+    void keepsWhatTheUserWrote() {
+        const RecordId trial = add(1);
+        const RunAnnotation annotation{"=name", awkwardText(), true};
+        open()->annotateRun(m_run.id, annotation);
+        open()->annotateTrial(trial, awkwardText());
+        finish();
+        QCOMPARE(m_db->run(m_run.id).annotation, annotation);
+        QCOMPARE(m_db->tuningRecord(trial)->userNote, awkwardText());
+        QVERIFY_THROWS_EXCEPTION(Error, m_db->annotateTrial(99, ""));
+    }
+
+    void deletesARunAndMendsWhatReferredToIt() {
+        const RecordId second = add(2);
+        m_db->commitRetiming({{second, {2, 2, 2}}});
+        const RunRecord doomed = beginRunOn(*m_db, "matmul", "cpu");
+        const RecordId best = m_db->commitTuningRecord(trialOf(doomed, 1));
+        TuningRecord child = trialOf(m_run, 9);
+        child.parent = best;
+        const RecordId slow = m_db->commitTuningRecord(child);
+        m_db->commitRetiming({{best, {1, 1, 1}}, {slow, {9, 9, 9}}});
+
+        QCOMPARE(errorFrom([&] { m_db->deleteRun(doomed.id); }).cause(), "run 2 is still running");
+        m_db->finishRun(doomed.id, RunState::Stopped, "", 0);
+        open()->deleteRun(doomed.id);
+        QCOMPARE(m_db->runs().size(), 1U);
+        QVERIFY(!m_db->tuningRecord(best) && !m_db->tuningRecord(slow)->parent);
+        QCOMPARE(ranking(), (Ids{second, slow}));
+
+        // A search that still holds the deleted trial goes on.
+        const RecordId late = m_db->commitTuningRecord(child);
+        QVERIFY(late > slow && !m_db->tuningRecord(late)->parent);
+        m_db->commitRetiming({{best, {1, 1, 1}}, {late, {3, 3, 3}}, {second, {4, 4, 4}}});
+        QCOMPARE(ranking(), (Ids{late, second, slow}));
+        QVERIFY(beginRunOn(*m_db, "matmul", "cpu").id > doomed.id);
+    }
+
+    void keepsAllOfATransactionOrNothing() {
+        const auto addAndFail = [&] {
+            add(1);
+            beginRunOn(*m_db, "other", "other");
+            throw Error("changed my mind");
+        };
+        QVERIFY_THROWS_EXCEPTION(Error, m_db->atomically(addAndFail));
+        QCOMPARE(m_db->tasks().size(), 1U);
+        m_db->atomically([&] {
+            QVERIFY_THROWS_EXCEPTION(Error, m_db->atomically(addAndFail));
+            add(2);
+            add(3);
+        });
+        const std::vector<RunSummary> runs = open()->runs();
+        QCOMPARE(runs.size(), 1U);
+        QCOMPARE(runs[0].trials, 2);
+        QCOMPARE(runs[0].bestSeconds, 2.0);
+    }
+
+    void keepsACompactListUpToDate() {
+        const RecordId first = add(2);
+        m_db->commitTuningRecord(trialOf(beginRunOn(*m_db, "matmul", "cpu"), 1));
+        TrialList list{.run = m_run.id};
+        const auto reader = open();
+        QVERIFY(reader->refresh(list).empty());
+
+        TuningRecord trial = trialOf(m_run, std::nullopt, TrialStatus::Timeout);
+        trial.trace = {{"C.block", "{other}", "128"}, {"C.tile", "{other}", "6x16"}};
+        trial.prediction = 0.5;
+        trial.parent = first;
+        trial.message = "too slow";
+        const RecordId second = m_db->commitTuningRecord(trial);
+        m_db->commitRetiming({{first, {3, 2, 4}}});
+        m_db->annotateTrial(second, "odd");
+        QCOMPARE(reader->refresh(list), std::vector<std::size_t>{0});
+        QCOMPARE(list.knobs, (std::vector<std::string>{"C.tile", "C.block"}));
+        QCOMPARE(list.decisions,
+                 (std::vector<TrialList::Decision>{
+                     {0, "6x16", "{tile}"}, {1, "256", "{block}"}, {1, "128", "{other}"}}));
+        QCOMPARE(list.traces, (std::vector<std::uint32_t>{0, 1, 2, 0}));
+        QCOMPARE(reportedSeconds(list.rows.at(0)), 3.0);
+        QCOMPARE(list.rows.at(1), (TrialRow{.id = second,
+                                            .status = TrialStatus::Timeout,
+                                            .prediction = 0.5,
+                                            .parent = first,
+                                            .message = "too slow",
+                                            .userNote = "odd",
+                                            .traceBegin = 2,
+                                            .traceEnd = 4}));
+
+        m_db->annotateTrial(second, "");
+        QCOMPARE(reader->refresh(list), std::vector<std::size_t>{1});
+        QVERIFY(list.rows.at(1).userNote.empty() && reader->refresh(list).empty());
+    }
+
+    void isWatchedFromBeforeItExists() {
+        m_db.reset();
+        m_folder.emplace();
+        DatabaseWatcher watcher(path());
+        QVERIFY(watcher.changed() && !watcher.changed());
+        QVERIFY(std::filesystem::is_empty(m_folder->path().toStdString()));
+        m_db = open();
+        m_run = beginRunOn(*m_db, "matmul", "cpu");
+        for (int trial = 1; trial <= 3; ++trial) {
+            add(trial);
+            QVERIFY(watcher.changed());
+            QCOMPARE(open()->runs().at(0).trials, trial);
+            QVERIFY(!watcher.changed());
+        }
+    }
+
+    void createsNothingUnlessAsked() {
+        m_db.reset();
+        m_folder.emplace();
+        QVERIFY_THROWS_EXCEPTION(Error, (void)openDatabase(path(), IfMissing::Refuse));
+        QVERIFY_THROWS_EXCEPTION(Error, (void)snapshotOf(path()));
+        const auto database = openDatabase(path(), IfMissing::ReadEmpty);
+        QVERIFY(database->tasks().empty());
+        QVERIFY_THROWS_EXCEPTION(Error, database->commitTarget({.key = "cpu"}));
+        QVERIFY(std::filesystem::is_empty(m_folder->path().toStdString()));
+    }
+
+    void givesASnapshotThatStaysAsItWas() {
+        add(1);
+        const std::string before = logOf(*m_db);
+        const auto snapshot = snapshotOf(path());
+        add(2);
+        QCOMPARE(logOf(*snapshot), before);
     }
 
     void returnsATrialAsCommitted() {
@@ -164,7 +303,11 @@ private slots:
         trial.codeHash = "0123";
         trial.parent = add(1);
         trial.elapsedSeconds = 2.5;
+        trial.prediction = 0.125;
+        trial.userNote = "mine";
+        trial.uid = std::numeric_limits<RecordUid>::max();
         trial.id = m_db->commitTuningRecord(trial);
+        QCOMPARE(open()->findTrial(trial.uid), trial.id);
         QCOMPARE(open()->tuningRecord(trial.id), trial);
         QVERIFY(!m_db->tuningRecord(trial.id + 1));
     }

@@ -1,6 +1,7 @@
 /// The SQLite file itself: where it is made, which files are refused, and how it is upgraded.
 #include "db/store_file.h"
 #include "tests/support/errors.h"
+#include "tests/support/records.h"
 
 #include <QDir>
 #include <QFile>
@@ -63,13 +64,6 @@ private slots:
         QCOMPARE(raw(name).integer("SELECT journal_mode = 'wal' FROM pragma_journal_mode"), 1);
     }
 
-    void readsAMissingFileAsEmpty() {
-        const auto database = openDatabase(path("absent/hone.db"), IfMissing::ReadEmpty);
-        QVERIFY(database->tasks().empty());
-        QVERIFY_THROWS_EXCEPTION(Error, database->commitTarget({.key = "cpu"}));
-        QVERIFY(folderContents().isEmpty());
-    }
-
     void takesAnEmptyFileForANewDatabase() {
         write("");
         QVERIFY(openDatabase(path(), IfMissing::ReadEmpty)->runs().empty());
@@ -110,11 +104,6 @@ private slots:
         QFETCH(QByteArray, bytes);
         write(bytes);
         verifyRefused("not a database");
-    }
-
-    void refusesAFolder() {
-        std::filesystem::create_directory(path());
-        verifyRefused("is a folder");
     }
 
     void refusesATruncatedDatabase() {
@@ -163,6 +152,38 @@ private slots:
         const QStringList files = folderContents().keys();
         upgradeWith(added);
         QCOMPARE(folderContents().keys(), files);
+    }
+
+    void upgradesFormat1Whole() {
+        QVERIFY(QFile::copy(HONE_FIXTURES "/database-v1.db", m_folder->filePath("hone.db")));
+        QVERIFY(QFile::setPermissions(m_folder->filePath("hone.db"),
+                                      QFile::ReadOwner | QFile::WriteOwner));
+        const auto before = folderContents();
+        const auto snapshot = snapshotOf(path());
+        QCOMPARE(folderContents(), before);
+
+        const auto database = openDatabase(path());
+        QCOMPARE(test::logOf(*database), test::logOf(*snapshot)); // Copies agree on uids.
+        const sqlite::Connection both = raw();
+        both.execute("ATTACH ? AS old", path("hone.db.v1.backup"));
+        for (const std::string rows :
+             {"* FROM %1.workloads", "* FROM %1.parameters", "* FROM %1.targets", "* FROM %1.knobs",
+              "* FROM %1.decisions", "* FROM %1.measurements",
+              "id, workload, target, options_json, seed, state, end_reason, start_time, "
+              "wall_seconds FROM %1.runs",
+              "id, run, status, seconds, retimed_seconds, retimed_low, retimed_high, samples, "
+              "parent, note,"
+              " rank() OVER (PARTITION BY workload, target ORDER BY retiming) FROM %1.trials"}) {
+            const auto from = [&](const char* schema) {
+                return "SELECT " + QString::fromStdString(rows).arg(schema).toStdString();
+            };
+            const auto count = [&](const std::string& query) {
+                return both.integer("SELECT count(*) FROM (" + query + ")");
+            };
+            QVERIFY(count(from("old")) > 0);
+            QCOMPARE(count(from("main")), count(from("old")));
+            QCOMPARE(count(from("old") + " EXCEPT " + from("main")), 0);
+        }
     }
 
     void rollsBackAFailedUpgrade() {
