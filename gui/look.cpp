@@ -1,50 +1,35 @@
 #include "gui/look.h"
 
 #include <QAction>
-#include <QGuiApplication>
+#include <QFontDatabase>
 #include <QHeaderView>
 #include <QLabel>
-#include <QPainter>
 #include <QPushButton>
 
 namespace hone::gui {
 namespace {
 
-/// A best-so-far curve on a tile, drawn on a grid of 16 by 16.
-QPixmap iconOfSize(int size) {
-    QPixmap pixmap(size, size);
-    pixmap.fill(Qt::transparent);
-    QPainter painter(&pixmap);
-    painter.setRenderHint(QPainter::Antialiasing);
-    painter.scale(size / 16.0, size / 16.0);
-    painter.setPen(Qt::NoPen);
-    painter.setBrush(accentColour);
-    painter.drawRoundedRect(QRectF(0.5, 0.5, 15, 15), 3, 3);
-    painter.setPen(QPen(Qt::white, 1.6, Qt::SolidLine, Qt::RoundCap, Qt::RoundJoin));
-    painter.drawPolyline(
-        QPolygonF({{3, 12.5}, {5.5, 12.5}, {5.5, 8}, {9, 8}, {9, 4.5}, {12, 4.5}}));
-    painter.setPen(Qt::NoPen);
-    painter.setBrush(bestColour.lighter(130));
-    painter.drawEllipse(QPointF(12.2, 4.5), 1.8, 1.8);
-    return pixmap;
-}
+/// A label's child that keeps it in one of the theme's colours.
+class LabelTint final : public QObject {
+public:
+    LabelTint(QLabel* label, ColourRole colour) : QObject(label) {
+        const auto apply = [label, colour] {
+            label->setStyleSheet(QString("QLabel { color: %1; }").arg((colours().*colour).name()));
+        };
+        connect(&theme(), &Theme::changed, this, apply);
+        apply();
+    }
+};
 
 } // namespace
-
-QIcon applicationIcon() {
-    QIcon icon;
-    for (const int size : {16, 32, 64, 256})
-        icon.addPixmap(iconOfSize(size));
-    return icon;
-}
 
 QColor faded(QColor colour, float opacity) {
     colour.setAlphaF(opacity);
     return colour;
 }
 
-QColor mutedColour() {
-    return faded(QGuiApplication::palette().windowText().color(), 0.65F);
+QFont codeFont() {
+    return QFontDatabase::systemFont(QFontDatabase::FixedFont);
 }
 
 QLabel* plainLabel(const QString& text) {
@@ -57,12 +42,14 @@ QLabel* plainLabel(const QString& text) {
     return label;
 }
 
-QLabel* colouredLabel(const QColor& colour, const QString& text) {
+void setColour(QLabel* label, ColourRole colour) {
+    delete label->findChild<QObject*>("tint");
+    (new LabelTint(label, colour))->setObjectName("tint");
+}
+
+QLabel* colouredLabel(ColourRole colour, const QString& text) {
     QLabel* label = plainLabel(text);
-    QPalette palette = label->palette();
-    palette.setColor(QPalette::WindowText, colour);
-    palette.setColor(QPalette::Text, colour);
-    label->setPalette(palette);
+    setColour(label, colour);
     return label;
 }
 
@@ -75,26 +62,48 @@ QLabel* headingLabel(double scale, const QString& text) {
     return label;
 }
 
+QLabel* emptyLabel(const QString& text) {
+    QLabel* label = colouredLabel(&Colours::muted, text);
+    label->setAlignment(Qt::AlignCenter);
+    label->setContentsMargins(16, 16, 16, 16);
+    return label;
+}
+
 void setTextOrHide(QLabel* label, const QString& text) {
     label->setText(text);
     label->setVisible(!text.isEmpty());
 }
 
+QFrame* card() {
+    auto* frame = new QFrame;
+    frame->setProperty("card", true);
+    return frame;
+}
+
 void styleHeader(QHeaderView* header) {
-    header->setStyleSheet(
-        "QHeaderView::section { background: palette(base); padding: 4px 16px 4px 6px; "
-        "border: none; border-bottom: 1px solid palette(mid); }");
+    header->setProperty("flat", true);
+    header->setHighlightSections(false);
 }
 
 QPushButton* buttonFor(QAction* action) {
-    auto* button = new QPushButton(action->text().remove('&'));
+    auto* button = new QPushButton;
     button->setObjectName(action->objectName());
-    button->setToolTip(QString("%1 (%2)").arg(action->statusTip(), action->shortcut().toString()));
-    button->setMinimumHeight(button->fontMetrics().height() * 2);
-    button->setEnabled(action->isEnabled());
-    QObject::connect(action, &QAction::enabledChanged, button, &QWidget::setEnabled);
+    button->setAutoDefault(false);
+    const auto follow = [button, action] {
+        const QString keys = action->shortcut().toString(QKeySequence::NativeText);
+        button->setText(action->iconText());
+        button->setIcon(action->icon());
+        button->setToolTip(action->statusTip() + (keys.isEmpty() ? "" : " (" + keys + ")"));
+        button->setEnabled(action->isEnabled());
+    };
+    follow();
+    QObject::connect(action, &QAction::changed, button, follow);
     QObject::connect(button, &QPushButton::clicked, action, &QAction::trigger);
     return button;
+}
+
+void makePrimary(QPushButton* button) {
+    button->setProperty("primary", true);
 }
 
 } // namespace hone::gui

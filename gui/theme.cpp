@@ -1,0 +1,165 @@
+#include "gui/theme.h"
+
+#include <QApplication>
+#include <QPalette>
+#include <QStyle>
+#include <QToolTip>
+
+namespace hone::gui {
+namespace {
+
+const Colours lightColours{
+    .window = QRgb{0xf3f4f6},
+    .base = QRgb{0xffffff},
+    .text = QRgb{0x1c2128},
+    .muted = QRgb{0x5d6673},
+    .border = QRgb{0xd3d8df},
+    .grid = QRgb{0xe9ecf0},
+    .accent = QRgb{0x1769c4},
+    .best = QRgb{0xc26200},
+    .current = QRgb{0x1c2128},
+    .baseline = QRgb{0x8246d6},
+    .good = QRgb{0x177a3b},
+    .bad = QRgb{0xc92f35},
+    .warning = QRgb{0x946200},
+    .keyword = QRgb{0x8f2fb0},
+    .type = QRgb{0x0b7285},
+    .number = QRgb{0xa84d00},
+    .comment = QRgb{0x66707c},
+    .series = {QRgb{0x0b8a8f}, QRgb{0x8246d6}, QRgb{0xc23b80}, QRgb{0x5d8218}, QRgb{0x8c5a35}, QRgb{0x5d6673}}};
+
+const Colours darkColours{.window = QRgb{0x22262c},
+                          .base = QRgb{0x191c21},
+                          .text = QRgb{0xe3e7ec},
+                          .muted = QRgb{0x9aa4b1},
+                          .border = QRgb{0x3a414b},
+                          .grid = QRgb{0x2b3038},
+                          .accent = QRgb{0x5aa7f5},
+                          .best = QRgb{0xf5a341},
+                          .current = QRgb{0xffffff},
+                          .baseline = QRgb{0xbb93f7},
+                          .good = QRgb{0x5ec77f},
+                          .bad = QRgb{0xf57a7a},
+                          .warning = QRgb{0xe3b84a},
+                          .keyword = QRgb{0xd69cf0},
+                          .type = QRgb{0x5fcbd9},
+                          .number = QRgb{0xf0b072},
+                          .comment = QRgb{0x8a95a3},
+                          .series = {QRgb{0x45c7cc}, QRgb{0xbb93f7}, QRgb{0xf284b9}, QRgb{0xa6cf5b}, QRgb{0xd1a27c}, QRgb{0xaab4c0}}};
+
+constexpr const char* themeSheet = R"(
+QMainWindow::separator { background: @border; width: 1px; height: 1px; }
+QMenuBar { background: @window; border: none; }
+QMenuBar::item { padding: 4px 9px; background: transparent; }
+QMenuBar::item:selected { background: @hover; border-radius: 4px; }
+QToolBar { background: @window; border: none; padding: 2px 4px; spacing: 2px; }
+QToolBar#toolBar { border-bottom: 1px solid @border; padding: 3px 6px 5px 6px; }
+QToolBar::separator { background: @border; width: 1px; margin: 5px 6px; }
+QToolButton { border: 1px solid transparent; border-radius: 4px; padding: 3px; }
+QToolButton:hover { background: @hover; }
+QToolButton:pressed, QToolButton:checked { background: @selection; }
+QToolButton:focus { border-color: @accent; }
+QPushButton { background: @button; border: 1px solid @border; border-radius: 4px; padding: 4px 12px; }
+QPushButton:hover { background: @hover; }
+QPushButton:pressed, QPushButton:checked { background: @selection; }
+QPushButton:focus { border-color: @accent; }
+QPushButton:disabled { background: transparent; color: @disabled; }
+QPushButton[primary="true"]:enabled { background: @accent; border-color: @accent; color: @base; }
+QPushButton[primary="true"]:enabled:hover { background: @strong; }
+QPushButton[primary="true"]:enabled:focus { background: @strong; border-color: @text; }
+QLineEdit[invalid="true"] { border: 1px solid @bad; border-radius: 2px; padding: 2px; }
+QTabWidget::pane { border: none; border-top: 1px solid @border; top: -1px; }
+QTabBar { qproperty-drawBase: 0; }
+QTabBar::tab { background: transparent; color: @muted; padding: 6px 12px; border: none;
+               border-bottom: 2px solid transparent; }
+QTabBar::tab:hover { color: @text; }
+QTabBar::tab:selected { color: @text; border-bottom-color: @accent; }
+QTabBar::tab:selected:focus { background: @hover; }
+QDockWidget::title { background: @window; padding: 6px 8px; }
+QHeaderView[flat="true"] { background: @base; }
+QHeaderView[flat="true"]::section { background: @base; color: @muted; padding: 4px 6px; border: none;
+                                    border-bottom: 1px solid @border; }
+QScrollBar { background: transparent; }
+QScrollBar:vertical { width: 11px; }
+QScrollBar:horizontal { height: 11px; }
+QScrollBar::handle { background: @handle; border-radius: 3px; margin: 2px; }
+QScrollBar::handle:vertical { min-height: 28px; }
+QScrollBar::handle:horizontal { min-width: 28px; }
+QScrollBar::handle:hover { background: @muted; }
+QScrollBar::add-line, QScrollBar::sub-line { width: 0; height: 0; }
+QScrollBar::add-page, QScrollBar::sub-page { background: none; }
+QStatusBar { border-top: 1px solid @border; }
+QStatusBar::item { border: none; }
+QProgressBar { background: @border; border: none; border-radius: 3px; }
+QProgressBar::chunk { background: @accent; border-radius: 3px; }
+QFrame[card="true"] { background: @base; border: 1px solid @border; border-radius: 6px; }
+)";
+
+QColor blend(const QColor& under, const QColor& over, float share) {
+    const auto mix = [share](float a, float b) { return a + (b - a) * share; };
+    return QColor::fromRgbF(mix(under.redF(), over.redF()), mix(under.greenF(), over.greenF()),
+                            mix(under.blueF(), over.blueF()));
+}
+
+QPalette paletteOf(const Colours& c, bool dark) {
+    const QColor button = dark ? blend(c.window, c.text, 0.06F) : c.base;
+    QPalette palette(c.text, button, blend(c.window, Qt::white, dark ? 0.12F : 1.0F),
+                     blend(c.border, Qt::black, 0.2F), c.border, c.text, c.text, c.base, c.window);
+    palette.setColor(QPalette::AlternateBase, blend(c.base, c.text, 0.03F));
+    palette.setColor(QPalette::Highlight, dark ? blend(c.base, c.accent, 0.5F) : c.accent);
+    palette.setColor(QPalette::HighlightedText, Qt::white);
+    palette.setColor(QPalette::PlaceholderText, c.muted);
+    palette.setColor(QPalette::Link, c.accent);
+    palette.setColor(QPalette::ToolTipBase, c.base);
+    palette.setColor(QPalette::ToolTipText, c.text);
+    for (const auto role : {QPalette::WindowText, QPalette::Text, QPalette::ButtonText})
+        palette.setColor(QPalette::Disabled, role, blend(c.window, c.text, 0.4F));
+    return palette;
+}
+
+QString sheetOf(const Colours& c, const QPalette& palette) {
+    QString sheet = themeSheet;
+    const std::initializer_list<std::pair<const char*, QColor>> names{
+        {"@window", c.window},
+        {"@base", c.base},
+        {"@text", c.text},
+        {"@muted", c.muted},
+        {"@border", c.border},
+        {"@accent", c.accent},
+        {"@bad", c.bad},
+        {"@button", palette.button().color()},
+        {"@disabled", palette.color(QPalette::Disabled, QPalette::Text)},
+        {"@hover", blend(c.window, c.text, 0.09F)},
+        {"@handle", blend(c.window, c.text, 0.25F)},
+        {"@selection", blend(c.window, c.accent, 0.22F)},
+        {"@strong", blend(c.accent, c.text, 0.2F)}};
+    for (const auto& [name, colour] : names)
+        sheet.replace(name, colour.name());
+    return sheet;
+}
+
+} // namespace
+
+void Theme::setMode(Mode mode) {
+    m_mode = mode;
+    // A style sheet keeps the palettes that it found, so it goes while they change.
+    qApp->setStyleSheet({});
+    if (QApplication::style()->name() != "fusion")
+        QApplication::setStyle("fusion");
+    const QPalette palette = paletteOf(colours(), isDark());
+    QApplication::setPalette(palette);
+    QToolTip::setPalette(palette);
+    qApp->setStyleSheet(sheetOf(colours(), palette));
+    emit changed();
+}
+
+Theme& theme() {
+    static Theme instance;
+    return instance;
+}
+
+const Colours& colours() {
+    return theme().isDark() ? darkColours : lightColours;
+}
+
+} // namespace hone::gui
