@@ -1,35 +1,52 @@
 #include "gui/models/run_details.h"
 
+#include "db/error.h"
 #include "engine/search/queries.h"
-
-#include <algorithm>
+#include "engine/search/run_options.h"
+#include "engine/target/target_json.h"
+#include "gui/models/text.h"
 
 namespace hone::gui {
 
-std::vector<RunEntry> loadRunEntries(Database& database) {
-    std::vector<RunEntry> entries;
-    for (const RunSummary& summary : database.runs())
-        entries.push_back({summary, database.workload(summary.run.workload),
-                           database.target(summary.run.target)});
-    std::ranges::reverse(entries);
-    return entries;
+RunDetails loadRunDetails(Database& database, const RunSummary& summary) {
+    RunDetails details{.run = summary.run,
+                       .workload = database.workload(summary.run.workload),
+                       .target = database.target(summary.run.target)};
+    if (const RunOptions options = runOptionsOf(details.run); options.kind == RunKind::Tune)
+        details.policy = options.tune.policy;
+    try {
+        details.machine = targetFromJson(details.target.json);
+        details.roof = roofOf(details.target);
+        if (details.roof && details.workload.flops > 0)
+            details.peakGigaflops =
+                peakGigaflops(*details.roof, workloadOf(details.workload).program);
+    } catch (const Error&) {
+        // The trials of a target or workload that this Hone cannot read can still be browsed.
+    }
+    if (details.run.state != RunState::Running) {
+        details.winner = summary.bestTrial;
+        for (TuningRecord& best : database.topK(details.run.workload, details.run.target, 1))
+            details.bestEver = std::move(best);
+    }
+    return details;
 }
 
-RunDetails loadRunDetails(Database& database, RecordId run) {
-    RunDetails details{.run = database.run(run)};
-    details.workload = database.workload(details.run.workload);
-    details.target = database.target(details.run.target);
-    if (const std::optional<Roof> roof = roofOf(details.target); roof && details.workload.flops > 0)
-        details.peakGigaflops = peakGigaflops(*roof, workloadOf(details.workload).program);
-    if (details.run.state == RunState::Running)
-        return details;
+QString titleOf(const RunRecord& run) {
+    return run.annotation.name.empty() ? QString("Run %1").arg(run.id) : qt(run.annotation.name);
+}
 
-    for (const RunSummary& summary : database.runs())
-        if (summary.run.id == run)
-            details.winner = summary.bestTrial;
-    for (TuningRecord& best : database.topK(details.run.workload, details.run.target, 1))
-        details.bestEver = std::move(best);
-    return details;
+QString methodOf(const RunRecord& run) {
+    const RunOptions options = runOptionsOf(run);
+    switch (options.kind) {
+    case RunKind::Measure:
+        return "by hand";
+    case RunKind::Sweep:
+        return "sweep of " + qt(options.knob);
+    case RunKind::Explain:
+        return "explanation";
+    default:
+        return qt(options.tune.policy);
+    }
 }
 
 } // namespace hone::gui

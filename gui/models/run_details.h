@@ -23,12 +23,12 @@ struct RunDetails {
     bool operator==(const RunDetails&) const = default;
 };
 
-[[nodiscard]] RunDetails loadRunDetails(Database& database, RecordId run);
+[[nodiscard]] RunDetails loadRunDetails(Database& database, const RunSummary& summary);
 
 /// Its name if it was given one, else "Run 12".
 [[nodiscard]] QString titleOf(const RunRecord& run);
 
-/// The policy that a run's options name, or nothing.
-[[nodiscard]] std::string policyOf(const RunRecord& run);
+/// How its trials came about: a search's policy, "by hand", "sweep of C.block.k" or "explanation".
+[[nodiscard]] QString methodOf(const RunRecord& run);
 
 } // namespace hone::gui

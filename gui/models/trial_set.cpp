@@ -9,18 +9,9 @@ double positiveOrNone(std::optional<double> figure) {
     return figure && std::isfinite(*figure) && *figure > 0 ? *figure : noFigure;
 }
 
-double spreadOf(std::vector<double> samples) {
-    constexpr std::size_t fewest = 4;
-    std::erase_if(samples, [](double sample) { return !std::isfinite(sample) || sample <= 0; });
-    if (samples.size() < fewest)
-        return noFigure;
-    std::ranges::sort(samples);
-    const std::size_t quarter = samples.size() / 4;
-    return (samples[samples.size() - 1 - quarter] - samples[quarter]) / 2 /
-           samples[samples.size() / 2];
-}
-
-TrialRow rowFor(const TuningRecord& trial) {
+/// From a TuningRecord or a row of a TrialList.
+template <typename Stored>
+TrialRow rowFor(const Stored& trial) {
     const bool ok = trial.status == TrialStatus::Ok;
     return {.id = trial.id,
             .parent = trial.parent.value_or(0),
@@ -29,11 +20,10 @@ TrialRow rowFor(const TuningRecord& trial) {
             .searchSeconds = ok ? positiveOrNone(trial.seconds) : noFigure,
             .estimate = positiveOrNone(trial.estimate),
             .prediction = positiveOrNone(trial.prediction),
-            .spread = spreadOf(trial.samples),
             .elapsed = trial.elapsedSeconds,
             .retimed = trial.retimed,
             .message = trial.message,
-            .note = trial.note};
+            .note = trial.userNote.empty() ? trial.note : trial.userNote};
 }
 
 bool isDigit(char c) {
@@ -69,51 +59,71 @@ bool naturallyBefore(std::string_view a, std::string_view b) {
 }
 
 void TrialSet::append(const TuningRecord& trial) {
-    m_rows.push_back(rowFor(trial));
+    appendRow(rowFor(trial));
     for (KnobColumn& knob : m_knobs)
         knob.codes.push_back(KnobColumn::absent);
-    for (const DecisionRecord& decision : trial.trace)
-        setDecision(decision);
-    const TrialRow& row = m_rows.back();
-    m_failed += row.status == TrialStatus::Ok ? 0 : 1;
-    if (row.isTimed() && (m_fastest < 0 || row.seconds < m_rows[m_fastest].seconds))
-        m_fastest = size() - 1;
+    for (const DecisionRecord& decision : trial.trace) {
+        const auto [knob, code] = placeOf(decision.knob, decision.decision);
+        m_knobs[knob].codes.back() = code;
+    }
 }
 
-void TrialSet::setDecision(const DecisionRecord& decision) {
-    const auto [named, isNewKnob] = m_knobByName.try_emplace(decision.knob, m_knobs.size());
+void TrialSet::append(const TrialList& list) {
+    std::vector<std::pair<int, int>> places;
+    for (const TrialList::Decision& decision : list.decisions)
+        places.push_back(placeOf(list.knobs[decision.knob], decision.name));
+    for (KnobColumn& knob : m_knobs)
+        knob.codes.resize(m_rows.size() + list.rows.size(), KnobColumn::absent);
+    if (m_rows.empty()) // With room for a live run to grow without moving its rows.
+        m_rows.reserve(2 * list.rows.size());
+    for (const hone::TrialRow& row : list.rows) {
+        for (const std::uint32_t decision : list.traceOf(row))
+            m_knobs[places[decision].first].codes[m_rows.size()] = places[decision].second;
+        appendRow(rowFor(row));
+    }
+}
+
+void TrialSet::appendRow(TrialRow row) {
+    m_failed += row.status == TrialStatus::Ok ? 0 : 1;
+    m_rows.push_back(std::move(row));
+    considerAsFastest(size() - 1);
+}
+
+void TrialSet::considerAsFastest(int row) {
+    if (m_rows[row].isTimed() && (m_fastest < 0 || m_rows[row].seconds < m_rows[m_fastest].seconds))
+        m_fastest = row;
+}
+
+std::pair<int, int> TrialSet::placeOf(const std::string& name, const std::string& decision) {
+    const auto [named, isNewKnob] = m_knobByName.try_emplace(name, m_knobs.size());
     if (isNewKnob) {
         m_knobs.push_back(
-            {.name = decision.knob, .codes = std::vector<int>(m_rows.size(), KnobColumn::absent)});
+            {.name = name, .codes = std::vector<int>(m_rows.size(), KnobColumn::absent)});
         m_codeByDecision.emplace_back();
     }
     KnobColumn& knob = m_knobs[named->second];
     const auto [coded, isNewDecision] =
-        m_codeByDecision[named->second].try_emplace(decision.decision, knob.decisions.size());
-    knob.codes.back() = coded->second;
-    if (!isNewDecision)
-        return;
-    knob.decisions.push_back(decision.decision);
-    const auto nameOfCode = [&knob](int code) -> std::string_view { return knob.decisions[code]; };
-    knob.order.insert(std::ranges::upper_bound(knob.order, nameOfCode(coded->second),
-                                               naturallyBefore, nameOfCode),
-                      coded->second);
-    knob.rank.resize(knob.order.size());
-    for (std::size_t place = 0; place < knob.order.size(); ++place)
-        knob.rank[knob.order[place]] = static_cast<int>(place);
+        m_codeByDecision[named->second].try_emplace(decision, knob.decisions.size());
+    if (isNewDecision) {
+        knob.decisions.push_back(decision);
+        const auto nameOfCode = [&](int code) -> std::string_view { return knob.decisions[code]; };
+        knob.order.insert(std::ranges::upper_bound(knob.order, nameOfCode(coded->second),
+                                                   naturallyBefore, nameOfCode),
+                          coded->second);
+        knob.rank.resize(knob.order.size());
+        for (std::size_t place = 0; place < knob.order.size(); ++place)
+            knob.rank[knob.order[place]] = static_cast<int>(place);
+    }
+    return {named->second, coded->second};
 }
 
-bool TrialSet::update(const TuningRecord& trial) {
-    const int row = rowOf(trial.id);
-    if (row < 0 || (m_rows[row].retimed == trial.retimed && m_rows[row].note == trial.note))
-        return false;
-    m_rows[row] = rowFor(trial);
+void TrialSet::update(const std::vector<hone::TrialRow>& changed) {
+    for (const hone::TrialRow& trial : changed)
+        if (const int row = rowOf(trial.id); row >= 0)
+            m_rows[row] = rowFor(trial);
     m_fastest = -1;
-    for (int other = 0; other < size(); ++other)
-        if (m_rows[other].isTimed() &&
-            (m_fastest < 0 || m_rows[other].seconds < m_rows[m_fastest].seconds))
-            m_fastest = other;
-    return true;
+    for (int row = 0; row < size(); ++row)
+        considerAsFastest(row);
 }
 
 int TrialSet::rowOf(RecordId trial) const {

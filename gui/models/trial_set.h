@@ -1,5 +1,5 @@
 #pragma once
-#include "db/records.h"
+#include "db/trial_list.h"
 
 #include <cmath>
 #include <limits>
@@ -19,11 +19,10 @@ struct TrialRow {
     double searchSeconds = noFigure; ///< As the search ranked it.
     double estimate = noFigure;      ///< The formula's.
     double prediction = noFigure;    ///< The cost model's, before the trial was timed.
-    double spread = noFigure;        ///< Half the samples' interquartile range, over their median.
     double elapsed = 0;              ///< Since its run began.
     std::optional<RetimedFigure> retimed;
     std::string message; ///< Why it failed.
-    std::string note;
+    std::string note;    ///< The user's, else Hone's own remark.
 
     [[nodiscard]] bool isTimed() const { return !std::isnan(seconds); }
 };
@@ -44,10 +43,11 @@ struct KnobColumn {
 /// indices last. A plain value, which may be built on any thread.
 class TrialSet {
 public:
-    /// Appends a trial whose id is above all others.
+    /// Each appends trials whose ids are above all others.
     void append(const TuningRecord& trial);
-    /// Takes the figures and note of a trial that is known already. False if nothing changes.
-    bool update(const TuningRecord& trial);
+    void append(const TrialList& list);
+    /// Takes the figures and notes of trials that are known already.
+    void update(const std::vector<hone::TrialRow>& changed);
     /// Names the run's winner; 0 leaves it to the fastest.
     void setWinner(RecordId trial) { m_winner = trial; }
 
@@ -65,7 +65,10 @@ public:
     [[nodiscard]] int bestRow() const;
 
 private:
-    void setDecision(const DecisionRecord& decision);
+    /// The knob's index and the decision's code. New ones are added.
+    std::pair<int, int> placeOf(const std::string& name, const std::string& decision);
+    void appendRow(TrialRow row);
+    void considerAsFastest(int row);
 
     std::vector<TrialRow> m_rows;
     std::vector<KnobColumn> m_knobs;

@@ -1,48 +1,61 @@
 #pragma once
-#include "db/records.h"
+#include "gui/models/workbench.h"
 
 #include <QAbstractTableModel>
 
 namespace hone::gui {
 
-/// The trials of one run, oldest first.
+/// The trials of the current run that pass the filter, with a column for each knob. It sorts by raw
+/// value, with missing values last, and new trials leave persistent indices on their trials.
 class TrialTableModel final : public QAbstractTableModel {
     Q_OBJECT
 public:
-    enum Column : std::uint8_t { Id, Time, Throughput, Retimed, Status, Decisions, ColumnCount };
-    /// The raw number, so that 900 µs sorts before 1.2 ms. A missing time sorts as the slowest.
-    static constexpr int sortRole = Qt::UserRole;
+    enum Column : std::uint8_t {
+        Id,
+        Time,
+        Throughput,
+        AgainstBaseline,
+        Status,
+        Predicted,
+        Elapsed,
+        Note,
+        FirstKnob
+    };
+
+    explicit TrialTableModel(Workbench& workbench, QObject* parent = nullptr);
 
     [[nodiscard]] int rowCount(const QModelIndex& parent = {}) const override;
     [[nodiscard]] int columnCount(const QModelIndex& parent = {}) const override;
     [[nodiscard]] QVariant data(const QModelIndex& index, int role) const override;
     [[nodiscard]] QVariant headerData(int section, Qt::Orientation orientation,
                                       int role) const override;
+    void sort(int column, Qt::SortOrder order) override;
 
-    /// Empties the table for a run of a workload with so many operations.
-    void reset(double flops);
-    /// Updates the known trials of `batch` and appends the newer ones, so that selection and
-    /// scrolling survive. `winner` is the best trial; without one, the fastest is.
-    void merge(const std::vector<TuningRecord>& batch, std::optional<RecordId> winner = {});
-
-    [[nodiscard]] const std::vector<TuningRecord>& trials() const { return m_trials; }
-    [[nodiscard]] double flops() const { return m_flops; }
-    [[nodiscard]] int failedCount() const;
-    /// -1 if there is no such trial.
+    /// 0 or -1 if there is none.
+    [[nodiscard]] RecordId trialAt(int row) const;
     [[nodiscard]] int rowOf(RecordId trial) const;
-    /// Each may be null, and lasts until the model changes.
-    [[nodiscard]] const TuningRecord* find(RecordId trial) const;
-    [[nodiscard]] const TuningRecord* best() const { return find(m_best); }
 
 private:
-    [[nodiscard]] QString textOf(const TuningRecord& trial, int column) const;
-    [[nodiscard]] QVariant sortKeyOf(const TuningRecord& trial, int column) const;
-    void setBest(RecordId trial);
-    void announceChange(int row);
+    /// The number behind a cell; `noFigure` for none. `place` is a row of the trial set.
+    [[nodiscard]] double figureOf(int place, int column) const;
+    [[nodiscard]] QString textOf(int place, int column) const;
+    [[nodiscard]] QVariant rawOf(int place, int column) const;
+    [[nodiscard]] QVariant colourOf(int place, int column) const;
+    [[nodiscard]] QVariant markOf(int place) const;
+    /// Sorts in the trials from `first` on, those before it being in order already.
+    void sortFrom(int first);
+    [[nodiscard]] std::vector<int> passing() const;
+    void reset(bool newTrials);
+    void append(int first);
+    void rearrange();
+    void announceAll();
 
-    std::vector<TuningRecord> m_trials;
-    double m_flops = 0;
-    RecordId m_best = 0;
+    Workbench& m_workbench;
+    int m_knobs = 0;
+    int m_sortColumn = Id;
+    Qt::SortOrder m_sortOrder = Qt::AscendingOrder;
+    std::vector<int> m_sorted; ///< Every place in the trial set.
+    std::vector<int> m_shown;  ///< Those that pass the filter.
 };
 
 } // namespace hone::gui

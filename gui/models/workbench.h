@@ -65,8 +65,9 @@ public:
             return Answer([done, result = work(database)] { done(result); });
         });
     }
-    /// Calls `change` in the background, and then reads the database again.
-    void write(std::function<void(Database&)> change);
+    /// Calls `change` in the background. Unless it throws, the database is then read again and
+    /// `done` is called here.
+    void write(std::function<void(Database&)> change, std::function<void()> done = {});
 
     // The current run.
 

@@ -1,0 +1,231 @@
+#include "gui/models/lab.h"
+
+#include "db/error.h"
+#include "engine/search/session.h"
+#include "gui/models/run_queue.h"
+#include "gui/models/run_request.h"
+#include "gui/models/text.h"
+#include "gui/models/workbench.h"
+
+#include <QPointer>
+
+namespace hone::gui {
+namespace {
+
+constexpr double searchHereSeconds = 10;
+
+bool hasDecisionsOf(const TuningRecord& trial, const Trace& trace) {
+    return std::ranges::equal(trial.trace, trace.entries(),
+                              [](const DecisionRecord& stored, const Trace::Entry& entry) {
+                                  return stored.knob == entry.knob->name &&
+                                         stored.decision == entry.decision;
+                              });
+}
+
+} // namespace
+
+struct Lab::State {
+    struct Experiment {
+        QString title;
+        QPointer<QObject> receiver;
+        Job job;
+        Failed failed;
+    };
+    using Task = std::pair<RecordId, RecordId>; ///< A workload and a target.
+
+    State(Lab& lab, Workbench& shared, WorkerOptions options)
+        : self(lab), workbench(shared), workers(std::move(options)),
+          queue(workbench, workers, bench) {}
+
+    void startNext();
+    void fail(const Experiment& experiment, const QString& message);
+    void setPins(const Pins& wanted);
+    [[nodiscard]] Task currentTask() const {
+        const RunDetails* shown = workbench.run();
+        return shown ? Task(shown->workload.id, shown->target.id) : Task();
+    }
+
+    Lab& self;
+    Workbench& workbench;
+    const WorkerOptions workers;
+    std::deque<Experiment> experiments;
+    bool firstIsUnderWay = false;
+    std::stop_source stop;
+    std::map<Task, Pins> pins;
+    RunQueue queue;
+    Background bench;
+};
+
+void Lab::State::startNext() {
+    // A search takes errands only once it has begun, and may be long.
+    if (firstIsUnderWay || experiments.empty() || queue.phase() == RunQueue::Phase::Preparing)
+        return;
+    firstIsUnderWay = true;
+    stop = {};
+    const auto errand = [this, job = experiments.front().job,
+                         token = stop.get_token()](Session& session) {
+        Answer answer;
+        QString failure;
+        try {
+            answer = job(session, token);
+        } catch (const std::exception& thrown) {
+            failure = QString::fromUtf8(thrown.what());
+        }
+        const auto deliver = [this, answer, failure] {
+            const Experiment done = std::move(experiments.front());
+            experiments.pop_front();
+            firstIsUnderWay = false;
+            workbench.refresh();
+            if (!answer)
+                fail(done, failure);
+            else if (done.receiver)
+                answer();
+            startNext();
+            emit self.activityChanged();
+        };
+        QMetaObject::invokeMethod(&self, deliver, Qt::QueuedConnection);
+    };
+    if (queue.isSteerable() && queue.control().interject(errand))
+        return;
+    bench.run(
+        [this, errand, database = workbench.path()] {
+            Session session = makeSession(database, workers);
+            errand(session);
+            return true;
+        },
+        [](bool) {});
+}
+
+void Lab::State::fail(const Experiment& experiment, const QString& message) {
+    if (!experiment.failed)
+        workbench.warn(message);
+    else if (experiment.receiver)
+        experiment.failed(message);
+}
+
+void Lab::State::setPins(const Pins& wanted) {
+    const Task task = currentTask();
+    pins[task] = wanted;
+    if (const RecordId run = queue.liveRunOf(task.first, task.second))
+        queue.control().setPins(wanted, run);
+    emit self.restrictionsChanged();
+}
+
+Lab::Lab(Workbench& workbench, const WorkerOptions& workers)
+    : m_state(std::make_unique<State>(*this, workbench, workers)) {
+    connect(&queue(), &RunQueue::changed, this, [this] {
+        m_state->startNext();
+        emit activityChanged();
+    });
+    connect(&queue(), &RunQueue::pinned, this, [this](const RunStart& task, const Pins& pins) {
+        m_state->pins[{task.workload, task.target}] = pins;
+        emit restrictionsChanged();
+    });
+    connect(&workbench, &Workbench::runChanged, this, &Lab::restrictionsChanged);
+    connect(&workbench, &Workbench::databaseChanged, this, [this] { m_state->pins.clear(); });
+}
+
+Lab::~Lab() {
+    m_state->stop.request_stop();
+    m_state->queue.control().stop();
+}
+
+void Lab::enqueue(const QString& title, QObject* receiver, Job job, Failed failed) {
+    m_state->experiments.push_back({title, receiver, std::move(job), std::move(failed)});
+    m_state->startNext();
+    emit activityChanged();
+}
+
+void Lab::measure(const Trial& edited, QObject* receiver,
+                  std::function<void(const TuningRecord&)> done, Failed failed) {
+    // A search answers requests in order, so the errand below finds the injected trial done.
+    const RecordId live = queue().liveRunOf(edited.record.workload, edited.record.target);
+    const bool injected = live != 0 && m_state->experiments.empty() &&
+                          queue().control().inject(edited.trace, edited.record.id, live);
+    const auto work = [searches = &queue(), edited, injected](Session& session,
+                                                              const std::stop_token& stop) {
+        if (const auto latest = searches->latestTrial();
+            injected && latest && hasDecisionsOf(*latest, edited.trace))
+            return *latest;
+        const RunOutcome outcome = session.measure(edited.workload, edited.target, edited.trace, {},
+                                                   {}, stop, edited.record.id);
+        if (!outcome.result)
+            throw Error(outcome.reason);
+        return *outcome.result;
+    };
+    experiment("Timing the edited schedule", receiver, work, std::move(done), std::move(failed));
+}
+
+QString Lab::experimentTitle() const {
+    return m_state->experiments.empty() ? QString() : m_state->experiments.front().title;
+}
+
+void Lab::stopExperiments() {
+    m_state->stop.request_stop();
+    const std::size_t kept = m_state->firstIsUnderWay ? 1 : 0;
+    while (m_state->experiments.size() > kept) {
+        const State::Experiment dropped = std::move(m_state->experiments.back());
+        m_state->experiments.pop_back();
+        m_state->fail(dropped, dropped.title + " was stopped before it began.");
+    }
+    emit activityChanged();
+}
+
+bool Lab::isBusy() const {
+    return !m_state->experiments.empty() || m_state->queue.phase() != RunQueue::Phase::Idle;
+}
+
+void Lab::restrict(const std::string& knob, const Decisions& decisions) {
+    Pins pins = restrictions();
+    if (decisions.empty())
+        pins.erase(knob);
+    else
+        pins[knob] = decisions;
+    m_state->setPins(pins);
+}
+
+std::map<std::string, Lab::Decisions> Lab::restrictions() const {
+    const auto found = m_state->pins.find(m_state->currentTask());
+    return found == m_state->pins.end() ? Pins() : found->second;
+}
+
+void Lab::searchHere() {
+    Workbench& workbench = m_state->workbench;
+    const RunDetails* shown = workbench.run();
+    if (!shown)
+        return;
+    if (!shown->machine || !canRunHere(*shown->machine)) {
+        workbench.warn("This run was made on another machine, so its search cannot go on here.");
+        return;
+    }
+    Pins pins = restrictions();
+    for (const auto& [knob, decisions] : workbench.filter().region(workbench.trials())) {
+        if (decisions.empty()) {
+            workbench.warn("The filter leaves " + qt(knob) + " no decision to search.");
+            return;
+        }
+        pins[knob] = decisions;
+    }
+    m_state->setPins(pins);
+    if (queue().isSteerable() && queue().liveRunOf(shown->workload.id, shown->target.id) != 0) {
+        workbench.inform("The live search now keeps to the chosen decisions");
+        return;
+    }
+    try {
+        queue().add({.workload = workloadOf(shown->workload),
+                     .target = *shown->machine,
+                     .options = {.seconds = searchHereSeconds, .pins = pins}});
+    } catch (const Error& failure) {
+        workbench.warn(failure.what());
+    }
+}
+
+RunQueue& Lab::queue() {
+    return m_state->queue;
+}
+
+const WorkerOptions& Lab::workers() const {
+    return m_state->workers;
+}
+
+} // namespace hone::gui

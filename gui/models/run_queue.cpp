@@ -1,0 +1,262 @@
+#include "gui/models/run_queue.h"
+
+#include "engine/search/session.h"
+#include "gui/models/run_request.h"
+#include "gui/models/text.h"
+#include "gui/models/workbench.h"
+
+namespace hone::gui {
+namespace {
+
+double extraSeconds(double budget) {
+    return std::max(5.0, std::round(budget / 2));
+}
+
+Int extraTrials(Int budget) {
+    return std::max<Int>(10, budget / 2);
+}
+
+/// Gives a resumed job half as much again as it has or has spent, whichever is more.
+void lengthen(TuneJob& job) {
+    TuneOptions& options = job.options;
+    const TuneJob::Resumption& spent = job.resumes.value();
+    options.earlyStop.reset();
+    if (options.seconds || !options.trials) {
+        const double seconds = std::max(options.seconds.value_or(0), std::ceil(spent.seconds));
+        options.seconds = seconds + extraSeconds(seconds);
+    }
+    if (options.trials) {
+        const Int trials = std::max(*options.trials, spent.trials);
+        options.trials = trials + extraTrials(trials);
+    }
+}
+
+RunQueue::Phase phaseFor(RunPhase phase) {
+    return phase == RunPhase::Searching ? RunQueue::Phase::Searching
+           : phase == RunPhase::Paused  ? RunQueue::Phase::Paused
+                                        : RunQueue::Phase::Retiming;
+}
+
+} // namespace
+
+struct RunQueue::Ending {
+    RunState state = RunState::Failed;
+    QString reason;
+};
+
+Session makeSession(const std::filesystem::path& database, const WorkerOptions& workers) {
+    return Session(database, makeWorkerBuilder(workers), makeWorkerRunner(workers));
+}
+
+RunQueue::RunQueue(Workbench& workbench, const WorkerOptions& workers, Background& bench)
+    : m_workbench(workbench), m_workers(workers), m_bench(bench) {}
+
+void RunQueue::add(const RunRequest& request) {
+    push({.workload = qt(describe(request.workload)),
+          .target = qt(describe(request.target)),
+          .plan = qt(request.options.policy) + ", " + budgetText(request.options),
+          .job = [request] {
+              return TuneJob{.tasks = {{request.workload}},
+                             .target = request.target,
+                             .options = request.options};
+          }});
+}
+
+void RunQueue::resume(bool longer) {
+    const RunDetails* details = m_workbench.run();
+    if (!details || holds(details->run.id))
+        return;
+    push({.workload = qt(describe(details->workload)),
+          .target = qt(details->target.description),
+          .plan = titleOf(details->run) + (longer ? ", extended" : ", resumed"),
+          .job =
+              [database = m_workbench.path(), run = details->run.id, longer] {
+                  TuneJob job = resumedJob(*openDatabase(database, IfMissing::Refuse), run);
+                  if (longer)
+                      lengthen(job);
+                  return job;
+              },
+          .resumes = details->run.id});
+}
+
+void RunQueue::push(Entry entry) {
+    m_entries.push_back(std::move(entry));
+    if (m_phase == Phase::Idle) {
+        m_watchedRun = 0;
+        startNext();
+    } else {
+        m_workbench.inform("Queued " + m_entries.back().workload);
+        emit changed();
+    }
+}
+
+void RunQueue::remove(int place) {
+    if (place >= 0 && place + 1 < countOf(m_entries)) {
+        m_entries.erase(m_entries.begin() + place + 1);
+        emit changed();
+    }
+}
+
+void RunQueue::startNext() {
+    m_tasks.clear();
+    if (m_entries.empty()) {
+        enter(Phase::Idle);
+        return;
+    }
+    m_control = {};
+    {
+        const std::scoped_lock lock(m_mutex);
+        m_progress = {};
+        m_latestTrial.reset();
+    }
+    const auto search = [this, makeJob = m_entries.front().job, database = m_workbench.path(),
+                         control = m_control]() -> Ending {
+        try {
+            const TuneJob job = makeJob();
+            const JobOutcome outcome =
+                makeSession(database, m_workers).tune(job, events(job), control);
+            return {outcome.state, qt(outcome.reason)};
+        } catch (const std::exception& failure) {
+            return {RunState::Failed, QString::fromUtf8(failure.what())};
+        }
+    };
+    m_bench.run(search, [this](const Ending& ending) { ended(ending); });
+    m_phase = Phase::Idle;
+    enter(Phase::Preparing);
+}
+
+RunEvents RunQueue::events(const TuneJob& job) {
+    const auto post = [this](std::function<void()> news) {
+        QMetaObject::invokeMethod(this, std::move(news), Qt::QueuedConnection);
+    };
+    RunEvents events;
+    events.started = [this, post, pins = job.options.pins](const RunStart& start) {
+        post([this, start, pins] { began(start, pins); });
+    };
+    events.trial = [this](const TuningRecord& trial) {
+        const std::scoped_lock lock(m_mutex);
+        m_latestTrial = trial;
+    };
+    events.newBest = [this, post](const TuningRecord& trial) {
+        const QString time = timeText(trial.seconds.value_or(0));
+        post([this, id = trial.id, time] {
+            emit noted(QString("New best: trial %1, %2").arg(id).arg(time));
+        });
+    };
+    events.progress = [this, post](const RunProgress& now) {
+        const std::scoped_lock lock(m_mutex);
+        const RunProgress before = std::exchange(m_progress, now);
+        if (now.phase != before.phase || now.budgetSeconds != before.budgetSeconds ||
+            now.budgetTrials != before.budgetTrials)
+            post([this, phase = phaseFor(now.phase)] { enter(phase); });
+    };
+    events.warning = [this, post](const std::string& message) {
+        post([this, message] { m_workbench.warn(qt(message)); });
+    };
+    events.pinned = [this, post](RecordId run, const Pins& pins) {
+        post([this, run, pins] {
+            if (const auto task = std::ranges::find(m_tasks, run, &RunStart::run);
+                task != m_tasks.end())
+                emit pinned(*task, pins);
+        });
+    };
+    return events;
+}
+
+void RunQueue::began(const RunStart& start, const Pins& pins) {
+    m_tasks.push_back(start);
+    emit noted(QString("Run %1 began: %2 on %3; %4 known already")
+                   .arg(QString::number(start.run), m_entries.front().workload,
+                        m_entries.front().target, trialCountText(start.preloaded)));
+    const RunDetails* shown = m_workbench.run();
+    const bool watching = m_watchedRun == 0 || (shown && shown->run.id == m_watchedRun &&
+                                                m_workbench.selectedTrial() == 0);
+    if (m_tasks.size() == 1) {
+        m_watchedRun = start.run;
+        if (watching && m_entries.front().resumes == 0)
+            m_workbench.showRun(start.run);
+    }
+    m_workbench.refresh();
+    emit pinned(start, pins);
+    enter(m_phase == Phase::Preparing ? Phase::Searching : m_phase);
+}
+
+void RunQueue::ended(const Ending& ending) {
+    const QString workload = m_entries.front().workload;
+    m_entries.pop_front();
+    if (ending.state == RunState::Failed)
+        m_workbench.warn(workload + ": " + ending.reason);
+    else
+        m_workbench.inform(
+            QString("%1 %2: %3").arg(workload, qt(nameOf(ending.state)), ending.reason));
+    m_workbench.refresh();
+    startNext();
+}
+
+void RunQueue::enter(Phase phase) {
+    if (m_phase != Phase::Stopping || phase == Phase::Idle)
+        m_phase = phase;
+    emit changed();
+}
+
+void RunQueue::pause() {
+    if (isSteerable())
+        m_control.pause();
+}
+
+void RunQueue::proceed() {
+    m_control.proceed();
+}
+
+void RunQueue::extend() {
+    const RunProgress now = progress();
+    const double seconds = now.budgetSeconds ? extraSeconds(*now.budgetSeconds) : 0;
+    const Int trials = now.budgetTrials ? extraTrials(*now.budgetTrials) : 0;
+    if (!isSteerable() || !m_control.extend(seconds, trials))
+        return;
+    TuneOptions extra;
+    if (seconds > 0)
+        extra.seconds = seconds;
+    if (trials > 0)
+        extra.trials = trials;
+    m_workbench.inform("Extended by " + budgetText(extra));
+}
+
+void RunQueue::stop() {
+    if (m_phase == Phase::Idle)
+        return;
+    m_control.stop();
+    enter(Phase::Stopping);
+}
+
+void RunQueue::stopAll() {
+    m_entries.resize(std::min<std::size_t>(m_entries.size(), 1));
+    stop();
+}
+
+RecordId RunQueue::liveRunOf(RecordId workload, RecordId target) const {
+    const auto task = std::ranges::find_if(m_tasks, [&](const RunStart& start) {
+        return start.workload == workload && start.target == target;
+    });
+    return task == m_tasks.end() ? 0 : task->run;
+}
+
+bool RunQueue::isLive(RecordId run) const {
+    return std::ranges::count(m_tasks, run, &RunStart::run) > 0;
+}
+
+bool RunQueue::holds(RecordId run) const {
+    return isLive(run) || std::ranges::count(m_entries, run, &Entry::resumes) > 0;
+}
+
+RunProgress RunQueue::progress() const {
+    const std::scoped_lock lock(m_mutex);
+    return m_progress;
+}
+
+std::optional<TuningRecord> RunQueue::latestTrial() const {
+    const std::scoped_lock lock(m_mutex);
+    return m_latestTrial;
+}
+
+} // namespace hone::gui

@@ -1,0 +1,31 @@
+#pragma once
+#include "engine/frontend/workload.h"
+#include "engine/search/run_options.h"
+
+#include <QString>
+
+namespace hone::gui {
+
+/// What to tune, on what, how and for how long.
+struct RunRequest {
+    Workload workload;
+    Target target;
+    TuneOptions options;
+};
+
+/// "20 s", "20 s or 500 trials", or "until a plateau".
+[[nodiscard]] QString budgetText(const TuneOptions& options);
+
+/// The command that does the same, quoted for a shell. `source` is a built-in's name or a path.
+/// Options that are at their defaults are left out.
+[[nodiscard]] QString commandLineOf(const RunRequest& request, const QString& source,
+                                    const std::vector<Parameter>& overrides,
+                                    const std::filesystem::path& database);
+
+/// "268 MFLOP and 3.15 MB in one call".
+[[nodiscard]] QString workText(const Workload& workload);
+
+/// Whether `target` is this machine's processor, with as many threads as it can give.
+[[nodiscard]] bool canRunHere(const Target& target);
+
+} // namespace hone::gui

@@ -1,0 +1,35 @@
+#pragma once
+#include "gui/models/workbench.h"
+
+namespace hone::gui {
+
+/// One trial in words, for the inspector. Parts that do not apply are empty.
+struct TrialFacts {
+    enum class Standing : std::uint8_t { Neither, Faster, Slower };
+    struct Decision {
+        QString knob;
+        QString decision;
+        QString baseline; ///< The baseline's, where it differs.
+    };
+
+    QString title;    ///< "Trial 212".
+    QString standing; ///< "best of run 3".
+    QString figure;   ///< "3.07 ms", or how it failed.
+    QString speed;    ///< "87.3 GFLOP/s".
+    QString interval; ///< "3.05 ms to 3.10 ms, re-timed".
+    QString message;  ///< Why it failed.
+    QString remark;   ///< Hone's own.
+    QString againstBaseline;
+    Standing comparison = Standing::Neither;
+    std::optional<double> roofShare; ///< Winograd can pass 1.
+    QString roof;                    ///< "78% of the multiply-add peak".
+    std::vector<Decision> decisions;
+};
+
+/// `baseline` may be null.
+[[nodiscard]] TrialFacts factsOf(const LoadedTrial& trial, const LoadedTrial* baseline, bool isBest);
+
+/// C that calls the export `name` of `workload`.
+[[nodiscard]] QString usageSnippet(const Trial& trial, const QString& name);
+
+} // namespace hone::gui
