@@ -44,7 +44,8 @@ const char* outlineOf(Glyph glyph) {
     case Glyph::Pin:
         return "M5 2.5h6M6 2.5v4l-2 3h8l-2-3v-4M8 9.5v4.5";
     case Glyph::Fork:
-        return "M8 14v-4.5l-4-3.5v-3.5M8 9.5l4-3.5v-3.5M2.3 4l1.7-1.7 1.7 1.7M10.3 4l1.7-1.7 1.7 1.7";
+        return "M8 14v-4.5l-4-3.5v-3.5M8 9.5l4-3.5v-3.5M2.3 4l1.7-1.7 1.7 1.7M10.3 4l1.7-1.7 1.7 "
+               "1.7";
     case Glyph::Explain:
         return "M2.5 2.5v11M6.2 2.5v4.5M9.8 7v3M13.5 10v3.5";
     case Glyph::Copy:
@@ -58,7 +59,8 @@ const char* outlineOf(Glyph glyph) {
     case Glyph::Workload:
         return "M2.5 2.5h11v11h-11zM8 2.5v11M2.5 8h11";
     case Glyph::Processor:
-        return "M4 4h8v8h-8zM6.5 4v-2M9.5 4v-2M6.5 12v2M9.5 12v2M4 6.5h-2M4 9.5h-2M12 6.5h2M12 9.5h2";
+        return "M4 4h8v8h-8zM6.5 4v-2M9.5 4v-2M6.5 12v2M9.5 12v2M4 6.5h-2M4 9.5h-2M12 6.5h2M12 "
+               "9.5h2";
     }
     return "";
 }
@@ -104,7 +106,8 @@ QIcon iconOf(Glyph glyph, ColourRole colour) {
     const bool filled = glyph == Glyph::Play || glyph == Glyph::Pause || glyph == Glyph::Stop ||
                         glyph == Glyph::FullStar;
     return QIcon(new DrawnIcon([=](QIcon::Mode mode) {
-        const QString ink = (mode == QIcon::Selected ? QColor(Qt::white) : colours().*colour).name();
+        const QString ink =
+            (mode == QIcon::Selected ? QColor(Qt::white) : colours().*colour).name();
         return QString("<path d='%1' stroke='%2' stroke-width='1.3' fill='%3' opacity='%4'/>")
             .arg(outlineOf(glyph), ink, filled ? ink : "none",
                  mode == QIcon::Disabled ? "0.3" : "1");

@@ -76,6 +76,7 @@ int runWorkbench(const Request& request, char** argv) {
 } // namespace
 
 int main(int argc, char** argv) {
+    QCoreApplication::setOrganizationName("hone");
     QCoreApplication::setApplicationName("hone-gui");
     QCoreApplication::setApplicationVersion(HONE_VERSION);
     int status = badUsage;

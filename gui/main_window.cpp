@@ -1,265 +1,314 @@
 #include "gui/main_window.h"
 
-#include "gui/look.h"
+#include "db/error.h"
+#include "engine/search/import.h"
+#include "gui/models/lab.h"
+#include "gui/models/recent_files.h"
+#include "gui/models/run_queue.h"
 #include "gui/models/text.h"
 #include "gui/panes/banner.h"
 #include "gui/panes/export_dialog.h"
-#include "gui/panes/inspector.h"
-#include "gui/panes/launch_form.h"
-#include "gui/panes/run_list.h"
-#include "gui/panes/run_page.h"
-#include "gui/panes/trial_table.h"
+#include "gui/panes/launch_dialog.h"
+#include "gui/panes/status_bar.h"
+#include "gui/panes/tool_bar.h"
+#include "gui/panes/welcome_page.h"
+#include "gui/panes/workload_editor.h"
+#include "gui/widgets/question.h"
+#include "gui/workspace.h"
 
+#include <QApplication>
+#include <QBoxLayout>
 #include <QCloseEvent>
-#include <QCoreApplication>
-#include <QDockWidget>
 #include <QFileDialog>
-#include <QLabel>
-#include <QMenuBar>
+#include <QMenu>
 #include <QMessageBox>
-#include <QProgressBar>
-#include <QPushButton>
+#include <QMimeData>
 #include <QScreen>
-#include <QScrollArea>
-#include <QStatusBar>
-#include <QVBoxLayout>
+#include <QSettings>
+#include <QStackedWidget>
+#include <QTimer>
 
 namespace hone::gui {
+namespace {
 
-using Phase = Tuner::Phase;
+constexpr const char* databaseFiles = "Databases (*.db);;All files (*)";
 
-MainWindow::MainWindow(const std::filesystem::path& database, WorkerOptions workers)
-    : m_library(database), m_tuner(std::move(workers)) {
-    setWindowTitle("Hone");
+/// Puts the user's theme in force, or the first time the one that is most like the desktop's.
+void applySavedTheme() {
+    const bool desktopIsDark = QApplication::palette().window().color().lightness() < 128;
+    theme().setMode(QSettings().value("dark", desktopIsDark).toBool() ? Theme::Mode::Dark
+                                                                      : Theme::Mode::Light);
+}
+
+QString droppedFile(const QDropEvent& event) {
+    const QList<QUrl> urls = event.mimeData()->urls();
+    return urls.size() == 1 ? urls.front().toLocalFile() : QString();
+}
+
+QString mergeSummary(const QString& path, const ImportReport& report) {
+    QString summary = QString("Merged %1: %2 new, of %3.")
+                          .arg(path, QString::number(report.added), trialCountText(report.records));
+    if (!report.skipped.empty())
+        summary +=
+            QString(" Skipped %1; the first because %2")
+                .arg(QString::number(report.skipped.size()), qt(report.skipped.front().reason));
+    return summary;
+}
+
+} // namespace
+
+MainWindow::MainWindow(const std::filesystem::path& database, const WorkerOptions& workers)
+    : m_workbench(database, workers), m_commands(*this) {
+    applySavedTheme();
     setWindowIcon(applicationIcon());
-    resize(QSize(1360, 820).boundedTo(screen()->availableSize()));
-    createMenus();
+    setAcceptDrops(true);
     createPanes();
-    createStatusBar();
+    connectCommands(m_commands, m_workbench);
+    connectFileCommands();
+    connectOtherCommands();
+    if (!restoreGeometry(QSettings().value("geometry").toByteArray()))
+        resize(QSize(1480, 900).boundedTo(screen()->availableSize()));
 
-    connect(&m_library, &Library::failed, m_banner, &Banner::showError);
-    connect(&m_library, &Library::runChanged, this, &MainWindow::showState);
-    connect(&m_tuner, &Tuner::failed, m_banner, &Banner::showError);
-    connect(&m_tuner, &Tuner::runBegan, &m_library, &Library::showRun);
-    connect(&m_tuner, &Tuner::phaseChanged, this, &MainWindow::followPhase);
-    m_tick.setInterval(std::chrono::seconds(1));
-    connect(&m_tick, &QTimer::timeout, this, &MainWindow::showState);
-    connect(m_form, &LaunchForm::validityChanged, this, &MainWindow::showState);
-    showState();
+    connect(&m_workbench, &Workbench::warned, m_banner, &Banner::showError);
+    connect(&m_workbench, &Workbench::runChanged, this, &MainWindow::showPage);
+    connect(&m_workbench.lab().queue(), &RunQueue::changed, this, &MainWindow::showPage);
+    connect(&m_workbench, &Workbench::databaseChanged, this,
+            [this] { remember(QDir::cleanPath(qt(m_workbench.path()))); });
+    listRecentFiles();
 }
 
 MainWindow::~MainWindow() {
-    // The panes refer to the library, so they must go before it does.
-    qDeleteAll(findChildren<QDockWidget*>());
-    delete centralWidget();
-}
-
-void MainWindow::createMenus() {
-    const auto add = [this](QMenu* menu, const QString& text, const QKeySequence& keys,
-                            const QString& tip, auto slot) {
-        QAction* action = menu->addAction(text, keys, this, slot);
-        action->setObjectName(QString(text).remove('&').remove(u'…'));
-        action->setStatusTip(tip);
-        return action;
-    };
-    QMenu* file = menuBar()->addMenu("&File");
-    m_openWorkload = add(file, "&Open workload…", QKeySequence::Open, "Tune a workload of your own",
-                         [this] { askForFile("Open a workload", "Workloads (*.hone)"); });
-    m_openWorkload->setIconText("File…");
-    m_openDatabase =
-        add(file, "Open &database…", {"Ctrl+Shift+O"}, "Browse and add to other runs",
-            [this] { askForFile("Open a database", "Databases (*.db);;All files (*)"); });
-    file->addSeparator();
-    m_export = add(file, "&Export…", {"Ctrl+E"}, "Write a kernel as a C library",
-                   &MainWindow::exportKernel);
-    file->addSeparator();
-    add(file, "&Quit", {"Ctrl+Q"}, "Stop any run, keep its trials and leave", &QWidget::close);
-
-    QMenu* run = menuBar()->addMenu("&Run");
-    m_start =
-        add(run, "&Start", {"Ctrl+R"}, "Search on from any earlier trials", &MainWindow::start);
-    m_stop = add(run, "S&top", {"Ctrl+."}, "End the search and keep its trials",
-                 [this] { m_tuner.stop(); });
-
-    m_viewMenu = menuBar()->addMenu("&View");
-    add(m_viewMenu, "Select the &best trial", {"Ctrl+B"}, "Find it in the plot and the table",
-        [this] {
-            if (const TuningRecord* best = m_library.trials().best())
-                m_library.selectTrial(best->id);
-        });
-    m_viewMenu->addSeparator();
-    add(menuBar()->addMenu("&Help"), "&About Hone", {}, {}, &MainWindow::showAbout);
-}
-
-QWidget* MainWindow::launchPane() {
-    m_form = new LaunchForm(m_openWorkload);
-    auto* scroller = new QScrollArea;
-    scroller->setWidget(m_form);
-    scroller->setWidgetResizable(true);
-    scroller->setFrameShape(QFrame::NoFrame);
-    scroller->setFocusPolicy(Qt::NoFocus);
-
-    QPushButton* start = buttonFor(m_start);
-    start->setStyleSheet(
-        QString(
-            "QPushButton:enabled { background: %1; color: white; font-weight: bold; border: none; "
-            "border-radius: 3px; } QPushButton:enabled:hover, QPushButton:enabled:focus { "
-            "background: %2; }")
-            .arg(accentColour.name(), accentColour.darker(120).name()));
-    auto* buttons = new QHBoxLayout;
-    buttons->setContentsMargins(9, 0, 9, 9);
-    buttons->addWidget(start, 2);
-    buttons->addWidget(buttonFor(m_stop), 1);
-
-    auto* pane = new QWidget;
-    auto* layout = new QVBoxLayout(pane);
-    layout->setContentsMargins({});
-    layout->addWidget(scroller);
-    layout->addLayout(buttons);
-    return pane;
+    // The panes refer to the workbench, so they must go before it does.
+    m_workbench.blockSignals(true);
+    while (auto* child = findChild<QWidget*>({}, Qt::FindDirectChildrenOnly))
+        delete child;
 }
 
 void MainWindow::createPanes() {
-    const auto dock = [this](const QString& title, Qt::DockWidgetArea area, QWidget* pane) {
-        auto* holder = new QDockWidget(title);
-        holder->setObjectName(title);
-        holder->setFeatures(QDockWidget::DockWidgetClosable | QDockWidget::DockWidgetMovable);
-        holder->setWidget(pane);
-        addDockWidget(area, holder);
-        m_viewMenu->addAction(holder->toggleViewAction());
-        return holder;
-    };
-    setCorner(Qt::BottomLeftCorner, Qt::LeftDockWidgetArea);
-    setCorner(Qt::BottomRightCorner, Qt::RightDockWidgetArea);
-    QDockWidget* launch = dock("New run", Qt::LeftDockWidgetArea, launchPane());
-    QDockWidget* runs = dock("Runs", Qt::LeftDockWidgetArea, new RunList(m_library));
-
+    m_launch = new LaunchDialog(m_workbench, m_commands.openWorkload, this);
     m_banner = new Banner;
+    m_banner->setObjectName("banner");
+    m_welcome = new WelcomePage(m_commands);
+    m_workspace = new Workspace(m_workbench, m_commands);
+    m_statusBar = new StatusBar(m_workbench);
+    m_pages = new QStackedWidget;
+    m_pages->addWidget(new QWidget); // Until the database has been read.
+    m_pages->addWidget(m_welcome);
+    m_pages->addWidget(m_workspace);
     auto* middle = new QWidget;
     auto* layout = new QVBoxLayout(middle);
     layout->setContentsMargins({});
     layout->setSpacing(0);
     layout->addWidget(m_banner);
-    layout->addWidget(new RunPage(m_library, m_export), 1);
+    layout->addWidget(m_pages, 1);
     setCentralWidget(middle);
+    setStatusBar(m_statusBar);
 
-    QDockWidget* trials = dock("Trials", Qt::BottomDockWidgetArea, new TrialTable(m_library));
-    QDockWidget* inspector = dock("Inspector", Qt::RightDockWidgetArea, new Inspector(m_library));
-    const int digit = fontMetrics().horizontalAdvance('0');
-    resizeDocks({launch, inspector}, {36 * digit, 42 * digit}, Qt::Horizontal);
-    resizeDocks({launch, runs, trials}, {440, 270, 240}, Qt::Vertical);
+    auto* toolBar = new ToolBar(m_workbench, m_commands);
+    addToolBar(toolBar);
+    connect(toolBar, &ToolBar::otherTargetChosen, this, [this] {
+        const WorkloadRecord& workload = m_workbench.run()->workload;
+        std::vector<Parameter> sizes;
+        for (const ParameterRecord& size : workload.parameters)
+            sizes.push_back({size.name, size.value});
+        m_launch->editor().choose(workload.name, workload.source, sizes);
+        m_launch->open();
+    });
+    connect(m_welcome, &WelcomePage::fileChosen, this, &MainWindow::openFile, Qt::QueuedConnection);
+    connect(m_welcome, &WelcomePage::builtinChosen, this, [this](const QString& name) {
+        m_launch->editor().choose(name);
+        m_launch->open();
+    });
+    connect(m_welcome, &WelcomePage::typingChosen, this, [this] {
+        m_launch->open();
+        m_launch->editor().startTyping();
+    });
+    connect(m_launch, &QDialog::accepted, m_banner, &QWidget::hide);
+    connect(&m_workbench, &Workbench::warned, this, &MainWindow::showPage);
 }
 
-void MainWindow::createStatusBar() {
-    m_status = plainLabel();
-    m_status->setObjectName("status");
-    m_status->setIndent(6);
-    m_databaseName = colouredLabel(mutedColour());
-    m_progress = new QProgressBar;
-    m_progress->setAccessibleName("Share of the budget spent");
-    m_progress->setFixedSize(180, fontMetrics().height());
-    for (QLabel* label : {m_status, m_databaseName})
-        label->setWordWrap(false);
-    statusBar()->addWidget(m_status, 1);
-    statusBar()->addPermanentWidget(m_progress);
-    statusBar()->addPermanentWidget(m_databaseName);
+void MainWindow::connectFileCommands() {
+    const auto onFile = [this](QAction* action, const char* kinds, QFileDialog::AcceptMode mode,
+                               void (MainWindow::*use)(const QString&)) {
+        connect(action, &QAction::triggered, this, [=, this] {
+            QWidget* parent = m_launch->isVisible() ? static_cast<QWidget*>(m_launch) : this;
+            auto* dialog = new QFileDialog(parent, action->iconText(), {}, kinds);
+            dialog->setAttribute(Qt::WA_DeleteOnClose);
+            dialog->setAcceptMode(mode);
+            dialog->setOption(QFileDialog::DontConfirmOverwrite);
+            if (mode == QFileDialog::AcceptSave)
+                dialog->setDefaultSuffix("db");
+            else
+                dialog->setFileMode(QFileDialog::ExistingFile);
+            connect(dialog, &QFileDialog::fileSelected, this, use);
+            dialog->open();
+        });
+    };
+    onFile(m_commands.openWorkload, "Workloads (*.hone)", QFileDialog::AcceptOpen,
+           &MainWindow::openFile);
+    onFile(m_commands.openDatabase, databaseFiles, QFileDialog::AcceptOpen, &MainWindow::openFile);
+    onFile(m_commands.newDatabase, "Databases (*.db)", QFileDialog::AcceptSave,
+           &MainWindow::createDatabase);
+    onFile(m_commands.mergeDatabase, databaseFiles, QFileDialog::AcceptOpen,
+           &MainWindow::mergeDatabase);
 }
 
-void MainWindow::askForFile(const QString& title, const QString& filter) {
-    if (const QString path = QFileDialog::getOpenFileName(this, title, {}, filter); !path.isEmpty())
-        openFile(path);
+void MainWindow::connectOtherCommands() {
+    connect(m_commands.newRun, &QAction::triggered, m_launch, &LaunchDialog::open);
+    connect(m_commands.start, &QAction::triggered, m_launch, &LaunchDialog::accept);
+    connect(m_commands.exportKernel, &QAction::triggered, this, &MainWindow::exportKernel);
+    connect(m_commands.quit, &QAction::triggered, this, &QWidget::close);
+    m_commands.darkTheme->setChecked(theme().isDark());
+    connect(m_commands.darkTheme, &QAction::toggled, this, [](bool dark) {
+        QSettings().setValue("dark", dark);
+        applySavedTheme();
+    });
+    connect(m_commands.about, &QAction::triggered, this, [this] {
+        QMessageBox::about(
+            this, "About Hone",
+            QString("Hone %1 tunes tensor programs for the machine that it runs on.\n\n"
+                    "It is free software under the GNU GPL, version 3 or later. The "
+                    "kernels that it exports are yours to ship under any terms.")
+                .arg(QCoreApplication::applicationVersion()));
+    });
+}
+
+void MainWindow::showPage() {
+    const bool empty = !m_workbench.run() && m_workbench.lab().queue().entries().empty();
+    QWidget* page = empty ? static_cast<QWidget*>(m_welcome) : m_workspace;
+    if (m_pages->currentWidget() != page) {
+        m_pages->setCurrentWidget(page);
+        page->setFocus();
+    }
+    setWindowTitle(QDir(qt(m_workbench.path())).dirName() + " – Hone");
+}
+
+void MainWindow::remember(const QString& path) {
+    noteRecentFile(path);
+    listRecentFiles();
+}
+
+void MainWindow::listRecentFiles() {
+    m_welcome->listRecentFiles();
+    m_commands.recentMenu->clear();
+    for (const QString& path : recentFiles())
+        m_commands.recentMenu->addAction(
+            QString(path).replace('&', "&&"), this, [this, path] { openFile(path); },
+            Qt::QueuedConnection);
+    m_commands.recentMenu->setEnabled(!m_commands.recentMenu->isEmpty());
+}
+
+bool MainWindow::canLeaveDatabase() {
+    if (m_workbench.lab().isBusy())
+        m_workbench.warn("A run is writing to the open database. Stop it before opening another.");
+    return !m_workbench.lab().isBusy() && m_workspace->releaseEdits();
 }
 
 void MainWindow::openFile(const QString& path) {
     const QFileInfo file(path);
     m_banner->hide();
-    if (!file.exists())
-        m_banner->showError(path + ": there is no such file");
-    else if (file.suffix().toLower() == "hone")
-        m_form->chooseWorkload(file.absoluteFilePath());
-    else
-        m_library.open(file.absoluteFilePath().toStdString());
+    if (!file.exists()) {
+        m_workbench.warn(path + ": there is no such file");
+    } else if (file.suffix().toLower() == "hone") {
+        remember(file.absoluteFilePath());
+        m_launch->editor().choose(file.absoluteFilePath());
+        m_launch->open();
+    } else if (canLeaveDatabase()) {
+        // So that the way back is at hand.
+        if (!m_workbench.runs().empty())
+            remember(QDir::cleanPath(qt(m_workbench.path())));
+        m_workbench.open(file.absoluteFilePath().toStdString());
+    }
 }
 
 void MainWindow::tune(const QString& workload, const std::vector<Parameter>& overrides) {
-    m_form->chooseWorkload(workload, overrides);
-    m_start->trigger();
+    m_launch->editor().choose(workload, overrides);
+    m_launch->accept();
 }
 
-void MainWindow::start() {
-    m_banner->hide();
-    if (const std::optional<TuneRequest> request = m_form->request())
-        m_tuner.start(m_library.path(), *request);
+void MainWindow::createDatabase(const QString& path) {
+    try {
+        if (QFileInfo::exists(path))
+            throw Error(path.toStdString() + " exists already", "open it, or choose another name");
+        (void)openDatabase(path.toStdString());
+        openFile(path);
+    } catch (const Error& failure) {
+        m_workbench.warn(faultText(failure));
+    }
+}
+
+void MainWindow::mergeDatabase(const QString& path) {
+    m_workbench.inform("Merging " + path + "…");
+    const auto report = std::make_shared<ImportReport>();
+    m_workbench.write([report, source = path.toStdString()](
+                          Database& database) { *report = importRecords(database, source); },
+                      [this, report, path] {
+                          m_workbench.inform(mergeSummary(path, *report));
+                          m_banner->showNotice(mergeSummary(path, *report));
+                      });
 }
 
 void MainWindow::exportKernel() {
-    auto* dialog = new ExportDialog(m_library, m_tuner.workers(), this);
+    auto* dialog = new ExportDialog(m_workbench, this);
     dialog->setAttribute(Qt::WA_DeleteOnClose);
     connect(dialog, &ExportDialog::exported, m_banner, &Banner::showNotice);
+    connect(dialog, &ExportDialog::exported, &m_workbench, &Workbench::inform);
     dialog->open();
 }
 
-void MainWindow::showAbout() {
-    QMessageBox::about(this, "About Hone",
-                       QString("Hone %1 tunes tensor programs for the machine that it runs on.\n\n"
-                               "It is free software under the GNU GPL, version 3 or later. The "
-                               "kernels that it exports are yours to ship under any terms.")
-                           .arg(QCoreApplication::applicationVersion()));
-}
-
-void MainWindow::followPhase() {
-    showState();
-    if (m_tuner.phase() != Phase::Idle) {
-        m_tick.start();
-        return;
-    }
-    m_tick.stop();
-    if (m_closing)
-        close();
-    else
-        m_library.refresh();
-}
-
-QString MainWindow::statusText() {
-    if (m_tuner.phase() == Phase::Preparing)
-        return "Preparing: computing the reference output…";
-    if (m_tuner.phase() == Phase::Retiming)
-        return "Re-timing the leaders side by side…";
-    if (m_tuner.phase() == Phase::Stopping)
-        return "Stopping; every trial is kept…";
-    const std::optional<RunDetails>& details = m_library.currentRun();
-    if (!details)
-        return "Ready";
-    const RunRecord& run = details->run;
-    QStringList parts{QString("Run %1 %2").arg(run.id).arg(qt(nameOf(run.state))),
-                      trialCountText(m_library.trials().rowCount()),
-                      QString("%1 failed").arg(m_library.trials().failedCount()),
-                      QString("%1 s").arg(run.wallSeconds, 0, 'f', 1)};
-    if (run.state == RunState::Finished)
-        parts << qt(run.endReason);
-    return parts.join(" · ");
-}
-
-void MainWindow::showState() {
-    const bool idle = m_tuner.phase() == Phase::Idle;
-    const std::optional<RunDetails>& details = m_library.currentRun();
-    m_start->setEnabled(idle && m_form->isValid());
-    m_stop->setEnabled(!idle && m_tuner.phase() != Phase::Stopping);
-    m_openDatabase->setEnabled(idle);
-    // Compiling beside a search would spoil its timings.
-    m_export->setEnabled(idle && details && details->bestEver);
-    m_status->setText(statusText());
-    m_progress->setVisible(!idle);
-    if (!idle)
-        m_progress->setValue(qRound(100 * m_tuner.progress()));
-    m_databaseName->setText("Database: " + qt(m_library.path().filename()));
-    m_databaseName->setToolTip(plainToolTip(qt(m_library.path())));
+bool MainWindow::event(QEvent* event) {
+    if (event->type() != QEvent::StatusTip)
+        return QMainWindow::event(event);
+    // Tool buttons have tool tips, and must not hide what they have just done.
+    if (QApplication::activePopupWidget() && m_statusBar)
+        m_statusBar->mention(static_cast<QStatusTipEvent*>(event)->tip());
+    return true;
 }
 
 void MainWindow::closeEvent(QCloseEvent* event) {
-    m_closing = m_tuner.phase() != Phase::Idle;
-    event->setAccepted(!m_closing);
-    m_tuner.stop();
+    event->ignore();
+    Lab& lab = m_workbench.lab();
+    const auto leave = [this, &lab] {
+        m_closing = true;
+        lab.queue().stopAll();
+        lab.stopExperiments();
+        if (QWidget* editing = focusWidget())
+            editing->clearFocus(); // Which saves a note.
+    };
+    if (!m_closing && !m_workspace->releaseEdits())
+        return;
+    if (const std::size_t runs = lab.queue().entries().size(); !m_closing && runs > 0) {
+        ask(this,
+            {.title = "Quit Hone",
+             .text =
+                 QString(
+                     "Stop the run and quit?\nEvery trial is kept, and the run can be resumed.") +
+                 (runs > 1 ? " The runs that wait in the queue will not start." : ""),
+             .yes = "&Stop and quit",
+             .no = "&Keep running"},
+            [this, leave] {
+                leave();
+                close();
+            });
+        return;
+    }
+    leave();
+    if (lab.isBusy() || m_workbench.isLoading()) {
+        QTimer::singleShot(std::chrono::milliseconds(50), this, &QWidget::close);
+        return;
+    }
+    QSettings().setValue("geometry", saveGeometry());
+    m_workspace->saveLayout();
+    event->accept();
+}
+
+void MainWindow::dragEnterEvent(QDragEnterEvent* event) {
+    if (!droppedFile(*event).isEmpty())
+        event->acceptProposedAction();
+}
+
+void MainWindow::dropEvent(QDropEvent* event) {
+    openFile(droppedFile(*event));
 }
 
 } // namespace hone::gui

@@ -1,64 +1,65 @@
 #pragma once
-#include "gui/models/library.h"
-#include "gui/models/tuner.h"
+#include "engine/frontend/workload.h"
+#include "engine/measure/worker.h"
+#include "gui/commands.h"
+#include "gui/models/workbench.h"
 
 #include <QMainWindow>
 
-class QLabel;
-class QProgressBar;
+class QStackedWidget;
 
 namespace hone::gui {
 
 class Banner;
-class LaunchForm;
+class LaunchDialog;
+class StatusBar;
+class WelcomePage;
+class Workspace;
 
-/// The workbench. It wires one Library and one Tuner to the panes, and holds no data of its own.
+/// The window. It wires one Workbench to the panes, and holds no data of its own.
 class MainWindow final : public QMainWindow {
     Q_OBJECT
 public:
     /// The database is created by the first run, if it does not exist.
-    explicit MainWindow(const std::filesystem::path& database, WorkerOptions workers = {});
+    explicit MainWindow(const std::filesystem::path& database, const WorkerOptions& workers = {});
     ~MainWindow() override;
 
     /// A `.hone` workload, or else a database.
     void openFile(const QString& path);
-    /// Fills in the form and starts, unless the form then shows a fault.
+    /// Fills in the launch form and starts; or shows the form, if it then has a fault.
     void tune(const QString& workload, const std::vector<Parameter>& overrides = {});
+    /// Opens an empty database. A file that is there already stays as it is.
+    void createDatabase(const QString& path);
+    /// Adds the runs of another database, or of a log, to the open one.
+    void mergeDatabase(const QString& path);
 
-    [[nodiscard]] Library& library() { return m_library; }
-    [[nodiscard]] const Tuner& tuner() const { return m_tuner; }
+    [[nodiscard]] Workbench& workbench() { return m_workbench; }
 
 protected:
-    /// During a run, it stops the run and closes once that is stored.
+    bool event(QEvent* event) override;
+    /// During a run it asks, then stops the run, and closes once that is stored.
     void closeEvent(QCloseEvent* event) override;
+    void dragEnterEvent(QDragEnterEvent* event) override;
+    void dropEvent(QDropEvent* event) override;
 
 private:
-    void createMenus();
     void createPanes();
-    void createStatusBar();
-    [[nodiscard]] QWidget* launchPane();
-    void askForFile(const QString& title, const QString& filter);
-    void start();
+    void connectFileCommands();
+    void connectOtherCommands();
+    void remember(const QString& path);
+    void listRecentFiles();
     void exportKernel();
-    void showAbout();
-    void followPhase();
-    void showState();
-    [[nodiscard]] QString statusText();
+    void showPage();
+    [[nodiscard]] bool canLeaveDatabase();
 
-    Library m_library;
-    Tuner m_tuner;
-    QAction* m_openWorkload = nullptr;
-    QAction* m_openDatabase = nullptr;
-    QAction* m_export = nullptr;
-    QAction* m_start = nullptr;
-    QAction* m_stop = nullptr;
-    QMenu* m_viewMenu = nullptr;
-    LaunchForm* m_form = nullptr;
+    Workbench m_workbench;
+    Commands m_commands;
+    LaunchDialog* m_launch = nullptr;
     Banner* m_banner = nullptr;
-    QLabel* m_status = nullptr;
-    QProgressBar* m_progress = nullptr;
-    QLabel* m_databaseName = nullptr;
-    QTimer m_tick; ///< Moves the progress bar, whichever run is on show.
+    QStackedWidget* m_pages = nullptr;
+    WelcomePage* m_welcome = nullptr;
+    Workspace* m_workspace = nullptr;
+    StatusBar* m_statusBar = nullptr;
     bool m_closing = false;
 };
 

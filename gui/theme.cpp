@@ -8,25 +8,25 @@
 namespace hone::gui {
 namespace {
 
-const Colours lightColours{
-    .window = QRgb{0xf3f4f6},
-    .base = QRgb{0xffffff},
-    .text = QRgb{0x1c2128},
-    .muted = QRgb{0x5d6673},
-    .border = QRgb{0xd3d8df},
-    .grid = QRgb{0xe9ecf0},
-    .accent = QRgb{0x1769c4},
-    .best = QRgb{0xc26200},
-    .current = QRgb{0x1c2128},
-    .baseline = QRgb{0x8246d6},
-    .good = QRgb{0x177a3b},
-    .bad = QRgb{0xc92f35},
-    .warning = QRgb{0x946200},
-    .keyword = QRgb{0x8f2fb0},
-    .type = QRgb{0x0b7285},
-    .number = QRgb{0xa84d00},
-    .comment = QRgb{0x66707c},
-    .series = {QRgb{0x0b8a8f}, QRgb{0x8246d6}, QRgb{0xc23b80}, QRgb{0x5d8218}, QRgb{0x8c5a35}, QRgb{0x5d6673}}};
+const Colours lightColours{.window = QRgb{0xf3f4f6},
+                           .base = QRgb{0xffffff},
+                           .text = QRgb{0x1c2128},
+                           .muted = QRgb{0x5d6673},
+                           .border = QRgb{0xd3d8df},
+                           .grid = QRgb{0xe9ecf0},
+                           .accent = QRgb{0x1769c4},
+                           .best = QRgb{0xc26200},
+                           .current = QRgb{0x1c2128},
+                           .baseline = QRgb{0x8246d6},
+                           .good = QRgb{0x177a3b},
+                           .bad = QRgb{0xc92f35},
+                           .warning = QRgb{0x946200},
+                           .keyword = QRgb{0x8f2fb0},
+                           .type = QRgb{0x0b7285},
+                           .number = QRgb{0xa84d00},
+                           .comment = QRgb{0x66707c},
+                           .series = {QRgb{0x0b8a8f}, QRgb{0x8246d6}, QRgb{0xc23b80},
+                                      QRgb{0x5d8218}, QRgb{0x8c5a35}, QRgb{0x5d6673}}};
 
 const Colours darkColours{.window = QRgb{0x22262c},
                           .base = QRgb{0x191c21},
@@ -45,7 +45,8 @@ const Colours darkColours{.window = QRgb{0x22262c},
                           .type = QRgb{0x5fcbd9},
                           .number = QRgb{0xf0b072},
                           .comment = QRgb{0x8a95a3},
-                          .series = {QRgb{0x45c7cc}, QRgb{0xbb93f7}, QRgb{0xf284b9}, QRgb{0xa6cf5b}, QRgb{0xd1a27c}, QRgb{0xaab4c0}}};
+                          .series = {QRgb{0x45c7cc}, QRgb{0xbb93f7}, QRgb{0xf284b9}, QRgb{0xa6cf5b},
+                                     QRgb{0xd1a27c}, QRgb{0xaab4c0}}};
 
 constexpr const char* themeSheet = R"(
 QMainWindow::separator { background: @border; width: 1px; height: 1px; }
@@ -67,7 +68,6 @@ QPushButton:disabled { background: transparent; color: @disabled; }
 QPushButton[primary="true"]:enabled { background: @accent; border-color: @accent; color: @base; }
 QPushButton[primary="true"]:enabled:hover { background: @strong; }
 QPushButton[primary="true"]:enabled:focus { background: @strong; border-color: @text; }
-QLineEdit[invalid="true"] { border: 1px solid @bad; border-radius: 2px; padding: 2px; }
 QTabWidget::pane { border: none; border-top: 1px solid @border; top: -1px; }
 QTabBar { qproperty-drawBase: 0; }
 QTabBar::tab { background: transparent; color: @muted; padding: 6px 12px; border: none;
@@ -93,6 +93,9 @@ QStatusBar::item { border: none; }
 QProgressBar { background: @border; border: none; border-radius: 3px; }
 QProgressBar::chunk { background: @accent; border-radius: 3px; }
 QFrame[card="true"] { background: @base; border: 1px solid @border; border-radius: 6px; }
+QFrame[dropTarget="true"] { border: 2px dashed @handle; border-radius: 8px; }
+QTreeView[offers="true"]::item:hover:!selected { background: @hover; }
+QFrame[chip="true"] { background: @base; border: 1px solid @border; border-radius: 12px; }
 )";
 
 QColor blend(const QColor& under, const QColor& over, float share) {
@@ -126,7 +129,6 @@ QString sheetOf(const Colours& c, const QPalette& palette) {
         {"@muted", c.muted},
         {"@border", c.border},
         {"@accent", c.accent},
-        {"@bad", c.bad},
         {"@button", palette.button().color()},
         {"@disabled", palette.color(QPalette::Disabled, QPalette::Text)},
         {"@hover", blend(c.window, c.text, 0.09F)},

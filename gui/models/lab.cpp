@@ -15,11 +15,10 @@ namespace {
 constexpr double searchHereSeconds = 10;
 
 bool hasDecisionsOf(const TuningRecord& trial, const Trace& trace) {
-    return std::ranges::equal(trial.trace, trace.entries(),
-                              [](const DecisionRecord& stored, const Trace::Entry& entry) {
-                                  return stored.knob == entry.knob->name &&
-                                         stored.decision == entry.decision;
-                              });
+    return std::ranges::equal(
+        trial.trace, trace.entries(), [](const DecisionRecord& stored, const Trace::Entry& entry) {
+            return stored.knob == entry.knob->name && stored.decision == entry.decision;
+        });
 }
 
 } // namespace

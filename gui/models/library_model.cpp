@@ -41,10 +41,10 @@ void describeTask(QStandardItem& workload, QStandardItem& target, const TaskSumm
     workload.setData(whole, LibraryModel::SearchRole);
     const QString machine = qt(task.target.description);
     target.setText(machine);
-    target.setToolTip(plainToolTip(QString("%1\n%2, at best %3")
-                                       .arg(machine, trialCountText(task.trials),
-                                            task.bestSeconds ? resultText(task, task.bestSeconds)
-                                                             : "none valid")));
+    target.setToolTip(plainToolTip(
+        QString("%1\n%2, at best %3")
+            .arg(machine, trialCountText(task.trials),
+                 task.bestSeconds ? resultText(task, task.bestSeconds) : "none valid")));
     target.setData(whole + ' ' + machine, LibraryModel::SearchRole);
 }
 
@@ -81,7 +81,8 @@ void LibraryModel::update() {
         const auto [target, task] = tasks[{run.workload, run.target}];
         if (!target)
             continue;
-        QStandardItem* item = m_runs.contains(run.id) ? m_runs[run.id] : &libraryChild(*target, run.id);
+        QStandardItem* item =
+            m_runs.contains(run.id) ? m_runs[run.id] : &libraryChild(*target, run.id);
         describeRun(*item, summary, *task);
         listed[run.id] = item;
         newest[item] = newest[target] = newest[target->parent()] = run.id;
@@ -103,8 +104,12 @@ void LibraryModel::describeRun(QStandardItem& item, const RunSummary& summary,
                       (run.state == RunState::Running ? Running : 0);
     item.setData(marks, MarksRole);
     item.setData(resultText(task, summary.bestSeconds), ResultRole);
-    const QString words = QStringList{item.parent()->data(SearchRole).toString(), titleOf(run),
-                                      counts, qt(said.note), said.starred ? "starred" : "", ""}
+    const QString words = QStringList{item.parent()->data(SearchRole).toString(),
+                                      titleOf(run),
+                                      counts,
+                                      qt(said.note),
+                                      said.starred ? "starred" : "",
+                                      ""}
                               .join(' ');
     // The rest costs more, and a database may have thousands of runs that never change.
     if (item.data(SearchRole).toString().startsWith(words + '\n'))
@@ -114,10 +119,9 @@ void LibraryModel::describeRun(QStandardItem& item, const RunSummary& summary,
     if (run.state != RunState::Finished)
         details.prepend(state);
     const QString began = QDateTime::fromSecsSinceEpoch(run.startTime).toString("yyyy-MM-dd HH:mm");
-    const QString tip =
-        QString("Run %1, begun %2\n%3\n%4")
-            .arg(QString::number(run.id), began, details.join(", "), qt(said.note))
-            .trimmed();
+    const QString tip = QString("Run %1, begun %2\n%3\n%4")
+                            .arg(QString::number(run.id), began, details.join(", "), qt(said.note))
+                            .trimmed();
     item.setText(titleOf(run));
     item.setData(qint64{run.id}, RunRole);
     item.setData(details.join(" · "), DetailsRole);

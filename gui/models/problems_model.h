@@ -5,8 +5,8 @@
 
 namespace hone::gui {
 
-/// The failed trials of the current run, a row for each cause, in order of appearance. Messages that
-/// differ only in their numbers have one cause.
+/// The failed trials of the current run, a row for each cause, in order of appearance. Messages
+/// that differ only in their numbers have one cause.
 class ProblemsModel final : public QAbstractTableModel {
     Q_OBJECT
 public:

@@ -34,7 +34,8 @@ Status statusOfShownRun(const Workbench& workbench) {
 
 Status statusOf(RunQueue::Phase phase, const RunProgress& progress) {
     if (phase == RunQueue::Phase::Preparing)
-        return {.parts = {"Preparing: measuring the machine and the reference output…"}, .busy = true};
+        return {.parts = {"Preparing: measuring the machine and the reference output…"},
+                .busy = true};
     if (phase == RunQueue::Phase::Retiming)
         return {.parts = {"Re-timing the leaders side by side…"}, .busy = true, .share = 1};
     if (phase == RunQueue::Phase::Stopping)
@@ -54,7 +55,8 @@ Status statusOf(RunQueue::Phase phase, const RunProgress& progress) {
                                     static_cast<double>(*progress.budgetTrials));
     status.share = std::min(share, 1.0);
     if (share > 0)
-        status.parts << "about " + roughDuration(progress.seconds * (1 / *status.share - 1)) + " left";
+        status.parts << "about " + roughDuration(progress.seconds * (1 / *status.share - 1)) +
+                            " left";
     return status;
 }
 

@@ -15,8 +15,8 @@ QString csvOf(const QAbstractItemModel& model, const std::vector<int>& rows) {
         }
         return csvLine(cells);
     };
-    std::string text =
-        lineOf([&](int column, int role) { return model.headerData(column, Qt::Horizontal, role); });
+    std::string text = lineOf(
+        [&](int column, int role) { return model.headerData(column, Qt::Horizontal, role); });
     for (const int row : rows)
         text += lineOf([&](int column, int role) { return model.index(row, column).data(role); });
     return qt(text);

@@ -1,5 +1,6 @@
 #include "gui/models/text.h"
 
+#include "db/error.h"
 #include "engine/search/queries.h"
 #include "engine/support/units.h"
 
@@ -15,6 +16,10 @@ QString speedText(double flops, double seconds) {
 
 QString trialCountText(qint64 count) {
     return QString::number(count) + (count == 1 ? " trial" : " trials");
+}
+
+QString faultText(const Error& fault) {
+    return qt(fault.cause() + (fault.hint().empty() ? "" : "; " + fault.hint()));
 }
 
 QString plainToolTip(const QString& text) {

@@ -1,6 +1,10 @@
 #pragma once
 #include <QString>
 
+namespace hone {
+class Error;
+}
+
 namespace hone::gui {
 
 [[nodiscard]] inline QString qt(const std::string& text) {
@@ -15,6 +19,9 @@ namespace hone::gui {
 
 /// "1 trial", "2 trials".
 [[nodiscard]] QString trialCountText(qint64 count);
+
+/// The cause and the hint, without the quoted line and caret that would not survive wrapping.
+[[nodiscard]] QString faultText(const Error& fault);
 
 /// Tool tips guess at markup; this one shows `text` as it is.
 [[nodiscard]] QString plainToolTip(const QString& text);

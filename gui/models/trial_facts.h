@@ -27,9 +27,10 @@ struct TrialFacts {
 };
 
 /// `baseline` may be null.
-[[nodiscard]] TrialFacts factsOf(const LoadedTrial& trial, const LoadedTrial* baseline, bool isBest);
+[[nodiscard]] TrialFacts factsOf(const LoadedTrial& trial, const LoadedTrial* baseline,
+                                 bool isBest);
 
-/// C that calls the export `name` of `workload`.
-[[nodiscard]] QString usageSnippet(const Trial& trial, const QString& name);
+/// C that calls the export `name` of `workload`, or why that cannot be read.
+[[nodiscard]] QString usageSnippet(const WorkloadRecord& workload, const QString& name);
 
 } // namespace hone::gui

@@ -107,7 +107,9 @@ QString TrialTableModel::textOf(int place, int column) const {
     case Throughput:
         return qt(formatFigure(figure));
     case AgainstBaseline:
-        return QString("%1%2%").arg(figure < 1 ? "−" : "+").arg(std::abs(figure - 1) * 100, 0, 'f', 1);
+        return QString("%1%2%")
+            .arg(figure < 1 ? "−" : "+")
+            .arg(std::abs(figure - 1) * 100, 0, 'f', 1);
     case Status:
         return trial.retimed && trial.isTimed() ? "re-timed" : qt(nameOf(trial.status));
     case Elapsed:
@@ -162,7 +164,8 @@ QVariant TrialTableModel::data(const QModelIndex& index, int role) const {
     case Qt::DecorationRole:
         return index.column() == Id ? markOf(place) : QVariant();
     case Qt::ToolTipRole:
-        return plainToolTip(qt(index.column() == Note ? trials[place].note : trials[place].message));
+        return plainToolTip(
+            qt(index.column() == Note ? trials[place].note : trials[place].message));
     default:
         return {};
     }

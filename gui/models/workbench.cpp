@@ -215,7 +215,8 @@ void Workbench::State::loadOverlays() {
             const auto keep = [this, id, from = reader](const auto& whole) {
                 if (from != reader || !self.isOverlaid(id))
                     return;
-                std::erase_if(overlays, [id](const auto& old) { return old->details.run.id == id; });
+                std::erase_if(overlays,
+                              [id](const auto& old) { return old->details.run.id == id; });
                 overlays.push_back(whole);
                 std::ranges::sort(overlays, {}, [this](const auto& one) {
                     return std::ranges::find(overlaid, one->details.run.id);

@@ -1,50 +1,58 @@
 #include "gui/panes/banner.h"
 
-#include "gui/look.h"
-
+#include <QAccessible>
 #include <QHBoxLayout>
 #include <QLabel>
+#include <QPainter>
 #include <QToolButton>
 
 namespace hone::gui {
 
-Banner::Banner() : m_symbol(headingLabel(1.2)), m_message(plainLabel()) {
+Banner::Banner() : m_message(plainLabel()) {
     auto* dismiss = new QToolButton;
-    dismiss->setText("✕");
+    dismiss->setIcon(iconOf(Glyph::Close));
     dismiss->setAccessibleName("Dismiss");
     dismiss->setToolTip("Dismiss");
-    dismiss->setAutoRaise(true);
     connect(dismiss, &QToolButton::clicked, this, &QWidget::hide);
 
-    constexpr int mostLines = 8;
+    constexpr int mostLines = 6;
     m_message->setMaximumHeight(mostLines * fontMetrics().lineSpacing());
+    setSizePolicy(QSizePolicy::Preferred, QSizePolicy::Maximum);
     auto* layout = new QHBoxLayout(this);
-    layout->setContentsMargins(12, 6, 6, 6);
-    layout->setSpacing(10);
-    layout->addWidget(m_symbol);
+    layout->setContentsMargins(40, 5, 6, 5);
     layout->addWidget(m_message, 1);
     layout->addWidget(dismiss, 0, Qt::AlignTop);
     hide();
 }
 
 void Banner::showError(const QString& message) {
-    present("⚠", failureColour, message);
+    present(Glyph::Warning, &Colours::bad, message);
 }
 
 void Banner::showNotice(const QString& message) {
-    present("✓", accentColour, message);
+    present(Glyph::Check, &Colours::good, message);
 }
 
 QString Banner::message() const {
     return isHidden() ? QString() : m_message->text();
 }
 
-void Banner::present(const QString& symbol, const QColor& colour, const QString& message) {
-    setStyleSheet(QString("hone--gui--Banner { background: %1; border-left: 4px solid %2; }")
-                      .arg(faded(colour, 0.14F).name(QColor::HexArgb), colour.name()));
-    m_symbol->setText(symbol);
+void Banner::present(Glyph glyph, ColourRole colour, const QString& message) {
+    m_glyph = glyph;
+    m_colour = colour;
     m_message->setText(message);
+    setAccessibleName(message);
     show();
+    update();
+    QAccessibleEvent alert(this, QAccessible::Alert);
+    QAccessible::updateAccessibility(&alert);
+}
+
+void Banner::paintEvent(QPaintEvent* /*event*/) {
+    QPainter painter(this);
+    painter.fillRect(rect(), faded(colours().*m_colour, 0.14F));
+    painter.fillRect(0, 0, 3, height(), colours().*m_colour);
+    iconOf(m_glyph, m_colour).paint(&painter, 13, 9, 18, 18);
 }
 
 } // namespace hone::gui

@@ -1,7 +1,7 @@
 #pragma once
-#include <QFrame>
+#include "gui/icons.h"
 
-class QLabel;
+#include <QFrame>
 
 namespace hone::gui {
 
@@ -15,10 +15,14 @@ public:
     /// Empty while hidden.
     [[nodiscard]] QString message() const;
 
-private:
-    void present(const QString& symbol, const QColor& colour, const QString& message);
+protected:
+    void paintEvent(QPaintEvent* event) override;
 
-    QLabel* m_symbol;
+private:
+    void present(Glyph glyph, ColourRole colour, const QString& message);
+
+    Glyph m_glyph = Glyph::Warning;
+    ColourRole m_colour = &Colours::bad;
     QLabel* m_message;
 };
 

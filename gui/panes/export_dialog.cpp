@@ -1,98 +1,142 @@
 #include "gui/panes/export_dialog.h"
 
+#include "db/error.h"
 #include "engine/export/bundle.h"
-#include "gui/look.h"
-#include "gui/models/library.h"
+#include "engine/search/session.h"
+#include "gui/models/lab.h"
 #include "gui/models/text.h"
-#include "gui/models/tuner.h"
+#include "gui/models/trial_facts.h"
 #include "gui/panes/banner.h"
 
+#include <QCheckBox>
+#include <QClipboard>
 #include <QComboBox>
-#include <QDialogButtonBox>
 #include <QFileDialog>
 #include <QFormLayout>
+#include <QGuiApplication>
 #include <QLabel>
 #include <QLineEdit>
+#include <QPlainTextEdit>
 #include <QPushButton>
 #include <QRegularExpression>
 
 namespace hone::gui {
 namespace {
 
-QLineEdit* namedField(const QString& name, const QString& text) {
+QLineEdit* exportField(const QString& name, const QString& text = {}) {
     auto* field = new QLineEdit(text);
     field->setObjectName(name);
     field->setAccessibleName(name);
     return field;
 }
 
-QString suggestedName(const Library& library) {
-    return qt(library.currentRun()->workload.name).replace(QRegularExpression("\\W|^(?=\\d)"), "_");
+QWidget* fieldForOption(const RuntimeOption& option) {
+    if (option.type == OptionType::Bool) {
+        auto* box = new QCheckBox;
+        box->setObjectName(qt(option.name));
+        box->setChecked(option.defaultValue && std::get<bool>(*option.defaultValue));
+        return box;
+    }
+    QLineEdit* field = exportField(qt(option.name));
+    field->setPlaceholderText(
+        qt(nameOf(option.type) + ", " +
+           (option.defaultValue ? toText(*option.defaultValue) + " by default" : "optional")));
+    return field;
 }
 
 /// No shell stands between the field and the file system to expand a tilde.
-std::string folderFrom(const QString& text) {
+std::string exportFolderFrom(const QString& text) {
+    if (text.isEmpty())
+        throw Error("name a folder to export to");
     return (text.startsWith("~/") ? QDir::homePath() + text.mid(1) : text).toStdString();
+}
+
+std::optional<double> toleranceFrom(const QString& text) {
+    bool isNumber = false;
+    const double tolerance = text.toDouble(&isNumber);
+    if (text.isEmpty())
+        return std::nullopt;
+    if (!isNumber)
+        throw Error("the tolerance must be a number, such as 1e-4");
+    checkTolerance(tolerance);
+    return tolerance;
 }
 
 } // namespace
 
-ExportDialog::ExportDialog(Library& library, WorkerOptions workers, QWidget* parent)
-    : QDialog(parent), m_database(library.path()), m_workers(std::move(workers)),
-      m_trial(new QComboBox), m_name(namedField("name", suggestedName(library))),
-      m_folder(namedField("folder", QDir::current().filePath(m_name->text() + "_kernel"))),
-      m_compiler(namedField("compiler", "cc")), m_runtime(new QComboBox), m_form(new QFormLayout),
-      m_banner(new Banner),
-      m_buttons(new QDialogButtonBox(QDialogButtonBox::Ok | QDialogButtonBox::Cancel)) {
+ExportDialog::ExportDialog(Workbench& workbench, QWidget* parent)
+    : QDialog(parent), m_workbench(workbench), m_workload(workbench.run()->workload),
+      m_trial(new QComboBox), m_name(exportField("name")), m_folder(exportField("folder")),
+      m_compiler(exportField("compiler", "cc")), m_tolerance(exportField("tolerance")),
+      m_runtime(new QComboBox), m_form(new QFormLayout), m_usage(new QPlainTextEdit),
+      m_banner(new Banner), m_cancel(new QPushButton("Cancel")), m_export(new QPushButton) {
     setWindowTitle("Export a kernel");
-    setMinimumWidth(80 * fontMetrics().horizontalAdvance('0'));
-    offerTrials(library);
+    m_name->setText(qt(m_workload.name).replace(QRegularExpression("\\W|^(?=\\d)"), "_"));
+    m_name->setToolTip("The prefix of the files and functions");
+    m_folder->setText(QDir::current().filePath(m_name->text() + "_kernel"));
+    m_tolerance->setPlaceholderText("That of the output's type; a tighter one is checked first");
+    offerTrials();
     for (const RuntimeKind& kind : builtinRuntimes().kinds())
         m_runtime->addItem(qt(kind.name + ": " + kind.summary), qt(kind.name));
-    m_name->setToolTip("The prefix of the files, and of NAME_create, NAME_run and NAME_destroy");
+    m_usage->setObjectName("usage");
+    m_usage->setAccessibleName("How to call the kernel");
+    m_usage->setReadOnly(true);
+    m_usage->setFont(codeFont());
+    m_usage->setLineWrapMode(QPlainTextEdit::NoWrap);
 
+    auto* copy = new QPushButton(iconOf(Glyph::Copy), "&Copy the code");
+    for (QPushButton* button : {copy, m_cancel})
+        button->setAutoDefault(false);
+    m_export->setObjectName("confirmExport");
+    m_export->setDefault(true);
+    makePrimary(m_export);
+    auto* buttons = new QHBoxLayout;
+    buttons->addWidget(copy);
+    buttons->addStretch();
+    buttons->addWidget(m_cancel);
+    buttons->addWidget(m_export);
     auto* layout = new QVBoxLayout(this);
-    layout->setContentsMargins(16, 16, 16, 16);
+    layout->setContentsMargins(18, 16, 18, 16);
     layout->setSpacing(10);
-    layout->addWidget(headingLabel(1.25, qt(describe(library.currentRun()->workload))));
+    layout->addWidget(headingLabel(1.2, qt(describe(m_workload))));
     layout->addLayout(m_form);
+    layout->addWidget(headingLabel(1, "Calling it"));
+    layout->addWidget(m_usage, 1);
     layout->addWidget(m_banner);
-    layout->addStretch();
-    layout->addWidget(m_buttons);
+    layout->addLayout(buttons);
+    m_form->setVerticalSpacing(5);
     m_form->addRow("&Trial", m_trial);
     m_form->addRow("&Name", m_name);
     m_form->addRow("Folder", folderRow());
     m_form->addRow("C co&mpiler", m_compiler);
+    m_form->addRow("To&lerance", m_tolerance);
     m_form->addRow("&Runtime", m_runtime);
     m_fixedRows = m_form->rowCount();
     showOptions();
-    for (QAbstractButton* button : m_buttons->buttons())
-        button->setIcon({});
+    showUsage();
     setWorking(false);
-    fitHeight();
+    resize(88 * fontMetrics().horizontalAdvance('0'), sizeHint().height());
 
     connect(m_runtime, &QComboBox::currentIndexChanged, this, &ExportDialog::showOptions);
-    connect(m_buttons, &QDialogButtonBox::accepted, this, &ExportDialog::accept);
-    connect(m_buttons, &QDialogButtonBox::rejected, this, &ExportDialog::reject);
-    connect(&m_export, &Background::failed, this, [this](const QString& message) {
-        setWorking(false);
-        m_banner->showError(message);
-        fitHeight();
-    });
+    connect(m_name, &QLineEdit::textChanged, this, &ExportDialog::showUsage);
+    connect(copy, &QPushButton::clicked, this,
+            [this] { QGuiApplication::clipboard()->setText(m_usage->toPlainText()); });
+    connect(m_export, &QPushButton::clicked, this, &ExportDialog::accept);
+    connect(m_cancel, &QPushButton::clicked, this, &ExportDialog::reject);
 }
 
-void ExportDialog::offerTrials(Library& library) {
+void ExportDialog::offerTrials() {
     const auto offer = [this](const QString& label, const TuningRecord& trial) {
-        if (const std::optional<double> seconds = reportedSeconds(trial))
+        const std::optional<double> seconds = reportedSeconds(trial);
+        if (seconds && m_trial->findData(qint64{trial.id}) < 0)
             m_trial->addItem(
                 QString("%1: trial %2, %3").arg(label).arg(trial.id).arg(timeText(*seconds)),
                 qint64{trial.id});
     };
-    const TuningRecord& best = library.currentRun()->bestEver.value();
-    offer("The best", best);
-    if (const TuningRecord* inspected = library.inspectedTrial();
-        inspected && inspected->id != best.id)
-        offer("In the inspector", *inspected);
+    if (const std::optional<TuningRecord>& best = m_workbench.run()->bestEver)
+        offer("The best of all runs", *best);
+    if (const auto current = m_workbench.currentTrial())
+        offer("In the inspector", current->record);
 }
 
 QLayout* ExportDialog::folderRow() {
@@ -114,71 +158,81 @@ void ExportDialog::showOptions() {
     while (m_form->rowCount() > m_fixedRows)
         m_form->removeRow(m_fixedRows);
     m_options.clear();
-    const RuntimeKind& kind = builtinRuntimes().kinds()[m_runtime->currentIndex()];
-    for (const RuntimeOption& option : kind.options) {
-        QLineEdit* field = namedField(qt(option.name), {});
-        const std::string usual =
-            option.defaultValue ? toText(*option.defaultValue) + " by default" : "optional";
-        field->setPlaceholderText(qt(nameOf(option.type) + ", " + usual));
-        m_form->addRow(qt(option.name), field);
-        QLabel* summary = colouredLabel(mutedColour(), qt(option.summary));
+    QWidget* previous = m_runtime;
+    for (const RuntimeOption& option :
+         builtinRuntimes().kinds()[m_runtime->currentIndex()].options) {
+        m_options << fieldForOption(option);
+        m_form->addRow(qt(option.name), m_options.back());
+        QLabel* summary = colouredLabel(&Colours::muted, qt(option.summary));
         summary->setWordWrap(false);
         m_form->addRow(QString(), summary);
-        m_options << field;
+        setTabOrder(std::exchange(previous, m_options.back()), m_options.back());
     }
+}
+
+void ExportDialog::showUsage() {
+    m_usage->setPlainText(usageSnippet(m_workload, m_name->text().trimmed()));
 }
 
 std::vector<std::string> ExportDialog::optionAssignments() const {
     std::vector<std::string> assignments;
-    for (const QLineEdit* field : m_options)
-        if (const QString value = field->text().trimmed(); !value.isEmpty())
+    for (const QWidget* field : m_options) {
+        const QVariant checked = field->property("checked");
+        const QString value =
+            (checked.isValid() ? checked : field->property("text")).toString().trimmed();
+        if (!value.isEmpty())
             assignments.push_back(QString(field->objectName() + '=' + value).toStdString());
+    }
     return assignments;
 }
 
-void ExportDialog::fitHeight() {
-    resize(width(), layout()->totalHeightForWidth(width()));
-}
-
 void ExportDialog::setWorking(bool working) {
-    m_buttons->setEnabled(!working);
-    m_buttons->button(QDialogButtonBox::Ok)->setText(working ? "Exporting…" : "Export");
+    m_cancel->setEnabled(!working);
+    m_export->setEnabled(!working);
+    m_export->setText(working ? "Exporting…" : "&Export");
 }
 
 void ExportDialog::accept() {
-    if (m_export.isBusy())
+    if (!m_export->isEnabled())
         return;
     m_banner->hide();
     setWorking(true);
-    const auto work = [this, id = m_trial->currentData().toLongLong(),
-                       name = m_name->text().trimmed().toStdString(),
-                       folder = folderFrom(m_folder->text()),
+    const auto work = [database = m_workbench.path(), id = m_trial->currentData().toLongLong(),
+                       name = m_name->text().trimmed().toStdString(), folder = m_folder->text(),
                        compiler = m_compiler->text().toStdString(),
+                       toleranceText = m_tolerance->text().trimmed(),
                        runtimeName = m_runtime->currentData().toString().toStdString(),
-                       options = optionAssignments()] {
+                       options = optionAssignments()](Session& session, const std::stop_token&) {
         checkExportName(name);
         const Runtime runtime = builtinRuntimes().parse(runtimeName, options);
-        const Trial trial = loadTrial(*openDatabase(m_database, IfMissing::ReadEmpty), id);
-        makeSession(m_database, m_workers).checkForExport(trial);
+        const std::optional<double> tolerance = toleranceFrom(toleranceText);
+        const Trial trial = loadTrial(*openDatabase(database, IfMissing::ReadEmpty), id);
+        session.checkForExport(trial, tolerance);
         exportBundle({.workload = trial.workload,
                       .target = trial.target,
                       .trace = trial.trace,
                       .seconds = reportedSeconds(trial.record).value_or(0),
+                      .tolerance = tolerance,
                       .name = name,
-                      .folder = folder,
+                      .folder = exportFolderFrom(folder),
                       .runtime = runtime,
                       .compiler = compiler});
         return QString("Exported trial %1 to %2. Include %3.h, and link lib%3.a or lib%3.so.")
-            .arg(QString::number(id), qt(folder), qt(name));
+            .arg(QString::number(id), folder, qt(name));
     };
-    m_export.run(work, [this](const QString& summary) {
+    const auto done = [this](const QString& summary) {
         emit exported(summary);
         QDialog::accept();
+    };
+    // As an experiment, because compiling beside a live search would spoil its timings.
+    m_workbench.lab().experiment("Exporting", this, work, done, [this](const QString& message) {
+        setWorking(false);
+        m_banner->showError(message);
     });
 }
 
 void ExportDialog::reject() {
-    if (!m_export.isBusy())
+    if (m_cancel->isEnabled())
         QDialog::reject();
 }
 

@@ -1,29 +1,25 @@
 #pragma once
-#include "engine/export/runtime.h"
-#include "engine/measure/worker.h"
-#include "gui/models/background.h"
+#include "db/records.h"
 
 #include <QDialog>
 
-#include <filesystem>
-
 class QComboBox;
-class QDialogButtonBox;
 class QFormLayout;
 class QLineEdit;
+class QPlainTextEdit;
 
 namespace hone::gui {
 
 class Banner;
-class Library;
+class Workbench;
 
-/// Exports the best or the selected trial in the background, and stays open if that fails.
+/// Exports the best or the current trial in the background, and stays open if that fails.
 /// Its runtimes and their options come from the registry.
 class ExportDialog final : public QDialog {
     Q_OBJECT
 public:
-    /// Expects a current run with a `bestEver`.
-    ExportDialog(Library& library, WorkerOptions workers, QWidget* parent);
+    /// Expects a current trial that is valid, or a current run with a `bestEver`.
+    ExportDialog(Workbench& workbench, QWidget* parent);
 
     void accept() override;
     void reject() override;
@@ -32,26 +28,28 @@ signals:
     void exported(const QString& summary);
 
 private:
-    void offerTrials(Library& library);
+    void offerTrials();
     [[nodiscard]] QLayout* folderRow();
     void showOptions();
+    void showUsage();
     [[nodiscard]] std::vector<std::string> optionAssignments() const;
-    void fitHeight();
     void setWorking(bool working);
 
-    std::filesystem::path m_database;
-    WorkerOptions m_workers;
+    Workbench& m_workbench;
+    WorkloadRecord m_workload;
     QComboBox* m_trial;
     QLineEdit* m_name;
     QLineEdit* m_folder;
     QLineEdit* m_compiler;
+    QLineEdit* m_tolerance;
     QComboBox* m_runtime;
     QFormLayout* m_form;
     int m_fixedRows = 0;
-    QList<QLineEdit*> m_options; ///< Each has its option's name as its object name.
+    QList<QWidget*> m_options; ///< Each has its option's name as its object name.
+    QPlainTextEdit* m_usage;
     Banner* m_banner;
-    QDialogButtonBox* m_buttons;
-    Background m_export;
+    QPushButton* m_cancel;
+    QPushButton* m_export;
 };
 
 } // namespace hone::gui

@@ -1,127 +1,161 @@
 #include "gui/panes/inspector.h"
 
-#include "gui/look.h"
-#include "gui/models/library.h"
-#include "gui/models/progress.h"
+#include "engine/support/arithmetic.h"
+#include "gui/commands.h"
 #include "gui/models/text.h"
+#include "gui/models/trial_facts.h"
+#include "gui/widgets/elided_label.h"
 
-#include <QFontDatabase>
+#include <QBoxLayout>
 #include <QHeaderView>
-#include <QLabel>
-#include <QPlainTextEdit>
-#include <QSplitter>
-#include <QSyntaxHighlighter>
+#include <QLineEdit>
+#include <QProgressBar>
+#include <QPushButton>
 #include <QTreeWidget>
-#include <QVBoxLayout>
 
 namespace hone::gui {
 namespace {
 
-class ScheduleHighlighter final : public QSyntaxHighlighter {
-public:
-    using QSyntaxHighlighter::QSyntaxHighlighter;
-
-protected:
-    void highlightBlock(const QString& line) override {
-        if (line.startsWith('#'))
-            setFormat(0, static_cast<int>(line.size()), mutedColour());
-        else
-            setFormat(0, static_cast<int>(line.section(' ', 0, 0).size()), accentColour);
-    }
-};
-
-QString factsOf(const TuningRecord& trial, double flops) {
-    QStringList lines;
-    if (trial.seconds) {
-        lines << "Search: " + timeText(*trial.seconds) +
-                     (flops > 0 ? ", " + speedText(flops, *trial.seconds) : "");
-    }
-    if (trial.retimed)
-        lines << "Re-timed: " + intervalText(*trial.retimed);
-    if (trial.parent)
-        lines << QString("Derived from trial %1").arg(*trial.parent);
-    if (!trial.note.empty())
-        lines << "Note: " + qt(trial.note);
-    return lines.join('\n');
-}
-
-QWidget* titled(const QString& title, QWidget* content) {
-    content->setAccessibleName(title);
-    auto* section = new QWidget;
-    auto* layout = new QVBoxLayout(section);
-    layout->setContentsMargins(0, 4, 0, 0);
-    layout->addWidget(headingLabel(1, title));
-    layout->addWidget(content);
-    return section;
+QLayout* sideBySide(QLabel* left, QLabel* right) {
+    left->setWordWrap(false);
+    right->setAlignment(Qt::AlignRight | Qt::AlignVCenter);
+    auto* row = new QHBoxLayout;
+    row->addWidget(left);
+    row->addWidget(right, 1);
+    return row;
 }
 
 } // namespace
 
-Inspector::Inspector(Library& library)
-    : m_library(library), m_title(headingLabel(1.25)), m_facts(colouredLabel(mutedColour())),
-      m_message(colouredLabel(failureColour)), m_decisions(new QTreeWidget),
-      m_schedule(new QPlainTextEdit) {
-    constexpr int mostMessageLines = 10;
-    m_message->setMaximumHeight(mostMessageLines * fontMetrics().lineSpacing());
-    m_decisions->setHeaderLabels({"Knob", "Decision"});
-    m_decisions->header()->setSectionResizeMode(0, QHeaderView::ResizeToContents);
+Inspector::Inspector(Workbench& workbench, const Commands& commands)
+    : m_workbench(workbench),
+      m_empty(emptyLabel("Click any dot, line or row to inspect its trial.")),
+      m_content(new QWidget), m_title(headingLabel(1)),
+      m_standing(new ElidedLabel(&Colours::muted)), m_figure(headingLabel(1.6)),
+      m_speed(new ElidedLabel), m_interval(colouredLabel(&Colours::muted)), m_message(plainLabel()),
+      m_comparison(plainLabel()), m_roof(plainLabel()), m_roofBar(new QProgressBar),
+      m_decisions(new QTreeWidget), m_note(new QLineEdit) {
+    m_decisions->setObjectName("decisions");
+    m_decisions->setAccessibleName("Decisions");
+    m_decisions->setHeaderLabels({"Knob", "Decision", "Baseline"});
     m_decisions->setRootIsDecorated(false);
     m_decisions->setAlternatingRowColors(true);
-    m_decisions->setSelectionMode(QAbstractItemView::NoSelection);
-    m_schedule->setReadOnly(true);
-    m_schedule->setLineWrapMode(QPlainTextEdit::NoWrap);
-    QFont fixed = QFontDatabase::systemFont(QFontDatabase::FixedFont);
-    fixed.setPointSizeF(font().pointSizeF());
-    m_schedule->setFont(fixed);
-    new ScheduleHighlighter(m_schedule->document());
+    m_decisions->setFrameShape(QFrame::NoFrame);
+    m_decisions->header()->setSectionResizeMode(QHeaderView::ResizeToContents);
+    styleHeader(m_decisions->header());
+    m_note->setObjectName("trialNote");
+    m_note->setAccessibleName("Note on this trial");
+    m_note->setPlaceholderText("Add a note");
 
-    auto* sections = new QSplitter(Qt::Vertical);
-    sections->addWidget(titled("Decisions", m_decisions));
-    sections->addWidget(titled("Schedule", m_schedule));
-    sections->setSizes({400, 600});
+    auto* buttons = new QHBoxLayout;
+    buttons->setSpacing(4);
+    for (QAction* action : {commands.pin, commands.fork, commands.explain})
+        buttons->addWidget(buttonFor(action));
+    auto* foot = new QVBoxLayout;
+    foot->setContentsMargins(8, 8, 8, 8);
+    foot->setSpacing(6);
+    foot->addWidget(m_note);
+    foot->addLayout(buttons);
+    auto* content = new QVBoxLayout(m_content);
+    content->setContentsMargins({});
+    content->setSpacing(0);
+    content->addLayout(layOutFigures());
+    content->addWidget(m_decisions, 1);
+    content->addLayout(foot);
     auto* layout = new QVBoxLayout(this);
-    layout->addWidget(m_title);
-    layout->addWidget(m_facts);
-    layout->addWidget(m_message);
-    layout->addWidget(sections, 1);
+    layout->setContentsMargins({});
+    layout->addWidget(m_empty);
+    layout->addWidget(m_content);
+    setFocusProxy(m_decisions);
 
-    connect(&library, &Library::trialChanged, this, &Inspector::showTrial);
+    for (const auto signal : {&Workbench::currentTrialChanged, &Workbench::baselineChanged,
+                              &Workbench::runChanged, &Workbench::runUpdated})
+        connect(&workbench, signal, this, &Inspector::showTrial);
+    // Selecting it keeps a new best from taking the inspector away in mid-sentence.
+    connect(m_note, &QLineEdit::textEdited, this, [this] { m_workbench.selectTrial(m_shown); });
+    connect(m_note, &QLineEdit::editingFinished, this, &Inspector::saveNote);
     showTrial();
 }
 
-void Inspector::showTrial() {
-    const TuningRecord none;
-    const TuningRecord* inspected = m_library.inspectedTrial();
-    const TuningRecord& trial = inspected ? *inspected : none;
-    if (inspected) {
-        QString title = QString("Trial %1").arg(trial.id);
-        if (inspected == m_library.trials().best())
-            title += ", the best of this run";
-        if (trial.status != TrialStatus::Ok)
-            title += ": " + qt(nameOf(trial.status));
-        m_title->setText(title);
-        setTextOrHide(m_facts, factsOf(trial, m_library.trials().flops()));
-    } else {
-        m_title->setText("No trial yet");
-        setTextOrHide(m_facts, "Click a dot or a row to see what the search decided for it.");
-    }
-    setTextOrHide(m_message, qt(trial.message));
-    showDecisions(trial.trace);
-    if (m_schedule->toPlainText() != m_library.schedule())
-        m_schedule->setPlainText(m_library.schedule());
+QLayout* Inspector::layOutFigures() {
+    m_figure->setObjectName("trialFigure");
+    m_interval->setObjectName("trialInterval");
+    m_comparison->setObjectName("againstBaseline");
+    m_message->setMaximumHeight(8 * fontMetrics().lineSpacing());
+    m_roofBar->setAccessibleName("Share of the roof");
+    m_roofBar->setTextVisible(false);
+    m_roofBar->setFixedHeight(6);
+    auto* figures = new QVBoxLayout;
+    figures->setContentsMargins(10, 4, 10, 12);
+    figures->setSpacing(4);
+    figures->addLayout(sideBySide(m_title, m_standing));
+    figures->addLayout(sideBySide(m_figure, m_speed));
+    for (QLabel* label : {m_interval, m_message, m_comparison, m_roof})
+        figures->addWidget(label);
+    figures->addWidget(m_roofBar);
+    return figures;
 }
 
-void Inspector::showDecisions(const std::vector<DecisionRecord>& decisions) {
-    if (decisions == m_shownDecisions)
+void Inspector::showTrial() {
+    const auto trial = m_workbench.currentTrial();
+    if (!trial || trial->record.id != m_shown)
+        saveNote();
+    m_empty->setVisible(!trial);
+    m_content->setVisible(trial != nullptr);
+    m_shown = trial ? trial->record.id : 0;
+    if (!trial)
         return;
-    m_shownDecisions = decisions;
-    m_decisions->clear();
-    for (const DecisionRecord& entry : decisions) {
-        auto* item = new QTreeWidgetItem(m_decisions, {qt(entry.knob), qt(entry.decision)});
-        item->setSizeHint(
-            0, {fontMetrics().horizontalAdvance(item->text(0)) + 24, fontMetrics().height() + 6});
-        item->setToolTip(1, plainToolTip(item->text(1)));
+    const TrialSet& trials = m_workbench.trials();
+    const TrialFacts facts =
+        factsOf(*trial, m_workbench.baseline().get(),
+                trials.bestRow() >= 0 && trials[trials.bestRow()].id == m_shown);
+    m_title->setText(facts.title);
+    m_standing->setText(facts.standing);
+    m_figure->setText(facts.figure);
+    setColour(m_figure, trial->record.status == TrialStatus::Ok ? &Colours::text : &Colours::bad);
+    m_speed->setText(facts.speed);
+    setTextOrHide(m_interval, QString(facts.interval + '\n' + facts.remark).trimmed());
+    setTextOrHide(m_message, facts.message);
+    m_message->setToolTip(plainToolTip(facts.message));
+    setTextOrHide(m_comparison, facts.againstBaseline);
+    setColour(m_comparison, facts.comparison == TrialFacts::Standing::Faster   ? &Colours::good
+                            : facts.comparison == TrialFacts::Standing::Slower ? &Colours::bad
+                                                                               : &Colours::text);
+    setTextOrHide(m_roof, facts.roof);
+    m_roofBar->setVisible(facts.roofShare.has_value());
+    m_roofBar->setValue(qRound(100 * std::min(1.0, facts.roofShare.value_or(0))));
+    showDecisions(facts);
+    if (const QString note = qt(trial->record.userNote);
+        !m_note->isModified() && m_note->text() != note)
+        m_note->setText(note);
+}
+
+void Inspector::showDecisions(const TrialFacts& facts) {
+    while (m_decisions->topLevelItemCount() > countOf(facts.decisions))
+        delete m_decisions->takeTopLevelItem(m_decisions->topLevelItemCount() - 1);
+    bool anyDiffers = false;
+    for (int row = 0; row < countOf(facts.decisions); ++row) {
+        const TrialFacts::Decision& decision = facts.decisions[row];
+        QTreeWidgetItem* item = m_decisions->topLevelItem(row);
+        if (!item)
+            item = new QTreeWidgetItem(m_decisions);
+        const QStringList cells{decision.knob, decision.decision, decision.baseline};
+        for (int column = 0; column < cells.size(); ++column)
+            item->setText(column, cells[column]);
+        item->setSizeHint(1, {fontMetrics().horizontalAdvance(decision.decision) + 12,
+                              fontMetrics().height() + 5});
+        anyDiffers = anyDiffers || !decision.baseline.isEmpty();
     }
+    m_decisions->setColumnHidden(2, !anyDiffers);
+}
+
+void Inspector::saveNote() {
+    if (!m_note->isModified() || m_shown == 0)
+        return;
+    m_note->setModified(false);
+    m_workbench.write([trial = m_shown, note = m_note->text().toStdString()](Database& database) {
+        database.annotateTrial(trial, note);
+    });
 }
 
 } // namespace hone::gui

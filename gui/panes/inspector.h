@@ -4,30 +4,43 @@
 #include <QWidget>
 
 class QLabel;
-class QPlainTextEdit;
+class QLineEdit;
+class QProgressBar;
 class QTreeWidget;
 
 namespace hone::gui {
 
-class Library;
+struct Commands;
+struct TrialFacts;
+class Workbench;
 
-/// The inspected trial's time, message, knob decisions and schedule text.
+/// The current trial: how fast it is, what it decided, and what can be done with it.
 class Inspector final : public QWidget {
     Q_OBJECT
 public:
-    explicit Inspector(Library& library);
+    Inspector(Workbench& workbench, const Commands& commands);
 
 private:
+    [[nodiscard]] QLayout* layOutFigures();
     void showTrial();
-    void showDecisions(const std::vector<DecisionRecord>& decisions);
+    void showDecisions(const TrialFacts& facts);
+    void saveNote();
 
-    Library& m_library;
+    Workbench& m_workbench;
+    QLabel* m_empty;
+    QWidget* m_content;
     QLabel* m_title;
-    QLabel* m_facts;
+    QLabel* m_standing;
+    QLabel* m_figure;
+    QLabel* m_speed;
+    QLabel* m_interval;
     QLabel* m_message;
+    QLabel* m_comparison;
+    QLabel* m_roof;
+    QProgressBar* m_roofBar;
     QTreeWidget* m_decisions;
-    QPlainTextEdit* m_schedule;
-    std::vector<DecisionRecord> m_shownDecisions;
+    QLineEdit* m_note;
+    RecordId m_shown = 0;
 };
 
 } // namespace hone::gui

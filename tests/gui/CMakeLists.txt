@@ -1,12 +1,14 @@
-foreach(test IN ITEMS tst_gui_models tst_workbench)
-    hone_add_test(${CMAKE_CURRENT_SOURCE_DIR}/${test}.cpp hone_gui)
-endforeach()
-add_dependencies(tst_workbench hone)
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
+add_library(hone_gui_test_support STATIC ${support_sources})
+target_link_libraries(hone_gui_test_support PUBLIC hone_test_support hone_gui)
+add_dependencies(hone_gui_test_support hone)
 
-add_executable(take_picture take_picture.cpp)
-target_link_libraries(take_picture PRIVATE hone_test_support hone_gui)
-add_custom_target(workbench_picture
-    COMMAND ${CMAKE_COMMAND} -E env QT_QPA_PLATFORM=offscreen $<TARGET_FILE:take_picture>
-            ${PROJECT_SOURCE_DIR}/docs/images/workbench.png
-    DEPENDS take_picture hone
-    VERBATIM)
+# One program holds all tests of the window, and CTest runs each file by itself.
+file(GLOB test_sources CONFIGURE_DEPENDS tst_*.cpp)
+add_executable(gui_tests gui_tests.cpp ${test_sources})
+target_link_libraries(gui_tests PRIVATE hone_gui_test_support)
+foreach(source IN LISTS test_sources)
+    cmake_path(GET source STEM name)
+    add_test(NAME ${name} COMMAND gui_tests ${name})
+    set_tests_properties(${name} PROPERTIES TIMEOUT 600 ENVIRONMENT QT_QPA_PLATFORM=offscreen)
+endforeach()

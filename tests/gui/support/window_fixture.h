@@ -9,12 +9,16 @@
 namespace hone::gui {
 
 class MainWindow;
+struct RunRequest;
 
 /// The real window on a new database, shown, with the real engine and settings of its own.
 class WindowFixture {
 public:
     WindowFixture();
     ~WindowFixture();
+
+    /// Replaces the window with a new one on the same database and settings.
+    void reopen();
 
     [[nodiscard]] MainWindow& mainWindow() { return *m_window; }
     [[nodiscard]] QMainWindow& window();
@@ -24,6 +28,8 @@ public:
     /// Tunes `workload`, such as "matmul M=48 N=48 K=48", on one thread, and waits until its run is
     /// over and on show with its best trial. False if that does not happen.
     [[nodiscard]] bool tune(const QString& workload = "matmul M=48 N=48 K=48", int trials = 12);
+    /// What `tune` asks for.
+    [[nodiscard]] static RunRequest requestFor(const QString& workload, int trials);
     /// Waits until no search, experiment or reading is under way.
     [[nodiscard]] bool settle();
     /// The banner's text, or nothing.
@@ -42,6 +48,9 @@ private:
     QTemporaryDir m_folder;
     std::unique_ptr<MainWindow> m_window;
 };
+
+/// Runs the event loop, which sleeps between events and so takes no time from kernels.
+void pass(std::chrono::milliseconds time);
 
 /// Runs the event loop until `condition` holds; false after a time that suits a loaded machine.
 [[nodiscard]] bool eventually(const std::function<bool()>& condition);

@@ -1,0 +1,158 @@
+#include "gui/commands.h"
+
+#include "engine/search/tune_job.h"
+#include "gui/icons.h"
+#include "gui/models/lab.h"
+#include "gui/models/run_queue.h"
+#include "gui/models/run_request.h"
+#include "gui/models/workbench.h"
+
+#include <QMainWindow>
+#include <QMenuBar>
+
+namespace hone::gui {
+namespace {
+
+void describeAction(QAction* action, const QString& text, const QString& tip) {
+    const QString keys = action->shortcut().toString(QKeySequence::NativeText);
+    action->setText(text);
+    action->setStatusTip(tip);
+    action->setToolTip(keys.isEmpty() ? tip : tip + " (" + keys + ")");
+}
+
+void enableRunCommands(const Commands& commands, Workbench& workbench) {
+    const RunQueue& queue = workbench.lab().queue();
+    const RunDetails* shown = workbench.run();
+    const bool canGoOn = queue.phase() == RunQueue::Phase::Idle && shown &&
+                         !shown->policy.empty() && shown->run.state != RunState::Running &&
+                         shown->machine && canRunHere(*shown->machine);
+    const bool resumes =
+        queue.phase() == RunQueue::Phase::Paused || (canGoOn && isResumable(shown->run));
+    if (const QString text = resumes ? "&Resume" : "&Pause"; commands.pause->text() != text) {
+        describeAction(commands.pause, text,
+                       resumes ? "Go on with the budget that is left"
+                               : "Rest, and free the machine");
+        commands.pause->setIcon(iconOf(resumes ? Glyph::Play : Glyph::Pause));
+    }
+    commands.pause->setEnabled(resumes || queue.isSteerable());
+    commands.extend->setEnabled(canGoOn || queue.isSteerable());
+    commands.stop->setEnabled(workbench.lab().isBusy() &&
+                              queue.phase() != RunQueue::Phase::Stopping);
+    // A search writes to the open database until it ends.
+    commands.openDatabase->setEnabled(!workbench.lab().isBusy());
+    commands.newDatabase->setEnabled(!workbench.lab().isBusy());
+}
+
+void enableTrialCommands(const Commands& commands, const Workbench& workbench) {
+    const auto trial = workbench.currentTrial();
+    const bool valid = trial && reportedSeconds(trial->record);
+    commands.selectBest->setEnabled(workbench.trials().bestRow() >= 0);
+    commands.exportKernel->setEnabled(valid || (workbench.run() && workbench.run()->bestEver));
+    commands.pin->setEnabled(valid && trial->record.id != workbench.baselineId());
+    commands.clearBaseline->setEnabled(workbench.baselineId() != 0);
+    commands.fork->setEnabled(trial && trial->replayed);
+    commands.explain->setEnabled(valid && trial->record.id != workbench.baselineId());
+    commands.filter->setEnabled(workbench.run() != nullptr);
+}
+
+} // namespace
+
+QAction* makeAction(QObject* parent, const QString& name, const QString& text, const QString& tip,
+                    const QKeySequence& keys, const QIcon& icon) {
+    auto* action = new QAction(icon, {}, parent);
+    action->setObjectName(name);
+    action->setShortcut(keys);
+    describeAction(action, text, tip);
+    return action;
+}
+
+Commands::Commands(QMainWindow& window) {
+    QMenu* menu = nullptr;
+    const auto add = [&](const char* name, const char* text, const char* tip, const char* keys = "",
+                         std::optional<Glyph> glyph = {}) {
+        menu->addAction(makeAction(&window, name, text, tip, QKeySequence(keys),
+                                   glyph ? iconOf(*glyph) : QIcon()));
+        return menu->actions().back();
+    };
+    menu = window.menuBar()->addMenu("&File");
+    newRun = add("newRun", "&New run…", "Choose what to tune", "Ctrl+N", Glyph::Add);
+    openWorkload =
+        add("openWorkload", "&Open workload…", "Tune a .hone file", "Ctrl+O", Glyph::Open);
+    recentMenu = menu->addMenu("Open &recent");
+    menu->addSeparator();
+    openDatabase = add("openDatabase", "Open &database…", "Browse and add to other runs",
+                       "Ctrl+Shift+O", Glyph::Database);
+    newDatabase = add("newDatabase", "New data&base…", "Keep runs apart", "Ctrl+Shift+N");
+    mergeDatabase = add("mergeDatabase", "&Merge database…", "Add another's runs to this one");
+    menu->addSeparator();
+    exportKernel =
+        add("exportKernel", "&Export…", "Write a kernel as a C library", "Ctrl+E", Glyph::Export);
+    menu->addSeparator();
+    quit = add("quit", "&Quit", "Close the window; every trial is kept", "Ctrl+Q");
+
+    menu = runMenu = window.menuBar()->addMenu("&Run");
+    start = add("start", "&Start", "Start the run that the launch form describes", "Ctrl+R",
+                Glyph::Play);
+    pause = add("pause", "", "", "Ctrl+P");
+    extend = add("extend", "&Extend", "Add half as much budget again", "Ctrl+M", Glyph::Extend);
+    stop = add("stop", "S&top", "End the work in hand and keep its trials", "Ctrl+.", Glyph::Stop);
+    menu->addSeparator();
+
+    menu = window.menuBar()->addMenu("&Trial");
+    selectBest = add("selectBest", "Select the &best", "Of this run", "Ctrl+B", Glyph::Star);
+    filter = add("filter", "F&ilter", "Show only some trials", "Ctrl+F", Glyph::Filter);
+    menu->addSeparator();
+    pin =
+        add("pin", "&Pin as baseline", "Compare other trials with this one", "Ctrl+D", Glyph::Pin);
+    pin->setIconText("Pin");
+    clearBaseline = add("clearBaseline", "&Clear the baseline", "Clear the baseline",
+                        "Ctrl+Shift+D", Glyph::Close);
+    fork = add("fork", "&Fork", "Edit a copy of this schedule", "Ctrl+K", Glyph::Fork);
+    explain = add("explain", "&Explain", "Time each decision that differs from the baseline",
+                  "Ctrl+J", Glyph::Explain);
+
+    menu = viewMenu = window.menuBar()->addMenu("&View");
+    darkTheme = add("darkTheme", "&Dark theme", "Light text on a dark ground", "Ctrl+Shift+T");
+    darkTheme->setCheckable(true);
+    resetLayout = add("resetLayout", "&Reset the layout", "Put every pane back in its place");
+
+    menu = window.menuBar()->addMenu("&Help");
+    about = add("about", "&About Hone", "Its version and licence");
+}
+
+void connectCommands(const Commands& commands, Workbench& workbench) {
+    Lab& lab = workbench.lab();
+    RunQueue& queue = lab.queue();
+    const auto on = [&workbench](QAction* action, std::function<void()> slot) {
+        QObject::connect(action, &QAction::triggered, &workbench, std::move(slot));
+    };
+    on(commands.pause, [&] {
+        if (queue.phase() == RunQueue::Phase::Idle)
+            queue.resume(false);
+        else if (queue.phase() == RunQueue::Phase::Paused)
+            queue.proceed();
+        else
+            queue.pause();
+    });
+    on(commands.extend, [&] { queue.isSteerable() ? queue.extend() : queue.resume(true); });
+    on(commands.stop,
+       [&] { lab.experimentTitle().isEmpty() ? queue.stop() : lab.stopExperiments(); });
+    on(commands.selectBest,
+       [&] { workbench.selectTrial(workbench.trials()[workbench.trials().bestRow()].id); });
+    on(commands.pin, [&] { workbench.setBaseline(workbench.currentTrialId()); });
+    on(commands.clearBaseline, [&] { workbench.setBaseline(0); });
+    on(commands.fork, [&] { workbench.fork(workbench.currentTrialId()); });
+    on(commands.explain, [&] { workbench.explain(); });
+
+    const auto enable = [&commands, &workbench] {
+        enableRunCommands(commands, workbench);
+        enableTrialCommands(commands, workbench);
+    };
+    for (const auto signal : {&Workbench::runChanged, &Workbench::runUpdated,
+                              &Workbench::currentTrialChanged, &Workbench::baselineChanged})
+        QObject::connect(&workbench, signal, commands.stop, enable);
+    QObject::connect(&lab, &Lab::activityChanged, commands.stop, enable);
+    enable();
+}
+
+} // namespace hone::gui

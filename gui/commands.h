@@ -1,0 +1,48 @@
+#pragma once
+#include <QAction>
+
+class QMainWindow;
+class QMenu;
+
+namespace hone::gui {
+
+class Workbench;
+
+/// The window's actions and menus. Each action's object name is that of its member.
+struct Commands {
+    explicit Commands(QMainWindow& window);
+
+    QAction* newRun = nullptr;
+    QAction* openWorkload = nullptr;
+    QAction* openDatabase = nullptr;
+    QAction* newDatabase = nullptr;
+    QAction* mergeDatabase = nullptr;
+    QAction* exportKernel = nullptr;
+    QAction* quit = nullptr;
+    QAction* start = nullptr;
+    QAction* pause = nullptr; ///< Also resumes.
+    QAction* extend = nullptr;
+    QAction* stop = nullptr;
+    QAction* selectBest = nullptr;
+    QAction* pin = nullptr;
+    QAction* clearBaseline = nullptr;
+    QAction* fork = nullptr;
+    QAction* explain = nullptr;
+    QAction* filter = nullptr;
+    QAction* darkTheme = nullptr;
+    QAction* resetLayout = nullptr;
+    QAction* about = nullptr;
+
+    QMenu* recentMenu = nullptr;
+    QMenu* runMenu = nullptr;
+    QMenu* viewMenu = nullptr;
+};
+
+/// Makes the actions that steer runs and act on trials work, and keeps them enabled when they can.
+void connectCommands(const Commands& commands, Workbench& workbench);
+
+/// An action with a tool tip that names its keys.
+QAction* makeAction(QObject* parent, const QString& name, const QString& text, const QString& tip,
+                    const QKeySequence& keys = {}, const QIcon& icon = {});
+
+} // namespace hone::gui

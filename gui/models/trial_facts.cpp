@@ -1,0 +1,126 @@
+#include "gui/models/trial_facts.h"
+
+#include "db/error.h"
+#include "engine/export/c_text.h"
+#include "engine/search/queries.h"
+#include "gui/models/text.h"
+
+namespace hone::gui {
+namespace {
+
+/// Times from different moments that are closer than this prove nothing.
+constexpr double tellingDifference = 0.03;
+
+void addRoofShare(TrialFacts& facts, const LoadedTrial& trial, double seconds) {
+    const std::optional<Roof> roof = trial.replayed ? roofOf(trial.target) : std::nullopt;
+    if (!roof)
+        return;
+    const Target& target = trial.replayed->target;
+    const double bytes = trial.workload.bytes;
+    const auto fits = [&](Int size) { return !target.cold && bytes <= static_cast<double>(size); };
+    const double bandwidth = fits(target.l1Bytes * target.threads)   ? roof->l1BytesPerSecond
+                             : fits(target.l2Bytes * target.threads) ? roof->l2BytesPerSecond
+                             : fits(target.l3Bytes)                  ? roof->l3BytesPerSecond
+                                                                     : roof->memoryBytesPerSecond;
+    const double ofBandwidth = bytes / seconds / bandwidth;
+    const double ofPeak = gigaflops(trial.workload.flops, seconds) /
+                          peakGigaflops(*roof, trial.replayed->workload.program);
+    const double share = std::max(ofPeak, ofBandwidth);
+    if (!std::isfinite(share))
+        return;
+    facts.roofShare = share;
+    facts.roof = QString("%1% of the roof (%2)")
+                     .arg(100 * share, 0, 'f', 0)
+                     .arg(ofPeak >= ofBandwidth ? "arithmetic" : "bandwidth");
+}
+
+void addComparison(TrialFacts& facts, const TuningRecord& trial, const TuningRecord& baseline) {
+    const std::optional<double> mine = reportedSeconds(trial);
+    const std::optional<double> theirs = reportedSeconds(baseline);
+    const QString name = QString("#%1").arg(baseline.id);
+    if (trial.id == baseline.id) {
+        facts.againstBaseline = "This is the baseline";
+    } else if (mine && theirs) {
+        const double ratio = std::max(*mine, *theirs) / std::min(*mine, *theirs);
+        const bool overlap = trial.retimed && baseline.retimed
+                                 ? trial.retimed->low <= baseline.retimed->high &&
+                                       baseline.retimed->low <= trial.retimed->high
+                                 : ratio < 1 + tellingDifference;
+        if (!overlap)
+            facts.comparison =
+                *mine < *theirs ? TrialFacts::Standing::Faster : TrialFacts::Standing::Slower;
+        facts.againstBaseline = overlap ? "About as fast as " + name
+                                        : QString("%1× %2 than %3")
+                                              .arg(QString::number(ratio, 'f', 2),
+                                                   *mine < *theirs ? "faster" : "slower", name);
+        if (trial.target != baseline.target)
+            facts.againstBaseline += ", of another target";
+    }
+    for (const DecisionDifference& difference : differingDecisions(trial, baseline)) {
+        auto row =
+            std::ranges::find(facts.decisions, qt(difference.knob), &TrialFacts::Decision::knob);
+        if (row == facts.decisions.end())
+            row = facts.decisions.insert(row, {qt(difference.knob), "–"});
+        row->baseline = qt(difference.second.value_or("–"));
+    }
+}
+
+} // namespace
+
+TrialFacts factsOf(const LoadedTrial& trial, const LoadedTrial* baseline, bool isBest) {
+    const TuningRecord& record = trial.record;
+    TrialFacts facts{.title = QString("Trial %1").arg(record.id),
+                     .standing = QString(isBest ? "best of run %1" : "run %1").arg(record.run),
+                     .figure = qt(nameOf(record.status)),
+                     .message = qt(record.message),
+                     .remark = qt(record.note)};
+    if (record.parent)
+        facts.standing += QString(", from #%1").arg(*record.parent);
+    for (const DecisionRecord& decision : record.trace)
+        facts.decisions.push_back({qt(decision.knob), qt(decision.decision)});
+    if (const std::optional<double> seconds = reportedSeconds(record)) {
+        facts.figure = timeText(*seconds);
+        if (trial.workload.flops > 0)
+            facts.speed = speedText(trial.workload.flops, *seconds);
+        facts.interval =
+            record.retimed ? QString("%1 to %2, re-timed")
+                                 .arg(timeText(record.retimed->low), timeText(record.retimed->high))
+                           : "As timed in the search";
+        addRoofShare(facts, trial, *seconds);
+    }
+    if (baseline)
+        addComparison(facts, record, baseline->record);
+    return facts;
+}
+
+QString usageSnippet(const WorkloadRecord& workload, const QString& name) {
+    Program program;
+    try {
+        program = workloadOf(workload).program;
+    } catch (const Error& failure) {
+        return failure.what();
+    }
+    QString declarations;
+    const auto tensorsWith = [&](Role role) {
+        QStringList names;
+        for (const int number : program.withRole(role)) {
+            const Stage& stage = program[number];
+            names << qt(stage.name);
+            declarations += QString("static %1 %2[%3];\n")
+                                .arg(qt(cTypeOf(stage.type)), names.back(),
+                                     QString::number(stage.elementCount()));
+        }
+        return names;
+    };
+    const QStringList constants = tensorsWith(Role::Constant);
+    QStringList arguments{"state"};
+    arguments << tensorsWith(Role::Input);
+    arguments << tensorsWith(Role::Output);
+    return QString("#include \"%1.h\" /* cc main.c lib%1.a -pthread */\n%2\n"
+                   "%1_state* state = %1_create(%3); /* NULL on failure */\n"
+                   "%1_run(%4);\n"
+                   "%1_destroy(state);")
+        .arg(name, declarations, constants.join(", "), arguments.join(", "));
+}
+
+} // namespace hone::gui

@@ -1,0 +1,186 @@
+#include "gui/panes/launch_dialog.h"
+
+#include "engine/backend/cpu/host.h"
+#include "gui/icons.h"
+#include "gui/models/lab.h"
+#include "gui/models/run_queue.h"
+#include "gui/models/text.h"
+#include "gui/models/workbench.h"
+#include "gui/panes/workload_editor.h"
+
+#include <QClipboard>
+#include <QComboBox>
+#include <QFormLayout>
+#include <QGuiApplication>
+#include <QLabel>
+#include <QLineEdit>
+#include <QPushButton>
+#include <QScreen>
+#include <QSpinBox>
+
+namespace hone::gui {
+namespace {
+
+constexpr int firstBudgetSeconds = 20;
+
+QSpinBox* launchSpinBox(const char* name, int least, int most, int value) {
+    auto* box = new QSpinBox;
+    box->setObjectName(name);
+    box->setRange(least, most);
+    box->setValue(value);
+    return box;
+}
+
+} // namespace
+
+LaunchDialog::LaunchDialog(Workbench& workbench, QAction* openWorkload, QWidget* parent)
+    : QDialog(parent), m_workbench(workbench), m_editor(new WorkloadEditor(openWorkload)),
+      m_target(new QComboBox),
+      m_threads(launchSpinBox("threads", 1, availableCores(), availableCores())),
+      m_policy(new QComboBox), m_seed(launchSpinBox("seed", 0, 1'000'000'000, 0)),
+      m_seconds(launchSpinBox("seconds", 0, 1'000'000, firstBudgetSeconds)),
+      m_trials(launchSpinBox("trialLimit", 0, 10'000'000, 0)),
+      m_budget(colouredLabel(&Colours::muted)), m_commandTitle(colouredLabel(&Colours::muted)),
+      m_command(new QLineEdit), m_start(new QPushButton) {
+    setWindowTitle("New run");
+    auto* left = new QVBoxLayout;
+    left->addWidget(headingLabel(1, "Workload"));
+    left->addWidget(m_editor, 1);
+    auto* columns = new QHBoxLayout;
+    columns->setSpacing(24);
+    left->setSpacing(6);
+    columns->addLayout(left, 5);
+    columns->addLayout(layOutSettings(), 2);
+
+    auto* cancel = new QPushButton("Cancel");
+    cancel->setAutoDefault(false);
+    m_start->setObjectName("launch");
+    m_start->setDefault(true);
+    m_start->setMinimumWidth(14 * fontMetrics().horizontalAdvance('0'));
+    makePrimary(m_start);
+    auto* buttons = new QHBoxLayout;
+    buttons->addStretch();
+    buttons->addWidget(cancel);
+    buttons->addWidget(m_start);
+
+    auto* layout = new QVBoxLayout(this);
+    layout->setContentsMargins(18, 16, 18, 16);
+    layout->setSpacing(12);
+    layout->addLayout(columns, 1);
+    layout->addLayout(layOutCommand());
+    layout->addLayout(buttons);
+    resize(QSize(1020, 600).boundedTo(screen()->availableSize()));
+
+    connect(cancel, &QPushButton::clicked, this, &QDialog::reject);
+    connect(m_start, &QPushButton::clicked, this, &LaunchDialog::accept);
+    addAction("Start", QKeySequence("Ctrl+Return"), this, &LaunchDialog::accept);
+    connect(m_editor, &WorkloadEditor::changed, this, &LaunchDialog::showRequest);
+    for (QComboBox* box : {m_target, m_policy})
+        connect(box, &QComboBox::currentIndexChanged, this, &LaunchDialog::showRequest);
+    for (QSpinBox* box : {m_threads, m_seed, m_seconds, m_trials})
+        connect(box, &QSpinBox::valueChanged, this, &LaunchDialog::showRequest);
+    connect(&workbench.lab().queue(), &RunQueue::changed, this, &LaunchDialog::showRequest);
+    showRequest();
+}
+
+QLayout* LaunchDialog::layOutSettings() {
+    const Target host = hostTarget();
+    m_target->setObjectName("launchTarget");
+    m_target->addItem(qt("CPU (" + nameOf(host.instructionSet) + ")"), false);
+    m_target->addItem("CPU, cold caches", true);
+    m_policy->setObjectName("policy");
+    for (const std::string& name : policyNames())
+        m_policy->addItem(qt(name));
+    m_policy->setCurrentText(defaultPolicy);
+    m_seconds->setSuffix(" s");
+    for (QSpinBox* limit : {m_seconds, m_trials})
+        limit->setSpecialValueText("No limit");
+
+    auto* form = new QFormLayout;
+    form->setVerticalSpacing(6);
+    form->setHorizontalSpacing(12);
+    const auto addHeading = [form](const char* title) {
+        QLabel* heading = headingLabel(1, title);
+        heading->setContentsMargins(0, form->rowCount() > 0 ? 14 : 0, 0, 0);
+        form->addRow(heading);
+    };
+    addHeading("Machine");
+    form->addRow("&Target", m_target);
+    form->addRow("T&hreads", m_threads);
+    form->addRow(colouredLabel(&Colours::muted, qt(host.model)));
+    addHeading("Search");
+    form->addRow("&Policy", m_policy);
+    form->addRow("See&d", m_seed);
+    addHeading("Budget");
+    form->addRow("Ti&me", m_seconds);
+    form->addRow("Tria&ls", m_trials);
+    form->addRow(m_budget);
+    return form;
+}
+
+QLayout* LaunchDialog::layOutCommand() {
+    m_command->setObjectName("commandLine");
+    m_command->setAccessibleName("The equivalent command line");
+    m_command->setReadOnly(true);
+    m_command->setFont(codeFont());
+    auto* copy = new QPushButton(iconOf(Glyph::Copy), "&Copy");
+    copy->setAutoDefault(false);
+    connect(copy, &QPushButton::clicked, this,
+            [this] { QGuiApplication::clipboard()->setText(m_command->text()); });
+    auto* grid = new QGridLayout;
+    grid->setSpacing(4);
+    grid->addWidget(m_commandTitle, 0, 0, 1, 2);
+    grid->addWidget(m_command, 1, 0);
+    grid->addWidget(copy, 1, 1);
+    return grid;
+}
+
+std::optional<RunRequest> LaunchDialog::request() const {
+    if (!m_editor->workload())
+        return std::nullopt;
+    RunRequest request{*m_editor->workload(), hostTarget(m_threads->value())};
+    request.target.cold = m_target->currentData().toBool();
+    request.options.policy = m_policy->currentText().toStdString();
+    request.options.seed = m_seed->value();
+    if (m_seconds->value() > 0)
+        request.options.seconds = m_seconds->value();
+    if (m_trials->value() > 0)
+        request.options.trials = m_trials->value();
+    return request;
+}
+
+void LaunchDialog::showRequest() {
+    const std::optional<RunRequest> wanted = request();
+    m_start->setEnabled(wanted.has_value());
+    m_start->setText(m_workbench.lab().queue().entries().empty() ? "&Start" : "Add to the &queue");
+    const QString ending =
+        m_seconds->value() > 0 && m_trials->value() > 0 ? "Ends at whichever comes first. "
+        : m_seconds->value() > 0 || m_trials->value() > 0
+            ? ""
+            : QString("Ends on a plateau, or after %1 s. ").arg(defaultTuneSeconds);
+    m_budget->setText(ending + "Earlier trials are never repeated: the search goes on from them.");
+    m_commandTitle->setText(m_editor->isTyped() ? "The same from a terminal, once the text is saved"
+                                                : "The same from a terminal");
+    m_command->setText(wanted ? commandLineOf(*wanted, m_editor->source(), m_editor->overrides(),
+                                              m_workbench.path())
+                              : QString());
+    m_command->setCursorPosition(0);
+}
+
+void LaunchDialog::open() {
+    m_editor->reread();
+    showRequest();
+    QDialog::open();
+}
+
+void LaunchDialog::accept() {
+    m_editor->reread();
+    if (const std::optional<RunRequest> wanted = request()) {
+        m_workbench.lab().queue().add(*wanted);
+        QDialog::accept();
+    } else if (!isVisible()) {
+        open();
+    }
+}
+
+} // namespace hone::gui

@@ -1,0 +1,49 @@
+#pragma once
+#include "gui/models/run_request.h"
+
+#include <QDialog>
+
+class QComboBox;
+class QLabel;
+class QLineEdit;
+class QSpinBox;
+
+namespace hone::gui {
+
+class Workbench;
+class WorkloadEditor;
+
+/// The one launch form: what to tune, on what, how and for how long. It keeps its entries between
+/// uses.
+class LaunchDialog final : public QDialog {
+    Q_OBJECT
+public:
+    LaunchDialog(Workbench& workbench, QAction* openWorkload, QWidget* parent);
+
+    [[nodiscard]] WorkloadEditor& editor() { return *m_editor; }
+    /// Shows the form, with a chosen file as it is now.
+    void open() override;
+    /// Queues the run and closes; or shows the form, if that has a fault.
+    void accept() override;
+
+private:
+    [[nodiscard]] QLayout* layOutSettings();
+    [[nodiscard]] QLayout* layOutCommand();
+    [[nodiscard]] std::optional<RunRequest> request() const;
+    void showRequest();
+
+    Workbench& m_workbench;
+    WorkloadEditor* m_editor;
+    QComboBox* m_target;
+    QSpinBox* m_threads;
+    QComboBox* m_policy;
+    QSpinBox* m_seed;
+    QSpinBox* m_seconds;
+    QSpinBox* m_trials;
+    QLabel* m_budget;
+    QLabel* m_commandTitle;
+    QLineEdit* m_command;
+    QPushButton* m_start;
+};
+
+} // namespace hone::gui

@@ -1,0 +1,172 @@
+#include "gui/panes/tool_bar.h"
+
+#include "db/error.h"
+#include "gui/commands.h"
+#include "gui/icons.h"
+#include "gui/models/text.h"
+#include "gui/models/workbench.h"
+
+#include <QAbstractItemView>
+#include <QBoxLayout>
+#include <QComboBox>
+#include <QLineEdit>
+#include <QTimer>
+#include <QToolButton>
+
+namespace hone::gui {
+namespace {
+
+constexpr const char* filterHelp =
+    "<p>Trials must meet every condition.</p><table cellspacing='4'>"
+    "<tr><td><tt>ok failed timeout wrong</tt></td><td>the status</td></tr>"
+    "<tr><td><tt>block.k&gt;=64</tt></td><td>a knob, by the end of its name</td></tr>"
+    "<tr><td><tt>register_tile=6x16,4x24</tt></td><td>any of these; also <tt>!=</tt></td></tr>"
+    "<tr><td><tt>time&lt;3ms gflops&gt;50 id&gt;100</tt></td><td>a figure</td></tr>"
+    "<tr><td><tt>#212</tt></td><td>one trial</td></tr>"
+    "<tr><td><tt>\"any text\"</tt></td><td>in a decision, note or message</td></tr></table>";
+
+} // namespace
+
+ToolBar::ToolBar(Workbench& workbench, const Commands& commands)
+    : m_workbench(workbench), m_target(new QComboBox), m_baseline(new QToolButton),
+      m_clearBaseline(new QToolButton), m_filter(new QLineEdit), m_typing(new QTimer(this)) {
+    setObjectName("toolBar");
+    setAccessibleName("Tool bar");
+    setMovable(false);
+    setIconSize({16, 16});
+    setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
+    toggleViewAction()->setVisible(false);
+    addAction(commands.newRun);
+    addSeparator();
+    addActions({commands.pause, commands.extend, commands.stop});
+    // "Resume" must not push its neighbours from under the mouse.
+    widgetForAction(commands.pause)
+        ->setMinimumWidth(fontMetrics().horizontalAdvance("Resume") + 44);
+    addSeparator();
+    addAction(commands.exportKernel);
+
+    m_target->setObjectName("target");
+    m_target->setAccessibleName("Target");
+    m_target->setToolTip("Show this workload's newest run on another target");
+    m_target->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
+    m_target->setMinimumContentsLength(24);
+    setUpFilter();
+    const QList<QAction*> shared{addSeparator(), addWidget(m_target),
+                                 addSeparator(), addWidget(baselineChip(commands.clearBaseline)),
+                                 addSeparator(), addWidget(m_filter)};
+    const auto followRun = [this, shared] {
+        for (QAction* action : shared)
+            action->setVisible(m_workbench.run() != nullptr);
+        listTargets();
+    };
+    connect(&workbench, &Workbench::runChanged, this, followRun);
+    connect(&workbench, &Workbench::runsChanged, this, &ToolBar::listTargets);
+    connect(&workbench, &Workbench::baselineChanged, this, &ToolBar::showBaseline);
+    connect(commands.filter, &QAction::triggered, this, [this] {
+        m_filter->setFocus();
+        m_filter->selectAll();
+    });
+    connect(m_target, &QComboBox::activated, this, [this] {
+        if (const RecordId run = m_target->currentData().toLongLong(); run == 0) {
+            listTargets();
+            emit otherTargetChosen();
+        } else {
+            m_workbench.showRun(run);
+        }
+    });
+    followRun();
+    showBaseline();
+}
+
+QWidget* ToolBar::baselineChip(QAction* clear) {
+    m_baseline->setObjectName("baseline");
+    m_baseline->setIcon(iconOf(Glyph::Pin, &Colours::baseline));
+    m_baseline->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
+    connect(m_baseline, &QToolButton::clicked, this,
+            [this] { m_workbench.selectTrial(m_workbench.baselineId()); });
+    m_clearBaseline->setDefaultAction(clear);
+    m_clearBaseline->setIconSize({12, 12});
+    auto* chip = new QFrame;
+    chip->setProperty("chip", true);
+    auto* layout = new QHBoxLayout(chip);
+    layout->setContentsMargins(6, 0, 6, 0);
+    layout->setSpacing(0);
+    layout->addWidget(m_baseline);
+    layout->addWidget(m_clearBaseline);
+    return chip;
+}
+
+void ToolBar::setUpFilter() {
+    m_filter->setObjectName("filterText");
+    m_filter->setAccessibleName("Filter the trials");
+    m_filter->setPlaceholderText("Filter, such as  block.k>=64 ok");
+    m_filter->setToolTip(filterHelp);
+    m_filter->setClearButtonEnabled(true);
+    m_filter->addAction(iconOf(Glyph::Filter, &Colours::muted), QLineEdit::LeadingPosition);
+    m_filterFault =
+        m_filter->addAction(iconOf(Glyph::Warning, &Colours::bad), QLineEdit::TrailingPosition);
+    markFilter({});
+    m_typing->setSingleShot(true);
+    m_typing->setInterval(std::chrono::milliseconds(200));
+    connect(m_filter, &QLineEdit::textEdited, m_typing, qOverload<>(&QTimer::start));
+    connect(m_typing, &QTimer::timeout, this, [this] { applyFilter(false); });
+    connect(m_filter, &QLineEdit::returnPressed, this, [this] { applyFilter(true); });
+    connect(m_filterFault, &QAction::triggered, this, [this] { applyFilter(true); });
+    connect(&m_workbench, &Workbench::filterChanged, this, [this] {
+        if (const QString text = qt(m_workbench.filter().text()); text != m_filter->text())
+            m_filter->setText(text);
+        markFilter({});
+    });
+}
+
+void ToolBar::applyFilter(bool complain) {
+    m_typing->stop();
+    try {
+        m_workbench.setFilter(TrialFilter(m_filter->text().toStdString()));
+        markFilter({});
+    } catch (const Error& fault) {
+        markFilter(faultText(fault));
+        if (complain)
+            m_workbench.warn("Filter: " + faultText(fault));
+    }
+}
+
+void ToolBar::markFilter(const QString& fault) {
+    m_filterFault->setVisible(!fault.isEmpty());
+    m_filterFault->setToolTip(plainToolTip(fault));
+    m_filter->setAccessibleDescription(fault);
+}
+
+void ToolBar::listTargets() {
+    const RunDetails* shown = m_workbench.run();
+    if (!shown || m_target->view()->isVisible())
+        return;
+    m_target->clear();
+    for (const TaskSummary& task : m_workbench.tasks()) {
+        if (task.workload.id != shown->workload.id)
+            continue;
+        qint64 run = 0;
+        for (const RunSummary& summary : m_workbench.runs())
+            if (summary.run.workload == task.workload.id && summary.run.target == task.target.id)
+                run = summary.run.id;
+        const bool isShown = task.target.id == shown->target.id;
+        m_target->addItem(iconOf(Glyph::Processor), qt(task.target.description),
+                          isShown ? qint64{shown->run.id} : run);
+        if (isShown)
+            m_target->setCurrentIndex(m_target->count() - 1);
+    }
+    m_target->addItem(iconOf(Glyph::Add), "Tune on another target…");
+}
+
+void ToolBar::showBaseline() {
+    const auto baseline = m_workbench.baseline();
+    m_baseline->setEnabled(baseline != nullptr);
+    m_baseline->setText(baseline ? QString("Baseline #%1").arg(baseline->record.id)
+                                 : "No baseline");
+    m_baseline->setToolTip(baseline
+                               ? QString("Of run %1. Click to inspect it").arg(baseline->record.run)
+                               : "Pin a trial to compare others with it");
+    m_clearBaseline->setVisible(baseline != nullptr);
+}
+
+} // namespace hone::gui

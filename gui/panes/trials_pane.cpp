@@ -1,0 +1,134 @@
+#include "gui/panes/trials_pane.h"
+
+#include "gui/icons.h"
+#include "gui/models/text.h"
+#include "gui/models/trial_table_model.h"
+#include "gui/widgets/data_table.h"
+#include "gui/widgets/elided_label.h"
+
+#include <QBoxLayout>
+#include <QHeaderView>
+#include <QLocale>
+#include <QScopedValueRollback>
+#include <QScrollBar>
+#include <QToolButton>
+
+namespace hone::gui {
+
+TrialsPane::TrialsPane(Workbench& workbench, const QList<QAction*>& trialActions)
+    : m_workbench(workbench), m_model(new TrialTableModel(workbench)),
+      m_table(new DataTable(m_model, "Trials")), m_count(new ElidedLabel(&Colours::muted)) {
+    m_table->horizontalHeader()->setSortIndicator(TrialTableModel::Id, Qt::AscendingOrder);
+    m_table->setSortingEnabled(true);
+    m_table->insertActions(m_table->actions().front(), trialActions);
+    m_count->setObjectName("trialCount");
+    auto* copy = new QToolButton;
+    copy->setObjectName("copyTrials");
+    copy->setText("Copy as CSV");
+    copy->setIcon(iconOf(Glyph::Copy));
+    copy->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
+    copy->setToolTip("Copy the trials that pass the filter, with unrounded figures");
+    connect(copy, &QToolButton::clicked, this, [this] {
+        m_table->copyAll();
+        m_workbench.inform("Copied " + trialCountText(m_model->rowCount()));
+    });
+
+    auto* bar = new QHBoxLayout;
+    bar->setContentsMargins(10, 1, 4, 1);
+    bar->addWidget(m_count, 1);
+    bar->addWidget(copy);
+    auto* layout = new QVBoxLayout(this);
+    layout->setContentsMargins({});
+    layout->setSpacing(0);
+    layout->addLayout(bar);
+    layout->addWidget(m_table);
+    setFocusProxy(m_table);
+
+    // The mouse moves the cursor and then selects; the keys do it the other way round.
+    const auto pick = [this] {
+        const QModelIndex current = m_table->currentIndex();
+        if (!m_following && m_table->selectionModel()->isSelected(current))
+            m_workbench.selectTrial(m_model->trialAt(current.row()));
+    };
+    connect(m_table->selectionModel(), &QItemSelectionModel::selectionChanged, this, pick);
+    connect(m_table->selectionModel(), &QItemSelectionModel::currentRowChanged, this, pick);
+    connect(&workbench, &Workbench::selectionChanged, this, &TrialsPane::showSelection);
+    connect(m_model, &QAbstractItemModel::modelReset, this, &TrialsPane::showSelection);
+    for (const auto signal :
+         {&Workbench::runChanged, &Workbench::runUpdated, &Workbench::filterChanged,
+          &Workbench::trialsUpdated, &Workbench::baselineChanged})
+        connect(&workbench, signal, this, &TrialsPane::showCount);
+    connect(&workbench, &Workbench::trialsAppended, this, &TrialsPane::showCount);
+    connect(&workbench, &Workbench::runChanged, this, [this] { fitColumns(0); });
+    connect(m_model, &QAbstractItemModel::columnsInserted, this,
+            [this](const QModelIndex&, int first) { fitColumns(first); });
+    keepRowsInView();
+    fitColumns(0);
+    showCount();
+}
+
+void TrialsPane::keepRowsInView() {
+    connect(m_model, &QAbstractItemModel::layoutAboutToBeChanged, this, [this] {
+        const bool scrolled = m_table->verticalScrollBar()->value() > 0;
+        m_top = scrolled ? m_model->index(m_table->rowAt(0), 0) : QModelIndex();
+    });
+    connect(m_model, &QAbstractItemModel::layoutChanged, this, [this] {
+        if (!m_top.isValid())
+            return;
+        m_table->doItemsLayout();
+        m_table->verticalScrollBar()->setValue(m_top.row());
+    });
+    connect(m_table->horizontalHeader(), &QHeaderView::sortIndicatorChanged, m_table,
+            &QTableView::scrollToTop, Qt::QueuedConnection);
+}
+
+void TrialsPane::showSelection() {
+    const QScopedValueRollback following(m_following, true);
+    const int row = m_model->rowOf(m_workbench.selectedTrial());
+    const QModelIndex current = m_table->currentIndex();
+    if (row < 0) {
+        m_table->clearSelection();
+    } else if (row != current.row() || !m_table->selectionModel()->isSelected(current)) {
+        const int sideways = m_table->horizontalScrollBar()->value();
+        m_table->selectionModel()->setCurrentIndex(m_model->index(row, 0),
+                                                   QItemSelectionModel::ClearAndSelect |
+                                                       QItemSelectionModel::Rows);
+        m_table->scrollTo(m_model->index(row, 0));
+        m_table->horizontalScrollBar()->setValue(sideways);
+    }
+}
+
+void TrialsPane::showCount() {
+    const QLocale english(QLocale::English);
+    const int all = m_workbench.trials().size();
+    m_count->setText(QString("%1 of %2 %3")
+                         .arg(english.toString(m_workbench.passingCount()), english.toString(all),
+                              all == 1 ? "trial" : "trials"));
+    const std::optional<std::string> unknown =
+        m_workbench.filter().unknownKnob(m_workbench.trials());
+    const bool running = m_workbench.run() && m_workbench.run()->run.state == RunState::Running;
+    m_table->setEmptyText(
+        all == 0  ? (running ? "The first trials are on their way." : "This run has no trials.")
+        : unknown ? "This run has no knob named " + qt(*unknown) + "."
+                  : "No trial passes the filter.");
+    m_table->setColumnHidden(TrialTableModel::AgainstBaseline, !m_workbench.baseline());
+    m_table->setColumnHidden(TrialTableModel::Throughput, m_workbench.flops() <= 0);
+}
+
+void TrialsPane::fitColumns(int first) {
+    const QStringList widest{"0000000", "000 ms", "", "", "wrong output", "", "", "a short remark"};
+    const QFontMetrics metrics = fontMetrics();
+    for (int column = first; column < m_model->columnCount(); ++column) {
+        int width =
+            std::max(metrics.horizontalAdvance(widest.value(column)),
+                     metrics.horizontalAdvance(
+                         m_model->headerData(column, Qt::Horizontal, Qt::DisplayRole).toString()));
+        if (column >= TrialTableModel::FirstKnob)
+            for (const std::string& decision :
+                 m_workbench.trials().knobs()[column - TrialTableModel::FirstKnob].decisions)
+                width = std::max(width, std::min(metrics.horizontalAdvance(qt(decision)), 200));
+        m_table->setColumnWidth(column, width + 28);
+    }
+}
+
+} // namespace hone::gui

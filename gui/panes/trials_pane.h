@@ -1,0 +1,34 @@
+#pragma once
+#include <QPersistentModelIndex>
+#include <QWidget>
+
+class QLabel;
+
+namespace hone::gui {
+
+class DataTable;
+class TrialTableModel;
+class Workbench;
+
+/// The table of trials. New ones move neither its selection nor the rows in view.
+class TrialsPane final : public QWidget {
+    Q_OBJECT
+public:
+    /// `trialActions` join the table's context menu.
+    TrialsPane(Workbench& workbench, const QList<QAction*>& trialActions);
+
+private:
+    void keepRowsInView();
+    void showSelection();
+    void showCount();
+    void fitColumns(int first);
+
+    Workbench& m_workbench;
+    TrialTableModel* m_model;
+    DataTable* m_table;
+    QLabel* m_count;
+    QPersistentModelIndex m_top;
+    bool m_following = false; ///< While the table takes the workbench's selection.
+};
+
+} // namespace hone::gui

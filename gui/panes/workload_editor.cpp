@@ -1,0 +1,249 @@
+#include "gui/panes/workload_editor.h"
+
+#include "db/error.h"
+#include "engine/measure/task.h"
+#include "engine/support/text_file.h"
+#include "gui/look.h"
+#include "gui/models/run_request.h"
+#include "gui/models/text.h"
+#include "gui/widgets/code_editor.h"
+
+#include <QComboBox>
+#include <QFileDialog>
+#include <QGridLayout>
+#include <QLabel>
+#include <QLineEdit>
+#include <QPushButton>
+
+namespace hone::gui {
+namespace {
+
+// An entry has a source; and a text, unless it is a file.
+constexpr int choiceSourceRole = Qt::UserRole;
+constexpr int choiceTextRole = Qt::UserRole + 1;
+constexpr int choiceTypedRole = Qt::UserRole + 2;
+
+constexpr const char* exampleWorkload =
+    R"(# Replace this matrix-vector product with your own computation.
+param M = 512, N = 512
+
+in    X: f32[N]
+const W: f32[M, N]
+
+out Y[i: M] = sum(j: N) W[i, j] * X[j]
+)";
+
+} // namespace
+
+WorkloadEditor::WorkloadEditor(QAction* open)
+    : m_choice(new QComboBox), m_editor(new CodeEditor(Syntax::Workload, "Workload text")),
+      m_sizeGrid(new QGridLayout), m_work(colouredLabel(&Colours::muted)),
+      m_fault(colouredLabel(&Colours::bad)) {
+    m_choice->setObjectName("workload");
+    m_choice->setAccessibleName("Workload");
+    m_choice->setMaxVisibleItems(30);
+    m_choice->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
+    for (const BuiltinWorkload& builtin : builtinWorkloads()) {
+        m_choice->addItem(qt(builtin.name), qt(builtin.name));
+        m_choice->setItemData(m_choice->count() - 1, qt(builtin.source), choiceTextRole);
+        m_choice->setItemData(m_choice->count() - 1, qt(builtin.summary), Qt::ToolTipRole);
+    }
+    m_editor->setObjectName("workloadText");
+    m_fault->setObjectName("fault");
+    m_sizeGrid->setVerticalSpacing(2);
+
+    auto* head = new QHBoxLayout;
+    head->addWidget(m_choice, 1);
+    const auto addButton = [&](const char* text, const std::function<void()>& slot) {
+        auto* button = new QPushButton(text);
+        button->setAutoDefault(false);
+        connect(button, &QPushButton::clicked, this, slot);
+        head->addWidget(button);
+    };
+    addButton("&Write my own", [this] { startTyping(); });
+    addButton("&Open…", [open] { open->trigger(); });
+    addButton("Save &as…", [this] { saveAs(); });
+    auto* layout = new QVBoxLayout(this);
+    layout->setContentsMargins({});
+    layout->addLayout(head);
+    layout->addWidget(m_editor, 1);
+    layout->addLayout(m_sizeGrid);
+    layout->addWidget(m_work);
+    layout->addWidget(m_fault);
+    setFocusProxy(m_choice);
+
+    connect(m_choice, &QComboBox::currentIndexChanged, this, [this] {
+        m_overrides.clear();
+        showChoice();
+    });
+    choose("matmul");
+}
+
+void WorkloadEditor::choose(const QString& nameOrPath, const std::vector<Parameter>& overrides) {
+    const QSignalBlocker quiet(m_choice);
+    if (m_choice->findData(nameOrPath, choiceSourceRole) < 0) {
+        m_choice->insertItem(0, QFileInfo(nameOrPath).fileName(), nameOrPath);
+        m_choice->setItemData(0, plainToolTip(nameOrPath), Qt::ToolTipRole);
+    }
+    m_choice->setCurrentIndex(m_choice->findData(nameOrPath, choiceSourceRole));
+    m_overrides = overrides;
+    showChoice();
+}
+
+void WorkloadEditor::choose(const std::string& name, const std::string& text,
+                            const std::vector<Parameter>& sizes) {
+    if (m_choice->findData(qt(text), choiceTextRole) < 0)
+        addTyped(qt(name), qt(text));
+    choose(m_choice->itemData(m_choice->findData(qt(text), choiceTextRole)).toString(), sizes);
+}
+
+void WorkloadEditor::addTyped(const QString& stem, const QString& text) {
+    QString name = stem;
+    for (int number = 2; m_choice->findData(name + ".hone", choiceSourceRole) >= 0; ++number)
+        name = stem + '_' + QString::number(number);
+    const QSignalBlocker quiet(m_choice);
+    m_choice->insertItem(0, name + " (not saved)", name + ".hone");
+    m_choice->setItemData(0, text, choiceTextRole);
+    m_choice->setItemData(0, true, choiceTypedRole);
+    m_choice->setCurrentIndex(0);
+}
+
+void WorkloadEditor::startTyping() {
+    addTyped("untitled", exampleWorkload);
+    choose(source());
+    m_editor->setFocus();
+}
+
+void WorkloadEditor::reread() {
+    if (!m_choice->currentData(choiceTextRole).isValid())
+        showChoice();
+}
+
+void WorkloadEditor::showChoice() {
+    m_unreadable.clear();
+    const QVariant kept = m_choice->currentData(choiceTextRole);
+    QString text = kept.toString();
+    try {
+        // Where there is no such file, loading it gives the error that lists the built-ins.
+        if (const std::string path = source().toStdString(); !kept.isValid())
+            text = qt(QFileInfo::exists(source()) ? normalisedText(readTextFile(path))
+                                                  : loadWorkload(path).source);
+    } catch (const Error& fault) {
+        m_unreadable = source() + ": " + faultText(fault);
+    }
+    disconnect(m_editor, &QPlainTextEdit::textChanged, this, &WorkloadEditor::noteEdit);
+    m_editor->setPlainText(text);
+    m_text = m_editor->toPlainText();
+    connect(m_editor, &QPlainTextEdit::textChanged, this, &WorkloadEditor::noteEdit);
+    showSizes({});
+    validate();
+}
+
+void WorkloadEditor::noteEdit() {
+    const QString text = m_editor->toPlainText();
+    if (std::exchange(m_text, text) == text)
+        return;
+    if (isTyped())
+        m_choice->setItemData(m_choice->currentIndex(), m_text, choiceTextRole);
+    else
+        addTyped(QFileInfo(source()).completeBaseName() + "_edited", m_text);
+    m_unreadable.clear();
+    validate();
+}
+
+void WorkloadEditor::saveAs() {
+    QFileDialog dialog(this, "Save the workload", source(), "Workloads (*.hone)");
+    dialog.setAcceptMode(QFileDialog::AcceptSave);
+    dialog.setDefaultSuffix("hone");
+    if (dialog.exec() != QDialog::Accepted)
+        return;
+    try {
+        writeFile(dialog.selectedFiles().front().toStdString(), m_text.toStdString());
+        choose(dialog.selectedFiles().front(), overrides());
+    } catch (const Error& fault) {
+        setTextOrHide(m_fault, faultText(fault));
+    }
+}
+
+void WorkloadEditor::showSizes(const std::vector<Parameter>& declared) {
+    constexpr int inARow = 8;
+    if (std::exchange(m_declared, declared) == declared)
+        return;
+    while (QLayoutItem* item = m_sizeGrid->takeAt(0)) {
+        delete item->widget();
+        delete item;
+    }
+    QWidget* previous = m_editor;
+    for (int shown = 0; shown < countOf(declared); ++shown) {
+        const Parameter& parameter = declared[shown];
+        const auto given = std::ranges::find(m_overrides, parameter.name, &Parameter::name);
+        auto* field =
+            new QLineEdit(qt(given == m_overrides.end() ? parameter.value : given->value));
+        field->setObjectName(qt(parameter.name));
+        field->setAccessibleName(qt(parameter.name));
+        field->setPlaceholderText(qt(parameter.value));
+        connect(field, &QLineEdit::textEdited, this,
+                [this, name = parameter.name](const QString& text) {
+                    std::erase_if(m_overrides, [&](const Parameter& old) {
+                        return old.name == name ||
+                               std::ranges::count(m_declared, old.name, &Parameter::name) == 0;
+                    });
+                    if (!text.trimmed().isEmpty())
+                        m_overrides.push_back({name, text.trimmed().toStdString()});
+                    validate();
+                });
+        m_sizeGrid->addWidget(plainLabel(qt(parameter.name)), shown / inARow * 2, shown % inARow);
+        m_sizeGrid->addWidget(field, shown / inARow * 2 + 1, shown % inARow);
+        setTabOrder(std::exchange(previous, field), field);
+    }
+    for (int column = 0; column < inARow; ++column)
+        m_sizeGrid->setColumnStretch(column, column < countOf(declared) ? 1 : 0);
+}
+
+void WorkloadEditor::validate() {
+    const std::string text = m_text.toStdString();
+    const std::string file = source().toStdString();
+    QString fault = m_unreadable;
+    m_workload.reset();
+    m_editor->clearError();
+    bool textIsSound = false;
+    try {
+        if (fault.isEmpty()) {
+            showSizes(parseWorkload(text, file).parameters);
+            textIsSound = true;
+            Workload sized = parseWorkload(text, file, overrides());
+            checkFitsInMemory(sized.program);
+            m_workload = std::move(sized);
+        }
+    } catch (const Error& error) {
+        if (textIsSound)
+            fault = faultText(error);
+        else
+            m_editor->showError(error);
+    }
+    setTextOrHide(m_fault, fault);
+    m_work->setText(m_workload ? workText(*m_workload) : " ");
+    m_work->setVisible(fault.isEmpty());
+    emit changed();
+}
+
+std::vector<Parameter> WorkloadEditor::overrides() const {
+    std::vector<Parameter> given = m_overrides;
+    // Editing the text may have taken a size away; a built-in or a file must have all that are
+    // given.
+    std::erase_if(given, [this](const Parameter& size) {
+        return std::ranges::count(m_declared, size) > 0 ||
+               (isTyped() && std::ranges::count(m_declared, size.name, &Parameter::name) == 0);
+    });
+    return given;
+}
+
+QString WorkloadEditor::source() const {
+    return m_choice->currentData(choiceSourceRole).toString();
+}
+
+bool WorkloadEditor::isTyped() const {
+    return m_choice->currentData(choiceTypedRole).toBool();
+}
+
+} // namespace hone::gui

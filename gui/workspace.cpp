@@ -1,0 +1,162 @@
+#include "gui/workspace.h"
+
+#include "gui/commands.h"
+#include "gui/models/lab.h"
+#include "gui/models/run_queue.h"
+#include "gui/models/text.h"
+#include "gui/models/workbench.h"
+#include "gui/panes/activity_panes.h"
+#include "gui/panes/code_tab.h"
+#include "gui/panes/compare_tab.h"
+#include "gui/panes/inspector.h"
+#include "gui/panes/knobs_tab.h"
+#include "gui/panes/library_pane.h"
+#include "gui/panes/progress_tab.h"
+#include "gui/panes/summary_tab.h"
+#include "gui/panes/trials_pane.h"
+#include "gui/widgets/dock.h"
+#include "gui/widgets/elided_label.h"
+
+#include <QMenu>
+#include <QSettings>
+#include <QTabBar>
+#include <QTabWidget>
+
+namespace hone::gui {
+namespace {
+
+/// Rises when docks come or go, so that a layout from before is not restored.
+constexpr int layoutVersion = 1;
+
+constexpr int problemsTab = 1;
+constexpr int queueTab = 2;
+
+QString withCount(const char* title, qint64 count) {
+    return count > 0 ? QString("%1 (%2)").arg(title).arg(count) : title;
+}
+
+} // namespace
+
+Workspace::Workspace(Workbench& workbench, const Commands& commands)
+    : m_workbench(workbench), m_tabs(new QTabWidget), m_code(new CodeTab(workbench)),
+      m_runTitle(new ElidedLabel(&Colours::muted)), m_detailTabs(new QTabBar) {
+    setWindowFlags(Qt::Widget);
+    setCorner(Qt::BottomLeftCorner, Qt::LeftDockWidgetArea);
+    setCorner(Qt::BottomRightCorner, Qt::RightDockWidgetArea);
+    createTabs(commands);
+    createDocks(commands);
+    connect(commands.resetLayout, &QAction::triggered, this, &Workspace::resetLayout);
+    for (const auto signal : {&Workbench::runChanged, &Workbench::runUpdated})
+        connect(&workbench, signal, this, &Workspace::showTitles);
+    connect(&workbench, &Workbench::trialsAppended, this, &Workspace::showTitles);
+    connect(&workbench.lab().queue(), &RunQueue::changed, this, &Workspace::showTitles);
+}
+
+void Workspace::createTabs(const Commands& commands) {
+    m_tabs->setObjectName("tabs");
+    m_tabs->tabBar()->setAccessibleName("Views of the run");
+    // In the order of Tab.
+    m_tabs->addTab(new SummaryTab(m_workbench), "Summary");
+    m_tabs->addTab(new ProgressTab(m_workbench), "Progress");
+    m_tabs->addTab(new KnobsTab(m_workbench), "Knobs");
+    m_tabs->addTab(new CompareTab(m_workbench), "Compare");
+    m_tabs->addTab(m_code, "Code");
+    m_runTitle->setContentsMargins(0, 0, 10, 6);
+    m_runTitle->setAlignment(Qt::AlignRight | Qt::AlignBottom);
+    m_runTitle->setMaximumWidth(48 * fontMetrics().horizontalAdvance('0'));
+    m_tabs->setCornerWidget(m_runTitle);
+    setCentralWidget(m_tabs);
+    setFocusProxy(m_tabs);
+    m_tabs->setCurrentIndex(QSettings().value("tab", static_cast<int>(Tab::Progress)).toInt());
+    for (int tab = 0; tab < m_tabs->count(); ++tab) {
+        const QString title = m_tabs->tabText(tab);
+        QAction* show = makeAction(this, "show" + title, title, "Show this tab",
+                                   QKeySequence(QString("Ctrl+%1").arg(tab + 1)));
+        connect(show, &QAction::triggered, this, [this, tab] {
+            m_tabs->setCurrentIndex(tab);
+            m_tabs->tabBar()->setFocus();
+        });
+        commands.viewMenu->insertAction(commands.darkTheme, show);
+    }
+    commands.viewMenu->insertSeparator(commands.darkTheme);
+    connect(&m_workbench, &Workbench::tabRequested, this,
+            [this](Tab tab) { m_tabs->setCurrentIndex(static_cast<int>(tab)); });
+}
+
+void Workspace::createDocks(const Commands& commands) {
+    auto* library = new LibraryPane(m_workbench);
+    commands.runMenu->addActions(library->actions());
+    m_detailTabs->setObjectName("details");
+    m_detailTabs->setAccessibleName("Details of the run");
+    for (const char* title : {"Trials", "Problems", "Queue", "Log"})
+        m_detailTabs->addTab(title);
+
+    m_library = makeDock("Library", library);
+    m_inspector = makeDock("Inspector", new Inspector(m_workbench, commands));
+    m_details = makeDock(
+        "Trials", m_detailTabs,
+        {new TrialsPane(m_workbench, {commands.pin, commands.fork, commands.explain}),
+         makeProblemsPane(m_workbench), makeQueuePane(m_workbench), makeLogPane(m_workbench)});
+    const std::initializer_list<std::pair<QDockWidget*, const char*>> docks{
+        {m_library, "Ctrl+L"}, {m_inspector, "Ctrl+I"}, {m_details, "Ctrl+T"}};
+    for (const auto& entry : docks) {
+        QDockWidget* dock = entry.first;
+        addDockWidget(Qt::LeftDockWidgetArea, dock);
+        QAction* go = makeAction(this, "goTo" + dock->windowTitle(), dock->windowTitle(),
+                                 "Show this pane and go to it; from within, hide it",
+                                 QKeySequence(entry.second));
+        connect(go, &QAction::triggered, dock, [dock] { enterOrHide(dock); });
+        commands.viewMenu->insertAction(commands.darkTheme, go);
+    }
+    commands.viewMenu->insertSeparator(commands.darkTheme);
+}
+
+void Workspace::showEvent(QShowEvent* event) {
+    QMainWindow::showEvent(event);
+    if (std::exchange(m_laidOut, true))
+        return;
+    resetLayout();
+    restoreState(QSettings().value("layout").toByteArray(), layoutVersion);
+}
+
+void Workspace::resetLayout() {
+    const std::initializer_list<std::pair<QDockWidget*, Qt::DockWidgetArea>> places{
+        {m_library, Qt::LeftDockWidgetArea},
+        {m_inspector, Qt::RightDockWidgetArea},
+        {m_details, Qt::BottomDockWidgetArea}};
+    for (const auto& [dock, area] : places) {
+        dock->setFloating(false);
+        addDockWidget(area, dock);
+        dock->show();
+    }
+    const int digit = fontMetrics().horizontalAdvance('0');
+    resizeDocks({m_library, m_inspector},
+                {std::max(29 * digit, width() / 7), std::max(34 * digit, width() / 6)},
+                Qt::Horizontal);
+    resizeDocks({m_details}, {height() * 27 / 100}, Qt::Vertical);
+}
+
+void Workspace::saveLayout() const {
+    if (!m_laidOut)
+        return;
+    QSettings settings;
+    settings.setValue("layout", saveState(layoutVersion));
+    settings.setValue("tab", m_tabs->currentIndex());
+}
+
+bool Workspace::releaseEdits() {
+    return m_code->releaseEdits();
+}
+
+void Workspace::showTitles() {
+    const RunDetails* shown = m_workbench.run();
+    const QString title = shown ? titleOf(shown->run) + " · " + qt(describe(shown->workload)) : "";
+    m_runTitle->setText(title);
+    m_runTitle->setToolTip(plainToolTip(title));
+    m_detailTabs->setTabText(problemsTab,
+                             withCount("Problems", m_workbench.trials().failedCount()));
+    m_detailTabs->setTabText(queueTab,
+                             withCount("Queue", countOf(m_workbench.lab().queue().entries()) - 1));
+}
+
+} // namespace hone::gui

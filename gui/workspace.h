@@ -1,0 +1,45 @@
+#pragma once
+#include <QMainWindow>
+
+class QLabel;
+class QTabBar;
+class QTabWidget;
+
+namespace hone::gui {
+
+class CodeTab;
+struct Commands;
+class Workbench;
+
+/// The five tabs and the docks around them, laid out as the user last left them.
+class Workspace final : public QMainWindow {
+    Q_OBJECT
+public:
+    /// Adds what it can show, and what the library can do, to the menus of `commands`.
+    Workspace(Workbench& workbench, const Commands& commands);
+
+    void saveLayout() const;
+    /// False if the user keeps editing a schedule that would be lost.
+    [[nodiscard]] bool releaseEdits();
+
+protected:
+    void showEvent(QShowEvent* event) override;
+
+private:
+    void createTabs(const Commands& commands);
+    void createDocks(const Commands& commands);
+    void resetLayout();
+    void showTitles();
+
+    Workbench& m_workbench;
+    QTabWidget* m_tabs;
+    CodeTab* m_code;
+    QLabel* m_runTitle;
+    QDockWidget* m_library = nullptr;
+    QDockWidget* m_inspector = nullptr;
+    QDockWidget* m_details = nullptr;
+    QTabBar* m_detailTabs;
+    bool m_laidOut = false;
+};
+
+} // namespace hone::gui
