@@ -103,6 +103,7 @@ Json trialJson(const TuningRecord& trial, double flops) {
         trial.retimed ? Json::array({trial.retimed->low, trial.retimed->high}) : Json();
     json["gflops"] = orNull(gigaflopsOf(flops, reportedSeconds(trial)));
     json["estimate"] = orNull(trial.estimate);
+    json["prediction"] = orNull(trial.prediction);
     json["parent"] = orNull(trial.parent);
     json["note"] = trial.note;
     json["decisions"] = std::move(decisions);

@@ -103,7 +103,10 @@ std::vector<Move> movesBySteps(const Trace& from, const Trace& to) {
         const Trace::Entry& either = fresh ? *fresh : *old;
         if (old && fresh ? haveSameSteps(*old, *fresh) : either.option().choice.steps.empty())
             return;
-        DecisionDifference& change = changes.emplace_back(DecisionDifference{either.knob->name});
+        const auto known = std::ranges::find(changes, either.knob->name, &DecisionDifference::knob);
+        DecisionDifference& change =
+            known == changes.end() ? changes.emplace_back(DecisionDifference{either.knob->name})
+                                   : *known;
         if (old)
             change.first = old->decision;
         if (fresh)

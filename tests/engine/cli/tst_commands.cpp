@@ -144,6 +144,91 @@ private slots:
         QCOMPARE(listed["best_seconds"], tuned["best_seconds"]);
     }
 
+    void aKilledRunKeepsWhatItToldAndIsResumed() {
+        write("note.sh", "echo called >> calls.txt\n");
+        QProcess process;
+        start(process,
+              "tune " + smallMatmul + "--trials 100000 --verbose --on-batch \"sh note.sh\"");
+        process.setReadChannel(QProcess::StandardError);
+        QByteArray seen;
+        for (; seen.count("estimate") < 3; seen += process.readAll())
+            QVERIFY(process.waitForReadyRead(patienceMs));
+        process.kill();
+        QVERIFY(process.waitForFinished(patienceMs));
+        const int stored = json("list").value("workloads")[0]["trials"].toInt();
+        QVERIFY(stored >= (seen + process.readAll()).count("estimate"));
+
+        write("note.sh", "echo called > resumed.txt\n");
+        const QJsonObject resumed = json("tune --resume --trials 2");
+        QCOMPARE(resumed["run"].toInt(), 1);
+        QCOMPARE(resumed["trials"].toInt(), stored + 2);
+        QVERIFY(!files().contains("resumed.txt"));
+        QVERIFY(hone("tune --resume 1").errors.contains("run 1 has finished"));
+    }
+
+    void aScriptHearsOfEachBatchAndALogIsPreloaded() {
+        write("watch.sh", "cat >> batches.jsonl\necho chatter\nexit 4\n");
+        const Answer answer =
+            hone("tune " + smallMatmul +
+                 "--trials 5 --batch 2 --json --quiet "
+                 "--on-batch \"sh watch.sh\" --log trials.log --preload trials.log");
+        QCOMPARE(answer.status, 0);
+        QCOMPARE(answer.json().value("trials").toInt(), 5);
+        QVERIFY(answer.errors.contains("chatter"));
+        QCOMPARE(answer.errors.count("'sh' failed with status 4"), 1);
+        int heard = 0;
+        for (const QByteArray& line : files()["batches.jsonl"].trimmed().split('\n')) {
+            const QJsonObject batch = QJsonDocument::fromJson(line).object();
+            QCOMPARE(batch["workload"].toString(), "matmul M=48 N=40 K=32");
+            for (const QJsonValue trial : batch["trials"].toArray()) {
+                QCOMPARE(trial["trial"].toInt(), ++heard);
+                QVERIFY(trial["seconds"].toDouble() > 0);
+                QVERIFY(trial["schedule"].toString().startsWith("hone-schedule 1"));
+            }
+        }
+        QCOMPARE(heard, 5);
+        const QJsonObject elsewhere =
+            json("tune " + smallMatmul + "--trials 1 --db other/ --preload trials.log");
+        QCOMPARE(elsewhere["preloaded"].toInt(), 5);
+    }
+
+    void tunesSeveralWorkloadsUnderOneBudget() {
+        write("twice.hone", "param N = 8\nin X: f32[N]\nout Y[i: N] = 2 * X[i]\n");
+        const QJsonObject tuned = json("tune matmul M=1,8 N=16 K=16 twice.hone N=64 --threads 1 "
+                                       "--weights 3,0.5 --scheduler round-robin --trials 5");
+        QCOMPARE(tuned["trials"].toInt(), 5);
+        const QJsonArray tasks = tuned["tasks"].toArray();
+        QCOMPARE(tasks.size(), 3);
+        QCOMPARE(tasks[1]["workload"].toString(), "matmul M=8 N=16 K=16");
+        QCOMPARE(tasks[2]["workload"].toString(), "twice N=64");
+        const auto seconds = [&](int task) { return tasks[task]["best_seconds"].toDouble(); };
+        QCOMPARE(tuned["best_seconds"].toDouble(),
+                 3 * (seconds(0) + seconds(1)) + 0.5 * seconds(2));
+        QVERIFY(hone("tune --resume 2 --trials 1").output.contains("weighted total"));
+    }
+
+    void explainsAndSweeps() {
+        write("plain.schedule", "hone-schedule 1\n");
+        json("tune " + smallMatmul + "--trials 1");
+        const QJsonObject plain =
+            json("measure " + smallMatmul + "--schedule plain.schedule --parent 1");
+        QCOMPARE(plain["against_parent"]["first"]["trial"].toInt(), 1);
+        const QJsonObject explained = json("explain 2 1");
+        double seconds = explained["first"]["seconds"].toDouble();
+        for (const QJsonValue step : explained["steps"].toArray())
+            seconds += step["delta_seconds"].toDouble();
+        QCOMPARE(seconds, explained["second"]["seconds"].toDouble());
+        QVERIFY(hone("explain 1 1").output.contains("1.00x the time of trial 1"));
+
+        const QJsonArray points = json("sweep 1 C.pack.B")["points"].toArray();
+        QVERIFY(points.size() > 1);
+        for (const QJsonValue point : points) {
+            const QJsonObject trial = json(QString("show %1").arg(point["trial"].toInt()));
+            QCOMPARE(trial["decisions"]["C.pack.B"], point["decision"]);
+            QVERIFY(point["seconds"].toDouble() > 0);
+        }
+    }
+
     void aTinySpaceEndsAndSaysWhy() {
         for (const int run : {1, 2}) {
             const QJsonObject tuned = json("tune matmul M=1 N=1 K=1 --trials 100000");
@@ -196,6 +281,19 @@ private slots:
             << "measure matmul --schedule bad.schedule" << 1 << "bad.schedule:2:";
         QTest::newRow("no trial") << "show 3" << 1 << "no trial 3";
         QTest::newRow("not tuned") << "export matmul --out o --name mm" << 1 << "hone tune matmul";
+        QTest::newRow("no trial to explain") << "explain 1 2" << 1 << "no trial 1";
+        QTest::newRow("no trial to sweep") << "sweep 1 C.tile" << 1 << "no trial 1";
+        QTest::newRow("nothing to resume") << "tune --resume" << 1 << "stopped or killed";
+        QTest::newRow("no log") << "tune matmul --preload gone.log --log new.log" << 1
+                                << "gone.log";
+        QTest::newRow("log over notes") << "tune matmul --log notes.txt" << 1 << "notes.txt";
+        QTest::newRow("bad second task") << "tune matmul bad.hone" << 1 << "bad.hone:2:";
+        QTest::newRow("gap in a list") << "tune matmul M=1,,2" << 2 << "empty place";
+        QTest::newRow("too few weights")
+            << "tune matmul M=1,2,3 --weights 1,2" << 2 << "each task (3)";
+        QTest::newRow("zero weight") << "tune matmul --weights 0" << 2 << "above 0";
+        QTest::newRow("resume another way") << "tune --resume 1 --seed 2" << 2 << "takes no --seed";
+        QTest::newRow("open quote") << "tune matmul --on-batch 'x" << 2 << "quote";
         QTest::newRow("no command") << "" << 2 << "no command";
         QTest::newRow("unknown command") << "fly" << 2 << "unknown command 'fly'";
         QTest::newRow("unknown option") << "tune matmul --fast" << 2 << "--fast";

@@ -1,7 +1,7 @@
 #include "engine/backend/cpu/host.h"
 #include "engine/frontend/workload.h"
 #include "engine/measure/builder.h"
-#include "engine/measure/protocol.h"
+#include "engine/measure/task_cache.h"
 #include "engine/space/space.h"
 #include "engine/support/command.h"
 #include "engine/support/embedded_files.h"
@@ -91,6 +91,18 @@ class WorkersTest : public QObject {
     Q_OBJECT
 private slots:
     void initTestCase() { m_good = {handWritten(), 1e-6}; }
+
+    void keepsTheLatestTasksThatFit() {
+        std::vector<TaskText> tasks;
+        for (const double tolerance : {0.1, 0.2, 0.3})
+            tasks.push_back(toText({scaling().workload, hostTarget(1), tolerance}));
+        TaskCache cache(2.5 * checkingBytes(scaling().workload));
+        const TestBench* first = &cache.bench(tasks[0]);
+        (void)cache.bench(tasks[1]);
+        QVERIFY(cache.holdsBenchOf(tasks[0]) && &cache.bench(tasks[0]) == first);
+        (void)cache.bench(tasks[2]);
+        QVERIFY(cache.holdsBenchOf(tasks[0]) && !cache.holdsBenchOf(tasks[1]));
+    }
 
     void badKernelCostsOneTrial_data() {
         QTest::addColumn<QString>("mischief");

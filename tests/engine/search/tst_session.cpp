@@ -1,144 +1,15 @@
 #include "engine/backend/cpu/host.h"
-#include "engine/search/session.h"
 #include "tests/support/errors.h"
+#include "tests/support/fake_machine.h"
 
-#include <QTemporaryDir>
 #include <QTest>
 
 #include <cmath>
 
 using namespace hone;
+using test::Bench;
 
 namespace {
-
-/// A machine whose true times the test decides. A kernel's object is its `stepsKey`.
-struct FakeMachine {
-    /// By the order in which kernels are first seen.
-    std::function<double(int)> trueSeconds = [](int kernel) { return 1e-3 * (1 + kernel % 7); };
-    /// By the number of the run: how slow the machine is, and the error of a paired ratio.
-    std::function<double(int)> drift = [](int) { return 1.0; };
-    std::function<double(int)> luck = [](int) { return 1.0; };
-    /// By the candidate: how much slower the incumbent alone runs beside it.
-    std::function<double(int)> stall = [](int) { return 1.0; };
-    double retimingDrift = 1;
-    Roof roof{1e11, 5e10, 1e11, 1e11, 1e10, 1e10};
-    std::function<TrialStatus(int)> status = [](int) { return TrialStatus::Ok; };
-    /// By the kernel, as it is built: whether that build is interrupted.
-    std::function<bool(int)> interrupts = [](int) { return false; };
-    bool oneBinary = false;
-    bool refusesTask = false;
-    std::map<std::string, int> kernels;
-    int runs = 0;
-    int roofs = 0;
-
-    int numberOf(const CompiledKernel& kernel) { return kernels.at(kernel.object); }
-};
-
-class FakeBuilder final : public Builder {
-public:
-    explicit FakeBuilder(FakeMachine& machine) : m_machine(machine) {}
-
-    std::vector<std::optional<BuildResult>> build(const MeasureTask& /*task*/,
-                                                  std::span<const std::vector<Step>> schedules,
-                                                  const Interruption& /*interruption*/) override {
-        std::vector<std::optional<BuildResult>> results;
-        for (const std::vector<Step>& steps : schedules) {
-            const std::string code = m_machine.oneBinary ? "code" : stepsKey(steps);
-            const int number =
-                m_machine.kernels.try_emplace(code, countOf(m_machine.kernels)).first->second;
-            if (m_machine.interrupts(number))
-                results.emplace_back();
-            else if (m_machine.status(number) == TrialStatus::BuildError)
-                results.emplace_back(BuildResult{TrialStatus::BuildError, "too large"});
-            else
-                results.emplace_back(
-                    BuildResult{.kernel = {code}, .codeHash = std::to_string(number)});
-        }
-        return results;
-    }
-
-private:
-    FakeMachine& m_machine;
-};
-
-class FakeRunner final : public Runner {
-public:
-    explicit FakeRunner(FakeMachine& machine) : m_machine(machine) {}
-
-    bool prepare(const MeasureTask& /*task*/, const Interruption& interruption) override {
-        if (m_machine.refusesTask)
-            throw Error("all outputs are zero");
-        return !interruption.isDue();
-    }
-
-    std::optional<RunResult> run(const MeasureTask& /*task*/, const CompiledKernel& candidate,
-                                 const TimedKernel* incumbent,
-                                 const Interruption& /*interruption*/) override {
-        const int turn = m_machine.runs++;
-        if (const auto status = m_machine.status(m_machine.numberOf(candidate));
-            status != TrialStatus::Ok)
-            return RunResult{status, "it went wrong"};
-        const double sample = secondsOf(candidate) * m_machine.drift(turn);
-        if (!incumbent)
-            return RunResult{.samples = {sample}, .seconds = sample};
-        const double theirs = secondsOf(incumbent->kernel) * m_machine.drift(turn) *
-                              m_machine.stall(m_machine.numberOf(candidate));
-        const double ratio = sample / theirs * m_machine.luck(turn);
-        return RunResult{.samples = {sample},
-                         .seconds = incumbent->seconds * ratio,
-                         .ratio = ratio,
-                         .incumbentSamples = {theirs}};
-    }
-
-    std::optional<std::vector<LeaderTime>> retime(const MeasureTask& /*task*/,
-                                                  std::span<const TimedKernel> leaders,
-                                                  double /*budgetSeconds*/,
-                                                  const Interruption& /*interruption*/) override {
-        std::vector<LeaderTime> times;
-        for (const TimedKernel& leader : leaders) {
-            const double seconds = secondsOf(leader.kernel) * m_machine.retimingDrift;
-            times.push_back({seconds, 0.99 * seconds, 1.02 * seconds});
-        }
-        const double fastest = std::ranges::min(times, {}, &LeaderTime::seconds).seconds;
-        for (LeaderTime& time : times)
-            time.relative = time.seconds / fastest;
-        return times;
-    }
-
-    std::optional<Roof> measureRoof(const Target& /*target*/,
-                                    const Interruption& /*interruption*/) override {
-        ++m_machine.roofs;
-        return m_machine.roof;
-    }
-
-private:
-    double secondsOf(const CompiledKernel& kernel) {
-        return m_machine.trueSeconds(m_machine.numberOf(kernel));
-    }
-
-    FakeMachine& m_machine;
-};
-
-struct Bench {
-    QTemporaryDir folder;
-    std::filesystem::path path = folder.filePath("hone.db").toStdString();
-    FakeMachine machine;
-    Workload workload = loadWorkload("matmul", {{"M", "96"}, {"N", "96"}, {"K", "96"}});
-    Target target = genericTarget(InstructionSet::Avx2);
-    Session session{path, std::make_unique<FakeBuilder>(machine),
-                    std::make_unique<FakeRunner>(machine)};
-
-    RunOutcome tune(const TuneOptions& options, const RunEvents& events = {},
-                    const std::stop_token& stop = {}) {
-        return session.tune(workload, target, options, events, stop);
-    }
-    [[nodiscard]] std::vector<TuningRecord> trials(const RunOutcome& outcome) const {
-        return openDatabase(path)->trialsOfTask(outcome.start.workload, outcome.start.target);
-    }
-    [[nodiscard]] std::optional<RecordId> best() const {
-        return bestTrial(*openDatabase(path), workload, target);
-    }
-};
 
 /// The same scatter in [0, 1) on every run.
 double scatter(int number) {
@@ -177,6 +48,47 @@ private slots:
         const RunOutcome outcome = bench.tune({.trials = 60});
         QCOMPARE(outcome.result->codeHash, "23");
         QCOMPARE(reportedSeconds(*outcome.result), 1e-3);
+    }
+
+    void predictsEachTrialBeforeLearningFromIt() {
+        Bench bench;
+        bench.machine.trueSeconds = [](int kernel) { return kernel == 20 ? 1.0 : 1e-3; };
+        const std::vector<TuningRecord> trials =
+            bench.trials(bench.tune({.trials = 24, .batch = 4}));
+        QVERIFY(!trials.front().prediction);
+        QCOMPARE(trials[20].seconds, 1.0);
+        QVERIFY(trials[20].prediction.value() < 0.02);
+        // The next run's model is warm from its first trial.
+        QVERIFY(bench.trials(bench.tune({.trials = 1})).back().prediction.value() > 0);
+    }
+
+    void goesOneRoundAtATime() {
+        Bench bench;
+        const auto search = bench.session.begin(bench.job({.trials = 11, .batch = 3}));
+        RecordId latest = 0;
+        while (const std::optional<Batch> batch = search->nextRound()) {
+            QVERIFY(!batch->trials.empty() && batch->trials.size() <= 3);
+            QCOMPARE(batch->trials.front().id, latest + 1);
+            latest = batch->trials.back().id;
+            QCOMPARE(batch->results.back().samples, batch->trials.back().samples);
+            QCOMPARE(std::ssize(bench.machine.kernels), latest);
+        }
+        QCOMPARE(latest, 11);
+        QCOMPARE(search->finish().tasks.at(0).run.result->id, bench.best());
+    }
+
+    void aSearchLeftEarlyCanBeResumed() {
+        for (const bool finished : {true, false}) {
+            Bench bench;
+            auto search = bench.session.begin(bench.job({.trials = 9}));
+            QVERIFY(search->nextRound());
+            if (finished)
+                QCOMPARE(search->finish().state, RunState::Stopped);
+            search.reset();
+            QVERIFY(isResumable(bench.run(1)));
+            QCOMPARE(bench.session.resume(1).tasks.at(0).run.trials, 9);
+            QCOMPARE(bench.machine.kernels.size(), 9U);
+        }
     }
 
     void luckyRatiosDoNotCompound() {
@@ -307,10 +219,7 @@ private slots:
         Bench bench;
         bench.machine.trueSeconds = [](int kernel) { return kernel == 0 ? 1e-3 : 2e-3; };
         (void)bench.tune({.trials = 1});
-        const Trace first = complete(bench.workload.program, bench.target);
-        const Knob& knob = *std::ranges::find_if(first.entries(), [](const Trace::Entry& entry) {
-                                return entry.knob->options.size() > 1;
-                            })->knob;
+        const Knob knob = bench.wideKnob();
         const Pins pins{{knob.name, {knob.options[1].decision.name}}};
         const RunOutcome outcome = bench.tune({.trials = 5, .pins = pins});
         QVERIFY(keepsPins(loadTrial(*openDatabase(bench.path), outcome.result->id).trace.entries(),
@@ -344,13 +253,13 @@ private slots:
     }
 
     void refusesBadInputBeforeStoringAnything() {
-        const std::vector<TuneOptions> bad{{.seconds = 0},       {.seconds = NAN},
-                                           {.trials = 0},        {.batch = -1},
-                                           {.policy = "luck"},   {.pins = {{"no", {"such"}}}},
-                                           {.tolerance = -1e-3}, {.trials = 1}};
+        const std::vector<TuneOptions> bad{
+            {.seconds = 0},       {.seconds = NAN},      {.trials = 0},
+            {.batch = -1},        {.policy = "luck"},    {.pins = {{"no", {"such"}}}},
+            {.tolerance = -1e-3}, {.scheduler = "luck"}, {.trials = 1}};
         for (const TuneOptions& options : bad) {
             Bench bench;
-            bench.machine.refusesTask = &options == &bad.back();
+            bench.machine.refuses = [&](const Program&) { return &options == &bad.back(); };
             QVERIFY_THROWS_EXCEPTION(Error, (void)bench.tune(options));
             QVERIFY(!std::filesystem::exists(bench.path));
         }

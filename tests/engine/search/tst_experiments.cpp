@@ -1,0 +1,247 @@
+#include "engine/schedule/schedule_text.h"
+#include "engine/search/session/moves.h"
+#include "tests/support/errors.h"
+#include "tests/support/fake_machine.h"
+
+#include <QTest>
+
+#include <algorithm>
+
+using namespace hone;
+using test::Bench;
+
+namespace {
+
+RecordId store(Bench& bench, const Trace& trace) {
+    return bench.session.measure(bench.workload, bench.target, trace).result.value().id;
+}
+
+Trace byHand(const Bench& bench, const std::string& steps) {
+    return parseSchedule("hone-schedule 1\n" + steps, bench.workload.program);
+}
+
+/// Stores the formula's own schedule as trial 1, and as trial 2 one that is some moves from it.
+void storeDistantPair(Bench& bench) {
+    const SearchSpace space = searchSpaceOf(bench.workload.program, bench.target);
+    const Trace first = space.firstWalk();
+    std::mt19937_64 random;
+    Trace second = first;
+    while (movesBetween(space, first, second).size() < 4)
+        second = space.complete({}, &random);
+    store(bench, first);
+    store(bench, second);
+}
+
+} // namespace
+
+class ExperimentsTest : public QObject {
+    Q_OBJECT
+private slots:
+    void comparesTwoTrials() {
+        Bench bench;
+        bench.machine.trueSeconds = [](int kernel) {
+            return std::array{2e-3, 1e-3, 2.01e-3}.at(kernel);
+        };
+        bench.tune({.trials = 3});
+        const Comparison comparison = bench.session.compare(1, 2).value();
+        QCOMPARE(comparison.ratio.value, 0.5);
+        QCOMPARE(comparison.ratio.verdict(), Verdict::Faster);
+        QCOMPARE(comparison.first.samples.front(), 2e-3);
+        QCOMPARE(comparison.second.seconds, 1e-3);
+        QCOMPARE(bench.session.compare(2, 1)->ratio.verdict(), Verdict::Slower);
+        QCOMPARE(bench.session.compare(1, 3)->ratio.verdict(), Verdict::CannotTell);
+        QCOMPARE(bench.session.compare(1, 1)->ratio.value, 1.0);
+    }
+
+    void theIntervalIgnoresDriftAndWidensWithNoise() {
+        const auto ratioWith = [](double noise) {
+            LeaderTime first;
+            LeaderTime second{.relative = 1.05};
+            for (int sample = 0; sample < 80; ++sample) {
+                const double drift = 1 + sample / 80.0;
+                first.samples.push_back(drift);
+                second.samples.push_back(1.05 * drift *
+                                         (sample / 10 % 2 == 0 ? 1 + noise : 1 - noise));
+            }
+            return pairedRatio(first, second);
+        };
+        QCOMPARE(ratioWith(0.005).verdict(), Verdict::Slower);
+        QCOMPARE(ratioWith(0.1).verdict(), Verdict::CannotTell);
+    }
+
+    void refusesTrialsThatCannotBeRivals() {
+        Bench bench;
+        bench.machine.status = [](int kernel) {
+            return kernel == 1 ? TrialStatus::Timeout : TrialStatus::Ok;
+        };
+        bench.tune({.trials = 2});
+        bench.target.cold = true;
+        bench.tune({.trials = 1});
+        bench.workload = loadWorkload("matmul", {{"M", "8"}});
+        bench.tune({.trials = 1});
+        const auto refusal = [&](RecordId other) {
+            return test::errorFrom([&] { bench.session.explain(1, other); }).cause();
+        };
+        QVERIFY(refusal(2).starts_with("trial 2 cannot be timed: it ended as 'timeout'"));
+        QVERIFY(refusal(3).starts_with("trials 1 and 3 belong to different targets"));
+        QVERIFY(refusal(4).starts_with("trials 1 and 4 belong to different workloads"));
+        QCOMPARE(refusal(5), "the database has no trial 5");
+        bench.machine.foreign = true;
+        QVERIFY(refusal(1).starts_with("trial 1 needs its own machine"));
+        QCOMPARE(openDatabase(bench.path)->runs().size(), 3U);
+    }
+
+    void measuresAgainstAParent() {
+        Bench bench;
+        bench.tune({.trials = 2});
+        const Trace trace = byHand(bench, "split C.i 8");
+        const RunOutcome outcome =
+            bench.session.measure(bench.workload, bench.target, trace, {}, {}, {}, 2);
+        QCOMPARE(outcome.result->parent, 2);
+        QCOMPARE(outcome.againstParent.value().ratio.value, 1.5);
+        QCOMPARE(runOptionsOf(bench.run(outcome.start.run)).kind, RunKind::Measure);
+        bench.target.cold = true;
+        QVERIFY_THROWS_EXCEPTION(
+            Error, bench.session.measure(bench.workload, bench.target, trace, {}, {}, {}, 2));
+    }
+
+    void timesTheUntunedKernelOnce() {
+        Bench bench;
+        QCOMPARE(bench.session.timeUntuned(bench.workload, bench.target), 1e-3);
+        QCOMPARE(bench.session.timeUntuned(bench.workload, bench.target), 1e-3);
+        QCOMPARE(bench.machine.runs, 1);
+        const RunOutcome outcome = bench.tune({.trials = 1});
+        QCOMPARE(
+            untunedSeconds(*openDatabase(bench.path), outcome.start.workload, outcome.start.target),
+            1e-3);
+        QCOMPARE(bench.trials(outcome).size(), 1U);
+    }
+
+    void movesAreLegalAndChangeEachSharedKnobOnce_data() {
+        QTest::addColumn<QString>("name");
+        for (const char* name : {"matmul", "conv2d", "softmax", "attention"})
+            QTest::newRow(name) << name;
+    }
+
+    void movesAreLegalAndChangeEachSharedKnobOnce() {
+        QFETCH(QString, name);
+        const SearchSpace space = searchSpaceOf(loadWorkload(name.toStdString()).program,
+                                                genericTarget(InstructionSet::Avx2));
+        std::mt19937_64 random;
+        std::size_t single = 0;
+        for (int pair = 0; pair < 6; ++pair) {
+            const Trace from = space.complete({}, &random);
+            const Trace to = space.complete({}, &random);
+            const std::vector<Move> moves = movesBetween(space, from, to);
+            QVERIFY(moves.back().result.steps() == to.steps());
+            std::map<std::string, int> switches;
+            for (const Move& move : moves) {
+                move.result.verify();
+                single += move.changes.size() == 1 ? 1 : 0;
+                for (const DecisionDifference& change : move.changes)
+                    switches[change.knob] += change.first && change.second ? 1 : 0;
+            }
+            for (const DecisionDifference& difference : differingDecisions(from, to))
+                QVERIFY2(!difference.second || switches[difference.knob] <= 1,
+                         difference.knob.c_str());
+        }
+        QVERIFY(single >= 6);
+    }
+
+    void explainsByTimingEveryStep() {
+        Bench bench;
+        bench.machine.trueSeconds = [](int kernel) {
+            return kernel == 3 ? 1e-3 : 9e-3 - kernel * 1e-4;
+        };
+        storeDistantPair(bench);
+        bench.machine.drift = [](int turn) { return 1 + 0.3 * (turn % 2); };
+        const Explanation explanation = bench.session.explain(1, 2).value();
+        QCOMPARE(explanation.steps.back().trial, 2);
+        double before = bench.trueSeconds(1);
+        double shares = 0;
+        for (const ExplainStep& step : explanation.steps) {
+            QCOMPARE(step.seconds, bench.trueSeconds(step.trial));
+            QCOMPARE(step.deltaSeconds, step.seconds - std::exchange(before, step.seconds));
+            shares += step.share.value();
+        }
+        QCOMPARE(shares, 1.0);
+        QCOMPARE(runOptionsOf(bench.run(explanation.run)).kind, RunKind::Explain);
+        QCOMPARE(bench.record(bench.best().value()).codeHash, "3");
+    }
+
+    void aFailedStepJoinsTheNext() {
+        Bench bench;
+        storeDistantPair(bench);
+        bench.machine.status = [](int kernel) {
+            return kernel == 2 ? TrialStatus::WrongOutput : TrialStatus::Ok;
+        };
+        const ExplainStep step = bench.session.explain(1, 2).value().steps.front();
+        QCOMPARE(step.note, "trial 3, on the way, ended as 'wrong output'");
+        QCOMPARE(step.trial, 4);
+        QCOMPARE(step.changes.size(), differingDecisions(bench.record(1), bench.record(4)).size());
+    }
+
+    void equalEndsHaveNoShares() {
+        Bench bench;
+        bench.machine.trueSeconds = [](int kernel) { return kernel < 2 ? 1e-3 : 2e-3; };
+        storeDistantPair(bench);
+        const ExplainStep step = bench.session.explain(1, 2).value().steps.front();
+        QVERIFY(!step.share && step.ratio.verdict() == Verdict::Slower);
+        const Explanation same = bench.session.explain(1, 1).value();
+        QVERIFY(same.steps.empty() && same.run == 0);
+    }
+
+    void explainsSchedulesByHandThroughTheirSteps() {
+        Bench bench;
+        store(
+            bench,
+            byHand(bench,
+                   "# knob rows = few\nsplit C.i 4\n\nsplit C.j 8\nsplit C.k 32\nparallel C.j:8"));
+        store(bench,
+              byHand(
+                  bench,
+                  "# knob rows = few\nsplit C.i 6\n\nsplit C.j 16\nsplit C.k 32\nparallel C.j:16"));
+        const std::vector<ExplainStep> steps = bench.session.explain(1, 2).value().steps;
+        QCOMPARE(steps.size(), 2U);
+        QVERIFY(steps[0].changes ==
+                (std::vector<DecisionDifference>{{"rows", "few", "few (edited)"}}));
+        // The loop that runs in parallel exists only with its split.
+        const std::vector<DecisionDifference> together{
+            {"step.2", "split C.j 8", "split C.j 16"},
+            {"step.4", "parallel C.j:8", "parallel C.j:16"}};
+        QVERIFY(steps[1].changes == together);
+    }
+
+    void sweepsEveryDecision() {
+        for (const bool throughText : {false, true}) {
+            Bench bench;
+            bench.machine.status = [](int kernel) {
+                return kernel == 2 ? TrialStatus::BuildError : TrialStatus::Ok;
+            };
+            const Trace trace = complete(bench.workload.program, bench.target);
+            store(bench, throughText ? parseSchedule(printSchedule(trace), bench.workload.program)
+                                     : trace);
+            const Knob knob = bench.wideKnob();
+            const Sweep sweep = bench.session.sweep(1, knob.name).value();
+            QCOMPARE(sweep.points.size(), knob.options.size());
+            QCOMPARE(runOptionsOf(bench.run(sweep.run)).knob, knob.name);
+            for (const SweepPoint& point : sweep.points) {
+                const TuningRecord trial = bench.record(point.trial.value());
+                QCOMPARE(std::ranges::find(trial.trace, knob.name, &DecisionRecord::knob)->decision,
+                         point.decision);
+                QCOMPARE(differingDecisions(bench.record(1), trial).size(),
+                         point.alsoChanged.size() + (trial.id == 1 ? 0 : 1));
+                if (trial.status == TrialStatus::Ok)
+                    QCOMPARE(point.ratio.value().value, bench.trueSeconds(trial.id) / 1e-3);
+                else
+                    QCOMPARE(point.message, "build error: too large");
+            }
+            QVERIFY(
+                test::errorFrom([&] { bench.session.sweep(1, "speed"); }).hint().find(knob.name) !=
+                std::string::npos);
+        }
+    }
+};
+
+QTEST_GUILESS_MAIN(ExperimentsTest)
+#include "tst_experiments.moc"
