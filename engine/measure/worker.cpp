@@ -42,7 +42,7 @@ public:
         return m_tasks.bench(request.task).retime(request.leaders, request.budgetSeconds);
     }
     Reply operator()(const BlasRequest& request) {
-        return timeOpenBlasInProcess(load(request.task));
+        return timeOpenBlasInProcess(m_tasks.task(request.task));
     }
     Reply operator()(const RoofRequest& request) const { return probeRoof(request.target); }
 
