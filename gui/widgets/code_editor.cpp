@@ -4,6 +4,7 @@
 #include "gui/look.h"
 #include "gui/models/text.h"
 
+#include <QGuiApplication>
 #include <QLabel>
 #include <QPainter>
 #include <QScrollBar>

@@ -2,6 +2,8 @@
 #include "engine/backend/listings.h"
 #include "engine/search/queries.h"
 #include "engine/support/text_file.h"
+#include "gui/models/run_queue.h"
+#include "gui/models/run_request.h"
 #include "gui/plots/plot.h"
 #include "gui/widgets/code_editor.h"
 #include "tests/gui/support/test_registry.h"
@@ -169,6 +171,28 @@ private slots:
         const std::shared_ptr<const LoadedTrial> child = workbench().currentTrial();
         QCOMPARE(child->record.parent, m_best);
         QCOMPARE(child->replayed->trace.steps().back().name, "prefetch");
+    }
+
+    void aLiveSearchTakesTheFork() {
+        QVERIFY(forkTheBest());
+        const std::shared_ptr<const Trial> parent = workbench().currentTrial()->replayed;
+        RunQueue& queue = workbench().lab().queue();
+        queue.add({parent->workload, parent->target, {.seconds = 500}});
+        QVERIFY(eventually([&] {
+            queue.pause();
+            return queue.phase() == RunQueue::Phase::Paused;
+        }));
+        const RecordId live = queue.liveRunOf(parent->record.workload, parent->record.target);
+        workbench().showTab(Tab::Code);
+        typeAtTheEnd("\rprefetch C C 64");
+        press("runFork");
+        QVERIFY(says("forkVerdictDetail", "95% interval"));
+        press("compareWithParent");
+        QVERIFY(eventually([&] {
+            const std::shared_ptr<const LoadedTrial> child = workbench().currentTrial();
+            return child && child->record.parent == m_best && child->record.run == live &&
+                   child->record.trace.back().decision == "prefetch C C 64";
+        }));
     }
 
     void showsEveryListingOfTheCurrentTrial() {
