@@ -1,0 +1,277 @@
+#include "engine/search/experiments.h"
+#include "gui/models/knob_figures.h"
+#include "gui/models/knob_strips.h"
+#include "gui/models/parallel_coordinates.h"
+#include "gui/models/progress.h"
+#include "gui/models/summary.h"
+#include "gui/models/workbench.h"
+#include "tests/gui/support/test_registry.h"
+
+#include <QTest>
+
+#include <random>
+
+namespace hone::gui {
+
+class PlotModelsTest : public QObject {
+    Q_OBJECT
+
+    /// 1 GFLOP on 1 MB, on a machine of 100 GFLOP/s: the roof is at 10 ms.
+    static RunDetails details() {
+        return {.run = {.id = 1, .state = RunState::Finished},
+                .workload = {.id = 1, .flops = 1e9, .bytes = 1e6},
+                .machine = Target{},
+                .roof = Roof{1e11, 5e10, 2e11, 1e11, 5e10, 1e10},
+                .peakGigaflops = 100,
+                .policy = "auto"};
+    }
+
+    /// A time of 0 is a failure. Trial n ends after n tenths of a second.
+    static void add(TrialSet& trials, double seconds, std::vector<DecisionRecord> trace = {}) {
+        trials.append({.id = trials.size() + 1,
+                       .trace = std::move(trace),
+                       .status = seconds > 0 ? TrialStatus::Ok : TrialStatus::Timeout,
+                       .seconds = seconds > 0 ? std::optional(seconds) : std::nullopt,
+                       .estimate = 1 / seconds,
+                       .prediction = 3 * seconds,
+                       .elapsedSeconds = 0.1 * (trials.size() + 1)});
+    }
+
+    static TrialSet timed(const std::vector<double>& times) {
+        TrialSet trials;
+        for (const double seconds : times)
+            add(trials, seconds);
+        return trials;
+    }
+
+    /// Time grows with `tile` and a little with `pack`. `echo` mostly copies `tile`, `noise` has
+    /// many decisions and no effect, `fixed` has one, and every third trial lacks `rare`.
+    static TrialSet searched(int count) {
+        std::mt19937 random(1);
+        TrialSet trials;
+        for (int index = 0; index < count; ++index) {
+            const auto tile = random() % 3;
+            const auto pack = random() % 2;
+            const auto echo = random() % 4 == 0 ? random() % 3 : tile;
+            std::vector<DecisionRecord> trace{{"C.echo", {}, std::to_string(echo)},
+                                              {"C.tile", {}, std::to_string(4 << tile)},
+                                              {"C.pack", {}, pack ? "none" : "once"},
+                                              {"C.noise", {}, std::to_string(random() % 20)},
+                                              {"C.fixed", {}, "yes"}};
+            if (index % 3 != 0)
+                trace.push_back({"C.rare", {}, std::to_string(random() % 2)});
+            const double noise = 1 + 1e-3 * static_cast<double>(random() % 100);
+            add(trials, 0.02 * (1 << tile) * (pack ? 1.4 : 1) * noise, std::move(trace));
+        }
+        return trials;
+    }
+
+    static std::vector<std::uint8_t> maskOf(const TrialSet& trials,
+                                            const TrialFilter& filter = {}) {
+        std::vector<std::uint8_t> mask(trials.size());
+        filter.mark(trials, details().workload.flops, 0, mask);
+        return mask;
+    }
+
+    static KnobSurvey surveyOf(const TrialSet& trials, const TrialFilter& filter = {},
+                               RecordId current = 0) {
+        return {trials, maskOf(trials, filter), Speedometer::of(details().workload), current};
+    }
+
+    static std::vector<Mark> marksOf(const Figure& figure, const QString& name) {
+        const auto found = std::ranges::find(figure.series, name, &Series::name);
+        return found == figure.series.end() ? std::vector<Mark>() : found->marks;
+    }
+
+    static QList<QPointF> pointsOf(const Figure& figure, const QString& name) {
+        QList<QPointF> points;
+        for (const Mark& mark : marksOf(figure, name))
+            points << QPointF(mark.x, mark.y);
+        return points;
+    }
+
+private slots:
+    void progressFollowsTheBestInEachUnit() {
+        const TrialSet trials = timed({0.1, 0, 0.2, 0.05, 0.5});
+        const auto plot = [&](ProgressView view) {
+            return progressFigure(details(), trials, maskOf(trials, TrialFilter("id<5")),
+                                  {1.0, 0.02}, {}, view);
+        };
+        const Figure figure = plot({});
+        QCOMPARE(pointsOf(figure, "Best so far"), (QList<QPointF>{{1, 10}, {4, 20}, {5, 20}}));
+        QCOMPARE(pointsOf(figure, "Filtered out"), (QList<QPointF>{{5, 2}}));
+        QCOMPARE(marksOf(figure, "Failed").at(0).id, 2);
+        QStringList levels;
+        for (const Series& series : figure.series)
+            if (series.kind == Series::Kind::Levels)
+                levels << series.marks.at(0).text;
+        QCOMPARE(levels, (QStringList{"Roof (arithmetic) 100 GFLOP/s", "OpenBLAS 50.0 GFLOP/s",
+                                      "Untuned 1.00 GFLOP/s"}));
+        QCOMPARE(fittedRange(figure, Qt::Vertical).low, 0);
+        QCOMPARE(pointsOf(plot({Quantity::Time, true}), "Best"), (QList<QPointF>{{0.4, 0.05}}));
+        QCOMPARE(pointsOf(plot({Quantity::Gigabytes}), "Best"), (QList<QPointF>{{4, 0.02}}));
+    }
+
+    void anOverlayKeepsItsOwnWorkAndSaysWhatDiffers() {
+        OverlaidRun other{details(), timed({0.1, 0.1})};
+        other.details.run.id = 7;
+        other.details.workload.flops = 2e9;
+        other.details.target = {.id = 2, .description = "Another machine"};
+        const std::vector overlays{std::make_shared<const OverlaidRun>(other)};
+        const TrialSet trials = timed({0.1});
+        const Figure figure = progressFigure(details(), trials, maskOf(trials), {}, overlays, {});
+        const auto curve = std::ranges::find(figure.series, Ink::Run, &Series::ink);
+        QVERIFY(curve->name.startsWith("Run 7") && curve->name.contains("Another machine"));
+        QCOMPARE(pointsOf(figure, curve->name), (QList<QPointF>{{1, 20}, {2, 20}}));
+    }
+
+    void theRoofDependsOnWhereTheTensorsFit() {
+        RunDetails run = details();
+        QCOMPARE(ceilingOf(run)->seconds, 0.01);
+        run.workload.flops = 0;
+        QCOMPARE(ceilingOf(run)->cause(), "L3 bandwidth");
+        QCOMPARE(ceilingOf(run)->seconds, 2e-5);
+        QCOMPARE(resultOf(run, timed({1e-4})).value, "10.0 GB/s");
+        QCOMPARE(rooflineFigure(run, timed({1e-4}), {}).title, "Bandwidth");
+        run.machine->cold = true;
+        QCOMPARE(ceilingOf(run)->cause(), "memory bandwidth");
+        run.roof.reset();
+        QVERIFY(!rooflineFigure(run, timed({1e-4}), {}).placeholder.isEmpty());
+    }
+
+    void theSummaryHoldsTheBestAgainstEachYardstick() {
+        const TrialSet trials = timed({0.1, 0, 0.02});
+        QStringList values;
+        for (const Fact& fact : factsOf(details(), trials, {1.0, 0.03}))
+            values << fact.value;
+        QCOMPARE(values, (QStringList{"50%", "50.0×", "1.50×", "3 trials"}));
+        QCOMPARE(pointsOf(rooflineFigure(details(), trials, {}), "Best"),
+                 (QList<QPointF>{{1000, 50}}));
+        QCOMPARE(resultOf(details(), timed({0})).value, "No result");
+    }
+
+    void theOutlookGivesItsReason_data() {
+        using Answer = Outlook::Answer;
+        QTest::addColumn<int>("count");
+        QTest::addColumn<int>("bestAt");
+        QTest::addColumn<double>("best");
+        QTest::addColumn<Answer>("answer");
+        QTest::addColumn<QString>("reason");
+        QTest::newRow("just begun") << 5 << 3 << 0.04 << Answer::Unknown << "about 20 trials";
+        QTest::newRow("at the roof") << 5 << 3 << 0.0105 << Answer::Unlikely << "95% of the roof";
+        QTest::newRow("still rising")
+            << 200 << 190 << 0.04 << Answer::Likely << "50 of 200 trials gained 25%";
+        QTest::newRow("slowing") << 200 << 120 << 0.048 << Answer::Perhaps << "gained 4.2%";
+        QTest::newRow("short and flat") << 40 << 2 << 0.04 << Answer::Perhaps << "short search";
+        QTest::newRow("plateau") << 200 << 20 << 0.04 << Answer::Unlikely << "nothing faster";
+        QTest::newRow("past the roof") << 200 << 190 << 0.005 << Answer::Likely << "gained";
+    }
+
+    void theOutlookGivesItsReason() {
+        QFETCH(int, count);
+        QFETCH(int, bestAt);
+        QFETCH(double, best);
+        QFETCH(QString, reason);
+        std::vector<double> times(count, 0.05);
+        times[bestAt] = best;
+        const Outlook outlook = outlookOf(details(), timed(times));
+        QTEST(outlook.answer, "answer");
+        QVERIFY2(outlook.reason.contains(reason), qPrintable(outlook.reason));
+    }
+
+    void importanceCreditsCausesAndNotCompanions() {
+        const TrialSet trials = searched(300);
+        const std::vector<KnobImportance> ranking = importanceOf(trials, surveyOf(trials).passing);
+        QCOMPARE(ranking.size(), 5U);
+        QCOMPARE(ranking[0].knob, trials.knobNamed("C.tile"));
+        QCOMPARE(ranking[1].knob, trials.knobNamed("C.pack"));
+        QVERIFY(ranking[0].share > 0.85 && ranking[0].share + ranking[1].share <= 1);
+        QVERIFY(ranking[2].share < 0.01);
+        QCOMPARE(
+            std::ranges::find(ranking, trials.knobNamed("C.rare"), &KnobImportance::knob)->samples,
+            200);
+        const Figure within = importanceFigure(surveyOf(trials, TrialFilter("tile=8")));
+        QCOMPARE(within.y.categories.at(0), "C.pack");
+        QVERIFY(!importanceFigure(surveyOf(trials, TrialFilter("#3"))).placeholder.isEmpty());
+    }
+
+    void rankCorrelationHandlesTies() {
+        using Values = std::vector<double>;
+        QCOMPARE(rankCorrelation(Values{1, 2, 2, 9}, Values{1, 3, 2, 4}).value(),
+                 3 / std::sqrt(10.0));
+        QVERIFY(!rankCorrelation(Values{1, 1, 1}, Values{1, 2, 3}));
+        const TrialSet trials = searched(30);
+        QCOMPARE(predictionFigure(surveyOf(trials), Forecaster::CostModel).caption,
+                 "rank correlation 1.00, n = 30");
+        QCOMPARE(predictionFigure(surveyOf(trials), Forecaster::Formula).caption,
+                 "rank correlation -1.00, n = 30");
+    }
+
+    void stripsPutEachTrialInItsDecisionsLane() {
+        const TrialSet trials = searched(90);
+        const KnobStrips closed = knobStrips(surveyOf(trials), -1);
+        QCOMPARE(closed.strips.size(), 5U);
+        QCOMPARE(marksOf(closed.figure, "Slow to fast").size(), 4 * 90U + 60);
+        QCOMPARE(std::ranges::count(closed.figure.right.categories, "17 others"), 1);
+        const KnobStrips open = knobStrips(surveyOf(trials), trials.knobNamed("C.noise"));
+        const PlotAxis& lanes = open.figure.right;
+        for (const Mark& mark : marksOf(open.figure, "Slow to fast")) {
+            const KnobColumn& knob = trials.knobs().at(open.knobAt(mark.y));
+            const auto lane = std::ranges::find(lanes.places, mark.y) - lanes.places.begin();
+            QCOMPARE(lanes.categories.at(lane).toStdString(),
+                     knob.decisions.at(knob.codes[trials.rowOf(mark.id)]));
+            QVERIFY(mark.shade < 0.9 || trials[trials.rowOf(mark.id)].seconds < 0.025);
+        }
+    }
+
+    void aLongRunIsSampledWithoutLosingItsBestOrCurrentTrial() {
+        const TrialSet trials = searched(12000);
+        const KnobSurvey survey = surveyOf(trials, {}, 7777);
+        const std::vector<int> sample = survey.sample(survey.passing, 300);
+        QVERIFY(sample.size() > 150 && sample.size() < 350);
+        QCOMPARE(trials[sample.back()].seconds, trials[trials.bestRow()].seconds);
+        QCOMPARE(std::ranges::count(sample, 7776), 1);
+        QVERIFY(knobStrips(survey, -1).figure.caption.endsWith("trials drawn"));
+        QCOMPARE(knobStrips(survey, -1, PlotRange{5000, 5500}).figure.caption, "");
+    }
+
+    void brushesSetAndClearTheFilter() {
+        const TrialSet trials = searched(90);
+        const KnobSurvey survey = surveyOf(trials);
+        const ParallelCoordinates axes(survey, survey.knobs);
+        const QPointF reach(0.2, 0.05);
+        const QPointF from = axes.placeOf("C.tile", "16").value() + reach;
+        const TrialFilter filter =
+            axes.brushed({}, from, axes.placeOf("C.tile", "8").value() - reach);
+        QVERIFY(
+            (filter.region(trials) == decltype(KnobSurvey::restrictions){{"C.tile", {"8", "16"}}}));
+        QCOMPARE(marksOf(axes.figure(surveyOf(trials, filter), filter, -1), "Brush").size(), 2U);
+        QVERIFY(axes.brushed(filter, from, from + reach).isEmpty());
+
+        const TrialFilter fast = axes.brushed({}, {0, 0.8}, {0, 1.02});
+        const std::vector<int> passing = surveyOf(trials, fast).passing;
+        QVERIFY(std::ranges::count(passing, trials.bestRow()) == 1);
+        QVERIFY(std::ranges::all_of(passing, [&](int row) { return trials[row].seconds < 0.025; }));
+    }
+
+    void aSweepAddsDecisionsThatTheSearchNeverTook() {
+        const TrialSet trials = searched(30);
+        const Sweep sweep{.trial = 3,
+                          .knob = "C.tile",
+                          .points = {{"4", 3, 0.02, PairedRatio{}},
+                                     {"6", 40, 0.01, PairedRatio{0.5, 0.45, 0.55}},
+                                     {.decision = "32", .message = "too large"}}};
+        const Figure figure = decisionFigure(surveyOf(trials), trials.knobNamed("C.tile"), &sweep);
+        QCOMPARE(figure.y.categories, (std::vector<QString>{"4", "6", "8", "16", "32"}));
+        QCOMPARE(pointsOf(figure, "Swept from #3"), (QList<QPointF>{{50, 0}, {100, 1}}));
+        QCOMPARE(marksOf(figure, "Median").size(), 3U);
+        QCOMPARE(marksOf(figure, "No valid schedule").at(0).text, "too large");
+        QCOMPARE(sweepVerdict(sweep), "Swept C.tile: 6 takes 50.0% less time than trial #3.");
+    }
+};
+
+HONE_GUI_TEST(PlotModelsTest)
+
+} // namespace hone::gui
+
+#include "tst_plot_models.moc"

@@ -1,0 +1,180 @@
+#include "gui/models/yardstick_keeper.h"
+#include "gui/plots/plot.h"
+#include "tests/gui/support/test_registry.h"
+#include "tests/gui/support/window_fixture.h"
+
+#include <QComboBox>
+#include <QLabel>
+#include <QMenu>
+#include <QPushButton>
+#include <QTabWidget>
+
+namespace hone::gui {
+
+/// One user's way through the Summary, Progress and Knobs tabs; each step goes on from the last.
+class WatchSearchTest : public QObject {
+    Q_OBJECT
+
+    Workbench& workbench() { return m_fixture->workbench(); }
+
+    template <typename Widget>
+    Widget& visible(const QString& label) {
+        Widget* found = nullptr;
+        const auto search = [&] {
+            for (Widget* widget : m_fixture->window().findChildren<Widget*>())
+                if (widget->isVisible() && widget->isEnabled() &&
+                    (widget->accessibleName() == label || widget->property("text") == label))
+                    found = widget;
+            return found != nullptr;
+        };
+        if (!eventually(search))
+            qFatal("the window shows no '%s'", qPrintable(label));
+        return *found;
+    }
+
+    void press(const QString& label) {
+        QTest::mouseClick(&visible<QPushButton>(label), Qt::LeftButton);
+    }
+
+    Plot& knobView(int view, const QString& name) {
+        workbench().showTab(Tab::Knobs);
+        visible<QTabWidget>("Views of the knobs").setCurrentIndex(view);
+        QCoreApplication::processEvents();
+        return visible<Plot>(name);
+    }
+
+    static const Series* seriesOf(const Plot& plot, const QString& name) {
+        for (const Series& series : plot.figure().series)
+            if (series.name.startsWith(name) && !series.marks.empty())
+                return &series;
+        return nullptr;
+    }
+
+    static bool draws(const Plot& plot, const QString& name) {
+        return eventually([&] { return seriesOf(plot, name) != nullptr; });
+    }
+
+    /// From `from` to `to`, which makes a click if they are the same.
+    void drag(const Plot& plot, QPoint from, QPoint to) {
+        QWindow* window = m_fixture->window().windowHandle();
+        QTest::mousePress(window, Qt::LeftButton, {}, plot.mapTo(plot.window(), from));
+        QTest::mouseMove(window, plot.mapTo(plot.window(), to));
+        QTest::mouseRelease(window, Qt::LeftButton, {}, plot.mapTo(plot.window(), to));
+    }
+
+    /// Whether a click on the best trial's mark selects a trial that the tool tip there names.
+    bool clickSelects(const Plot& plot) {
+        workbench().selectTrial(0);
+        const RecordId best = workbench().trials()[workbench().trials().bestRow()].id;
+        if (!eventually([&] { return plot.positionOf(best).has_value(); }))
+            return false;
+        const QPoint place = *plot.positionOf(best);
+        const QString tip = plot.textAt(place);
+        drag(plot, place, place);
+        return tip.contains(QString("Trial #%1:").arg(workbench().selectedTrial()));
+    }
+
+    std::unique_ptr<WindowFixture> m_fixture;
+    RecordId m_firstRun = 0;
+
+private slots:
+    void initTestCase() {
+        m_fixture = std::make_unique<WindowFixture>();
+        QVERIFY(m_fixture->tune("matmul M=48 N=48 K=48", 24));
+        m_firstRun = workbench().run()->run.id;
+    }
+
+    void cleanupTestCase() { m_fixture.reset(); }
+
+    void summaryAndProgressShowTheResultBetweenItsYardsticks() {
+        workbench().showTab(Tab::Summary);
+        QVERIFY(eventually(
+            [&] { return m_fixture->find<QLabel>("certainty").text().contains("), re-timed"); }));
+        QVERIFY(m_fixture->settle());
+        if (YardstickKeeper::of(workbench()).canMeasure())
+            press("Time Yardsticks");
+        QVERIFY(draws(visible<Plot>("Roofline"), "Untuned"));
+        QVERIFY(clickSelects(visible<Plot>("Roofline")));
+
+        workbench().showTab(Tab::Progress);
+        Plot& progress = visible<Plot>("Progress plot");
+        QVERIFY(clickSelects(progress));
+        QTest::keyClick(&visible<QComboBox>("Quantity to plot"), Qt::Key_End);
+        QVERIFY(eventually([&] { return progress.figure().y.logarithmic; }));
+    }
+
+    void everyKnobViewSelectsTrials() {
+        Plot& history = knobView(0, "Knob history");
+        QVERIFY(clickSelects(history));
+        QVERIFY(clickSelects(knobView(1, "Parallel coordinates")));
+        QVERIFY(clickSelects(knobView(3, "Formula against measured")));
+        Plot& importance = knobView(2, "Knob importance");
+        QVERIFY(eventually([&] { return !importance.figure().y.categories.empty(); }));
+        const QPoint second = importance.pixelOf({1, 1});
+        drag(importance, second, second);
+        const Plot& decisions = visible<Plot>("Speed by decision");
+        QVERIFY(eventually(
+            [&] { return decisions.figure().title == importance.figure().y.categories[1]; }));
+    }
+
+    void aSweepTimesTheOtherDecisionsOfAKnob() {
+        workbench().selectTrial(0);
+        QVERIFY(m_fixture->settle());
+        const int knob = workbench().trials().knobNamed("C.register_tile");
+        auto& knobs = visible<QComboBox>("Knob");
+        knobs.setCurrentIndex(knob);
+        emit knobs.activated(knob);
+        knobView(0, "Knob history");
+        press("Sweep");
+        const Plot& decisions = visible<Plot>("Speed by decision");
+        QVERIFY(draws(decisions, "Swept from"));
+        QVERIFY(seriesOf(decisions, "Swept from")->marks.size() > 1);
+        QVERIFY(m_fixture->settle());
+        QCOMPARE(workbench().run()->run.id, m_firstRun);
+    }
+
+    void freezingHoldsAKnobAtTheCurrentDecision() {
+        press("Freeze");
+        const auto& trace = workbench().currentTrial()->record.trace;
+        const auto tile = std::ranges::find(trace, "C.register_tile", &DecisionRecord::knob);
+        QVERIFY(workbench().lab().restrictions().at(tile->knob) == Lab::Decisions{tile->decision});
+        press("Unfreeze");
+        QVERIFY(workbench().lab().restrictions().empty());
+    }
+
+    void aBrushFiltersAndSearchHereStaysInsideIt() {
+        Plot& parallel = knobView(1, "Parallel coordinates");
+        parallel.reveal({0, 0});
+        QCoreApplication::processEvents();
+        drag(parallel, parallel.pixelOf({1, 1.02}), parallel.pixelOf({1, 0.45}));
+        const auto region = workbench().filter().region(workbench().trials());
+        QCOMPARE(region.size(), 1U);
+        QVERIFY(workbench().passingCount() < workbench().trials().size());
+        QVERIFY(draws(parallel, "Brush"));
+
+        press("Search Here");
+        QVERIFY(eventually([&] {
+            return workbench().run()->run.id != m_firstRun && workbench().trials().size() > 0;
+        }));
+        const auto& [name, allowed] = *region.begin();
+        const TrialSet& trials = workbench().trials();
+        for (const std::string& decision : trials.knobs().at(trials.knobNamed(name)).decisions)
+            QVERIFY2(allowed.contains(decision), decision.c_str());
+    }
+
+    void anotherRunIsOverlaid() {
+        workbench().showTab(Tab::Progress);
+        QMenu* menu = visible<QPushButton>("Overlay Runs").menu();
+        menu->popup({});
+        QTest::mouseClick(menu, Qt::LeftButton, {},
+                          menu->actionGeometry(menu->actions().back()).center());
+        QVERIFY(draws(visible<Plot>("Progress plot"), QString("Run %1 (auto").arg(m_firstRun)));
+        QCOMPARE(m_fixture->warning(), "");
+    }
+};
+
+HONE_GUI_TEST(WatchSearchTest)
+
+} // namespace hone::gui
+
+#include "tst_watch_search.moc"
