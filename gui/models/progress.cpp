@@ -122,14 +122,12 @@ Figure progressFigure(const RunDetails& run, const TrialSet& trials,
 
 QString overlayName(const RunRecord& run, const WorkloadRecord& workload,
                     const TargetRecord& target, const RunDetails& current) {
-    QStringList traits;
-    if (const std::string policy = policyOf(run); !policy.empty())
-        traits << qt(policy) << QString("seed %1").arg(run.seed);
+    QStringList traits{methodOf(run), QString("seed %1").arg(run.seed)};
     if (workload.id != current.workload.id)
         traits << qt(describe(workload));
     if (target.id != current.target.id)
         traits << qt(target.description);
-    return titleOf(run) + (traits.empty() ? QString() : " (" + traits.join(", ") + ')');
+    return titleOf(run) + " (" + traits.join(", ") + ')';
 }
 
 QString whyNoTrials(const RunDetails* run, const TrialSet& trials) {

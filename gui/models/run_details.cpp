@@ -8,12 +8,8 @@
 
 namespace hone::gui {
 
-RunDetails loadRunDetails(Database& database, const RunSummary& summary) {
-    RunDetails details{.run = summary.run,
-                       .workload = database.workload(summary.run.workload),
-                       .target = database.target(summary.run.target)};
-    if (const RunOptions options = runOptionsOf(details.run); options.kind == RunKind::Tune)
-        details.policy = options.tune.policy;
+RunDetails taskDetailsOf(const WorkloadRecord& workload, const TargetRecord& target) {
+    RunDetails details{.workload = workload, .target = target};
     try {
         details.machine = targetFromJson(details.target.json);
         details.roof = roofOf(details.target);
@@ -23,6 +19,15 @@ RunDetails loadRunDetails(Database& database, const RunSummary& summary) {
     } catch (const Error&) {
         // The trials of a target or workload that this Hone cannot read can still be browsed.
     }
+    return details;
+}
+
+RunDetails loadRunDetails(Database& database, const RunSummary& summary) {
+    RunDetails details =
+        taskDetailsOf(database.workload(summary.run.workload), database.target(summary.run.target));
+    details.run = summary.run;
+    if (const RunOptions options = runOptionsOf(details.run); options.kind == RunKind::Tune)
+        details.policy = options.tune.policy;
     if (details.run.state != RunState::Running) {
         details.winner = summary.bestTrial;
         for (TuningRecord& best : database.topK(details.run.workload, details.run.target, 1))

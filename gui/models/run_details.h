@@ -23,6 +23,8 @@ struct RunDetails {
     bool operator==(const RunDetails&) const = default;
 };
 
+/// The part that all runs of a workload and target share.
+[[nodiscard]] RunDetails taskDetailsOf(const WorkloadRecord& workload, const TargetRecord& target);
 [[nodiscard]] RunDetails loadRunDetails(Database& database, const RunSummary& summary);
 
 /// Its name if it was given one, else "Run 12".

@@ -4,6 +4,8 @@
 
 #include <QString>
 
+#include <filesystem>
+
 namespace hone::gui {
 
 /// What to tune, on what, how and for how long.

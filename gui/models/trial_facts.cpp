@@ -3,6 +3,7 @@
 #include "db/error.h"
 #include "engine/export/c_text.h"
 #include "engine/search/queries.h"
+#include "gui/models/speed.h"
 #include "gui/models/text.h"
 
 namespace hone::gui {
@@ -12,26 +13,13 @@ namespace {
 constexpr double tellingDifference = 0.03;
 
 void addRoofShare(TrialFacts& facts, const LoadedTrial& trial, double seconds) {
-    const std::optional<Roof> roof = trial.replayed ? roofOf(trial.target) : std::nullopt;
-    if (!roof)
-        return;
-    const Target& target = trial.replayed->target;
-    const double bytes = trial.workload.bytes;
-    const auto fits = [&](Int size) { return !target.cold && bytes <= static_cast<double>(size); };
-    const double bandwidth = fits(target.l1Bytes * target.threads)   ? roof->l1BytesPerSecond
-                             : fits(target.l2Bytes * target.threads) ? roof->l2BytesPerSecond
-                             : fits(target.l3Bytes)                  ? roof->l3BytesPerSecond
-                                                                     : roof->memoryBytesPerSecond;
-    const double ofBandwidth = bytes / seconds / bandwidth;
-    const double ofPeak = gigaflops(trial.workload.flops, seconds) /
-                          peakGigaflops(*roof, trial.replayed->workload.program);
-    const double share = std::max(ofPeak, ofBandwidth);
-    if (!std::isfinite(share))
-        return;
-    facts.roofShare = share;
-    facts.roof = QString("%1% of the roof (%2)")
-                     .arg(100 * share, 0, 'f', 0)
-                     .arg(ofPeak >= ofBandwidth ? "arithmetic" : "bandwidth");
+    if (const std::optional<Ceiling> ceiling =
+            ceilingOf(taskDetailsOf(trial.workload, trial.target))) {
+        facts.roofShare = ceiling->seconds / seconds;
+        facts.roof = QString("%1% of the roof (%2)")
+                         .arg(100 * *facts.roofShare, 0, 'f', 0)
+                         .arg(ceiling->cause());
+    }
 }
 
 void addComparison(TrialFacts& facts, const TuningRecord& trial, const TuningRecord& baseline) {

@@ -12,3 +12,13 @@ foreach(source IN LISTS test_sources)
     add_test(NAME ${name} COMMAND gui_tests ${name})
     set_tests_properties(${name} PROPERTIES TIMEOUT 600 ENVIRONMENT QT_QPA_PLATFORM=offscreen)
 endforeach()
+
+foreach(program IN ITEMS bench_window take_pictures)
+    add_executable(${program} EXCLUDE_FROM_ALL ${program}.cpp)
+    target_link_libraries(${program} PRIVATE hone_gui_test_support)
+    set_target_properties(${program} PROPERTIES AUTOMOC OFF)
+endforeach()
+add_custom_target(workbench_pictures
+    COMMAND ${CMAKE_COMMAND} -E env QT_QPA_PLATFORM=offscreen $<TARGET_FILE:take_pictures>
+            ${PROJECT_SOURCE_DIR}/docs/images
+    VERBATIM)

@@ -1,0 +1,246 @@
+// Times the window on a run of 100,000 trials, and compares tuning in it with tuning without it.
+// Usage: bench_window [stalls | kernels]. docs/workbench.md describes the method.
+#include "engine/backend/cpu/host.h"
+#include "engine/search/import.h"
+#include "engine/search/session.h"
+#include "engine/space/estimate.h"
+#include "gui/models/run_queue.h"
+#include "gui/models/run_request.h"
+#include "gui/plots/plot.h"
+#include "tests/gui/support/made_up_runs.h"
+#include "tests/gui/support/window_fixture.h"
+
+#include <QApplication>
+#include <QElapsedTimer>
+#include <QLineEdit>
+#include <QTabWidget>
+#include <QTableView>
+#include <QTimer>
+#include <fmt/format.h>
+
+#include <thread>
+
+namespace hone::gui {
+namespace {
+
+constexpr int benchTrials = 100'000;
+constexpr const char* benchWorkload = "matmul M=512 N=512 K=512";
+
+/// Random walks of the real space, with times scattered about the formula's and 2% failures.
+class TrialMaker {
+public:
+    TrialMaker() {
+        const Workload workload = WindowFixture::requestFor(benchWorkload, 1).workload;
+        const Target target = hostTarget(1);
+        for (int walk = 0; walk < 500; ++walk) {
+            const Trace trace = complete(workload.program, target, {}, &m_random);
+            m_schedules.push_back({.trace = decisionRecordsOf(trace),
+                                   .estimate = estimateSeconds(trace.result(), target)});
+        }
+    }
+
+    TuningRecord next() {
+        TuningRecord trial = m_schedules[m_random() % m_schedules.size()];
+        trial.elapsedSeconds = m_elapsed += 0.05;
+        trial.prediction = *trial.estimate * m_scatter(m_random);
+        if (m_random() % 50 == 0) {
+            trial.status = TrialStatus::Timeout;
+            trial.message = "it ran for too long";
+        } else {
+            trial.seconds = *trial.prediction * m_scatter(m_random);
+            trial.samples.assign(16, *trial.seconds);
+        }
+        return trial;
+    }
+
+private:
+    std::mt19937_64 m_random{1};
+    std::lognormal_distribution<double> m_scatter{0, 0.1};
+    std::vector<TuningRecord> m_schedules;
+    double m_elapsed = 0;
+};
+
+/// The longest wait, in milliseconds, of a timer that asks for every fifth one during `activity`.
+double longestStall(const std::function<void()>& activity) {
+    QElapsedTimer clock;
+    qint64 longest = 0;
+    QTimer probe;
+    probe.setTimerType(Qt::PreciseTimer);
+    QObject::connect(&probe, &QTimer::timeout,
+                     [&] { longest = std::max(longest, clock.restart()); });
+    clock.start();
+    probe.start(5);
+    activity();
+    return static_cast<double>(std::max(longest, clock.elapsed()));
+}
+
+void filterTwice(WindowFixture& fixture) {
+    auto& field = fixture.find<QLineEdit>("filterText");
+    for (const char* text : {"block.k>=64 ok", ""}) {
+        field.setText(text);
+        QTest::keyClick(&field, Qt::Key_Return);
+        pass(std::chrono::milliseconds(350));
+    }
+}
+
+/// Drags along an axis of the parallel coordinates, or where they are hidden sets such a filter.
+void brush(WindowFixture& fixture) {
+    Workbench& workbench = fixture.workbench();
+    const KnobColumn& knob = workbench.trials().knobs().front();
+    const QList<Plot*> plots = fixture.window().findChildren<Plot*>();
+    const auto plot = std::ranges::find_if(plots, [](const Plot* one) {
+        return one->isVisible() && one->accessibleName() == "Parallel coordinates";
+    });
+    if (plot == plots.end()) {
+        workbench.setFilter(workbench.filter().withDecisions(knob.name, {knob.decisions.front()}));
+    } else {
+        QWindow* window = fixture.window().windowHandle();
+        const auto at = [&](double y) {
+            return (*plot)->mapTo(&fixture.window(), (*plot)->pixelOf({1, y}));
+        };
+        QTest::mousePress(window, Qt::LeftButton, {}, at(1.02));
+        for (const double y : {0.9, 0.7, 0.45}) {
+            QTest::mouseMove(window, at(y));
+            pass(std::chrono::milliseconds(20));
+        }
+        QTest::mouseRelease(window, Qt::LeftButton, {}, at(0.45));
+    }
+    pass(std::chrono::milliseconds(350));
+    if (workbench.filter().isEmpty())
+        qFatal("the brush set no filter");
+    workbench.setFilter({});
+    pass(std::chrono::milliseconds(250));
+}
+
+void reportStalls(WindowFixture& fixture) {
+    fmt::print("\nLongest stall of the event loop (ms)\n{:36}{:>8}{:>8}{:>11}{:>10}\n", "View",
+               "showing", "tuning", "filtering", "brushing");
+    auto& tabs = fixture.find<QTabWidget>("tabs");
+    for (int tab = 0; tab < tabs.count(); ++tab) {
+        auto* views = static_cast<Tab>(tab) == Tab::Knobs
+                          ? tabs.widget(tab)->findChild<QTabWidget*>()
+                          : nullptr;
+        for (int view = 0; view < (views ? views->count() : 1); ++view) {
+            const double showing = longestStall([&] {
+                tabs.setCurrentIndex(tab);
+                if (views)
+                    views->setCurrentIndex(view);
+                pass(std::chrono::milliseconds(400));
+            });
+            const double tuning = longestStall([] { pass(std::chrono::milliseconds(1600)); });
+            const double filtering = longestStall([&] { filterTwice(fixture); });
+            const double brushing = longestStall([&] { brush(fixture); });
+            const QString name = tabs.tabText(tab) + (views ? ": " + views->tabText(view) : "");
+            fmt::print("{:36}{:8}{:8}{:11}{:10}\n", name.toStdString(), showing, tuning, filtering,
+                       brushing);
+        }
+    }
+}
+
+void benchStalls() {
+    WindowFixture fixture;
+    Workbench& workbench = fixture.workbench();
+    const std::string path = fixture.pathOf("large.db").toStdString();
+    const auto database = openDatabase(path);
+    const RecordId run = beginMadeUpRun(*database, benchWorkload);
+    TrialMaker maker;
+    database->atomically([&] {
+        for (int trial = 0; trial < benchTrials; ++trial)
+            addMadeUpTrial(*database, run, maker.next());
+    });
+
+    QElapsedTimer clock;
+    clock.start();
+    workbench.open(path);
+    if (!eventually(
+            [&] { return workbench.trials().size() == benchTrials && workbench.currentTrial(); }))
+        qFatal("the run did not open");
+    fixture.window().repaint();
+    fmt::print("Opened {} trials of {} knobs in {} ms\n", benchTrials,
+               workbench.trials().knobs().size(), clock.elapsed());
+
+    // A real search keeps every core busy, while the run on show grows as fast as a search does.
+    RunRequest request = WindowFixture::requestFor("conv2d", benchTrials);
+    request.target = hostTarget();
+    RunQueue& queue = workbench.lab().queue();
+    queue.add(request);
+    if (!eventually([&] { return queue.progress().trials > 0; }))
+        qFatal("the search did not begin");
+    workbench.showRun(run);
+    const std::jthread feeder([&](const std::stop_token& stop) {
+        while (!stop.stop_requested()) {
+            addMadeUpTrial(*database, run, maker.next());
+            std::this_thread::sleep_for(std::chrono::milliseconds(50));
+        }
+    });
+    if (!eventually([&] { return workbench.trials().size() > benchTrials; }))
+        qFatal("the run does not grow");
+    workbench.setBaseline(workbench.trials()[0].id);
+    fixture.find<QTableView>("trials").sortByColumn(1, Qt::AscendingOrder);
+    reportStalls(fixture);
+    if (!queue.isSteerable())
+        qFatal("the search ended early");
+}
+
+/// The time of the winner found in the window over that of the one found without it.
+double compareWinners(std::uint64_t seed) {
+    RunRequest request{WindowFixture::requestFor(benchWorkload, 1).workload,
+                       hostTarget(),
+                       {.seconds = 6, .seed = seed}};
+    const WorkerOptions workers{.command = {HONE_EXECUTABLE, "worker"}};
+    const QTemporaryDir folder;
+    const std::string path = folder.filePath("headless.db").toStdString();
+    Session session = makeSession(path, workers);
+    RunOutcome headless;
+    const auto tuneHeadless = [&] {
+        headless = session.tune(request.workload, request.target, request.options);
+    };
+
+    if (seed % 2 == 0)
+        tuneHeadless();
+    WindowFixture fixture;
+    fixture.workbench().lab().queue().add(request);
+    if (!fixture.settle() || !fixture.workbench().currentTrial())
+        qFatal("the window found no kernel");
+    const RecordUid winner = fixture.workbench().currentTrial()->record.uid;
+    const int trials = fixture.workbench().trials().size();
+    if (seed % 2 != 0)
+        tuneHeadless();
+
+    const auto database = openDatabase(path);
+    importRecords(*database, fixture.workbench().path());
+    const double ratio =
+        session.compare(headless.result.value().id, database->findTrial(winner).value())
+            .value()
+            .ratio.value;
+    fmt::print("{:4}{:17}{:15}{:12.3f}\n", seed, headless.trials, trials, ratio);
+    return ratio;
+}
+
+void benchKernels() {
+    constexpr int pairs = 6;
+    fmt::print("\n{}\nSeed  Headless trials  Window trials  Time ratio\n", benchWorkload);
+    double logarithms = 0;
+    for (int seed = 0; seed < pairs; ++seed)
+        logarithms += std::log(compareWinners(seed));
+    fmt::print("Window over headless, geometric mean: {:.3f}\n", std::exp(logarithms / pairs));
+}
+
+} // namespace
+} // namespace hone::gui
+
+int main(int argc, char** argv) {
+    if (qEnvironmentVariableIsEmpty("DISPLAY") && qEnvironmentVariableIsEmpty("WAYLAND_DISPLAY"))
+        qputenv("QT_QPA_PLATFORM", "offscreen");
+    const QApplication application(argc, argv);
+    const QString part = QApplication::arguments().value(1);
+    if (!QStringList{"", "stalls", "kernels"}.contains(part)) {
+        qCritical("usage: bench_window [stalls | kernels]");
+        return 2;
+    }
+    if (part != "kernels")
+        hone::gui::benchStalls();
+    if (part != "stalls")
+        hone::gui::benchKernels();
+    return 0;
+}
