@@ -26,3 +26,6 @@ foreach(source IN LISTS test_sources)
     hone_add_test(${source})
 endforeach()
 add_subdirectory(gui)
+
+add_executable(bench_search EXCLUDE_FROM_ALL bench/search/attempt.cpp bench/search/bench_search.cpp)
+target_link_libraries(bench_search PRIVATE hone_test_support)

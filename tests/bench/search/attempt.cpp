@@ -15,6 +15,8 @@ constexpr int judgings = 5;
 constexpr double secondsPerKernel = 0.08;
 constexpr double callsPerKernel = 8;
 
+const WorkerOptions builtWorkers{.command = {HONE_EXECUTABLE, "worker"}};
+
 std::optional<RunSummary> finishedRun(Database& database, const Workload& workload,
                                       const TuneOptions& options) {
     for (const RunSummary& summary : database.runs()) {
@@ -40,7 +42,8 @@ std::optional<Int> Attempt::trialsToReach(double ratio) const {
 Attempt attempt(const std::filesystem::path& database, const Workload& workload,
                 const Target& target, const TuneOptions& options) {
     if (!finishedRun(*openDatabase(database), workload, options))
-        Session(database).tune(workload, target, options);
+        Session(database, makeWorkerBuilder(builtWorkers), makeWorkerRunner(builtWorkers))
+            .tune(workload, target, options);
     const auto store = openDatabase(database);
     const std::optional<RunSummary> run = finishedRun(*store, workload, options);
     if (!run || !run->bestTrial)
@@ -79,7 +82,7 @@ double judge(const Workload& workload, const Target& target,
         }
     }
     const MeasureTask task{workload.program, target};
-    const auto builds = makeWorkerBuilder()->build(task, schedules, {});
+    const auto builds = makeWorkerBuilder(builtWorkers)->build(task, schedules, {});
     std::map<std::string, std::size_t> placeOfCode;
     std::vector<TimedKernel> kernels;
     double budget = 0;
@@ -94,7 +97,8 @@ double judge(const Workload& workload, const Target& target,
     std::vector<std::vector<double>> relatives(kernels.size());
     double fastest = HUGE_VAL;
     for (int judging = 0; judging < judgings; ++judging) {
-        const auto times = makeWorkerRunner()->retime(task, kernels, budget, {}).value();
+        const auto times =
+            makeWorkerRunner(builtWorkers)->retime(task, kernels, budget, {}).value();
         std::vector<double> all(times.size());
         std::ranges::transform(times, all.begin(), &LeaderTime::relative);
         for (std::size_t at = 0; at < times.size(); ++at) {
