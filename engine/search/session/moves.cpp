@@ -4,6 +4,7 @@
 #include "engine/search/point.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace hone {
 namespace {
