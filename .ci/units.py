@@ -34,10 +34,6 @@ def with_includes(*sources: Path) -> list[Path]:
     return files
 
 
-def is_test_program(source: Path) -> bool:
-    return source.name.startswith("tst_")
-
-
 @cache
 def built_units() -> dict[Path, Unit]:
     """The unit in which the build compiles each source."""
@@ -56,6 +52,10 @@ def built_unit(source: Path) -> Unit:
     standard = "-std=c11" if source.suffix == ".c" else "-std=c++20"
     alone = Unit((source,), (standard, f"-I{ROOT}", f"-isystem{TOOLS}/include"))
     return built_units().get(source, alone)
+
+
+def is_test_program(source: Path) -> bool:
+    return source.name.startswith("tst_") and len(built_unit(source).sources) == 1
 
 
 def units_of(sources: list[Path]) -> list[Unit]:
@@ -78,7 +78,7 @@ def text_of(unit: Unit) -> str:
         return "".join(f'#include "{source}"\n' for source in unit.sources)
     # A namespace keeps each program's names and main() apart. Its headers must come before that.
     pattern = re.compile(r'^#include (?!.*\.moc").*\n', re.MULTILINE)
-    headers = {line: None for source in unit.sources for line in pattern.findall(source.read_text())}
+    headers = dict.fromkeys(pattern.findall("".join(file.read_text() for file in unit.sources)))
     programs = (f'namespace {source.stem} {{\n#include "{source}"\n}}\n' for source in unit.sources)
     return "".join([*headers, *programs])
 

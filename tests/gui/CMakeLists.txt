@@ -2,11 +2,13 @@ file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(hone_gui_test_support STATIC ${support_sources})
 target_link_libraries(hone_gui_test_support PUBLIC hone_test_support hone_gui)
 add_dependencies(hone_gui_test_support hone)
+hone_unite_folders(hone_gui_test_support)
 
 # One program holds all tests of the window, and CTest runs each file by itself.
 file(GLOB test_sources CONFIGURE_DEPENDS tst_*.cpp)
 add_executable(gui_tests gui_tests.cpp ${test_sources})
 target_link_libraries(gui_tests PRIVATE hone_gui_test_support)
+hone_unite_folders(gui_tests)
 foreach(source IN LISTS test_sources)
     cmake_path(GET source STEM name)
     add_test(NAME ${name} COMMAND gui_tests ${name})
