@@ -42,7 +42,10 @@ void MoveHistory::record(RecordId fromTrial, const Point& from, const Point& to,
             continue;
         KnobHistory& knob = m_knobs[setting.knob];
         const double cost = costOfOutcome(ratio);
-        knob.latest[setting.decision.name] = {fromTrial, cost};
+        // Of a decision's two variants from one trial, the better one speaks for it.
+        Outcome& latest = knob.latest[setting.decision.name];
+        if (latest.from != fromTrial || cost < latest.cost)
+            latest = {fromTrial, cost};
         knob.lossesInARow = cost < 0 ? 0 : knob.lossesInARow + 1;
         if (ratio && cost < 0)
             knob.latest[before->name] = {fromTrial, costOfOutcome(1 / *ratio)};

@@ -225,7 +225,8 @@ private slots:
     void continuesFromTrialsWithOtherKnobNames_data() { addPolicies({"auto", "descent"}); }
     void continuesFromTrialsWithOtherKnobNames() {
         QFETCH(QString, policy);
-        const History before = Searcher(policy, toySpace(10, {}, "old_")).search(toyTimer, 30);
+        const History before =
+            Searcher("exhaustive", toySpace(10, {}, "old_")).search(toyTimer, 30);
         Searcher searcher(policy, toySpace(10));
         for (const Observation& observation : before.observations)
             searcher->observe(observation);
