@@ -285,9 +285,13 @@ void Journal::replayRetiming(const Json& line) {
             leaders.push_back({*trial, figure});
     }
     if (!leaders.empty() && line.contains("challenged")) {
-        const TuningRecord first = m_index.tuningRecord(leaders.front().trial).value();
-        if (first.retiming >= time && first.retimed == leaders.front().figure)
+        const auto isKnown = [&](const RetimedTrial& leader) {
+            const TuningRecord trial = m_index.tuningRecord(leader.trial).value();
+            return trial.retiming >= time && trial.retimed == leader.figure;
+        };
+        if (std::ranges::all_of(leaders, isKnown))
             return; // The line is repeated.
+        const TuningRecord first = m_index.tuningRecord(leaders.front().trial).value();
         for (const TuningRecord& best : m_index.topK(first.workload, first.target, 1)) {
             time = std::max(time, best.retiming + 1);
             // Another branch's winner never met these leaders, so it stays among them.

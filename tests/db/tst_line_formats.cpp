@@ -42,6 +42,7 @@ RecordId tuneOnce(Database& database, double seconds, const std::string& workloa
 
 } // namespace
 
+// Qt 6.4's moc drops the slots that follow a raw string with unpaired quotes or braces.
 class LineFormatsTest : public QObject {
     Q_OBJECT
 
@@ -118,7 +119,7 @@ private slots:
             QTest::newRow(to.left(60).constData()) << from << to << reason << tuner;
         };
         row("", "words", "not JSON");
-        row("", R"({"format":"hone-log","run":{)", "cut off");
+        row("", "{\"format\":\"hone-log\",\"run\":{", "cut off");
         row("", "[1e999]", "too large");
         row("", QByteArray(99'999, '[') + QByteArray(99'999, ']'), "too deeply");
         row("", "17", "not a Hone record");
@@ -133,7 +134,7 @@ private slots:
         row(R"("status":)", R"("state":)", "'status' is missing");
         row(R"("samples":[])", R"("samples":["1"])", "'samples' is not a number");
         row(R"("seed":1)", R"("seed":-1)", "'seed' is not");
-        row(R"("uid":")", R"("uid":"x)", "'uid' is not");
+        row("\"uid\":\"", "\"uid\":\"x", "'uid' is not");
     }
     void logSkipsABadLine() {
         QFETCH(QByteArray, from);
@@ -213,7 +214,7 @@ private slots:
 
     void folderDropsALineThatACrashCutOff() {
         tuneOnce(*m_db, 2);
-        appendTo(records(), R"({"code_hash":"ab)");
+        appendTo(records(), "{\"code_hash\":\"ab");
         const auto other = openDatabase(path("base"));
         QCOMPARE(other->tasks().at(0).trials, 1);
         tuneOnce(*m_db, 1);
@@ -224,7 +225,7 @@ private slots:
         QTest::addColumn<QString>("line");
         QTest::addColumn<QString>("cause");
         QTest::newRow("conflict") << "<<<<<<< HEAD" << "merge conflict";
-        QTest::newRow("cut off") << R"({"version":1)" << "cut off";
+        QTest::newRow("cut off") << "{\"version\":1" << "cut off";
         QTest::newRow("newer") << R"({"version":2})" << "format version 2";
         QTest::newRow("unknown") << R"({"type":"song","version":1})" << "not known";
         QTest::newRow("orphan") << R"({"run":"0000000000000001","type":"run-deletion","version":1})"
