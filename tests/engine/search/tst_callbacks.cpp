@@ -12,6 +12,9 @@ using test::Bench;
 
 namespace {
 
+const std::string ansorLine =
+    R"({"i": [["f", "llvm"], [[], []]], "r": [[0.1], 0, 1, 1], "v": "v0.6"})";
+
 template <typename Call>
 MeasureCallback afterEachBatch(const std::string& name, Call call) {
     return {name, [call](const TaskScheduler&, const SearchTask& task, Batch& batch,
@@ -112,11 +115,7 @@ private slots:
         };
         const std::filesystem::path log = first.path.parent_path() / "trials.jsonl";
         tuneWith(first, {.trials = 12}, recordToFile(log));
-        writeFile(
-            log,
-            readTextFile(log) + "not a record\n" +
-                R"({"i": [["[\"f\"]", "llvm", [2, 64, 64, 0, 0, 0, 0, 0], "", 0, []], [[], []]], "r": [[0.1], 0, 1, 1], "v": "v0.6"})"
-                "\n");
+        writeFile(log, readTextFile(log) + "not a record\n" + ansorLine);
 
         Bench second;
         second.machine = first.machine;
