@@ -212,7 +212,9 @@ private slots:
         const KnobStrips closed = knobStrips(surveyOf(trials), -1);
         QCOMPARE(closed.strips.size(), 5U);
         QCOMPARE(marksOf(closed.figure, "Slow to fast").size(), 4 * 90U + 60);
-        QCOMPARE(std::ranges::count(closed.figure.right.categories, "17 others"), 1);
+        const std::size_t rare = trials.knobs()[trials.knobNamed("C.noise")].decisions.size() - 3;
+        QCOMPARE(std::ranges::count(closed.figure.right.categories, QString("%1 others").arg(rare)),
+                 1);
         const KnobStrips open = knobStrips(surveyOf(trials), trials.knobNamed("C.noise"));
         const PlotAxis& lanes = open.figure.right;
         for (const Mark& mark : marksOf(open.figure, "Slow to fast")) {

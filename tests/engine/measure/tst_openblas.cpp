@@ -64,7 +64,8 @@ private slots:
     void startsNoWorkerForAnotherWorkload() {
         const WorkerOptions broken{.command = {"false"}};
         QVERIFY(!timeOpenBlas({loadWorkload("softmax").program, hostTarget(1)}, broken));
-        const QString message = errorFrom([&] { (void)timeOpenBlas(cube("8"), broken); }).what();
+        const QString message =
+            test::errorFrom([&] { (void)timeOpenBlas(cube("8"), broken); }).what();
         QVERIFY2(message.contains("as a worker"), qPrintable(message));
     }
 };
