@@ -16,6 +16,7 @@
 namespace hone::cli {
 namespace {
 
+/// Stops at the first failure, so that `errno` still gives its cause.
 using DumpWriter = std::function<void(std::ostream&)>;
 
 std::vector<RunSummary> runsToDump(Database& database, const Arguments& arguments) {
@@ -106,7 +107,8 @@ void writeTrialsAsCsv(std::ostream& out, Database& database, const std::vector<R
         cells.resize(headings.size());
         for (const DecisionRecord& entry : record.trial.trace)
             cells[knobColumns.at(entry.knob)] = entry.decision;
-        out << csvLine(cells);
+        if (!(out << csvLine(cells)))
+            return;
     }
 }
 
@@ -156,8 +158,10 @@ Report dumpTrials(const Arguments& arguments) {
             writeTrialsAsCsv(out, *database, trials);
             return;
         }
-        for (const RecordId id : trials)
-            out << toLogLine(logRecordOf(*database, id)) << '\n';
+        for (const RecordId id : trials) {
+            if (!(out << toLogLine(logRecordOf(*database, id)) << '\n'))
+                return;
+        }
     };
     Json json;
     json["format"] = format;

@@ -1,11 +1,11 @@
-/// A database that an earlier Hone wrote must stay usable. These tests expect only that the fixture
+/// Whatever an earlier Hone stored must stay usable. These tests expect only that each fixture
 /// has finished runs, each with a trial that succeeded; ids, times and workloads are free.
 #include "engine/backend/cpu/host.h"
 #include "engine/ir/structure.h"
+#include "engine/search/import.h"
 #include "engine/search/queries.h"
 #include "tests/support/kernel_check.h"
 
-#include <QFile>
 #include <QTemporaryDir>
 #include <QTest>
 
@@ -14,17 +14,46 @@ using namespace hone;
 class DatabaseFixtureTest : public QObject {
     Q_OBJECT
 
-    QTemporaryDir m_folder;
+    std::optional<QTemporaryDir> m_folder;
     std::unique_ptr<Database> m_db;
 
 private slots:
-    void initTestCase() {
+    void initTestCase_data() {
+        QTest::addColumn<QString>("name");
+        QTest::addColumn<int>("trials");
+        QTest::addColumn<bool>("annotated");
+        QTest::newRow("database 1") << "database-v1.db" << 13 << false;
+        QTest::newRow("database 2") << "database-v2.db" << 5 << true;
+        QTest::newRow("folder 1") << "store-v1" << 5 << true;
+        QTest::newRow("log 1") << "log-v1.jsonl" << 5 << true;
+    }
+
+    void init() {
+        namespace fs = std::filesystem;
+        QFETCH_GLOBAL(QString, name);
+        const fs::path fixture = fs::path(HONE_FIXTURES) / name.toStdString();
+        m_db.reset();
         // Opening may upgrade a file, so the test opens a copy.
-        const QString copy = m_folder.filePath("hone.db");
-        QVERIFY(QFile::copy(HONE_FIXTURES "/database-v1.db", copy));
-        QVERIFY(QFile::setPermissions(copy, QFile::ReadOwner | QFile::WriteOwner));
-        m_db = openDatabase(copy.toStdString());
+        const fs::path copy = m_folder.emplace().filePath("copy").toStdString();
+        if (fixture.extension() == ".jsonl") {
+            QVERIFY(importRecords(copy, fixture).skipped.empty());
+        } else {
+            fs::copy(fixture, copy);
+            fs::permissions(copy, fs::perms::owner_write, fs::perm_options::add);
+        }
+        m_db = openDatabase(copy);
         QVERIFY(!m_db->tasks().empty());
+    }
+
+    void keepsAllTrialsAndAnnotations() {
+        QFETCH_GLOBAL(int, trials);
+        QFETCH_GLOBAL(bool, annotated);
+        QCOMPARE(std::ssize(trialIdsOf(*m_db, m_db->runs())), trials);
+        QCOMPARE(m_db->run(1).annotation,
+                 (annotated ? RunAnnotation{"first", "a note", true} : RunAnnotation{}));
+        const TuningRecord second = requireTrial(*m_db, 2);
+        QCOMPARE(second.userNote, annotated ? "mine" : "");
+        QCOMPARE(second.prediction.has_value(), annotated);
     }
 
     void readsItsRuns() {
