@@ -9,10 +9,19 @@ namespace {
 
 constexpr std::int64_t rememberedBytes = 4096;
 
-/// What a writer that died left behind. It was never committed, so the next writer removes it.
+/// What a writer that died left behind: a last line that is sound as far as it goes. It was never
+/// committed, so the next writer removes it.
 bool isCutOff(const LineReader& lines) {
-    return !lines.hasLineEnd() && lines.text().starts_with('{') &&
-           !nlohmann::json::accept(lines.text());
+    if (lines.hasLineEnd() || !lines.text().starts_with('{'))
+        return false;
+    try {
+        const auto whole = nlohmann::json::parse(lines.text());
+        return false;
+    } catch (const nlohmann::json::parse_error& error) {
+        return error.byte > lines.text().size();
+    } catch (const nlohmann::json::out_of_range&) {
+        return false;
+    }
 }
 
 void refuseConflictMarker(std::string_view line) {

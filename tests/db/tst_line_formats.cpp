@@ -221,6 +221,12 @@ private slots:
         QCOMPARE(other->tasks().at(0).trials, 2);
     }
 
+    void folderDoesNotTakeJoinedLinesForACrash() {
+        tuneOnce(*m_db, 2);
+        writeFile(records(), replaced(readTextFile(records()), "\n", "\r"));
+        QCOMPARE(errorFrom([&] { (void)openDatabase(path("base")); }).where().line, 1);
+    }
+
     void folderNamesABadLine_data() {
         QTest::addColumn<QString>("line");
         QTest::addColumn<QString>("cause");
