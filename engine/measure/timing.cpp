@@ -22,16 +22,6 @@ double costOf(double sample) {
     return std::max(sample, sampleSeconds);
 }
 
-/// The standard error of the median, from the median absolute deviation. A few samples can agree
-/// by luck, so it assumes some noise however well they do.
-double errorOfMedian(const std::vector<double>& ratios) {
-    const double middle = median(ratios);
-    std::vector<double> deviations;
-    for (const double ratio : ratios)
-        deviations.push_back(std::abs(ratio - middle));
-    return 1.25 * std::max(1.48 * median(deviations), 0.015) / std::sqrt(ratios.size());
-}
-
 /// Whether more pairs would be wasted. A likely winner gets the most: a false one misleads the
 /// search, and every later time is scaled by its own.
 bool isSettled(const std::vector<double>& ratios, double spentSeconds) {
@@ -101,6 +91,14 @@ double quantile(std::vector<double> values, double share) {
     const int below = static_cast<int>(place);
     return std::lerp(values[below], values[std::min(below + 1, countOf(values) - 1)],
                      place - below);
+}
+
+double errorOfMedian(const std::vector<double>& ratios) {
+    const double middle = median(ratios);
+    std::vector<double> deviations;
+    for (const double ratio : ratios)
+        deviations.push_back(std::abs(ratio - middle));
+    return 1.25 * std::max(1.48 * median(deviations), 0.015) / std::sqrt(ratios.size());
 }
 
 RunResult timeAlone(const Sampler& candidate, double firstSeconds) {

@@ -20,6 +20,10 @@ using Sampler = std::function<double()>;
 /// The value with `share` of the others below it, interpolated. Expects some values.
 [[nodiscard]] double quantile(std::vector<double> values, double share);
 
+/// The standard error of the median, from the median absolute deviation. A few samples can agree
+/// by luck, so it assumes some noise however well they do.
+[[nodiscard]] double errorOfMedian(const std::vector<double>& ratios);
+
 /// Times a kernel that has no rival yet. Its checked call took `firstSeconds`.
 [[nodiscard]] RunResult timeAlone(const Sampler& candidate, double firstSeconds);
 

@@ -42,7 +42,9 @@ Point::Point(std::span<const Trace::Entry> decisions) : key(stepsKey(decisions))
     for (const Trace::Entry& entry : decisions) {
         const bool early = entry.knob->options.size() > 1 &&
                            questions[stageOfKnob(entry.knob->name)]++ < earlyKnobsPerStage;
-        settings.push_back({entry.knob->name, entry.option().decision, early});
+        const Decision& decision = entry.option().decision;
+        settings.push_back({entry.knob->name, decision, early,
+                            &decision != &entry.knob->options.front().decision});
     }
 }
 
@@ -50,6 +52,15 @@ Assignment Point::wishes() const {
     Assignment wishes;
     for (const Setting& setting : settings)
         wishes.preferred[setting.knob] = setting.decision;
+    return wishes;
+}
+
+Assignment Point::departures() const {
+    Assignment wishes;
+    for (const Setting& setting : settings) {
+        if (setting.departs)
+            wishes.preferred[setting.knob] = setting.decision;
+    }
     return wishes;
 }
 
@@ -80,8 +91,8 @@ std::optional<Trace> walkTo(const SearchSpace& space, const Point& point) {
     return bySteps ? bySteps : byName;
 }
 
-std::optional<Trace> mutate(const SearchSpace& space, const Trace& trace, int changes,
-                            std::mt19937_64& random) {
+std::optional<Trace> mutate(const SearchSpace& space, const Trace& trace, Assignment wishes,
+                            int changes, std::mt19937_64& random) {
     std::vector<const Trace::Entry*> open;
     for (const Trace::Entry& entry : trace.entries()) {
         if (entry.knob->options.size() > 1 && !space.isFrozen(entry.knob->name))
@@ -89,7 +100,6 @@ std::optional<Trace> mutate(const SearchSpace& space, const Trace& trace, int ch
     }
     if (open.empty())
         return std::nullopt;
-    Assignment wishes = Point(trace.entries()).wishes();
     for (int change = 0; change < changes; ++change) {
         const Trace::Entry& entry = *open[draw(random, open.size())];
         const std::vector<Knob::Option>& options = entry.knob->options;

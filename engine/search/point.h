@@ -10,6 +10,7 @@ struct Point {
         Decision decision;
         /// Among the first real questions about its stage, which shape the later ones.
         bool early = false;
+        bool departs = false; ///< From the decision that the rules put first.
     };
     std::vector<Setting> settings;
     std::string key; ///< `stepsKey`.
@@ -18,6 +19,8 @@ struct Point {
 
     /// Prefers every decision.
     [[nodiscard]] Assignment wishes() const;
+    /// Prefers only those that depart, so that the rules fit the rest to whatever changes.
+    [[nodiscard]] Assignment departures() const;
     /// The decision for `knob`, or null.
     [[nodiscard]] const Decision* find(const std::string& knob) const;
     /// Equal for points that agree on their first early decisions.
@@ -36,8 +39,9 @@ struct Point {
     return random() % count;
 }
 
-/// `trace` with other decisions for up to `changes` knobs, drawn at random.
-[[nodiscard]] std::optional<Trace> mutate(const SearchSpace& space, const Trace& trace, int changes,
-                                          std::mt19937_64& random);
+/// The walk of `wishes` with other decisions than those of `trace` for up to `changes` of its
+/// knobs, drawn at random.
+[[nodiscard]] std::optional<Trace> mutate(const SearchSpace& space, const Trace& trace,
+                                          Assignment wishes, int changes, std::mt19937_64& random);
 
 } // namespace hone

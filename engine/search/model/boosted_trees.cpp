@@ -22,7 +22,7 @@ constexpr auto treeSettings = std::to_array<std::pair<const char*, const char*>>
     {"eta", "0.2"},
     {"lambda", "0.5"},
     {"min_child_weight", "0.3"},
-    {"colsample_bytree", "0.4"},
+    {"colsample_bytree", "0.7"},
     {"seed_per_iteration", "1"}, // Else the draws depend on what this thread has fitted before.
     {"nthread", "1"},
     {"verbosity", "0"},

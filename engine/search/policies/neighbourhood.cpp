@@ -35,22 +35,25 @@ double costOfOutcome(std::optional<double> ratio) {
 
 void MoveHistory::record(RecordId fromTrial, const Point& from, const Point& to,
                          std::optional<double> ratio) {
-    // Later differences may merely follow from the first.
-    for (const Point::Setting& setting : to.settings) {
+    const auto differs = [&](const Point::Setting& setting) {
         const Decision* before = from.find(setting.knob);
-        if (!before || before->name == setting.decision.name)
-            continue;
-        KnobHistory& knob = m_knobs[setting.knob];
-        const double cost = costOfOutcome(ratio);
-        // Of a decision's two variants from one trial, the better one speaks for it.
-        Outcome& latest = knob.latest[setting.decision.name];
-        if (latest.from != fromTrial || cost < latest.cost)
-            latest = {fromTrial, cost};
-        knob.lossesInARow = cost < 0 ? 0 : knob.lossesInARow + 1;
-        if (ratio && cost < 0)
-            knob.latest[before->name] = {fromTrial, costOfOutcome(1 / *ratio)};
+        return before && before->name != setting.decision.name;
+    };
+    // Later differences may merely follow from the first.
+    const auto moved = std::ranges::find_if(to.settings, differs);
+    if (moved == to.settings.end())
         return;
-    }
+    KnobHistory& knob = m_knobs[moved->knob];
+    const Outcome outcome{fromTrial, costOfOutcome(ratio)};
+    const auto [latest, isFirst] = knob.latest.try_emplace(moved->decision.name, outcome);
+    // They may also be to blame, so such a loss does not overrule what the decision showed before.
+    if (!isFirst && outcome.cost > latest->second.cost &&
+        std::ranges::count_if(to.settings, differs) > 1)
+        return;
+    latest->second = outcome;
+    knob.lossesInARow = outcome.cost < 0 ? 0 : knob.lossesInARow + 1;
+    if (ratio && outcome.cost < 0)
+        knob.latest[from.find(moved->knob)->name] = {fromTrial, costOfOutcome(1 / *ratio)};
 }
 
 double MoveHistory::cost(RecordId fromTrial, const std::string& knob,

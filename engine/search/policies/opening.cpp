@@ -3,25 +3,19 @@
 namespace hone {
 
 void Opening::suggest(const std::vector<Trace::Entry>& decisions) {
-    Suggestion& suggestion = m_suggestions.emplace_back();
-    for (const Trace::Entry& entry : decisions) {
-        const Knob::Option& option = entry.option();
-        suggestion.all.preferred[entry.knob->name] = option.decision;
-        if (&option != &entry.knob->options.front())
-            suggestion.departures.preferred[entry.knob->name] = option.decision;
-    }
+    m_suggestions.emplace_back(decisions);
     m_guessed = 0;
 }
 
 /// Where a winner agreed with the formula, the formula may know the new size better.
 std::deque<Assignment> Opening::guesses() const {
     std::deque<Assignment> guesses;
-    for (const Suggestion& suggestion : m_suggestions)
-        guesses.push_back(suggestion.all);
+    for (const Point& suggestion : m_suggestions)
+        guesses.push_back(suggestion.wishes());
     const auto second = guesses.begin() + (guesses.empty() ? 0 : 1);
     const auto formula = guesses.emplace(second);
     if (!m_suggestions.empty())
-        guesses.insert(formula, m_suggestions.front().departures);
+        guesses.insert(formula, m_suggestions.front().departures());
     return guesses;
 }
 

@@ -24,15 +24,9 @@ public:
     [[nodiscard]] const std::vector<RankedPoint>& ranked(Ledger& ledger);
 
 private:
-    /// A winner's decisions, and those of them that overruled the formula.
-    struct Suggestion {
-        Assignment all;
-        Assignment departures;
-    };
-
     [[nodiscard]] std::deque<Assignment> guesses() const;
 
-    std::vector<Suggestion> m_suggestions;
+    std::vector<Point> m_suggestions;
     std::size_t m_guessed = 0;
     std::vector<RankedPoint> m_ranked;
     std::deque<Point> m_openers;

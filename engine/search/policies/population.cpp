@@ -20,6 +20,8 @@ constexpr double doubtPerDecision = 0.025;
 constexpr double largestDoubt = 0.05;
 /// Trees predict alike for many traces, so a little noise decides among them.
 constexpr double predictionJitter = 0.015;
+/// Where the model sees no gain in a departure from the rules, the rules are more often right.
+constexpr double departureDoubt = 0.005;
 
 /// Each knob from either parent. Whole stages go together half of the time, since the knobs of one
 /// stage suit each other.
@@ -77,12 +79,16 @@ void Population::evolve(Ledger& ledger, std::size_t wanted) {
         std::vector<RankedPoint> children;
         const Parent& parent = parents[job];
         const std::optional<Trace> mother = walkTo(space, *parent.point);
-        for (int birth = 0; mother && birth < childrenPerParent; ++birth) {
+        if (!mother)
+            return children;
+        const Point genes(mother->entries());
+        for (int birth = 0; birth < childrenPerParent; ++birth) {
             const Point& father = *parents[draw(random, parents.size())].point;
             const std::optional<Trace> child =
                 birth == 0 && father.key != parent.point->key
-                    ? space.walk(crossOver(Point(mother->entries()), father, random))
-                    : mutate(space, *mother, 1 + birth % 3, random);
+                    ? space.walk(crossOver(genes, father, random))
+                    : mutate(space, *mother, birth % 2 == 0 ? genes.wishes() : genes.departures(),
+                             1 + birth / 3, random);
             if (child && !ledger.hasSeen(stepsKey(child->entries())))
                 children.emplace_back(space, *child, parent.trial);
         }
@@ -102,7 +108,8 @@ void Population::rank(Ledger& ledger) {
     const std::vector<double> seconds = ledger.predict(features);
     for (std::size_t at = 0; at < m_members.size(); ++at) {
         const double luck = static_cast<double>(draw(ledger.random(), 1000)) / 1000;
-        m_members[at].seconds = seconds[at] * (1 + predictionJitter * luck);
+        m_members[at].seconds = seconds[at] * (1 + predictionJitter * luck +
+                                               departureDoubt * m_members[at].departureCount());
     }
     sortDistinct(m_members);
     if (m_members.size() > mostMembers)

@@ -16,6 +16,7 @@ constexpr std::size_t fewestWalks = 200;
 constexpr std::size_t mostWalks = 2000;
 /// So many repeats in a row mean that a small space has shown all it has.
 constexpr int repeatLimit = 60;
+constexpr double departureCost = 0.015;
 constexpr std::size_t samplingJobs = 8;
 constexpr std::size_t climbCount = 6;
 /// A decision whose best estimate is this much worse than the best of all is not worth a trial.
@@ -28,9 +29,19 @@ class Survey {
 public:
     Survey(const SearchSpace& space, std::mt19937_64& random) : m_space(space), m_random(random) {}
 
-    std::vector<RankedPoint> sample(std::size_t walks) && {
-        for (int repeats = 0; walks > 0 && repeats < repeatLimit; --walks)
-            repeats = add(m_space.walk({}, &m_random)) ? 0 : repeats + 1;
+    /// The given walks, and then random ones: near `start`, and now and then anywhere.
+    std::vector<RankedPoint> sample(std::span<const Assignment> given, const Trace& start,
+                                    std::size_t walks) && {
+        for (const Assignment& wishes : given)
+            add(m_space.walk(wishes));
+        const Assignment departures = Point(start.entries()).departures();
+        for (int repeats = 0; walks > given.size() && repeats < repeatLimit; --walks) {
+            const int changes = static_cast<int>(walks % 3) + 1;
+            repeats = add(changes == 1 ? m_space.walk({}, &m_random)
+                                       : mutate(m_space, start, departures, changes, m_random))
+                          ? 0
+                          : repeats + 1;
+        }
         return std::move(m_points);
     }
 
@@ -40,7 +51,8 @@ public:
             return {};
         double topEstimate = m_points.back().seconds;
         for (int repeats = 0; walks > 0 && repeats < repeatLimit; --walks) {
-            std::optional<Trace> next = mutate(m_space, *top, 1, m_random);
+            std::optional<Trace> next =
+                mutate(m_space, *top, Point(top->entries()).departures(), 1, m_random);
             repeats = add(next) ? 0 : repeats + 1;
             if (m_points.back().seconds < topEstimate) {
                 top = std::move(next);
@@ -65,7 +77,28 @@ private:
     std::vector<RankedPoint> m_points;
 };
 
+/// Each other decision of each knob, the earlier knobs first.
+std::vector<Assignment> variationsOf(const Trace& trace) {
+    const Assignment departures = Point(trace.entries()).departures();
+    std::vector<Assignment> variations;
+    for (const Trace::Entry& entry : trace.entries()) {
+        for (const Knob::Option& option : entry.knob->options) {
+            if (option.decision.name != entry.decision)
+                variations.emplace_back(departures).preferred[entry.knob->name] = option.decision;
+        }
+    }
+    return variations;
+}
+
 } // namespace
+
+RankedPoint::RankedPoint(const SearchSpace& space, const Trace& trace, std::optional<RecordId> from)
+    : point(trace.entries()), features(space.features(trace)), parent(from),
+      seconds(features.estimate * (1 + departureCost * departureCount())) {}
+
+double RankedPoint::departureCount() const {
+    return static_cast<double>(std::ranges::count(point.settings, true, &Point::Setting::departs));
+}
 
 std::vector<RankedPoint> scout(std::size_t count, std::mt19937_64& random, const Scout& job) {
     const std::uint64_t seed = random();
@@ -107,8 +140,14 @@ std::vector<RankedPoint> rankSpace(const SearchSpace& space, const Trace& start,
         std::ranges::move(scout(jobs, random, job), std::back_inserter(points));
         sortDistinct(points);
     };
-    explore(samplingJobs, [&](std::size_t, std::mt19937_64& own) {
-        return Survey(space, own).sample(walks / 2 / samplingJobs);
+    const std::vector<Assignment> variations = variationsOf(start);
+    const std::size_t varied = std::min(variations.size(), walks / 2);
+    explore(samplingJobs, [&](std::size_t job, std::mt19937_64& own) {
+        const auto part = [&](std::size_t at) {
+            return variations.data() + varied * at / samplingJobs;
+        };
+        return Survey(space, own)
+            .sample({part(job), part(job + 1)}, start, walks / 2 / samplingJobs);
     });
     const std::vector<Point> feet = diverseFew(points, climbCount);
     explore(feet.size(), [&](std::size_t foot, std::mt19937_64& own) {

@@ -8,12 +8,13 @@ namespace hone {
 struct RankedPoint {
     Point point;
     Features features;
-    double seconds = 0; ///< The formula's, until a cost model revises it.
     std::optional<RecordId> parent;
+    double seconds = 0; ///< What it is ranked by.
 
-    RankedPoint(const SearchSpace& space, const Trace& trace, std::optional<RecordId> from = {})
-        : point(trace.entries()), features(space.features(trace)), seconds(features.estimate),
-          parent(from) {}
+    /// Ranked by the formula. That is blind to many knobs whose rules are not, so each departure
+    /// from the rules counts a little against the point.
+    RankedPoint(const SearchSpace& space, const Trace& trace, std::optional<RecordId> from = {});
+    [[nodiscard]] double departureCount() const;
 };
 
 /// Runs `count` jobs on all cores, each with a generator of its own that `random` seeds, and joins
@@ -25,7 +26,8 @@ using Scout = std::function<std::vector<RankedPoint>(std::size_t job, std::mt199
 /// Sorts by `seconds`, equal ones in their order, and keeps one point of each schedule.
 void sortDistinct(std::vector<RankedPoint>& points);
 
-/// Distinct points, best estimate first: `start`, random walks, and climbs from the best of those.
+/// Distinct points, best estimate first: `start`, its variations, random walks, and climbs
+/// from the best of those.
 /// The count shrinks as the knobs grow, and never depends on a clock.
 [[nodiscard]] std::vector<RankedPoint> rankSpace(const SearchSpace& space, const Trace& start,
                                                  std::mt19937_64& random);

@@ -19,6 +19,14 @@ constexpr double contendingRatio = 1.1;
 constexpr double largestDrift = 2;
 constexpr std::size_t roundSamples = 30;
 
+double ratioErrorOf(const RunResult& result) {
+    std::vector<double> ratios;
+    for (std::size_t at = 0; at < std::min(result.samples.size(), result.incumbentSamples.size());
+         ++at)
+        ratios.push_back(result.samples[at] / result.incumbentSamples[at]);
+    return ratios.empty() ? 0 : errorOfMedian(ratios);
+}
+
 } // namespace
 
 void ClockedTime::add(std::span<const double> samples) {
@@ -78,8 +86,11 @@ Placing Standings::place(const RunResult& result, const RunResult* confirmation)
     const Contender& old = m_leaders.front();
     const double clocked = std::min(quantile(result.samples, undisturbedShare),
                                     quantile(confirmation->samples, undisturbedShare));
-    return {std::min(clocked, old.timed.seconds / hair), old.score * credibleRatio(*confirmation),
-            true};
+    // Even that one had to be low. Only what its error cannot explain counts as a gain, or a run of
+    // lucky equals would make all earlier trials look slow.
+    const double gain =
+        std::min(1 / hair, credibleRatio(*confirmation) + ratioErrorOf(*confirmation));
+    return {std::min(clocked, old.timed.seconds / hair), old.score * gain, true};
 }
 
 Placing Standings::placeBehind(double seconds) const {

@@ -44,11 +44,15 @@ std::shared_ptr<const Knob> toyKnob(const std::string& name, int axis, int level
 SearchSpace toySpace(int levels, Pins pins = {}, const std::string& prefix = {}) {
     const Program program =
         parseWorkload("in X: f32[1]\nout Y[a: 1100, b: 1100, c: 1100, d: 1100] = X[0]").program;
+    std::vector<std::shared_ptr<const Knob>> knobs;
+    for (int axis = 0; axis < countOf(toyKnobs); ++axis)
+        knobs.push_back(toyKnob(prefix + toyKnobs.at(axis), axis, levels));
+    const auto narrowKnob = toyKnob(prefix + toyKnobs.back(), 3, 2);
     const auto walk = [=](const Assignment& wishes, std::mt19937_64* random) {
         Trace trace(program);
         for (int axis = 0; axis < countOf(toyKnobs); ++axis) {
             const bool narrow = axis == 3 && levelOf(trace, 0) == 1;
-            const auto knob = toyKnob(prefix + toyKnobs.at(axis), axis, narrow ? 2 : levels);
+            const auto& knob = narrow ? narrowKnob : knobs[axis];
             std::size_t index = random ? (*random)() % knob->options.size() : 0;
             if (const auto wish = wishes.preferred.find(knob->name); wish != wishes.preferred.end())
                 index = std::min(std::stoul(wish->second.name), knob->options.size()) - 1;
