@@ -82,6 +82,8 @@ QFrame* card() {
 
 void styleHeader(QHeaderView* header) {
     header->setProperty("flat", true);
+    if (QWidget* view = header->parentWidget())
+        view->setProperty("flat", true);
     header->setHighlightSections(false);
 }
 

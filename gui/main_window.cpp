@@ -66,8 +66,10 @@ MainWindow::MainWindow(const std::filesystem::path& database, const WorkerOption
     connectCommands(m_commands, m_workbench);
     connectFileCommands();
     connectOtherCommands();
-    if (!restoreGeometry(QSettings().value("geometry").toByteArray()))
-        resize(QSize(1480, 900).boundedTo(screen()->availableSize()));
+    if (!restoreGeometry(QSettings().value("geometry").toByteArray())) {
+        // With room for the frame.
+        resize(QSize(1480, 900).boundedTo(screen()->availableSize() - QSize(0, 32)));
+    }
 
     connect(&m_workbench, &Workbench::warned, m_banner, &Banner::showError);
     connect(&m_workbench, &Workbench::runChanged, this, &MainWindow::showPage);

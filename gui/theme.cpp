@@ -63,6 +63,7 @@ QToolButton:focus { border-color: @accent; }
 QPushButton { background: @button; border: 1px solid @border; border-radius: 4px; padding: 4px 12px; }
 QPushButton:hover { background: @hover; }
 QPushButton:pressed, QPushButton:checked { background: @selection; }
+QPushButton::menu-indicator { subcontrol-position: center right; left: -5px; }
 QPushButton:focus { border-color: @accent; }
 QPushButton:disabled { background: transparent; color: @disabled; }
 QPushButton[primary="true"]:enabled { background: @accent; border-color: @accent; color: @base; }
@@ -75,10 +76,11 @@ QTabBar::tab { background: transparent; color: @muted; padding: 6px 12px; border
 QTabBar::tab:hover { color: @text; }
 QTabBar::tab:selected { color: @text; border-bottom-color: @accent; }
 QTabBar::tab:selected:focus { background: @hover; }
-QDockWidget::title { background: @window; padding: 6px 8px; }
 QHeaderView[flat="true"] { background: @base; }
-QHeaderView[flat="true"]::section { background: @base; color: @muted; padding: 4px 6px; border: none;
+QHeaderView[flat="true"]::section { background: @base; color: @muted; padding: 4px 15px 4px 7px; border: none;
                                     border-bottom: 1px solid @border; }
+QAbstractItemView[flat="true"]::item { padding: 0 12px 0 7px; }
+QAbstractScrollArea::corner { background: transparent; border: none; }
 QScrollBar { background: transparent; }
 QScrollBar:vertical { width: 11px; }
 QScrollBar:horizontal { height: 11px; }

@@ -88,15 +88,15 @@ void Workspace::createDocks(const Commands& commands) {
     commands.runMenu->addActions(library->actions());
     m_detailTabs->setObjectName("details");
     m_detailTabs->setAccessibleName("Details of the run");
-    for (const char* title : {"Trials", "Problems", "Queue", "Log"})
-        m_detailTabs->addTab(title);
 
     m_library = makeDock("Library", library);
     m_inspector = makeDock("Inspector", new Inspector(m_workbench, commands));
-    m_details = makeDock(
-        "Trials", m_detailTabs,
-        {new TrialsPane(m_workbench, {commands.pin, commands.fork, commands.explain}),
-         makeProblemsPane(m_workbench), makeQueuePane(m_workbench), makeLogPane(m_workbench)});
+    auto* trials = new TrialsPane(m_workbench, {commands.pin, commands.fork, commands.explain});
+    m_details = makeDock("Trials", m_detailTabs,
+                         {{"Trials", trials, trials->tools()},
+                          makeProblemsPage(m_workbench),
+                          makeQueuePage(m_workbench),
+                          makeLogPage(m_workbench)});
     const std::initializer_list<std::pair<QDockWidget*, const char*>> docks{
         {m_library, "Ctrl+L"}, {m_inspector, "Ctrl+I"}, {m_details, "Ctrl+T"}};
     for (const auto& entry : docks) {

@@ -43,10 +43,12 @@ Status statusOf(RunQueue::Phase phase, const RunProgress& progress) {
 
     const QString count = progress.budgetTrials
                               ? QString("%1/%2").arg(progress.trials).arg(*progress.budgetTrials)
-                              : trialCountText(progress.trials);
-    Status status{.parts = {(phase == RunQueue::Phase::Paused ? "paused at " : "running ") + count,
-                            QString("%1 failed").arg(progress.failed)},
-                  .busy = true};
+                              : QString::number(progress.trials);
+    Status status{
+        .parts = {(phase == RunQueue::Phase::Paused ? "paused at trial " : "running trial ") +
+                      count,
+                  QString("%1 failed").arg(progress.failed)},
+        .busy = true};
     if (progress.noise)
         status.parts << QString("noise %1%").arg(100 * *progress.noise, 0, 'f', 1);
     double share = progress.budgetSeconds ? progress.seconds / *progress.budgetSeconds : 0;

@@ -133,6 +133,9 @@ Term termOf(std::string_view word) {
         term.number = figureOf(term);
     } else if (term.values.size() > 1 && term.test > Term::Test::Unequal) {
         throw Error(fmt::format("'{}' can compare with one value only", word));
+    } else if (term.values.size() > 1 && word.find('"') == std::string_view::npos) {
+        // "i,j" may be one decision.
+        term.values.emplace_back(word.substr(split + test->first.size()));
     }
     return term;
 }

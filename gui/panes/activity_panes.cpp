@@ -31,7 +31,7 @@ void listQueue(QStandardItemModel& model, const RunQueue& queue) {
 
 } // namespace
 
-QWidget* makeProblemsPane(Workbench& workbench) {
+DockPage makeProblemsPage(Workbench& workbench) {
     auto* model = new ProblemsModel(workbench);
     auto* table = new DataTable(model, "Problems");
     table->setEmptyText("No trial of this run has failed.");
@@ -45,10 +45,10 @@ QWidget* makeProblemsPane(Workbench& workbench) {
                          if (!selected.isEmpty())
                              workbench.selectTrial(model->trialAt(selected.front().top()));
                      });
-    return table;
+    return {"Problems", table};
 }
 
-QWidget* makeQueuePane(Workbench& workbench) {
+DockPage makeQueuePage(Workbench& workbench) {
     RunQueue& queue = workbench.lab().queue();
     auto* model = new QStandardItemModel;
     model->setHorizontalHeaderLabels({"State", "Workload", "Target", "Search"});
@@ -77,17 +77,14 @@ QWidget* makeQueuePane(Workbench& workbench) {
     auto* button = new QToolButton;
     button->setDefaultAction(remove);
     button->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
-    auto* pane = new QWidget;
-    auto* layout = new QVBoxLayout(pane);
-    layout->setContentsMargins(0, 1, 0, 0);
-    layout->setSpacing(1);
+    auto* tools = new QWidget;
+    auto* layout = new QHBoxLayout(tools);
+    layout->setContentsMargins({});
     layout->addWidget(button, 0, Qt::AlignRight);
-    layout->addWidget(table);
-    pane->setFocusProxy(table);
-    return pane;
+    return {"Queue", table, tools};
 }
 
-QWidget* makeLogPane(Workbench& workbench) {
+DockPage makeLogPage(Workbench& workbench) {
     auto* log = new QPlainTextEdit;
     log->setObjectName("log");
     log->setAccessibleName("Log");
@@ -104,7 +101,7 @@ QWidget* makeLogPane(Workbench& workbench) {
     QObject::connect(&workbench.lab().queue(), &RunQueue::noted, log, note);
     QObject::connect(&workbench, &Workbench::warned, log,
                      [note](const QString& message) { note("Warning: " + message); });
-    return log;
+    return {"Log", log};
 }
 
 } // namespace hone::gui

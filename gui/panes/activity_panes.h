@@ -1,19 +1,18 @@
 #pragma once
 /// The small panes that share the trials' dock.
-
-class QWidget;
+#include "gui/widgets/dock.h"
 
 namespace hone::gui {
 
 class Workbench;
 
 /// Failures by cause. A row selects its first trial.
-[[nodiscard]] QWidget* makeProblemsPane(Workbench& workbench);
+[[nodiscard]] DockPage makeProblemsPage(Workbench& workbench);
 
 /// The live search and those that wait, which can be removed.
-[[nodiscard]] QWidget* makeQueuePane(Workbench& workbench);
+[[nodiscard]] DockPage makeQueuePage(Workbench& workbench);
 
 /// What has happened since the window opened.
-[[nodiscard]] QWidget* makeLogPane(Workbench& workbench);
+[[nodiscard]] DockPage makeLogPage(Workbench& workbench);
 
 } // namespace hone::gui

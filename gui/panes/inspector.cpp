@@ -142,8 +142,8 @@ void Inspector::showDecisions(const TrialFacts& facts) {
         const QStringList cells{decision.knob, decision.decision, decision.baseline};
         for (int column = 0; column < cells.size(); ++column)
             item->setText(column, cells[column]);
-        item->setSizeHint(1, {fontMetrics().horizontalAdvance(decision.decision) + 12,
-                              fontMetrics().height() + 5});
+        item->setSizeHint(1, {fontMetrics().horizontalAdvance(decision.decision) + 26,
+                              fontMetrics().height() + 6});
         anyDiffers = anyDiffers || !decision.baseline.isEmpty();
     }
     m_decisions->setColumnHidden(2, !anyDiffers);

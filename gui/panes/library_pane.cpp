@@ -76,7 +76,7 @@ void LibraryPane::setUpTree() {
     m_tree->setModel(m_found);
     m_tree->setItemDelegate(new LibraryDelegate(this));
     m_tree->setHeaderHidden(true);
-    m_tree->setIndentation(12);
+    m_tree->setIndentation(14);
     m_tree->setFrameShape(QFrame::NoFrame);
     m_tree->setVerticalScrollMode(QAbstractItemView::ScrollPerPixel);
     m_tree->setContextMenuPolicy(Qt::CustomContextMenu);

@@ -33,14 +33,14 @@ TrialsPane::TrialsPane(Workbench& workbench, const QList<QAction*>& trialActions
         m_workbench.inform("Copied " + trialCountText(m_model->rowCount()));
     });
 
-    auto* bar = new QHBoxLayout;
-    bar->setContentsMargins(10, 1, 4, 1);
+    m_count->setAlignment(Qt::AlignRight | Qt::AlignVCenter);
+    auto* bar = new QHBoxLayout(m_tools);
+    bar->setContentsMargins({});
+    bar->setSpacing(12);
     bar->addWidget(m_count, 1);
     bar->addWidget(copy);
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins({});
-    layout->setSpacing(0);
-    layout->addLayout(bar);
     layout->addWidget(m_table);
     setFocusProxy(m_table);
 
@@ -116,7 +116,8 @@ void TrialsPane::showCount() {
 }
 
 void TrialsPane::fitColumns(int first) {
-    const QStringList widest{"0000000", "000 ms", "", "", "wrong output", "", "", "a short remark"};
+    const QStringList widest{"00000000",     "000 ms", "", "",
+                             "wrong output", "",       "", "a short remark"};
     const QFontMetrics metrics = fontMetrics();
     for (int column = first; column < m_model->columnCount(); ++column) {
         int width =

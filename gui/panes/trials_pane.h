@@ -17,6 +17,9 @@ public:
     /// `trialActions` join the table's context menu.
     TrialsPane(Workbench& workbench, const QList<QAction*>& trialActions);
 
+    /// The count and the copy button, which the caller places.
+    [[nodiscard]] QWidget* tools() const { return m_tools; }
+
 private:
     void keepRowsInView();
     void showSelection();
@@ -27,6 +30,7 @@ private:
     TrialTableModel* m_model;
     DataTable* m_table;
     QLabel* m_count;
+    QWidget* m_tools = new QWidget(this);
     QPersistentModelIndex m_top;
     bool m_following = false; ///< While the table takes the workbench's selection.
 };

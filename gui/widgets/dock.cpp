@@ -26,8 +26,7 @@ QDockWidget* dockWith(const QString& title, QWidget* heading, QWidget* pane) {
     auto* bar = new QWidget;
     auto* layout = new QHBoxLayout(bar);
     layout->setContentsMargins(0, 0, 4, 0);
-    layout->addWidget(heading);
-    layout->addStretch();
+    layout->addWidget(heading, 1);
     layout->addWidget(close);
     dock->setTitleBarWidget(bar);
     return dock;
@@ -43,17 +42,27 @@ QDockWidget* makeDock(const QString& title, QWidget* pane) {
     return dockWith(title, heading, pane);
 }
 
-QDockWidget* makeDock(const QString& title, QTabBar* tabs, const QList<QWidget*>& panes) {
+QDockWidget* makeDock(const QString& title, QTabBar* tabs, const QList<DockPage>& pages) {
     auto* stack = new QStackedWidget;
-    for (QWidget* pane : panes)
-        stack->addWidget(pane);
-    const auto show = [stack](int index) {
+    auto* tools = new QStackedWidget;
+    for (const DockPage& page : pages) {
+        tabs->addTab(page.title);
+        stack->addWidget(page.pane);
+        tools->addWidget(page.tools ? page.tools : new QWidget);
+    }
+    auto* heading = new QWidget;
+    auto* layout = new QHBoxLayout(heading);
+    layout->setContentsMargins({});
+    layout->addWidget(tabs);
+    layout->addWidget(tools, 1);
+    const auto show = [stack, tools](int index) {
+        tools->setCurrentIndex(index);
         stack->setCurrentIndex(index);
         stack->setFocusProxy(stack->currentWidget());
     };
     QObject::connect(tabs, &QTabBar::currentChanged, stack, show);
     show(0);
-    return dockWith(title, tabs, stack);
+    return dockWith(title, heading, stack);
 }
 
 void enterOrHide(QDockWidget* dock) {

@@ -5,11 +5,18 @@ class QTabBar;
 
 namespace hone::gui {
 
+/// One of several panes in a dock.
+struct DockPage {
+    QString title;
+    QWidget* pane = nullptr;
+    QWidget* tools = nullptr; ///< For the title bar while the pane is shown; may be null.
+};
+
 /// A dock with a slim title bar, by which it can be moved and closed.
 [[nodiscard]] QDockWidget* makeDock(const QString& title, QWidget* pane);
 /// The same for several panes, whose tabs stand in the title bar to save room.
 [[nodiscard]] QDockWidget* makeDock(const QString& title, QTabBar* tabs,
-                                    const QList<QWidget*>& panes);
+                                    const QList<DockPage>& pages);
 
 /// Shows `dock` and gives it the keyboard; if it has that already, hides it.
 void enterOrHide(QDockWidget* dock);

@@ -98,6 +98,14 @@ private slots:
         QCOMPARE(m_workbench->passingCount(), model.rowCount());
     }
 
+    void aDecisionMayHaveCommas() {
+        add(1e-3, "i,j");
+        add(1e-3, "j,i");
+        QVERIFY(catchUp());
+        m_workbench->setFilter(TrialFilter("tile=i,j"));
+        QCOMPARE(columnOf(TrialTableModel(*m_workbench), TrialTableModel::Id), "6");
+    }
+
     void aBadFilterNamesItsPlace() {
         for (const std::string word : {"time<3", "gflops>fast", "k>=", ">=4", "#x", "k<1,2"})
             QCOMPARE(test::errorFrom([&] { (void)TrialFilter("ok " + word); }).where().column, 4);
@@ -207,7 +215,7 @@ private slots:
                                    .budgetTrials = 2000,
                                    .noise = 0.011};
         QCOMPARE(statusOf(RunQueue::Phase::Searching, progress).parts.join(" | "),
-                 "running 400/2000 | 9 failed | noise 1.1% | about 40 s left");
+                 "running trial 400/2000 | 9 failed | noise 1.1% | about 40 s left");
     }
 
     void theCommandLineSurvivesAShell() {
