@@ -28,6 +28,8 @@ struct SearchCallback {
     /// Called once for each task, before its first proposal. Returns stored trials of the task
     /// that the search is to start from and not repeat; their `knobJson` is not read.
     std::function<std::vector<TuningRecord>(const SearchTask&, const Interruption&)> beforeSearch;
+    /// May be empty. Called now and then when a search comes back to the task from another.
+    std::function<void(const SearchTask&)> onReturn;
 };
 
 /// Every stored trial with the task's structure and target.
@@ -37,6 +39,7 @@ struct SearchCallback {
 /// Throws Error at once if the file cannot be read.
 [[nodiscard]] SearchCallback preloadFromLog(const std::filesystem::path& path);
 /// Has the winners of similar workloads tried first, and warms the model with their trials.
+/// The other tasks of the same search pass on their winners as they find them.
 [[nodiscard]] SearchCallback transferFromSimilar();
 
 /// Preload from the database, then transfer.

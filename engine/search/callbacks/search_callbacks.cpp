@@ -89,13 +89,15 @@ SearchCallback preloadFromLog(const std::filesystem::path& path) {
 }
 
 SearchCallback transferFromSimilar() {
-    return {"transfer", [](const SearchTask& task, const Interruption& interruption) {
-                if (suggestSimilarWinners(task.policy, task.database, task.workload, task.target) >
-                    0)
-                    warmFromSimilar(task.model, task.database, task.workload, task.target,
-                                    interruption);
-                return std::vector<TuningRecord>{};
-            }};
+    const auto suggest = [](const SearchTask& task) {
+        return suggestSimilarWinners(task.policy, task.database, task.workload, task.target);
+    };
+    const auto begin = [suggest](const SearchTask& task, const Interruption& interruption) {
+        if (suggest(task) > 0)
+            warmFromSimilar(task.model, task.database, task.workload, task.target, interruption);
+        return std::vector<TuningRecord>{};
+    };
+    return {"transfer", begin, suggest};
 }
 
 std::vector<SearchCallback> defaultSearchCallbacks() {

@@ -26,8 +26,8 @@ public:
     /// A run that already has trials counts on from them.
     Run(Context context, const RunStart& start);
 
-    /// Rebuilds the best of `earlier` as the leaders, and announces the start. Returns former
-    /// leaders whose check no longer counts, to be measured again.
+    /// Rebuilds the best of `earlier` as the leaders. Returns former leaders whose check no longer
+    /// counts, to be measured again.
     std::vector<Proposal> startFrom(std::span<const TuningRecord> earlier,
                                     const Interruption& interruption);
     /// What one of those trials has shown, if it still counts.

@@ -91,6 +91,7 @@ std::vector<Proposal> Run::startFrom(std::span<const TuningRecord> earlier,
     for (const TuningRecord& record : earlier)
         allowed.insert(record.id);
     std::vector<Proposal> stale = reviveLeaders(allowed, interruption);
+    m_outcome.start.preloaded = 0;
     for (const TuningRecord& record : earlier) {
         if (!m_history.stillCounts(record))
             continue;
@@ -101,7 +102,6 @@ std::vector<Proposal> Run::startFrom(std::span<const TuningRecord> earlier,
                                     scoreOfEarlier(record.id, *seconds));
     }
     m_scoreAtGain = bestScore().value_or(0);
-    notify(m_context.events.started, m_outcome.start);
     return stale;
 }
 

@@ -85,7 +85,8 @@ void SearchLoop::open() {
     }
     // The other tasks' references wait for their turns, so that the first trial comes soon.
     const std::optional<Roof> roof =
-        prepareTask(m_rig, m_tasks.front().measureTask(), m_budget.interruption());
+        prepareTask(m_rig, m_tasks.front().measureTask(),
+                    m_job.resumes ? Interruption{m_control.token()} : m_budget.interruption());
     if (!roof)
         return;
     m_database = openDatabase(m_rig.database);
@@ -169,7 +170,8 @@ bool SearchLoop::ready(std::size_t index) {
         contained(task, [&] { prepared = m_rig.runner.prepare(task.measureTask(), interruption); });
     if (!prepared)
         return false;
-    m_current = index;
+    if (std::exchange(m_current, index) != index && task.hasStarted())
+        task.noteReturn();
     if (!task.hasStarted()) {
         task.start(interruption);
         const RunOutcome& outcome = task.run().outcome();

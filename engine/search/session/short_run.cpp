@@ -21,6 +21,7 @@ std::pair<RunOutcome, Batch> perform(const Rig& rig, ShortRun plan, const RunEve
         // The earlier winner must be in the re-timing, or a new trial would replace it unseen.
         std::vector<Proposal> stale =
             run.startFrom(database->trialsOfTask(start.workload, start.target), {stop});
+        notify(events.started, run.outcome().start);
         run.measure(stale, {stop});
         const std::size_t wanted = plan.proposals.size();
         Batch batch = run.measure(plan.proposals, {stop});

@@ -6,7 +6,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
+#include <bit>
 #include <utility>
 
 namespace hone {
@@ -48,6 +48,7 @@ void TuningTask::open(Database& database, const Roof& roof, const std::string& g
     RunStart start;
     if (job.resumes) {
         const RunRecord run = database.run(job.resumes->runs.at(m_index));
+        m_unsettled = run.state != RunState::Finished && run.state != RunState::Stopped;
         database.reopenRun(run.id);
         start = {run.id, run.workload, run.target, roof};
     } else {
@@ -116,7 +117,17 @@ void TuningTask::start(const Interruption& interruption) {
     std::ranges::sort(earlier, {}, &TuningRecord::id);
     earlier.erase(std::ranges::unique(earlier, {}, &TuningRecord::id).begin(), earlier.end());
     m_waiting = run().startFrom(earlier, interruption);
+    notify(m_shared.events.started, run().outcome().start);
     learnFrom(earlier, interruption);
+}
+
+void TuningTask::noteReturn() {
+    // Ever more rarely, since the other tasks' winners change ever more rarely too.
+    if (!std::has_single_bit(++m_returns))
+        return;
+    const SearchTask task = view();
+    for (const SearchCallback& callback : m_shared.job.searchCallbacks)
+        shield(callback.name, [&] { notify(callback.onReturn, task); });
 }
 
 void TuningTask::learnFrom(std::span<const TuningRecord> earlier,
@@ -191,6 +202,9 @@ std::optional<std::string> TuningTask::end() const {
 void TuningTask::finish(RunState state, const std::string& reason, double retimingSeconds) {
     if (m_ended)
         return;
+    // Even with no budget left, the trials from before a kill get their re-timing.
+    if (const RunStart& start = run().outcome().start; m_unsettled && !run().bestScore())
+        run().startFrom(m_database->trialsOfTask(start.workload, start.target), {});
     const std::vector<RecordId> leaders = run().retime(retimingSeconds);
     if (state == RunState::Stopped || run().hasWinner()) {
         abandon(state, reason);

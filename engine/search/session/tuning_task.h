@@ -29,6 +29,8 @@ public:
     void storeOptions();
     /// Calls the search callbacks, and learns from the trials that they give.
     void start(const Interruption& interruption);
+    /// The search comes back to it from another task.
+    void noteReturn();
 
     /// Measures what is left of an earlier round, or else up to `limit` new proposals.
     [[nodiscard]] Batch measureRound(std::size_t limit, const Interruption& interruption,
@@ -71,6 +73,8 @@ private:
     std::vector<Proposal> m_waiting;
     std::set<std::string> m_warnings;
     double m_roundSeconds = 0;
+    unsigned m_returns = 0;
+    bool m_unsettled = false; ///< It resumes a run that never got to its re-timing.
     bool m_started = false;
     bool m_exhausted = false;
     bool m_ended = false;

@@ -207,13 +207,17 @@ private slots:
         QCOMPARE(bench.run(2).state, RunState::Finished);
     }
 
-    void aResumedRunHasOnlyTheTimeThatIsLeft() {
+    void aRunKilledWithNoTimeLeftOnlyGetsItsRetiming() {
         Bench bench;
-        const RunControl control;
-        bench.tune({.seconds = 1000}, atTrial(2, [&] { control.stop(); }), control);
-        openDatabase(bench.path)->finishRun(1, RunState::Stopped, "", 999.9);
-        bench.session.resume(1);
-        QCOMPARE(openDatabase(bench.path)->trialsOfRun(1, 0).size(), 2U);
+        bench.machine.trueSeconds = [](int kernel) { return kernel == 2 ? 1e-3 : 2e-3; };
+        bench.tune({.trials = 1});
+        QVERIFY(bench.session.begin(bench.job({.seconds = 1000, .batch = 3, .policy = "random"}))
+                    ->nextRound());
+        openDatabase(bench.path)->finishRun(2, RunState::Interrupted, "", 999.9);
+        const RunOutcome outcome = bench.session.resume(2).tasks.at(0).run;
+        QCOMPARE(outcome.reason, "the time budget is spent");
+        QCOMPARE(outcome.trials, 3);
+        QCOMPARE(bench.best(), 3);
     }
 
     void refusesToResumeWhatItCannot() {
@@ -282,6 +286,18 @@ private slots:
             total += task.weight * bench.trueSeconds(run.result.value().id);
         QCOMPARE(outcome.totalSeconds().value(), total);
         QCOMPARE(outcome.totalCurve().back().kernelSeconds, total);
+    }
+
+    void aTaskHearsOfTheOthersWhenItsTurnComesBack() {
+        Bench bench;
+        TuneJob job =
+            jobOfSizes(bench, {8, 16}, {.trials = 10, .batch = 1, .scheduler = "round-robin"});
+        std::vector<std::size_t> returns;
+        job.searchCallbacks.front().onReturn = [&](const SearchTask& task) {
+            returns.push_back(task.index);
+        };
+        bench.session.tune(job);
+        QCOMPARE(returns, (std::vector<std::size_t>{0, 1, 0, 1, 0, 1}));
     }
 
     void aTaskThatCannotBeCheckedLeavesTheOthersGoing() {

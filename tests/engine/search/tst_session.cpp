@@ -95,7 +95,7 @@ private slots:
         Bench bench;
         bench.machine.trueSeconds = [](int) { return 1e-3; };
         bench.machine.luck = [](int turn) { return turn % 8 < 3 ? 0.97 : 1.01; };
-        const RunOutcome outcome = bench.tune({.trials = 100});
+        const RunOutcome outcome = bench.tune({.trials = 100, .policy = "descent"});
         QVERIFY(outcome.curve.size() > 10);
         QVERIFY(outcome.curve.back().kernelSeconds > 0.99e-3);
     }
@@ -212,7 +212,7 @@ private slots:
 
     void stopsEarlyOrOnAPlateau() {
         QCOMPARE(Bench().tune({.earlyStop = 9}).trials, 10);
-        QVERIFY(Bench().tune({}).reason.starts_with("a plateau"));
+        QVERIFY(Bench().tune({.policy = "descent"}).reason.starts_with("a plateau"));
     }
 
     void aPinnedRunHasItsOwnWinnerAndKeepsTheBest() {
