@@ -9,6 +9,11 @@
 namespace hone::gui {
 namespace {
 
+/// How far a machine's speed may drift between two moments.
+constexpr double driftFactor = 2;
+/// A paired interval this wide means that something else was running.
+constexpr double busyWidth = 1.25;
+
 QString hashed(RecordId trial) {
     return '#' + QString::number(trial);
 }
@@ -29,12 +34,17 @@ QString signedPercent(double ratio) {
     return QString("%1%2%").arg(ratio < 1 ? "−" : "+").arg(std::abs(ratio - 1) * 100, 0, 'f', 1);
 }
 
-Assessment verdictOn(const PairedRatio& ratio, RecordId first, RecordId second, QString detail) {
-    const Verdict verdict = ratio.verdict();
+Assessment verdictOn(Verdict verdict, RecordId first, RecordId second, QString detail) {
     const QString headline = verdict == Verdict::Faster   ? QObject::tr("▲ %1 is faster than %2")
                              : verdict == Verdict::Slower ? QObject::tr("▼ %1 is slower than %2")
                                                           : QObject::tr("≈ Cannot tell %1 from %2");
     return {verdict, headline.arg(hashed(second), hashed(first)), std::move(detail), true};
+}
+
+bool isFarFaster(const TuningRecord& fast, const TuningRecord& slow) {
+    return *reportedSeconds(fast) * driftFactor <= *reportedSeconds(slow) &&
+           (fast.samples.empty() || slow.samples.empty() ||
+            std::ranges::max(fast.samples) < std::ranges::min(slow.samples));
 }
 
 std::optional<Assessment> whyIncomparable(const TuningRecord& first, const TuningRecord& second) {
@@ -114,22 +124,27 @@ Assessment assess(const TuningRecord& first, const TuningRecord& second,
                 .canBeTimed = true};
     if (paired) {
         const PairedRatio& ratio = paired->ratio;
-        return verdictOn(
-            ratio, first.id, second.id,
+        QString detail =
             QObject::tr("Side by side it takes %1 (95% interval %2 to %3): %4 against %5.")
                 .arg(ratioText(ratio.value), signedPercent(ratio.low), signedPercent(ratio.high),
-                     timeText(paired->second.seconds), timeText(paired->first.seconds)));
+                     timeText(paired->second.seconds), timeText(paired->first.seconds));
+        if (ratio.high > busyWidth * ratio.low)
+            detail += QObject::tr(" The machine was busy, so time them again when it is quiet.");
+        return verdictOn(ratio.verdict(), first.id, second.id, detail);
     }
-    const double ratio = *reportedSeconds(second) / *reportedSeconds(first);
-    const PairedRatio drifting{ratio, ratio / driftFactor, ratio * driftFactor};
+    const Verdict verdict = isFarFaster(second, first)   ? Verdict::Faster
+                            : isFarFaster(first, second) ? Verdict::Slower
+                                                         : Verdict::CannotTell;
     const QString evidence =
-        drifting.verdict() == Verdict::CannotTell
-            ? QObject::tr("It took %1, %2 against %3, but at another moment, and a machine's speed "
-                          "can drift that far. Time them side by side.")
-            : QObject::tr("It took %1, %2 against %3. That is more than a machine's speed drifts.");
-    return verdictOn(drifting, first.id, second.id,
-                     evidence.arg(ratioText(ratio), timeText(*reportedSeconds(second)),
-                                  timeText(*reportedSeconds(first))));
+        verdict == Verdict::CannotTell
+            ? QObject::tr("It took %1, %2 against %3, but at another moment. Time them side by "
+                          "side to be sure.")
+            : QObject::tr(
+                  "It took %1, %2 against %3: at another moment, but too far apart for noise.");
+    const double before = *reportedSeconds(first);
+    const double after = *reportedSeconds(second);
+    return verdictOn(verdict, first.id, second.id,
+                     evidence.arg(ratioText(after / before), timeText(after), timeText(before)));
 }
 
 Figure samplesFigure(const TuningRecord& first, const TuningRecord& second,
@@ -181,7 +196,7 @@ Figure waterfallFigure(const Explanation& explanation) {
     Series links{
         .kind = Series::Kind::Segments, .ink = Ink::Muted, .dash = Dash::Dotted, .size = 1};
     // A step too small for a bar still has a dot to click.
-    Series ends{.ink = Ink::Text};
+    Series ends{.ink = Ink::Text, .size = 5};
     const auto addBar = [&](const QString& label, const QString& effect, Ink ink, Mark bar) {
         const auto row = static_cast<double>(figure.y.categories.size());
         figure.y.categories.push_back(label);
@@ -257,7 +272,9 @@ QVariant DifferenceModel::data(const QModelIndex& index, int role) const {
 QVariant DifferenceModel::headerData(int section, Qt::Orientation orientation, int role) const {
     if (orientation != Qt::Horizontal || role != Qt::DisplayRole)
         return {};
-    return QStringList{tr("Knob"), hashed(m_trials.first), hashed(m_trials.second)}.value(section);
+    return QStringList{tr("Knob"), tr("Baseline %1").arg(hashed(m_trials.first)),
+                       tr("Current %1").arg(hashed(m_trials.second))}
+        .value(section);
 }
 
 } // namespace hone::gui

@@ -7,9 +7,6 @@
 
 namespace hone::gui {
 
-/// Times taken at different moments must differ by this factor to count.
-inline constexpr double driftFactor = 1.5;
-
 struct Assessment {
     Verdict verdict = Verdict::CannotTell;
     QString headline;        ///< Begins with a sign, so that the verdict needs no colour.
@@ -17,7 +14,8 @@ struct Assessment {
     bool canBeTimed = false; ///< Whether both are valid, and of one workload and target.
 };
 
-/// How `second` fares against `first`: by `paired` if they were timed side by side, else as stored.
+/// How `second` fares against `first`, by `paired` if they were timed side by side. Stored times
+/// decide only if they lie far apart and no samples overlap.
 [[nodiscard]] Assessment assess(const TuningRecord& first, const TuningRecord& second,
                                 const std::optional<Comparison>& paired);
 

@@ -17,6 +17,11 @@ std::string withoutCustomMark(const std::string& decision) {
     return decision.substr(0, decision.find(customMark));
 }
 
+/// The decision of a step without a label is the step itself.
+bool isLabelled(const Trace::Entry& entry) {
+    return !entry.knob->name.starts_with("step.");
+}
+
 bool hasEntry(const Trace& trace, const Trace::Entry& wanted) {
     return std::ranges::any_of(trace.entries(), [&](const Trace::Entry& entry) {
         return entry.knob->name == wanted.knob->name && entry.decision == wanted.decision &&
@@ -32,6 +37,15 @@ Trace::Entry markedCustom(const Trace::Entry& entry) {
     const std::uint64_t hash = stableHash(knobToJsonText(knob));
     name += std::string(customMark) + QString::number(hash, 16).right(6).toStdString();
     return {std::make_shared<const Knob>(knob), name};
+}
+
+/// In the whole program an axis has more loops than the one that a split adds.
+Step namingItsLoop(Step step) {
+    if (step.name == "split") {
+        const auto [stage, axis] = std::get<AxisRef>(step.arguments[0]);
+        step.arguments = {LoopRef{stage, axis, std::get<Int>(step.arguments[1])}};
+    }
+    return step;
 }
 
 } // namespace
@@ -50,8 +64,12 @@ void ScheduleDraft::setText(const QString& text) {
 
 void ScheduleDraft::followLabels() {
     Assignment labels;
-    for (const Trace::Entry& entry : m_reading.trace->entries())
-        labels.preferred[entry.knob->name] = {withoutCustomMark(entry.decision)};
+    for (const Trace::Entry& entry : m_reading.trace->entries()) {
+        if (isLabelled(entry))
+            labels.preferred[entry.knob->name] = {withoutCustomMark(entry.decision)};
+    }
+    if (std::exchange(m_labels, labels.preferred) == labels.preferred)
+        return;
     try {
         m_generated = complete(m_parent->trace.input(), m_parent->target, labels);
     } catch (const Error&) {
@@ -91,7 +109,7 @@ ScheduleDraft::Nest ScheduleDraft::nestAt(int line) const {
     }
     const Program& whole = programAfter(std::ssize(steps));
     for (int next = line + 1; step != steps.end() && step->place.line == next; ++step, ++next)
-        light(step->step, whole, whole);
+        light(namingItsLoop(step->step), whole, whole);
     nest.text = qt(printNest(whole));
     if (error())
         nest.afterLine = steps.empty() ? 1 : steps.back().place.line;
@@ -107,9 +125,8 @@ std::optional<Trial> ScheduleDraft::edited() const {
         return trial;
     trial.trace = Trace(m_generated.input());
     for (const Trace::Entry& read : m_reading.trace->entries()) {
-        // The decision of a step without a label is the step itself.
-        const bool isTrue = read.knob->name.starts_with("step.") || hasEntry(m_generated, read) ||
-                            hasEntry(m_parent->trace, read);
+        const bool isTrue =
+            !isLabelled(read) || hasEntry(m_generated, read) || hasEntry(m_parent->trace, read);
         const Trace::Entry entry = isTrue ? read : markedCustom(read);
         trial.trace.add(entry.knob, entry.decision);
     }

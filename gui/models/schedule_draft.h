@@ -5,6 +5,8 @@
 #include <QList>
 #include <QString>
 
+#include <map>
+
 namespace hone::gui {
 
 /// Schedule text for the workload and target of a trial, and all that follows from it. The text is
@@ -49,6 +51,7 @@ private:
     std::shared_ptr<const Trial> m_parent;
     QString m_text;
     ScheduleReading m_reading;
+    std::optional<std::map<std::string, Decision>> m_labels; ///< Behind `m_generated`.
     Trace m_generated;
     QString m_knobText;
 };

@@ -13,12 +13,12 @@ namespace {
 QRegularExpression skippedIn(Syntax syntax) {
     QString pattern = R"(^\s+)";
     if (syntax == Syntax::Loops)
-        pattern += R"(|\b(?:[ipr]|tile)\K\d+\b(?![.:]\d))";
+        pattern += R"(|\b(?:[ipr]|tile)\K\d+\b)";
     if (syntax == Syntax::LlvmIr)
         pattern += R"(|[%#!]\K\d+|^\d+(?=:)|[%@][A-Za-z_.]+\K\d[\d.]*|^[A-Za-z_.]+\K\d+(?=:))"
                    R"(|\s*; preds.*)";
     if (syntax == Syntax::Assembly) // Of x86, then of AArch64, then labels.
-        pattern += R"(|%(?:[xyz]mm|k)\K\d+|%\K(?:[re](?:[abcd]x|[sd]i|bp)|r\d+[dwb]?)\b)"
+        pattern += R"(|%(?:[xyz]mm|k)\K\d+|%\K(?:[re]?(?:[abcd][xl]|[sd]il?|bpl?)|r\d+[dwb]?)\b)"
                    R"(|\b[xwvqsd]\K\d+\b|(?:\.L[A-Za-z_]+|\btile|\btask)\K\d[\d_]*)";
     return QRegularExpression(pattern);
 }
@@ -124,10 +124,6 @@ struct SideWriter {
 };
 
 } // namespace
-
-bool hasNumbering(Syntax syntax) {
-    return skippedIn(syntax) != skippedIn(Syntax::Plain);
-}
 
 TextDiff diffTexts(const QString& first, const QString& second, Syntax numbered) {
     using Kind = RowMark::Kind;

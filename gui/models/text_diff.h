@@ -18,9 +18,6 @@ struct TextDiff {
     std::vector<int> differences; ///< The row, from 1, at which each run of unlike rows begins.
 };
 
-/// Whether that language numbers its registers, values or labels.
-[[nodiscard]] bool hasNumbering(Syntax syntax);
-
 /// Lines are alike if they differ only in indentation or in the numbering of `numbered`; with
 /// Syntax::Plain every number counts. For any thread. Throws Error if memory runs out.
 [[nodiscard]] TextDiff diffTexts(const QString& first, const QString& second, Syntax numbered);

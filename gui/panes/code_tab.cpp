@@ -140,7 +140,8 @@ private:
         columns->addWidget(headedColumn(headingLabel(1, tr("Schedule")), m_editor));
         columns->addWidget(m_listing);
         columns->setCollapsible(1, false);
-        columns->setSizes({2400, 3500, 4100});
+        m_knobColumn->setMaximumWidth(24 * m_tab.fontMetrics().height());
+        columns->setSizes({2500, 3400, 4100});
         return columns;
     }
 
@@ -193,6 +194,7 @@ private:
         m_orphaned = false;
         m_result->clear();
         load();
+        m_knobs->setKnobs(m_draft->knobs());
         m_keptTexts = {m_draft->text()};
         showState();
         m_editor->setFocus();
@@ -225,7 +227,12 @@ private:
         const QString text = m_editor->toPlainText();
         if (!m_draft || text == m_draft->text())
             return;
+        const QString knobText = m_draft->knobText();
         m_draft->setText(text);
+        if (m_draft->knobText() != knobText)
+            m_knobs->setKnobs(m_draft->knobs());
+        if (!m_draft->error() && std::exchange(m_refused, false) && !m_orphaned)
+            m_result->clear();
         showDraft();
     }
 
@@ -234,8 +241,7 @@ private:
             m_editor->showError(*m_draft->error());
         else
             m_editor->clearError();
-        if (m_forked)
-            m_knobs->setKnobs(m_draft->knobs());
+
         m_listing->setDraft(m_draft, m_editor->cursorLine());
         showState();
     }
@@ -285,7 +291,9 @@ private:
     void run() {
         if (m_result->isMeasuring())
             return;
-        if (const std::optional<Error>& error = m_draft->error()) {
+        const std::optional<Error>& error = m_draft->error();
+        m_refused = error.has_value();
+        if (error) {
             m_result->showProblem(tr("✕ Not timed"), tr("Mend the schedule's error first."));
             m_editor->setCursorLine(error->where().line);
             m_editor->setFocus();
@@ -347,7 +355,8 @@ private:
     std::shared_ptr<const LoadedTrial> m_trial; ///< The parent of `m_draft`.
     std::shared_ptr<ScheduleDraft> m_draft;
     bool m_forked = false;
-    bool m_orphaned = false;
+    bool m_orphaned = false;   ///< Whether the fork has outlived its database.
+    bool m_refused = false;    ///< Whether the result says that the text has an error.
     QSet<QString> m_keptTexts; ///< The fork's texts that are in the database or in a file.
     QString m_file;
 

@@ -13,6 +13,7 @@
 #include "gui/plots/plot.h"
 #include "gui/plots/refresher.h"
 #include "gui/widgets/buttons.h"
+#include "gui/widgets/data_table.h"
 
 #include <QHeaderView>
 #include <QLabel>
@@ -20,7 +21,6 @@
 #include <QSplitter>
 #include <QStackedLayout>
 #include <QTabBar>
-#include <QTreeView>
 #include <QVBoxLayout>
 
 namespace hone::gui {
@@ -79,10 +79,9 @@ private:
                            m_workbench.selectTrial(m_first->record.id);
                            m_workbench.setBaseline(m_second->record.id);
                        });
-        auto* header = new QHBoxLayout;
-        header->addWidget(m_verdict, 1);
+
         for (QPushButton* button : {m_time, m_explain, m_swap})
-            header->addWidget(button, 0, Qt::AlignTop);
+            m_verdict->addButton(button);
 
         m_views->setObjectName("compareViews");
         m_views->setAccessibleName(tr("What to compare"));
@@ -96,7 +95,7 @@ private:
 
         auto* page = new QWidget;
         auto* layout = new QVBoxLayout(page);
-        layout->addLayout(header);
+        layout->addWidget(m_verdict);
         layout->addWidget(m_views);
         layout->addLayout(m_pages, 1);
         m_pages->addWidget(makeOverview());
@@ -106,16 +105,15 @@ private:
     }
 
     QWidget* makeOverview() {
-        auto* table = new QTreeView;
+        auto* table = new DataTable(m_differences, tr("Decisions that differ"));
         table->setObjectName("differences");
-        table->setAccessibleName(tr("Decisions that differ"));
-        m_differences = new DifferenceModel(table);
-        table->setModel(m_differences);
-        table->setRootIsDecorated(false);
-        table->setUniformRowHeights(true);
-        table->header()->setSectionResizeMode(QHeaderView::ResizeToContents);
-        styleHeader(table->header());
+        table->setEmptyText(tr("Both trials made the same decisions."));
+        table->horizontalHeader()->setSectionResizeMode(QHeaderView::ResizeToContents);
+        table->horizontalHeader()->setStretchLastSection(true);
         auto* decisions = new QWidget;
+        decisions->setBackgroundRole(QPalette::Base);
+        decisions->setAutoFillBackground(true);
+        m_differenceCount->setContentsMargins(6, 8, 0, 0);
         auto* layout = new QVBoxLayout(decisions);
         layout->setContentsMargins({});
         layout->addWidget(m_differenceCount);
@@ -233,7 +231,7 @@ private:
     QStackedLayout* m_pages = new QStackedLayout;
     Plot* m_samples = new Plot(tr("Samples of both trials"));
     QLabel* m_differenceCount = headingLabel(1);
-    DifferenceModel* m_differences = nullptr;
+    DifferenceModel* m_differences = new DifferenceModel;
     Plot* m_waterfall = new Plot(tr("Waterfall"));
     DiffView* m_diff;
     Refresher m_refresher; ///< Also the context of connections, which so end with the parts.

@@ -121,8 +121,10 @@ void DiffView::request() {
             return;
         }
     }
-    const Syntax numbered =
-        m_ignoreNumbering->isChecked() ? syntaxOfListing(m_kind->name) : Syntax::Plain;
+    // Before compiling, every name is the user's own.
+    const Syntax numbered = m_kind->compiles && m_ignoreNumbering->isChecked()
+                                ? syntaxOfListing(m_kind->name)
+                                : Syntax::Plain;
     m_jobs.request(
         m_kind->compiles,
         [a = m_sides[0].trial->replayed, b = m_sides[1].trial->replayed, print = m_kind->print,
@@ -135,7 +137,7 @@ void DiffView::request() {
 
 void DiffView::present(const TextDiff& diff) {
     const Syntax syntax = syntaxOfListing(m_kind->name);
-    m_ignoreNumbering->setVisible(hasNumbering(syntax));
+    m_ignoreNumbering->setVisible(m_kind->compiles);
     m_pages->setCurrentIndex(1);
     for (int column = 0; column < 2; ++column) {
         const Side& side = m_sides[column];

@@ -19,8 +19,8 @@ ForkResult::ForkResult(Workbench& workbench)
                            tr("Select the new trial, with its parent as the baseline"))) {
     auto* layout = new QHBoxLayout(this);
     layout->setContentsMargins({});
-    layout->addWidget(m_verdict, 1);
-    layout->addWidget(m_compare);
+    layout->addWidget(m_verdict);
+    m_verdict->addButton(m_compare);
     hide();
     connect(&SideBySide::of(workbench), &SideBySide::changed, this, &ForkResult::showVerdict);
     connect(m_compare, &QPushButton::clicked, this, [this] {

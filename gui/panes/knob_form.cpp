@@ -1,5 +1,6 @@
 #include "gui/panes/knob_form.h"
 
+#include "gui/look.h"
 #include "gui/models/text.h"
 #include "gui/models/trial_set.h"
 
@@ -52,9 +53,14 @@ void KnobForm::rebuild(const QStringList& names) {
     auto* form = new QWidget;
     auto* layout = new QFormLayout(form);
     layout->setContentsMargins(0, 0, 4, 0);
-    layout->setRowWrapPolicy(QFormLayout::WrapLongRows);
+
     layout->setVerticalSpacing(4);
+    QString stage;
     for (const QString& name : names) {
+        if (name.section('.', 0, 0) != stage) {
+            stage = name.section('.', 0, 0);
+            layout->addRow(colouredLabel(&Colours::muted, tr("Stage %1").arg(stage)));
+        }
         auto* list = new QComboBox;
         list->setObjectName(name);
         list->setAccessibleName(name);
@@ -69,7 +75,9 @@ void KnobForm::rebuild(const QStringList& names) {
             Qt::QueuedConnection);
         auto* label = new QLabel;
         label->setTextFormat(Qt::PlainText);
-        label->setText(name);
+        label->setText(fontMetrics().elidedText(name.section('.', 1), Qt::ElideMiddle,
+                                                6 * fontMetrics().height()));
+        label->setToolTip(plainToolTip(name));
         layout->addRow(label, list);
         m_lists << list;
     }

@@ -9,14 +9,21 @@
 namespace hone::gui {
 
 VerdictView::VerdictView(const QString& name)
-    : m_headline(headingLabel(1.15)), m_detail(colouredLabel(&Colours::muted)) {
+    : m_row(new QHBoxLayout), m_headline(headingLabel(1.15)),
+      m_detail(colouredLabel(&Colours::muted)) {
     m_headline->setObjectName(name);
     m_detail->setObjectName(name + "Detail");
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins({});
     layout->setSpacing(2);
-    layout->addWidget(m_headline);
+    m_row->setSpacing(6);
+    m_row->addWidget(m_headline, 1);
+    layout->addLayout(m_row);
     layout->addWidget(m_detail);
+}
+
+void VerdictView::addButton(QWidget* button) {
+    m_row->addWidget(button);
 }
 
 void VerdictView::present(const Assessment& assessment) {

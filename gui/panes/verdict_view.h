@@ -1,6 +1,7 @@
 #pragma once
 #include <QWidget>
 
+class QHBoxLayout;
 class QLabel;
 
 namespace hone::gui {
@@ -13,9 +14,12 @@ class VerdictView final : public QWidget {
 public:
     /// Its labels are called `name` and `name` + "Detail".
     explicit VerdictView(const QString& name);
+    /// Beside the verdict, which leaves the evidence the whole width.
+    void addButton(QWidget* button);
     void present(const Assessment& assessment);
 
 private:
+    QHBoxLayout* m_row;
     QLabel* m_headline;
     QLabel* m_detail;
 };

@@ -157,13 +157,15 @@ void CodeEditor::showError(const Error& error) {
         underlines.append({wordAt(block, place.column), {}});
         text = tr("Line %1: %2").arg(QString::number(place.line), text);
     }
-    if (!error.hint().empty())
-        text += '\n' + qt(error.hint());
+    if (const QString hint = qt(error.hint()); !hint.isEmpty())
+        text += '\n' + hint.left(1).toUpper() + hint.mid(1);
     setExtraSelections(underlines);
     setTextOrHide(m_errorStrip, text);
     setAccessibleDescription(text);
     followTheme();
     arrangeMargins();
+    if (hasFocus() && !isReadOnly())
+        ensureCursorVisible();
 }
 
 void CodeEditor::clearError() {

@@ -18,8 +18,8 @@
 #include <QPushButton>
 #include <QScrollBar>
 #include <QTabBar>
+#include <QTableView>
 #include <QTimer>
-#include <QTreeView>
 
 namespace hone::gui {
 
@@ -107,7 +107,7 @@ private slots:
         QVERIFY(says("verdict", "is the baseline itself"));
         workbench().selectTrial(m_best);
         QVERIFY(says("verdictDetail", "It took"));
-        QCOMPARE(m_fixture->find<QTreeView>("differences").model()->rowCount(),
+        QCOMPARE(m_fixture->find<QTableView>("differences").model()->rowCount(),
                  countOf(differingDecisions(workbench().baseline()->record,
                                             workbench().currentTrial()->record)));
         press("timeSideBySide");

@@ -56,7 +56,7 @@ private slots:
         QTest::addColumn<double>("paired"); // The same to within 2%, or 0 if it was not taken.
         QTest::addColumn<QString>("headline");
         QTest::newRow("within drift") << 0.75 << 0.0 << "Cannot tell #2 from #1";
-        QTest::newRow("far faster") << 0.5 << 0.0 << "#2 is faster than #1";
+        QTest::newRow("far faster") << 0.4 << 0.0 << "#2 is faster than #1";
         QTest::newRow("far slower") << 3.0 << 0.0 << "#2 is slower than #1";
         QTest::newRow("paired") << 1.0 << 0.95 << "#2 is faster than #1";
         QTest::newRow("paired overrules") << 0.5 << 1.05 << "#2 is slower than #1";
@@ -79,6 +79,9 @@ private slots:
         TuningRecord first = timedRecord(1, 1);
         TuningRecord second = timedRecord(2, 9);
         QVERIFY(!assess(first, first, {}).canBeTimed);
+        second.samples.push_back(1);
+        QVERIFY(assess(first, second, {}).verdict == Verdict::CannotTell);
+        QVERIFY(assess(first, second, {{{1, 1}, {2, 9}, {9, 5, 12}}}).detail.contains("busy"));
         first.codeHash = second.codeHash = "abc";
         QVERIFY(assess(first, second, {}).headline.contains("same machine code"));
         second.target = 5;
@@ -135,6 +138,7 @@ private slots:
                              << "\tvmovups 32(%r11,%rsi), %ymm12"
                              << "\tvmovups 64(%rax,%r9), %ymm3";
         QTest::newRow("width") << "asm" << "\tvaddps %ymm1" << "\tvaddps %ymm2" << "\tvaddps %xmm1";
+        QTest::newRow("bytes") << "asm" << "\tsetne %cl" << "\tsetne %r9b" << "\tsete %cl";
         QTest::newRow("label") << "asm" << "\tjne .LBB0_1" << "\tjne .LBB2_14" << "\tje .LBB0_1";
         QTest::newRow("neon") << "asm" << "\tfmla v1.4s, v2.4s" << "\tfmla v9.4s, v30.4s"
                               << "\tfmla v1.2d, v2.2d";
@@ -224,7 +228,7 @@ private slots:
         QVERIFY(!draft.edited());
         QVERIFY(!draft.nestAt(3).text.contains("unrolled"));
         QCOMPARE(draft.nestAt(3).litLines, (QList{2, 3}));
-        QCOMPARE(draft.nestAt(2).litLines, (QList{2, 3}));
+        QCOMPARE(draft.nestAt(2).litLines, QList{2});
         QCOMPARE(draft.nestAt(5).litLines, QList{3});
         QCOMPARE(draft.nestAt(6).afterLine, 5);
         QVERIFY(draft.nestAt(6).text.contains("unrolled C.i:1  # 8 times"));
@@ -261,7 +265,7 @@ private slots:
         editor.setPlainText("first\n𝛼 wrong word");
         editor.showError(Error({.line = 2, .column = 3}, "<b>no</b>", "a hint"));
         QCOMPARE(editor.extraSelections().front().cursor.selectedText(), "wrong");
-        QCOMPARE(editor.errorText(), "Line 2: <b>no</b>\na hint");
+        QCOMPARE(editor.errorText(), "Line 2: <b>no</b>\nA hint");
         editor.clearError();
         QCOMPARE(editor.errorLine(), 0);
     }
