@@ -1,5 +1,5 @@
 // Times the window on a run of 100,000 trials, and compares tuning in it with tuning without it.
-// Usage: bench_window [stalls | kernels]. docs/workbench.md describes the method.
+// Usage: bench_window [stalls | code | kernels]. docs/workbench.md describes the method.
 #include "engine/backend/cpu/host.h"
 #include "engine/search/import.h"
 #include "engine/search/session.h"
@@ -7,6 +7,7 @@
 #include "gui/models/run_queue.h"
 #include "gui/models/run_request.h"
 #include "gui/plots/plot.h"
+#include "gui/widgets/code_editor.h"
 #include "tests/gui/support/made_up_runs.h"
 #include "tests/gui/support/window_fixture.h"
 
@@ -182,6 +183,37 @@ void benchStalls() {
         qFatal("the search ended early");
 }
 
+void benchCode() {
+    WindowFixture fixture;
+    if (!fixture.tune("conv2d", 2))
+        qFatal("there is no trial to fork");
+    const auto report = [](const char* what, const std::function<void()>& activity) {
+        fmt::print("{:36}{:8}\n", what, longestStall([&] {
+                       activity();
+                       pass(std::chrono::milliseconds(400));
+                   }));
+    };
+    report("Code: forking conv2d",
+           [&] { fixture.workbench().fork(fixture.workbench().currentTrialId()); });
+    report("Code: typing", [&] {
+        auto& schedule = fixture.find<CodeEditor>("schedule");
+        schedule.moveCursor(QTextCursor::End);
+        for (const char key : std::string_view("split Y.o 32")) {
+            QTest::keyClick(&schedule, key);
+            pass(std::chrono::milliseconds(30));
+        }
+    });
+    constexpr int lines = 50'000;
+    const QString text = QString("\tvfmadd231ps\t64(%rax), %ymm1, %ymm2\n").repeated(lines);
+    auto& listing = fixture.find<CodeEditor>("listing");
+    report("Code: showing 50,000 lines", [&] {
+        listing.showListing(text, lines / 2);
+        if (!eventually([&] { return listing.blockCount() == lines; }))
+            qFatal("the listing did not arrive");
+    });
+    report("Code: replacing them", [&] { listing.showListing("nop"); });
+}
+
 /// The time of the winner found in the window over that of the one found without it.
 double compareWinners(std::uint64_t seed) {
     RunRequest request{WindowFixture::requestFor(benchWorkload, 1).workload,
@@ -234,13 +266,15 @@ int main(int argc, char** argv) {
         qputenv("QT_QPA_PLATFORM", "offscreen");
     const QApplication application(argc, argv);
     const QString part = QApplication::arguments().value(1);
-    if (!QStringList{"", "stalls", "kernels"}.contains(part)) {
+    if (!QStringList{"", "stalls", "code", "kernels"}.contains(part)) {
         qCritical("usage: bench_window [stalls | kernels]");
         return 2;
     }
-    if (part != "kernels")
+    if (part.isEmpty() || part == "stalls")
         hone::gui::benchStalls();
-    if (part != "stalls")
+    if (part.isEmpty() || part == "code")
+        hone::gui::benchCode();
+    if (part.isEmpty() || part == "kernels")
         hone::gui::benchKernels();
     return 0;
 }
