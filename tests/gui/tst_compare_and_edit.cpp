@@ -71,6 +71,12 @@ class CompareAndEditTest : public QObject {
         QTest::keyClick(&editor("schedule"), Qt::Key_End, Qt::ControlModifier);
         QTest::keyClicks(&editor("schedule"), text);
     }
+    /// A step that is legal after the current trial's, and changes its code.
+    QString furtherStep() {
+        const Program& program = workbench().currentTrial()->replayed->trace.result();
+        const int operand = program[program.find("C")].reads().front()->source;
+        return QString("prefetch C %1 4160").arg(QString::fromStdString(program[operand].name));
+    }
     /// A valid trial with another register tile than the best, and so other code at every level.
     RecordId rival() {
         const TrialSet& trials = workbench().trials();
@@ -84,15 +90,22 @@ class CompareAndEditTest : public QObject {
     void checkDiffs(RecordId baseline);
 
     std::unique_ptr<WindowFixture> m_fixture;
+    RecordId m_run = 0;
     RecordId m_best = 0;
 
 private slots:
-    void init() {
+    void initTestCase() {
         m_fixture = std::make_unique<WindowFixture>();
         QVERIFY(m_fixture->tune());
+        m_run = workbench().run()->run.id;
+    }
+    void init() {
+        m_fixture->reopen();
+        workbench().showRun(m_run);
+        QVERIFY(m_fixture->settle());
         m_best = workbench().currentTrialId();
     }
-    void cleanup() { m_fixture.reset(); }
+    void cleanupTestCase() { m_fixture.reset(); }
 
     void learnsWhyOneBeatsAnother() {
         const RecordId baseline = rival();
@@ -152,16 +165,13 @@ private slots:
 
         schedule.undo();
         QVERIFY(!label("codeState").contains("custom"));
-        typeAtTheEnd("prefetch C C 64");
+        typeAtTheEnd(furtherStep());
         QCOMPARE(schedule.errorText(), "");
         const CodeEditor& nest = editor("listing");
         QCOMPARE(nest.litLines().size(), 1);
-        QVERIFY(nest.toPlainText()
-                    .section('\n', nest.litLines()[0] - 1)
-                    .trimmed()
-                    .startsWith("prefetch C +64"));
+        QVERIFY(nest.toPlainText().split('\n')[nest.litLines()[0] - 1].contains("+4160"));
         QTest::keyClick(&schedule, Qt::Key_Up);
-        QVERIFY(!nest.toPlainText().contains("prefetch C +64"));
+        QVERIFY(!nest.toPlainText().contains("+4160"));
 
         QTest::keyClick(&schedule, Qt::Key_F5);
         QVERIFY(says("forkVerdictDetail", "95% interval"));
@@ -176,6 +186,7 @@ private slots:
     void aLiveSearchTakesTheFork() {
         QVERIFY(forkTheBest());
         const std::shared_ptr<const Trial> parent = workbench().currentTrial()->replayed;
+        const QString step = furtherStep();
         RunQueue& queue = workbench().lab().queue();
         queue.add({parent->workload, parent->target, {.seconds = 500}});
         QVERIFY(eventually([&] {
@@ -184,14 +195,14 @@ private slots:
         }));
         const RecordId live = queue.liveRunOf(parent->record.workload, parent->record.target);
         workbench().showTab(Tab::Code);
-        typeAtTheEnd("\rprefetch C C 64");
+        typeAtTheEnd('\r' + step);
         press("runFork");
         QVERIFY(says("forkVerdictDetail", "95% interval"));
         press("compareWithParent");
         QVERIFY(eventually([&] {
             const std::shared_ptr<const LoadedTrial> child = workbench().currentTrial();
             return child && child->record.parent == m_best && child->record.run == live &&
-                   child->record.trace.back().decision == "prefetch C C 64";
+                   child->record.trace.back().decision == step.toStdString();
         }));
     }
 
