@@ -69,6 +69,8 @@ void ForkResult::showVerdict() {
                           .detail = tr("Timing it beside #%1…").arg(m_parent.id)};
         else if (!assessment.canBeTimed)
             assessment = {.headline = stored, .detail = assessment.headline};
+        else
+            assessment.detail.prepend(tr("Stored as #%1. ").arg(m_child->id));
     }
     m_verdict->present(assessment);
     m_compare->show();

@@ -6,7 +6,7 @@
 
 #include <QAbstractItemView>
 #include <QComboBox>
-#include <QEvent>
+#include <QFocusEvent>
 #include <QFormLayout>
 #include <QLabel>
 #include <QScrollBar>
@@ -76,7 +76,7 @@ void KnobForm::rebuild(const QStringList& names) {
         auto* label = new QLabel;
         label->setTextFormat(Qt::PlainText);
         label->setText(fontMetrics().elidedText(name.section('.', 1), Qt::ElideMiddle,
-                                                6 * fontMetrics().height()));
+                                                7 * fontMetrics().height()));
         label->setToolTip(plainToolTip(name));
         layout->addRow(label, list);
         m_lists << list;
@@ -95,8 +95,14 @@ void KnobForm::rebuild(const QStringList& names) {
 }
 
 bool KnobForm::eventFilter(QObject* watched, QEvent* event) {
+    auto* list = qobject_cast<QComboBox*>(watched);
+    if (list && event->type() == QEvent::FocusIn) {
+        const Qt::FocusReason reason = static_cast<QFocusEvent*>(event)->reason();
+        if (reason == Qt::TabFocusReason || reason == Qt::BacktabFocusReason)
+            ensureWidgetVisible(list, 0);
+    }
     // The wheel scrolls the form; it must not turn whichever knob passes under the pointer.
-    if (event->type() == QEvent::Wheel && qobject_cast<QComboBox*>(watched)) {
+    if (list && event->type() == QEvent::Wheel) {
         event->ignore();
         return true;
     }
