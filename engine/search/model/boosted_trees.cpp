@@ -10,7 +10,7 @@
 namespace hone {
 namespace {
 
-constexpr int boostingRounds = 32;
+constexpr int boostingRounds = 48;
 
 /// Small trees that each see some of the columns, because examples are few and noisy. A second
 /// thread gains little, and would go on spinning into the next measurement.
@@ -19,7 +19,7 @@ constexpr auto treeSettings = std::to_array<std::pair<const char*, const char*>>
     {"base_score", "0"},
     {"tree_method", "exact"},
     {"max_depth", "4"},
-    {"eta", "0.2"},
+    {"eta", "0.12"},
     {"lambda", "0.5"},
     {"min_child_weight", "0.3"},
     {"colsample_bytree", "0.7"},

@@ -12,7 +12,7 @@ namespace {
 
 /// Without suggestions, so many trials are spread over the space before any is refined. With them,
 /// so many refine the suggestions before the space is ranked at all.
-constexpr std::size_t spreadTrials = 9;
+constexpr std::size_t spreadTrials = 5;
 constexpr std::size_t refiningTrials = 12;
 
 class AutoPolicy final : public LedgerPolicy {

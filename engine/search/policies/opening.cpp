@@ -1,5 +1,8 @@
 #include "engine/search/policies/opening.h"
 
+#include <algorithm>
+#include <utility>
+
 namespace hone {
 
 void Opening::suggest(const std::vector<Trace::Entry>& decisions) {
@@ -37,18 +40,55 @@ const std::vector<RankedPoint>& Opening::ranked(Ledger& ledger) {
     constexpr std::size_t openerCount = 16;
     if (m_ranked.empty()) {
         m_ranked = rankSpace(ledger.space(), ledger.first(), ledger.random());
-        for (Point& point : diverseFew(m_ranked, openerCount))
-            m_openers.push_back(std::move(point));
+        m_openers = diverseFew(m_ranked, openerCount);
     }
     return m_ranked;
 }
 
+/// Drops the openers that the cost model has found the formula to flatter.
+void Opening::dropRefutedOpeners(Ledger& ledger) {
+    constexpr double refutingRatio = 1.3;
+    std::vector<const Features*> features;
+    features.reserve(m_openers.size());
+    for (const RankedPoint& opener : m_openers)
+        features.push_back(&opener.features);
+    const Features first = ledger.space().features(ledger.first());
+    features.push_back(&first);
+    const std::vector<double> seconds = ledger.predict(features);
+    const double limit = refutingRatio * seconds.back() / first.estimate;
+    std::vector<RankedPoint> kept;
+    for (std::size_t at = 0; at < m_openers.size(); ++at) {
+        if (!(seconds[at] > limit * m_openers[at].features.estimate))
+            kept.push_back(std::move(m_openers[at]));
+    }
+    m_openers = std::move(kept);
+}
+
 std::optional<Proposal> Opening::nextOpener(Ledger& ledger) {
     std::ignore = ranked(ledger);
-    std::optional<Proposal> proposal;
-    for (; !proposal && !m_openers.empty(); m_openers.pop_front())
-        proposal = ledger.claim(ledger.space().walk(m_openers.front().wishes()));
-    return proposal;
+    if (std::exchange(m_heard, ledger.outcomes().size()) != ledger.outcomes().size() &&
+        !m_openers.empty()) {
+        m_onTrial.clear();
+        dropRefutedOpeners(ledger);
+    }
+    const auto waits = [&](const RankedPoint& opener) {
+        return std::ranges::any_of(opener.point.settings, [&](const Point::Setting& setting) {
+            return m_onTrial.contains({setting.knob, setting.decision.name});
+        });
+    };
+    while (!m_openers.empty()) {
+        auto opener = std::ranges::find_if_not(m_openers, waits);
+        opener = opener == m_openers.end() ? m_openers.begin() : opener;
+        const Point point = std::move(opener->point);
+        m_openers.erase(opener);
+        if (auto proposal = ledger.claim(ledger.space().walk(point.wishes()))) {
+            const Assignment departures = point.departures();
+            for (const auto& [knob, decision] : departures.preferred)
+                m_onTrial.emplace(knob, decision.name);
+            return proposal;
+        }
+    }
+    return std::nullopt;
 }
 
 std::optional<Proposal> Opening::pickAtRandom(Ledger& ledger) {

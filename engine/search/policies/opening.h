@@ -15,7 +15,8 @@ public:
 
     /// What takes no ranking: similar workloads' winners, adapted, and the formula's own choice.
     [[nodiscard]] std::optional<Proposal> nextGuess(Ledger& ledger);
-    /// The next of a diverse few from the front of `ranked`.
+    /// The next of a diverse few from the front of `ranked`. Those that share a departure from the
+    /// rules wait for each other's times.
     [[nodiscard]] std::optional<Proposal> nextOpener(Ledger& ledger);
     /// Any point of `ranked`, most often from its front; failing that, any walk.
     [[nodiscard]] std::optional<Proposal> pickAtRandom(Ledger& ledger);
@@ -25,11 +26,15 @@ public:
 
 private:
     [[nodiscard]] std::deque<Assignment> guesses() const;
+    void dropRefutedOpeners(Ledger& ledger);
 
     std::vector<Point> m_suggestions;
     std::size_t m_guessed = 0;
     std::vector<RankedPoint> m_ranked;
-    std::deque<Point> m_openers;
+    std::vector<RankedPoint> m_openers;
+    std::size_t m_heard = 0; ///< How many outcomes there were at the latest opener.
+    /// The departures of the openers since then, as knob and decision.
+    std::set<std::pair<std::string, std::string>> m_onTrial;
 };
 
 } // namespace hone

@@ -149,16 +149,16 @@ std::vector<RankedPoint> rankSpace(const SearchSpace& space, const Trace& start,
         return Survey(space, own)
             .sample({part(job), part(job + 1)}, start, walks / 2 / samplingJobs);
     });
-    const std::vector<Point> feet = diverseFew(points, climbCount);
+    const std::vector<RankedPoint> feet = diverseFew(points, climbCount);
     explore(feet.size(), [&](std::size_t foot, std::mt19937_64& own) {
-        return Survey(space, own).climb(feet[foot], walks / 2 / climbCount);
+        return Survey(space, own).climb(feet[foot].point, walks / 2 / climbCount);
     });
     return points;
 }
 
-std::vector<Point> diverseFew(const std::vector<RankedPoint>& ranked, std::size_t limit) {
+std::vector<RankedPoint> diverseFew(const std::vector<RankedPoint>& ranked, std::size_t limit) {
     // A point's turn is how many other decisions of one of its knobs have a better point.
-    std::vector<std::pair<std::size_t, const Point*>> turns;
+    std::vector<std::pair<std::size_t, const RankedPoint*>> turns;
     std::map<std::string, std::set<std::string>> met;
     for (const RankedPoint& entry : ranked) {
         const Point& point = entry.point;
@@ -176,10 +176,10 @@ std::vector<Point> diverseFew(const std::vector<RankedPoint>& ranked, std::size_
                 break;
         }
         if (turn)
-            turns.emplace_back(*turn, &point);
+            turns.emplace_back(*turn, &entry);
     }
     std::ranges::stable_sort(turns, {}, [](const auto& entry) { return entry.first; });
-    std::vector<Point> few;
+    std::vector<RankedPoint> few;
     for (std::size_t index = 0; index < std::min(limit, turns.size()); ++index)
         few.push_back(*turns[index].second);
     return few;

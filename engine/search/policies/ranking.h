@@ -34,7 +34,7 @@ void sortDistinct(std::vector<RankedPoint>& points);
 
 /// At most `limit` points of `ranked`: the best for each decision of the early knobs, taking the
 /// knobs in turn, since the formula compares unlike schedules least well.
-[[nodiscard]] std::vector<Point> diverseFew(const std::vector<RankedPoint>& ranked,
-                                            std::size_t limit);
+[[nodiscard]] std::vector<RankedPoint> diverseFew(const std::vector<RankedPoint>& ranked,
+                                                  std::size_t limit);
 
 } // namespace hone

@@ -38,8 +38,9 @@ std::vector<Trace> drawTraces(const Workload& workload, int count, std::uint64_t
 
 /// A machine three times as slow as the formula's, on which unrolling does harm.
 double oddMachine(const Trace& trace) {
+    const std::string unrolling = decisionOn(trace, "C.unroll");
     return 3 * featuresOf(trace.result(), avx2).estimate *
-           (decisionOn(trace, "C.unroll") == "1" ? 1 : 1.4);
+           (unrolling.empty() || unrolling == "1" ? 1 : 1.4);
 }
 
 /// The difference in log time from the odd machine that nine of ten predictions stay under.
