@@ -22,7 +22,7 @@ void Descent::observe(const Ledger& ledger, const Observation& observation) {
     std::optional<double> ratio;
     if (outcome.seconds)
         ratio = *outcome.seconds / *parent->second.seconds;
-    m_history.record(parent->first, parent->second.point, outcome.point, ratio);
+    m_history.record(parent->second.point, outcome.point, ratio);
 }
 
 void Descent::chooseLeaders(const Ledger& ledger) {
@@ -33,7 +33,7 @@ void Descent::chooseLeaders(const Ledger& ledger) {
         if (auto known = m_neighbourhoods.extract(trial))
             kept.insert(std::move(known));
         else if (std::optional<Trace> centre = walkTo(ledger.space(), outcome.point))
-            kept.try_emplace(trial, ledger.space(), trial, *std::move(centre));
+            kept.try_emplace(trial, ledger.space(), *std::move(centre));
         else
             continue;
         const double behind = std::log(outcome.seconds.value() / ledger.byTime().begin()->first);

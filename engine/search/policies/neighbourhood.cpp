@@ -20,6 +20,7 @@ constexpr double estimatedLossCost = 15;
 constexpr double barrenKnobCost = 0.15;
 constexpr double mostBarrenCost = 3;
 constexpr double refitCost = 0.5;
+constexpr double refitLossCost = 1;
 /// A move that the formula makes dearer by less than this is taken all the same.
 constexpr double negligibleCost = 0.5;
 
@@ -31,10 +32,18 @@ double costOfOutcome(std::optional<double> ratio) {
     return std::min(failureCost, drawCost + measuredLossCost * std::log(*ratio));
 }
 
+/// Whether a knob other than `moved` went back to the rules' choice.
+bool isRefit(const Point& from, const Point& to, const std::string& moved) {
+    return std::ranges::any_of(from.settings, [&](const Point::Setting& before) {
+        const auto after = std::ranges::find(to.settings, before.knob, &Point::Setting::knob);
+        return before.departs && before.knob != moved && after != to.settings.end() &&
+               !after->departs && after->decision.name != before.decision.name;
+    });
+}
+
 } // namespace
 
-void MoveHistory::record(RecordId fromTrial, const Point& from, const Point& to,
-                         std::optional<double> ratio) {
+void MoveHistory::record(const Point& from, const Point& to, std::optional<double> ratio) {
     const auto differs = [&](const Point::Setting& setting) {
         const Decision* before = from.find(setting.knob);
         return before && before->name != setting.decision.name;
@@ -44,33 +53,34 @@ void MoveHistory::record(RecordId fromTrial, const Point& from, const Point& to,
     if (moved == to.settings.end())
         return;
     KnobHistory& knob = m_knobs[moved->knob];
-    const Outcome outcome{fromTrial, costOfOutcome(ratio)};
-    const auto [latest, isFirst] = knob.latest.try_emplace(moved->decision.name, outcome);
-    // They may also be to blame, so such a loss does not overrule what the decision showed before.
-    if (!isFirst && outcome.cost > latest->second.cost &&
-        std::ranges::count_if(to.settings, differs) > 1)
-        return;
-    latest->second = outcome;
-    knob.lossesInARow = outcome.cost < 0 ? 0 : knob.lossesInARow + 1;
-    if (ratio && outcome.cost < 0)
-        knob.latest[from.find(moved->knob)->name] = {fromTrial, costOfOutcome(1 / *ratio)};
+    const double cost = costOfOutcome(ratio);
+    if (isRefit(from, to, moved->knob)) {
+        knob.refitLossesInARow = cost < 0 ? 0 : knob.refitLossesInARow + 1;
+        if (cost > 0)
+            return; // The decisions that it gave up may be to blame.
+    }
+    knob.latest[moved->decision.name] = cost;
+    knob.lossesInARow = cost < 0 ? 0 : knob.lossesInARow + 1;
+    if (ratio && cost < 0)
+        knob.latest[from.find(moved->knob)->name] = costOfOutcome(1 / *ratio);
 }
 
-double MoveHistory::cost(RecordId fromTrial, const std::string& knob,
-                         const std::string& decision) const {
+double MoveHistory::cost(const std::string& knob, const std::string& decision, bool refit) const {
     const auto history = m_knobs.find(knob);
     if (history == m_knobs.end())
         return 0;
-    const double barren = std::min(mostBarrenCost, barrenKnobCost * history->second.lossesInARow);
-    const auto outcome = history->second.latest.find(decision);
-    // From the same trial, what is left is the decision's other variant, which may fare otherwise.
-    if (outcome == history->second.latest.end() || outcome->second.from == fromTrial)
-        return barren;
-    return barren + outcome->second.cost;
+    const KnobHistory& past = history->second;
+    const auto latest = past.latest.find(decision);
+    const double shown = latest == past.latest.end() ? 0 : latest->second;
+    const double barren = std::min(mostBarrenCost, barrenKnobCost * past.lossesInARow);
+    if (!refit)
+        return barren + shown;
+    // A decision that lost may still win with the rest fitted to it.
+    return barren + std::min(shown, drawCost) + refitLossCost * past.refitLossesInARow;
 }
 
-Neighbourhood::Neighbourhood(const SearchSpace& space, RecordId trial, Trace centre)
-    : m_trial(trial), m_centre(std::move(centre)), m_features(space.features(m_centre)) {
+Neighbourhood::Neighbourhood(const SearchSpace& space, Trace centre)
+    : m_centre(std::move(centre)), m_features(space.features(m_centre)) {
     const Point point(m_centre.entries());
     for (std::size_t entry = 0; entry < point.settings.size(); ++entry) {
         if (!space.isFrozen(point.settings[entry].knob))
@@ -103,7 +113,7 @@ void Neighbourhood::addMoves(std::size_t entry, bool early) {
 
 double Neighbourhood::costOf(const Move& move, const MoveHistory& history) const {
     const Knob& knob = *m_centre.entries()[move.entry].knob;
-    return move.cost + history.cost(m_trial, knob.name, knob.options[move.option].decision.name);
+    return move.cost + history.cost(knob.name, knob.options[move.option].decision.name, move.refit);
 }
 
 Assignment Neighbourhood::wishesOf(const Move& move) const {

@@ -9,29 +9,24 @@ namespace hone {
 class MoveHistory {
 public:
     /// `ratio` is the time of `to` over that of `from`, and none if `to` failed.
-    void record(RecordId fromTrial, const Point& from, const Point& to,
-                std::optional<double> ratio);
+    void record(const Point& from, const Point& to, std::optional<double> ratio);
     /// Negative for a move that won elsewhere; high for one that lost, and for a barren knob.
-    [[nodiscard]] double cost(RecordId fromTrial, const std::string& knob,
-                              const std::string& decision) const;
+    [[nodiscard]] double cost(const std::string& knob, const std::string& decision,
+                              bool refit) const;
 
 private:
-    struct Outcome {
-        RecordId from = 0;
-        double cost = 0;
-    };
     struct KnobHistory {
-        std::map<std::string, Outcome> latest; ///< By decision.
+        std::map<std::string, double> latest; ///< The cost that each decision last earned.
         int lossesInARow = 0;
+        int refitLossesInARow = 0;
     };
     std::map<std::string, KnobHistory> m_knobs;
 };
 
 class Neighbourhood {
 public:
-    Neighbourhood(const SearchSpace& space, RecordId trial, Trace centre);
+    Neighbourhood(const SearchSpace& space, Trace centre);
 
-    [[nodiscard]] const Trace& centre() const { return m_centre; }
     /// The cost of the cheapest move; none once all are taken.
     [[nodiscard]] std::optional<double> cheapest(const MoveHistory& history) const;
     /// Takes the cheapest move. Gives nothing if it breaks a pin, or if the ledger, which judges a
@@ -51,7 +46,6 @@ private:
     [[nodiscard]] double costOf(const Move& move, const MoveHistory& history) const;
     [[nodiscard]] Assignment wishesOf(const Move& move) const;
 
-    RecordId m_trial;
     Trace m_centre;
     Features m_features;
     std::vector<Move> m_moves;

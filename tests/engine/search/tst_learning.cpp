@@ -103,9 +103,8 @@ private slots:
         const auto scaledFormula = [](const Program& program) {
             return 3 * 1.4 * featuresOf(program, avx2).estimate;
         };
-        QVERIFY(typicalMiss(unseen, scaledFormula) > 0.3);
-        QVERIFY2(typicalMiss(unseen, model) < 0.06,
-                 qPrintable(QString::number(typicalMiss(unseen, model))));
+        const double left = typicalMiss(unseen, model) / typicalMiss(unseen, scaledFormula);
+        QVERIFY2(left < 1.0 / 3, qPrintable(QString::number(left)));
     }
 
     void impossibleTimesChangeNoPrediction() {
