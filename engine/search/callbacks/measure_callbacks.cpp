@@ -2,7 +2,33 @@
 #include "engine/search/callbacks.h"
 #include "engine/search/model/cost_model.h"
 
+#include <unistd.h>
+
 namespace hone {
+namespace {
+
+/// Refuses a bad path at once, but leaves no empty file behind if the search never begins.
+class LateLog {
+public:
+    explicit LateLog(std::filesystem::path path) : m_path(std::move(path)) {
+        const std::filesystem::path folder = m_path.parent_path() / ".";
+        if (!m_path.has_filename() || access(m_path.c_str(), F_OK) == 0 ||
+            access(folder.c_str(), W_OK) != 0)
+            m_writer.emplace(m_path);
+    }
+
+    void append(std::span<const LogRecord> records) {
+        if (!m_writer)
+            m_writer.emplace(m_path);
+        m_writer->append(records);
+    }
+
+private:
+    std::filesystem::path m_path;
+    std::optional<LogWriter> m_writer;
+};
+
+} // namespace
 
 MeasureCallback addToDatabase() {
     return {.name = "add to database", .keepTrial = [](Database& database, TuningRecord& trial) {
@@ -27,7 +53,7 @@ MeasureCallback updateCostModel() {
 }
 
 MeasureCallback recordToFile(const std::filesystem::path& path) {
-    const auto log = std::make_shared<LogWriter>(path);
+    const auto log = std::make_shared<LateLog>(path);
     MeasureCallback callback{"record to file"};
     callback.afterBatch = [log](const TaskScheduler&, const SearchTask& task, Batch& batch,
                                 const Interruption&) {

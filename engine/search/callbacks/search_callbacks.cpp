@@ -1,3 +1,4 @@
+#include "db/error.h"
 #include "engine/ir/structure.h"
 #include "engine/search/callbacks.h"
 #include "engine/search/import.h"
@@ -82,6 +83,10 @@ SearchCallback preloadFromDatabase() {
 }
 
 SearchCallback preloadFromLog(const std::filesystem::path& path) {
+    if (isFolderStore(path)) {
+        throw Error(fmt::format("cannot preload '{}': it is a folder, not a log", path.string()),
+                    "'hone import' adds the trials of another database");
+    }
     return {"preload from a log", [log = std::make_shared<PreloadedLog>(path)](
                                       const SearchTask& task, const Interruption& interruption) {
                 return log->trialsFor(task, interruption);

@@ -286,6 +286,8 @@ private slots:
         QTest::newRow("nothing to resume") << "tune --resume" << 1 << "stopped or killed";
         QTest::newRow("no log") << "tune matmul --preload gone.log --log new.log" << 1
                                 << "gone.log";
+        QTest::newRow("folder for a log") << "tune matmul --preload ." << 1 << "it is a folder";
+        QTest::newRow("log of nothing") << "tune matmul --log new.log --fix a=b" << 1 << "no knob";
         QTest::newRow("log over notes") << "tune matmul --log notes.txt" << 1 << "notes.txt";
         QTest::newRow("bad second task") << "tune matmul bad.hone" << 1 << "bad.hone:2:";
         QTest::newRow("gap in a list") << "tune matmul M=1,,2" << 2 << "empty place";
