@@ -82,8 +82,6 @@ QFrame* card() {
 
 void styleHeader(QHeaderView* header) {
     header->setProperty("flat", true);
-    if (QWidget* view = header->parentWidget())
-        view->setProperty("flat", true);
     header->setHighlightSections(false);
 }
 

@@ -1,8 +1,9 @@
 #include "gui/theme.h"
 
 #include <QApplication>
-#include <QPalette>
-#include <QStyle>
+#include <QPainter>
+#include <QProxyStyle>
+#include <QStyleOption>
 #include <QToolTip>
 
 namespace hone::gui {
@@ -77,9 +78,8 @@ QTabBar::tab:hover { color: @text; }
 QTabBar::tab:selected { color: @text; border-bottom-color: @accent; }
 QTabBar::tab:selected:focus { background: @hover; }
 QHeaderView[flat="true"] { background: @base; }
-QHeaderView[flat="true"]::section { background: @base; color: @muted; padding: 4px 15px 4px 7px; border: none;
+QHeaderView[flat="true"]::section { background: @base; color: @muted; padding: 4px 14px 4px 5px; border: none;
                                     border-bottom: 1px solid @border; }
-QAbstractItemView[flat="true"]::item { padding: 0 12px 0 7px; }
 QAbstractScrollArea::corner { background: transparent; border: none; }
 QScrollBar { background: transparent; }
 QScrollBar:vertical { width: 11px; }
@@ -97,8 +97,43 @@ QProgressBar::chunk { background: @accent; border-radius: 3px; }
 QFrame[card="true"] { background: @base; border: 1px solid @border; border-radius: 6px; }
 QFrame[dropTarget="true"] { border: 2px dashed @handle; border-radius: 8px; }
 QTreeView[offers="true"]::item:hover:!selected { background: @hover; }
-QFrame[chip="true"] { background: @base; border: 1px solid @border; border-radius: 12px; }
+QFrame[chip="true"] { background: @base; border: 1px solid @border; border-radius: 10px; }
 )";
+
+/// Fusion, with flat fields and lists, roomier cells, and no icons on the buttons of dialogs.
+class FlatStyle final : public QProxyStyle {
+public:
+    FlatStyle() : QProxyStyle("fusion") {}
+
+    void drawPrimitive(PrimitiveElement element, const QStyleOption* option, QPainter* painter,
+                       const QWidget* widget) const override {
+        if (element != PE_FrameLineEdit && element != PE_PanelButtonCommand) {
+            QProxyStyle::drawPrimitive(element, option, painter, widget);
+            return;
+        }
+        painter->save();
+        painter->setRenderHint(QPainter::Antialiasing);
+        painter->setPen(option->state.testFlag(State_HasFocus) ? colours().accent
+                                                               : colours().border);
+        painter->setBrush(element == PE_FrameLineEdit ? QBrush() : option->palette.button());
+        painter->drawRoundedRect(QRectF(option->rect).adjusted(0.5, 0.5, -0.5, -0.5), 3, 3);
+        painter->restore();
+    }
+
+    int pixelMetric(PixelMetric metric, const QStyleOption* option,
+                    const QWidget* widget) const override {
+        const bool isCellMargin =
+            metric == PM_FocusFrameHMargin && widget && widget->inherits("QAbstractItemView");
+        return isCellMargin ? 6 : QProxyStyle::pixelMetric(metric, option, widget);
+    }
+
+    int styleHint(StyleHint hint, const QStyleOption* option, const QWidget* widget,
+                  QStyleHintReturn* result) const override {
+        return hint == SH_DialogButtonBox_ButtonsHaveIcons
+                   ? 0
+                   : QProxyStyle::styleHint(hint, option, widget, result);
+    }
+};
 
 QColor blend(const QColor& under, const QColor& over, float share) {
     const auto mix = [share](float a, float b) { return a + (b - a) * share; };
@@ -148,8 +183,8 @@ void Theme::setMode(Mode mode) {
     m_mode = mode;
     // A style sheet keeps the palettes that it found, so it goes while they change.
     qApp->setStyleSheet({});
-    if (QApplication::style()->name() != "fusion")
-        QApplication::setStyle("fusion");
+    if (!dynamic_cast<FlatStyle*>(QApplication::style()))
+        QApplication::setStyle(new FlatStyle);
     const QPalette palette = paletteOf(colours(), isDark());
     QApplication::setPalette(palette);
     QToolTip::setPalette(palette);

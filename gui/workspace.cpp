@@ -131,7 +131,7 @@ void Workspace::resetLayout() {
     }
     const int digit = fontMetrics().horizontalAdvance('0');
     resizeDocks({m_library, m_inspector},
-                {std::max(29 * digit, width() / 7), std::max(34 * digit, width() / 6)},
+                {std::max(29 * digit, width() / 7), std::max(37 * digit, width() / 6)},
                 Qt::Horizontal);
     resizeDocks({m_details}, {height() * 27 / 100}, Qt::Vertical);
 }

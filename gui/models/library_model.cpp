@@ -7,15 +7,19 @@
 namespace hone::gui {
 namespace {
 
-QStandardItem& libraryChild(QStandardItem& parent, RecordId id) {
-    for (int row = 0; row < parent.rowCount(); ++row)
-        if (parent.child(row)->data(LibraryModel::IdRole).toLongLong() == id)
-            return *parent.child(row);
+QStandardItem& newLibraryChild(QStandardItem& parent, RecordId id) {
     auto* item = new QStandardItem;
     item->setEditable(false);
     item->setData(qint64{id}, LibraryModel::IdRole);
     parent.insertRow(0, item);
     return *item;
+}
+
+QStandardItem& libraryChild(QStandardItem& parent, RecordId id) {
+    for (int row = 0; row < parent.rowCount(); ++row)
+        if (parent.child(row)->data(LibraryModel::IdRole).toLongLong() == id)
+            return *parent.child(row);
+    return newLibraryChild(parent, id);
 }
 
 /// Removes the runs that are not `listed`, and whatever that leaves empty.
@@ -82,7 +86,7 @@ void LibraryModel::update() {
         if (!target)
             continue;
         QStandardItem* item =
-            m_runs.contains(run.id) ? m_runs[run.id] : &libraryChild(*target, run.id);
+            m_runs.contains(run.id) ? m_runs[run.id] : &newLibraryChild(*target, run.id);
         describeRun(*item, summary, *task);
         listed[run.id] = item;
         newest[item] = newest[target] = newest[target->parent()] = run.id;

@@ -41,7 +41,8 @@ Inspector::Inspector(Workbench& workbench, const Commands& commands)
     m_decisions->setRootIsDecorated(false);
     m_decisions->setAlternatingRowColors(true);
     m_decisions->setFrameShape(QFrame::NoFrame);
-    m_decisions->header()->setSectionResizeMode(QHeaderView::ResizeToContents);
+    m_decisions->header()->setSectionResizeMode(QHeaderView::Stretch);
+    m_decisions->header()->setSectionResizeMode(0, QHeaderView::ResizeToContents);
     styleHeader(m_decisions->header());
     m_note->setObjectName("trialNote");
     m_note->setAccessibleName("Note on this trial");
@@ -140,10 +141,11 @@ void Inspector::showDecisions(const TrialFacts& facts) {
         if (!item)
             item = new QTreeWidgetItem(m_decisions);
         const QStringList cells{decision.knob, decision.decision, decision.baseline};
-        for (int column = 0; column < cells.size(); ++column)
+        for (int column = 0; column < cells.size(); ++column) {
             item->setText(column, cells[column]);
-        item->setSizeHint(1, {fontMetrics().horizontalAdvance(decision.decision) + 26,
-                              fontMetrics().height() + 6});
+            item->setToolTip(column, plainToolTip(cells[column]));
+        }
+        item->setSizeHint(1, {0, fontMetrics().height() + 6});
         anyDiffers = anyDiffers || !decision.baseline.isEmpty();
     }
     m_decisions->setColumnHidden(2, !anyDiffers);

@@ -85,9 +85,13 @@ QWidget* ToolBar::baselineChip(QAction* clear) {
     connect(m_baseline, &QToolButton::clicked, this,
             [this] { m_workbench.selectTrial(m_workbench.baselineId()); });
     m_clearBaseline->setDefaultAction(clear);
-    m_clearBaseline->setIconSize({12, 12});
+    for (QToolButton* button : {m_baseline, m_clearBaseline}) {
+        button->setIconSize({13, 13});
+        button->setStyleSheet("QToolButton { padding: 0; }");
+    }
     auto* chip = new QFrame;
     chip->setProperty("chip", true);
+    chip->setFixedHeight(m_filter->sizeHint().height() + 2);
     auto* layout = new QHBoxLayout(chip);
     layout->setContentsMargins(6, 0, 6, 0);
     layout->setSpacing(0);

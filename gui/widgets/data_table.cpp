@@ -7,7 +7,6 @@
 #include <QClipboard>
 #include <QGuiApplication>
 #include <QHeaderView>
-#include <QKeyEvent>
 #include <QPainter>
 
 #include <numeric>
@@ -72,13 +71,6 @@ void DataTable::paintEvent(QPaintEvent* event) {
     painter.setPen(colours().muted);
     painter.drawText(viewport()->rect().adjusted(16, 0, -16, 0), Qt::AlignCenter | Qt::TextWordWrap,
                      m_emptyText);
-}
-
-void DataTable::keyPressEvent(QKeyEvent* event) {
-    if (event->matches(QKeySequence::Copy))
-        copySelected();
-    else
-        QTableView::keyPressEvent(event);
 }
 
 } // namespace hone::gui
