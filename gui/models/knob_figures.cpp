@@ -152,7 +152,9 @@ Figure importanceFigure(const KnobSurvey& survey) {
                                   .arg(names.back(), QString::number(knob.decisions),
                                        trialCountText(knob.samples))});
         labels.marks.push_back(
-            {.x = percent, .y = y, .text = QString::number(percent, 'f', 0) + '%'});
+            {.x = percent,
+             .y = y,
+             .text = QString::number(percent, 'f', percent < 9.95 ? 1 : 0) + '%'});
     }
     figure.caption = "from " + trialCountText(std::ssize(thinned(survey.passing, mostSamples)));
     figure.x = {.title = "% of the variation in speed",

@@ -114,6 +114,12 @@ std::vector<KnobImportance> importanceOf(const TrialSet& trials, std::span<const
     std::vector<double> residuals;
     for (const int row : rows)
         residuals.push_back(std::log(trials[row].seconds));
+    // A few very slow trials would otherwise decide everything.
+    std::vector<double> sorted = residuals;
+    const auto limit = sorted.begin() + (std::ssize(sorted) - 1) * 95 / 100;
+    std::ranges::nth_element(sorted, limit);
+    for (double& residual : residuals)
+        residual = std::min(residual, *limit);
     subtractMean(residuals);
     const double total = sumOfSquares(residuals);
 

@@ -88,7 +88,7 @@ Series ParallelCoordinates::labels(const KnobSurvey& survey) const {
             series.marks.push_back(
                 {.x = place + 1.0,
                  .y = axis.heightOf(rank),
-                 .text = name.size() > 15 ? name.left(7) + "…" + name.right(7) : name});
+                 .text = name.size() > 17 ? name.left(8) + "…" + name.right(8) : name});
         }
         if (std::ranges::find(knob.codes, KnobColumn::absent) != knob.codes.end())
             series.marks.push_back({.x = place + 1.0, .y = absentHeight, .text = "n/a"});
@@ -104,7 +104,7 @@ Figure ParallelCoordinates::figure(const KnobSurvey& survey, const TrialFilter& 
         .x = {.format = PlotAxis::Format::Categories,
               .categories = {survey.speed.axis().title},
               .range = PlotRange{-0.45, countOf(m_axes) + 0.5},
-              .leastPixelsPerUnit = 108},
+              .leastPixelsPerUnit = 116},
         .y = {.format = PlotAxis::Format::None, .zoomable = false, .range = PlotRange{-0.11, 1.04}},
         .placeholder = survey.whyEmpty()};
     if (!figure.placeholder.isEmpty())

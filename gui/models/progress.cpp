@@ -132,7 +132,7 @@ QString overlayName(const RunRecord& run, const WorkloadRecord& workload,
 
 QString whyNoTrials(const RunDetails* run, const TrialSet& trials) {
     if (!run)
-        return "Start a run with New Run, and its trials will appear here as they are timed.";
+        return "Start a run with New run, and its trials will appear here as they are timed.";
     if (trials.size() > 0)
         return {};
     if (run->run.state == RunState::Running)

@@ -9,6 +9,9 @@
 namespace hone::gui {
 namespace {
 
+/// Beyond this share, a kernel does less work than was written, and the roof bounds nothing.
+constexpr double pastTheRoof = 1.05;
+
 const TrialRow* timedBest(const TrialSet& trials) {
     const int row = trials.bestRow();
     return row >= 0 && trials[row].isTimed() ? &trials[row] : nullptr;
@@ -116,7 +119,7 @@ void addCeilings(Figure& figure, const RunDetails& run, const Ceiling& ceiling) 
         const bool home = level.level == ceiling.home.level;
         const QString text = level.level + ": " + qt(formatFigure(rate)) + " GB/s";
         Series line{.kind = Series::Kind::Line,
-                    .name = home ? "Roof, with tensors in " + level.level : QString(),
+                    .name = home ? "Roof" : "",
                     .ink = home ? Ink::Accent : Ink::Faint,
                     .size = home ? 2 : 1.2,
                     .marks = {{.x = left, .y = left * rate, .text = text},
@@ -194,15 +197,17 @@ std::vector<Fact> machineFactsOf(const RunDetails& run) {
              .arg(qt(nameOf(machine.instructionSet)).toUpper())
              .arg(machine.threads)
              .arg(machine.threads == 1 ? "thread" : "threads", machine.cold ? ", cold caches" : ""),
-         "Using"},
-        {QStringList{size(machine.l1Bytes), size(machine.l2Bytes), size(machine.l3Bytes)}.join(
-             " · "),
-         "Caches"}};
-    if (run.roof && run.peakGigaflops)
-        facts.push_back({QString("%1 GFLOP/s · memory %2 GB/s")
-                             .arg(qt(formatFigure(*run.peakGigaflops)),
-                                  qt(formatFigure(run.roof->memoryBytesPerSecond / 1e9))),
-                         "Peak"});
+         "Using"}};
+    if (run.peakGigaflops)
+        facts.push_back({qt(formatFigure(*run.peakGigaflops)) + " GFLOP/s", "Peak"});
+    const std::vector<Int> sizes{machine.l1Bytes, machine.l2Bytes, machine.l3Bytes};
+    const std::vector<Bandwidth> levels = bandwidthsOf(run);
+    for (std::size_t level = 0; level < levels.size(); ++level) {
+        const QString rate = qt(formatFigure(levels[level].bytesPerSecond / 1e9)) + " GB/s";
+        facts.push_back(level < sizes.size()
+                            ? Fact{size(sizes[level]) + ", " + rate, levels[level].level}
+                            : Fact{rate, "Memory"});
+    }
     return facts;
 }
 
@@ -229,8 +234,8 @@ Outlook outlookOf(const RunDetails& run, const TrialSet& trials) {
                                                    : "There is no trial yet."};
     const std::optional<Ceiling> ceiling = ceilingOf(run);
     const double share = ceiling ? ceiling->seconds / best->seconds : 0;
-    // Well past the roof, the kernel does less work than was written, and the roof bounds nothing.
-    const bool bounded = ceiling && share < 1.05;
+
+    const bool bounded = ceiling && share < pastTheRoof;
     if (bounded && share >= 0.93)
         return {Answer::Unlikely, QString("The kernel is at %1 of the roof that %2 sets.")
                                       .arg(shareText(share), ceiling->cause())};
@@ -275,6 +280,8 @@ Figure rooflineFigure(const RunDetails& run, const TrialSet& trials, const Yards
         .x = {.title = "Operations per byte of the tensors", .logarithmic = true, .range = width},
         .y = {.title = "GFLOP/s", .logarithmic = true, .range = height}};
     addCeilings(figure, run, *ceiling);
+    if (const TrialRow* best = timedBest(trials); best && speed(best->seconds) > pastTheRoof * peak)
+        figure.caption = "A rewrite that saves operations can pass the peak.";
     for (const Contestant& kernel : contestants)
         figure.series.push_back(
             {.name = kernel.name,

@@ -1,10 +1,9 @@
 #include "gui/models/yardstick_keeper.h"
 
-#include "engine/backend/cpu/host.h"
 #include "engine/measure/openblas.h"
 #include "engine/search/session.h"
-#include "engine/target/target_json.h"
 #include "gui/models/lab.h"
+#include "gui/models/run_request.h"
 #include "gui/models/workbench.h"
 
 namespace hone::gui {
@@ -12,12 +11,6 @@ namespace {
 
 /// Stands for the code hash in OpenBLAS's measurement record. Stored, so it never changes.
 constexpr const char* openBlasCode = "openblas";
-
-bool isThisMachine(Target target) {
-    const int threads = target.threads;
-    target.cold = false;
-    return threads <= hostTarget().threads && identityOf(target) == identityOf(hostTarget(threads));
-}
 
 } // namespace
 
@@ -31,10 +24,10 @@ YardstickKeeper::YardstickKeeper(Workbench& workbench)
     connect(&workbench, &Workbench::databaseChanged, this, [this] {
         m_task = {};
         m_yardsticks = {};
-        m_attempted.clear();
+        m_measuredFor = 0;
     });
     connect(&workbench, &Workbench::runChanged, this, &YardstickKeeper::follow);
-    connect(&workbench, &Workbench::runUpdated, this, &YardstickKeeper::changed);
+    connect(&workbench, &Workbench::runsChanged, this, &YardstickKeeper::changed);
     follow();
 }
 
@@ -47,8 +40,9 @@ void YardstickKeeper::follow() {
     if (std::exchange(m_task, currentTask()) != currentTask())
         m_yardsticks = {};
     const RunDetails* run = m_workbench.run();
-    m_measurable = false;
-    m_tunedHere = run && run->run.state == RunState::Running && m_workbench.lab().isBusy();
+    m_runsHere = false;
+    m_due = run && !run->policy.empty() && run->run.id != m_measuredFor &&
+            run->run.state == RunState::Running && m_workbench.lab().isBusy();
     if (run)
         load();
 }
@@ -58,66 +52,84 @@ void YardstickKeeper::load() {
         const auto blas = database.measurement(task.first, task.second, openBlasCode);
         const Yardsticks found{untunedSeconds(database, task.first, task.second),
                                blas ? std::optional(blas->seconds) : std::nullopt};
-        const bool measurable =
-            run.machine && isThisMachine(*run.machine) &&
-            (!found.untuned || (!blas && asPlainMatmul(workloadOf(run.workload).program)));
-        return std::pair(found, measurable);
+        const bool runsHere = run.machine && canRunHere(*run.machine);
+        return std::tuple(found, runsHere,
+                          runsHere && asPlainMatmul(workloadOf(run.workload).program));
     };
-    m_workbench.read(this, read, [this, task = m_task](const std::pair<Yardsticks, bool>& answer) {
+    m_workbench.read(this, read, [this, task = m_task](const auto& answer) {
         if (task != m_task)
             return;
-        std::tie(m_yardsticks, m_measurable) = answer;
+        std::tie(m_yardsticks, m_runsHere, m_isMatmul) = answer;
         emit changed();
     });
 }
 
-bool YardstickKeeper::canMeasure() const {
+QString YardstickKeeper::offer() const {
     // The Lab rests its own searches, but cannot rest another process's.
     const bool othersTune = !m_workbench.lab().isBusy() &&
                             std::ranges::any_of(m_workbench.runs(), [](const RunSummary& run) {
                                 return run.run.state == RunState::Running;
                             });
-    return m_measurable && !m_attempted.contains(m_task) && !othersTune;
+    const bool blas = m_isMatmul && m_hasBlas;
+    if (!m_runsHere || m_measuring || othersTune)
+        return {};
+    if (!m_yardsticks.untuned)
+        return blas ? "Time untuned and OpenBLAS" : "Time the untuned kernel";
+    if (!blas)
+        return {};
+    return m_yardsticks.openBlas ? "Time OpenBLAS again" : "Time OpenBLAS";
 }
 
 void YardstickKeeper::measureIfTuning() {
-    if (m_tunedHere && m_workbench.trials().bestRow() >= 0)
+    if (!m_due || m_workbench.trials().bestRow() < 0 || offer().isEmpty())
+        return;
+    m_due = false;
+    m_measuredFor = m_workbench.run()->run.id;
+    if (m_workbench.run()->run.state != RunState::Stopped)
         measure();
 }
 
 void YardstickKeeper::measure() {
-    if (!canMeasure())
+    if (offer().isEmpty())
         return;
-    m_attempted.insert(m_task);
-    const auto time = [run = *m_workbench.run(), needsBlas = !m_yardsticks.openBlas,
-                       workers = m_workbench.lab().workers()](Session& session,
-                                                              const std::stop_token& stop) {
+    m_measuring = true;
+    const bool withBlas = m_isMatmul && m_hasBlas;
+    const auto time = [run = *m_workbench.run(), withBlas, workers = m_workbench.lab().workers()](
+                          Session& session, const std::stop_token& stop) {
         const Workload workload = workloadOf(run.workload);
         session.timeUntuned(workload, *run.machine, stop);
-        const auto blas = needsBlas
-                              ? timeOpenBlas({workload.program, *run.machine}, workers, {stop})
-                              : std::nullopt;
-        return std::pair(blas, stop.stop_requested());
+        const auto blas = withBlas ? timeOpenBlas({workload.program, *run.machine}, workers, {stop})
+                                   : std::nullopt;
+        return std::pair(blas, withBlas && !blas && !stop.stop_requested());
     };
-    const auto store = [this, task = m_task, path = m_workbench.path()](const auto& answer) {
-        const auto& [blas, stopped] = answer;
-        if (path != m_workbench.path())
-            return;
-        if (stopped) {
-            m_attempted.erase(task);
-            m_tunedHere = false;
-        }
-        if (blas) {
-            const MeasurementRecord record{task.first, task.second, openBlasCode, blas->seconds,
-                                           blas->samples};
-            m_workbench.write([record](Database& database) { database.commitMeasurement(record); });
-        }
+    const auto finish = [this] {
+        m_measuring = false;
         if (m_workbench.run())
             load();
     };
-    m_workbench.lab().experiment("Timing the yardsticks", this, time, store,
-                                 [this](const QString& why) { m_workbench.inform(why); });
-    emit changed();
+    const auto store = [this, finish, task = m_task,
+                        path = m_workbench.path()](const auto& answer) {
+        const auto& [blas, missing] = answer;
+        if (missing) {
+            m_hasBlas = false;
+            m_workbench.inform("OpenBLAS is not installed, so the plots have no line for it");
+        }
+        if (blas && path == m_workbench.path())
+            m_workbench.write(
+                [record = MeasurementRecord{task.first, task.second, openBlasCode, blas->seconds,
+                                            blas->samples}](Database& database) {
+                    const auto known =
+                        database.measurement(record.workload, record.target, openBlasCode);
+                    if (!known || record.seconds < known->seconds)
+                        database.commitMeasurement(record);
+                });
+        finish();
+    };
+    m_workbench.lab().experiment("Timing the kernels to compare with", this, time, store,
+                                 [this, finish](const QString& why) {
+                                     m_workbench.inform(why);
+                                     finish();
+                                 });
 }
 
 } // namespace hone::gui

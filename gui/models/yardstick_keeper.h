@@ -3,13 +3,11 @@
 
 #include <QObject>
 
-#include <set>
-
 namespace hone::gui {
 
 class Workbench;
 
-/// Reads the current run's Yardsticks, and has the Lab time and store those that are missing.
+/// Reads the current run's Yardsticks, and has the Lab time and store them.
 class YardstickKeeper final : public QObject {
     Q_OBJECT
 public:
@@ -17,14 +15,16 @@ public:
     [[nodiscard]] static YardstickKeeper& of(Workbench& workbench);
 
     [[nodiscard]] const Yardsticks& yardsticks() const { return m_yardsticks; }
-    /// Whether some are missing that this machine could time now, beside no other timing.
-    [[nodiscard]] bool canMeasure() const;
+    /// What `measure` would do, for a button. Nothing if it cannot, or not without disturbing a
+    /// run.
+    [[nodiscard]] QString offer() const;
+    /// Of all OpenBLAS's timings the fastest is kept, since noise would flatter Hone.
     void measure();
-    /// Measures once the window's own search has a result. Browsing alone never starts a timing.
+    /// Measures once for each of the window's own searches. Browsing alone never starts a timing.
     void measureIfTuning();
 
 signals:
-    /// `yardsticks` or `canMeasure` may have changed.
+    /// `yardsticks` or `offer` may have changed.
     void changed();
 
 private:
@@ -38,9 +38,12 @@ private:
     Workbench& m_workbench;
     Task m_task;
     Yardsticks m_yardsticks;
-    bool m_measurable = false;
-    bool m_tunedHere = false;
-    std::set<Task> m_attempted;
+    bool m_runsHere = false;
+    bool m_isMatmul = false;
+    bool m_hasBlas = true; ///< Until a worker finds none.
+    bool m_measuring = false;
+    bool m_due = false;
+    RecordId m_measuredFor = 0; ///< The latest run for which `measureIfTuning` did.
 };
 
 } // namespace hone::gui

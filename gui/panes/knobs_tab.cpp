@@ -53,13 +53,13 @@ public:
     Parts(KnobsTab* tab, Workbench& workbench)
         : m_workbench(workbench), m_controls(workbench), m_refresher(tab, [this] { refresh(); }),
           m_freeze(new QAction("Freeze", tab)), m_sweep(new QAction("Sweep", tab)),
-          m_search(new QAction("Search Here", tab)), m_clear(new QAction("Clear Filter", tab)) {
+          m_search(new QAction("Search here", tab)), m_clear(new QAction("Clear filter", tab)) {
         m_views->setAccessibleName("Views of the knobs");
         m_views->setDocumentMode(true);
-        m_views->setTabPosition(QTabWidget::South);
+
         m_views->addTab(m_history, "History");
-        m_views->addTab(m_parallel, "Parallel Coordinates");
-        m_views->addTab(plotsSideBySide(m_importance, m_decisions), "Importance and Decisions");
+        m_views->addTab(m_parallel, "Parallel coordinates");
+        m_views->addTab(plotsSideBySide(m_importance, m_decisions), "Importance and decisions");
         m_views->addTab(plotsSideBySide(m_model, m_formula), "Predictions");
         auto* layout = new QVBoxLayout(tab);
         layout->setContentsMargins({});
@@ -105,7 +105,7 @@ private:
         m_knobs->setMaximumWidth(300);
         m_knobs->setMaxVisibleItems(24);
         auto* row = new QHBoxLayout;
-        row->setContentsMargins(8, 6, 8, 6);
+        row->setContentsMargins(8, 6, 8, 2);
         row->setSpacing(6);
         row->addWidget(new QLabel("Knob"));
         row->addWidget(m_knobs, 100);
@@ -118,12 +118,12 @@ private:
     }
 
     QWidget* heldRow() {
-        auto* release = new QPushButton("Free All");
+        auto* release = new QPushButton("Free all");
         release->setToolTip("Let searches take any decision again");
         connect(release, &QPushButton::clicked, &m_controls, &KnobControls::freeAll);
         auto* holder = new QWidget;
         auto* row = new QHBoxLayout(holder);
-        row->setContentsMargins(8, 0, 8, 6);
+        row->setContentsMargins(8, 2, 8, 0);
         row->addWidget(m_held, 1);
         row->addWidget(release);
         holder->hide();
@@ -178,7 +178,7 @@ private:
         m_freeze->setToolTip(
             plainToolTip(held       ? QString("Let searches take any decision of this knob again")
                          : decision ? "Hold this knob at the current trial's decision, " +
-                                          qt(*decision) + ", in the live search and in Search Here"
+                                          qt(*decision) + ", in the live search and in Search here"
                                     : QString("Select a trial that has this knob.")));
         const QString obstacle = m_controls.whyNoSweep();
         m_sweep->setEnabled(obstacle.isEmpty());
@@ -192,7 +192,7 @@ private:
         m_search->setEnabled(narrowed);
         m_search->setToolTip(
             narrowed ? "Search only among the brushed and frozen decisions"
-                     : "First brush a knob's axis in Parallel Coordinates, or freeze a knob");
+                     : "First brush a knob's axis in the parallel coordinates, or freeze a knob");
         m_clear->setEnabled(!m_workbench.filter().isEmpty());
         m_clear->setToolTip("Remove all brushes, and the rest of the filter");
         m_held->setText("Searches keep " + restrictionsText(restrictions));

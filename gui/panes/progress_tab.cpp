@@ -53,6 +53,8 @@ private:
         auto* menu = new QMenu(m_overlay);
         connect(menu, &QMenu::aboutToShow, menu, [this, menu] { listRuns(*menu); });
         m_overlay->setMenu(menu);
+        m_overlay->setStyleSheet("QPushButton { padding-right: 20px; } QPushButton::menu-indicator "
+                                 "{ subcontrol-position: right center; right: 5px; }");
         m_overlay->setToolTip("Draw other runs' best-so-far curves over this one");
         m_reset->setEnabled(false);
         m_reset->setToolTip("Fit the whole run (0, or a double click). The wheel zooms.");
@@ -128,8 +130,8 @@ private:
     YardstickKeeper& m_keeper;
     QComboBox* m_quantity = new QComboBox;
     QComboBox* m_against = new QComboBox;
-    QPushButton* m_overlay = new QPushButton("Overlay Runs");
-    QPushButton* m_reset = new QPushButton("Reset Zoom");
+    QPushButton* m_overlay = new QPushButton("Overlay runs");
+    QPushButton* m_reset = new QPushButton("Reset zoom");
     QPushButton* m_save = new QPushButton("Save…");
     Plot* m_plot;
     std::optional<Quantity> m_wanted;

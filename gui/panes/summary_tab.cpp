@@ -15,19 +15,18 @@
 #include <QScrollArea>
 #include <QStackedLayout>
 
-#include <array>
-
 namespace hone::gui {
 namespace {
 
 /// A fixed number of places for Facts; those without one hide.
 class FactLabels {
 public:
-    FactLabels(const std::function<QLabel*()>& makeValue,
+    FactLabels(int places, const std::function<QLabel*()>& makeValue,
                const std::function<void(int place, QLabel* value, QLabel* meaning)>& lay) {
-        for (int place = 0; place < countOf(m_labels); ++place) {
-            m_labels.at(place) = {makeValue(), colouredLabel(&Colours::muted)};
-            lay(place, m_labels.at(place).first, m_labels.at(place).second);
+        for (int place = 0; place < places; ++place) {
+            const auto& [value, meaning] =
+                m_labels.emplace_back(makeValue(), colouredLabel(&Colours::muted));
+            lay(place, value, meaning);
         }
     }
 
@@ -40,7 +39,7 @@ public:
     }
 
 private:
-    std::array<std::pair<QLabel*, QLabel*>, 4> m_labels;
+    std::vector<std::pair<QLabel*, QLabel*>> m_labels;
 };
 
 QGridLayout* summaryCard(int margin = 10) {
@@ -90,7 +89,7 @@ private:
         m_result->setWordWrap(false);
         m_result->setObjectName("result");
         m_certainty->setObjectName("certainty");
-        m_measure->setToolTip("Time the untuned kernel and, for a plain matmul, OpenBLAS");
+        m_measure->setToolTip("On this run's threads, to hold the result against");
         connect(m_measure, &QPushButton::clicked, &m_keeper, [this] {
             m_keeper.measure();
             m_refresher.now();
@@ -99,13 +98,14 @@ private:
         facts->setContentsMargins(0, 6, 0, 0);
         facts->setHorizontalSpacing(14);
         facts->setVerticalSpacing(0);
-        m_facts.emplace([] { return headingLabel(1.2); },
-                        [facts](int place, QLabel* value, QLabel* meaning) {
-                            meaning->setAlignment(Qt::AlignTop);
-                            facts->addWidget(value, 0, place);
-                            facts->addWidget(meaning, 1, place);
-                            facts->setColumnStretch(place, 1);
-                        });
+        m_facts.emplace(
+            4, [] { return headingLabel(1.2); },
+            [facts](int place, QLabel* value, QLabel* meaning) {
+                meaning->setAlignment(Qt::AlignTop);
+                facts->addWidget(value, 0, place);
+                facts->addWidget(meaning, 1, place);
+                facts->setColumnStretch(place, 1);
+            });
         QGridLayout* grid = summaryCard();
         grid->addWidget(m_title, 0, 0, 1, 3);
         grid->addWidget(m_result, 1, 0);
@@ -127,13 +127,14 @@ private:
     QWidget* machineCard() {
         QGridLayout* grid = summaryCard();
         grid->addWidget(headingLabel(1, "Machine"), 0, 0, 1, 2);
-        m_machine.emplace([] { return plainLabel(); },
-                          [grid](int place, QLabel* value, QLabel* meaning) {
-                              meaning->setWordWrap(false);
-                              meaning->setMinimumWidth(0);
-                              grid->addWidget(meaning, place + 1, 0, Qt::AlignTop);
-                              grid->addWidget(value, place + 1, 1);
-                          });
+        m_machine.emplace(
+            7, [] { return plainLabel(); },
+            [grid](int place, QLabel* value, QLabel* meaning) {
+                meaning->setWordWrap(false);
+                meaning->setMinimumWidth(0);
+                grid->addWidget(meaning, place + 1, 0, Qt::AlignTop);
+                grid->addWidget(value, place + 1, 1);
+            });
         grid->setColumnStretch(1, 1);
         grid->setRowStretch(grid->rowCount(), 1);
         return grid->parentWidget();
@@ -153,7 +154,8 @@ private:
                          qt(nameOf(run->run.state)));
         m_result->setText(result.value);
         m_certainty->setText(result.meaning);
-        m_measure->setVisible(m_keeper.canMeasure() && trials.bestRow() >= 0);
+        m_measure->setText(m_keeper.offer());
+        m_measure->setVisible(!m_measure->text().isEmpty() && trials.bestRow() >= 0);
         m_facts->show(factsOf(*run, trials, m_keeper.yardsticks()));
         m_outlook->setText(outlook.headline());
         m_reason->setText(outlook.reason);
@@ -166,7 +168,7 @@ private:
     QLabel* m_title = colouredLabel(&Colours::muted);
     QLabel* m_result = headingLabel(2.2);
     QLabel* m_certainty = plainLabel();
-    QPushButton* m_measure = new QPushButton("Time Yardsticks");
+    QPushButton* m_measure = new QPushButton;
     QLabel* m_outlook = headingLabel(1);
     QLabel* m_reason = plainLabel();
     std::optional<FactLabels> m_facts;

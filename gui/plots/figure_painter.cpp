@@ -74,7 +74,7 @@ struct PlacedDot {
 
 /// The topmost dot in each cell of a grid, which is coarser where there are many. Topmost first.
 std::vector<PlacedDot> distinctDots(const Series& series, const Projection& projection) {
-    const QRectF area = projection.area.adjusted(-4, -4, 4, 4);
+    const QRectF area = projection.area.adjusted(-1, -1, 1, 1);
     const double cell = series.marks.size() > 5000 ? 4 : 1.5;
     const auto columns = static_cast<std::size_t>(area.width() / cell) + 1;
     std::vector<char> taken(columns * (static_cast<std::size_t>(area.height() / cell) + 1));
@@ -180,6 +180,9 @@ QPen FigurePainter::pen(const Series& series, float shade) const {
 void FigurePainter::paintSeries(const Figure& figure, const Projection& projection) {
     using Kind = Series::Kind;
     for (const Series& series : figure.series) {
+        // A dot on the edge shows whole.
+        const double spill = series.kind == Kind::Dots ? 5 : 1;
+        m_painter.setClipRect(projection.area.adjusted(-spill, -spill, spill, spill));
         if (series.kind == Kind::Dots) {
             paintDots(series, projection);
             continue;

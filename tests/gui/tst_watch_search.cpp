@@ -91,8 +91,8 @@ private slots:
         QVERIFY(eventually(
             [&] { return m_fixture->find<QLabel>("certainty").text().contains("), re-timed"); }));
         QVERIFY(m_fixture->settle());
-        if (YardstickKeeper::of(workbench()).canMeasure())
-            press("Time Yardsticks");
+        if (const QString offer = YardstickKeeper::of(workbench()).offer(); !offer.isEmpty())
+            press(offer);
         QVERIFY(draws(visible<Plot>("Roofline"), "Untuned"));
         QVERIFY(clickSelects(visible<Plot>("Roofline")));
 
@@ -152,7 +152,7 @@ private slots:
         QVERIFY(workbench().passingCount() < workbench().trials().size());
         QVERIFY(draws(parallel, "Brush"));
 
-        press("Search Here");
+        press("Search here");
         QVERIFY(eventually([&] {
             return workbench().run()->run.id != m_firstRun && workbench().trials().size() > 0;
         }));
@@ -164,7 +164,7 @@ private slots:
 
     void anotherRunIsOverlaid() {
         workbench().showTab(Tab::Progress);
-        QMenu* menu = visible<QPushButton>("Overlay Runs").menu();
+        QMenu* menu = visible<QPushButton>("Overlay runs").menu();
         menu->popup({});
         QTest::mouseClick(menu, Qt::LeftButton, {},
                           menu->actionGeometry(menu->actions().back()).center());
