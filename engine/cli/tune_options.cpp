@@ -2,6 +2,7 @@
 
 #include "engine/cli/common_options.h"
 #include "engine/search/task_scheduler.h"
+#include "engine/target/target_json.h"
 
 #include <fmt/format.h>
 
@@ -43,10 +44,10 @@ struct WorkloadFamily {
     }
 };
 
-/// A word with neither a letter nor an equals sign is more likely a value without its name.
+/// Any other word is an override, if a malformed one.
 bool namesWorkload(const std::string& word) {
-    return word.ends_with(".hone") || (word.find('=') == std::string::npos &&
-                                       word.find_first_not_of("0123456789,.") != std::string::npos);
+    return word.ends_with(".hone") ||
+           std::ranges::count(builtinWorkloads(), word, &BuiltinWorkload::name) > 0;
 }
 
 std::vector<WorkloadFamily> chosenFamilies(const Arguments& arguments) {
@@ -114,13 +115,18 @@ TuneOptions chosenOptions(const Arguments& arguments) {
 RecordId runToResume(const Arguments& arguments, Database& database) {
     if (arguments.text("--resume") != "")
         return arguments.integer("--resume", 1).value();
-    const std::vector<RunSummary> runs = database.runs();
-    const auto latest = std::find_if(runs.rbegin(), runs.rend(), [](const RunSummary& summary) {
-        return isResumable(summary.run);
-    });
-    if (latest == runs.rend())
-        throw Error("the database has no search that was stopped or killed");
-    return latest->run.id;
+    // An imported run has a high id, however old it is, and may be of another machine.
+    std::optional<RunRecord> latest;
+    for (const RunSummary& summary : database.runs()) {
+        const RunRecord& run = summary.run;
+        if (!isResumable(run) || (latest && run.startTime < latest->startTime))
+            continue;
+        if (makeWorkerRunner()->isMachineOf(targetFromJson(database.target(run.target).json)))
+            latest = run;
+    }
+    if (!latest)
+        throw Error("the database has no search that was stopped or killed on this machine");
+    return latest->id;
 }
 
 TuneJob jobToResume(const Arguments& arguments, const TuneOptions& given) {

@@ -82,13 +82,6 @@ void checkOptions(const TuneOptions& options) {
     checkTolerance(options.tolerance);
 }
 
-std::vector<std::string> fixArgumentsOf(const Pins& pins) {
-    std::vector<std::string> values;
-    for (const auto& [knob, decisions] : pins)
-        values.push_back(fmt::format("{}={}", knob, fmt::join(decisions, "|")));
-    return values;
-}
-
 Pins pinsOfFixArguments(const std::vector<std::string>& values) {
     Pins pins;
     for (const std::string& text : values) {

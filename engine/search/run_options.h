@@ -26,9 +26,8 @@ struct TuneOptions {
 void checkOptions(const TuneOptions& options);
 void checkTolerance(std::optional<double> tolerance);
 
-/// The values of `--fix` that give these pins: "KNOB=A", or "KNOB=A|B" for several decisions.
-[[nodiscard]] std::vector<std::string> fixArgumentsOf(const Pins& pins);
-/// The reverse. Throws Error for a malformed value, and for two that disagree about a knob.
+/// Reads the values of `--fix`: "KNOB=A", or "KNOB=A|B" for several decisions.
+/// Throws Error for a malformed value, and for two that disagree about a knob.
 [[nodiscard]] Pins pinsOfFixArguments(const std::vector<std::string>& values);
 
 enum class RunKind : std::uint8_t { Tune, Measure, Sweep, Explain };

@@ -102,15 +102,4 @@ std::optional<std::size_t> TaskScheduler::next() const {
     return chosen;
 }
 
-std::optional<double> TaskScheduler::totalSeconds() const {
-    double total = 0;
-    for (const Task& task : m_tasks) {
-        const std::optional<double> best = task.best();
-        if (!best)
-            return std::nullopt;
-        total += task.weight * *best;
-    }
-    return total;
-}
-
 } // namespace hone

@@ -18,7 +18,8 @@ public:
     struct Round {
         Int trials = 0;
         double wallSeconds = 0;
-        std::optional<double> best; ///< The task's best time after it.
+        std::optional<double> best;        ///< The task's best time after it, free of drift,
+        std::optional<double> bestSeconds; ///< and as its trial has it.
     };
     struct Task {
         double weight = 1;
@@ -44,8 +45,6 @@ public:
 
     [[nodiscard]] const std::string& name() const { return m_name; }
     [[nodiscard]] const std::vector<Task>& tasks() const { return m_tasks; }
-    /// The weighted sum of the best times; none until every task has one.
-    [[nodiscard]] std::optional<double> totalSeconds() const;
 
 private:
     std::string m_name;

@@ -2,9 +2,10 @@
 
 #include "db/error.h"
 #include "engine/ir/structure.h"
-#include "engine/schedule/trace_json.h"
+
 #include "engine/search/point.h"
 #include "engine/search/queries.h"
+#include "engine/search/session/history.h"
 #include "engine/target/target_json.h"
 
 #include <algorithm>
@@ -61,44 +62,19 @@ std::vector<Relative> relativesOf(Database& database, const Program& workload,
     return relatives;
 }
 
-/// Replays trials of one relative, and reads each distinct knob once.
-class RelativeReplayer {
-public:
-    explicit RelativeReplayer(const Relative& relative) : m_program(relative.program) {}
-
-    std::optional<Trace> operator()(const TuningRecord& trial) {
-        Trace trace(m_program);
-        try {
-            for (const DecisionRecord& decision : trial.trace) {
-                std::shared_ptr<const Knob>& knob = m_knobs[decision.knobJson];
-                if (!knob)
-                    knob = knobFromJsonText(decision.knobJson);
-                trace.add(knob, decision.decision);
-            }
-            checkSchedule(trace.result());
-        } catch (const Error&) {
-            return std::nullopt;
-        }
-        return trace;
-    }
-
-private:
-    Program m_program;
-    std::map<std::string, std::shared_ptr<const Knob>> m_knobs;
-};
+History historyOf(Database& database, const Relative& relative, const Target& target) {
+    return {database, {relative.program, target}, relative.workload, relative.target};
+}
 
 /// As the space would decide them today, which also gives a hand-written winner its knobs.
 std::vector<Trace> winnersOf(Database& database, const Relative& relative, const Target& target) {
     const SearchSpace space = searchSpaceOf(relative.program, target);
-    RelativeReplayer replay(relative);
+    History history = historyOf(database, relative, target);
     std::vector<Trace> winners;
     std::set<std::string> families;
     for (const TuningRecord& trial :
          database.topK(relative.workload, relative.target, leadersSearched)) {
-        const std::optional<Trace> stored = replay(trial);
-        if (!stored)
-            continue;
-        const Point point(stored->entries());
+        const Point point(history.entriesOf(trial));
         if (!families.insert(point.family()).second)
             continue;
         if (std::optional<Trace> walked = walkTo(space, point))
@@ -139,13 +115,14 @@ void warmFromSimilar(CostModel& model, Database& database, const Workload& workl
         }
         std::ranges::sort(byTime);
         const std::size_t count = std::min(byTime.size(), warmingTrials / relatives.size());
-        RelativeReplayer replay(relative);
+        History history = historyOf(database, relative, target);
         for (std::size_t pick = 0; pick < count && !interruption.isDue(); ++pick) {
             // Each of the fastest, and ever fewer of the slower.
             const std::size_t skipped = (byTime.size() - count) * pick * pick / (count * count);
             const auto& [seconds, id] = byTime[pick + skipped];
             const std::optional<TuningRecord> trial = database.tuningRecord(id);
-            if (const std::optional<Trace> trace = trial ? replay(*trial) : std::nullopt)
+            if (const std::optional<Trace> trace =
+                    trial ? history.replay(history.entriesOf(*trial)) : std::nullopt)
                 model.learn(trace->result(), seconds, relative.workload);
         }
     }

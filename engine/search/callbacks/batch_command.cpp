@@ -52,7 +52,8 @@ std::string batchText(const TaskScheduler& scheduler, const SearchTask& task, co
         BatchJson& entry = json["scheduler"]["tasks"].emplace_back();
         entry["weight"] = each.weight;
         entry["trials"] = each.trials();
-        entry["best_seconds"] = valueOrNull(each.best());
+        entry["best_seconds"] =
+            valueOrNull(each.rounds.empty() ? std::nullopt : each.rounds.back().bestSeconds);
     }
     for (std::size_t index = 0; index < batch.trials.size(); ++index)
         json["trials"].push_back(candidateJson(batch, index));

@@ -43,14 +43,20 @@ void Enumeration::divide(const Branch& branch, const Trace& trace, const Pins& p
 std::optional<Proposal> Enumeration::next(Ledger& ledger) {
     const SearchSpace& space = ledger.space();
     std::optional<Proposal> proposal;
-    while (!proposal && !m_open.empty()) {
+    // A branch that never meets a pinned knob can only be told by walking all of it.
+    constexpr int mostStrayWalks = 1000;
+    for (int strays = 0; !proposal && !m_open.empty();) {
         const Branch branch = m_open.top();
         m_open.pop();
         // Without the pins, because a walk that breaks them may have branches that keep them.
         const Trace trace = space.complete(wishesOf(branch), nullptr);
         divide(branch, trace, space.pins);
-        if (keepsPins(trace.entries(), space.pins))
+        if (keepsPins(trace.entries(), space.pins)) {
+            strays = 0;
             proposal = ledger.claim(trace);
+        } else if (++strays == mostStrayWalks) {
+            m_open = {};
+        }
     }
     return proposal;
 }

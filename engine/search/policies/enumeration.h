@@ -10,7 +10,8 @@ class Enumeration {
 public:
     Enumeration();
 
-    /// The next one that `ledger` has not seen; none once the space is spent.
+    /// The next one that `ledger` has not seen; none once the space is spent, or once a thousand
+    /// traces in a row have broken the pins.
     [[nodiscard]] std::optional<Proposal> next(Ledger& ledger);
 
 private:

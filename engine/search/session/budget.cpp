@@ -38,7 +38,7 @@ void RunClock::setRunning(bool running) {
 
 Budget::Budget(TuneOptions options, std::size_t tasks, const RunClock& clock, std::stop_token stop)
     : m_options(std::move(options)), m_tasks(static_cast<double>(tasks)), m_clock(clock),
-      m_stop(std::move(stop)) {}
+      m_spentBefore(clock.seconds()), m_stop(std::move(stop)) {}
 
 std::optional<double> Budget::seconds() const {
     return isOpen() ? defaultTuneSeconds * m_tasks : m_options.seconds;
@@ -64,8 +64,9 @@ Interruption Budget::interruption(double shortestEnd) const {
     const std::optional<double> total = seconds();
     if (!total)
         return {m_stop};
-    const double reserve = std::min(overheadSeconds + overheadPerTask * m_tasks, *total / 10) +
-                           std::max(m_tasks * retimingWithin(*total / m_tasks), shortestEnd);
+    const double available = std::max(*total - m_spentBefore, 0.0);
+    const double reserve = std::min(overheadSeconds + overheadPerTask * m_tasks, available / 10) +
+                           std::max(m_tasks * retimingWithin(available / m_tasks), shortestEnd);
     const std::chrono::duration<double> left(std::max(*total - reserve - m_clock.seconds(), 0.0));
     return {m_stop, std::chrono::steady_clock::now() +
                         std::chrono::duration_cast<std::chrono::steady_clock::duration>(left)};
@@ -90,7 +91,11 @@ double Budget::retimingSeconds() const {
             ? briefRetiming / std::min(m_tasks, 5.0)
             : std::clamp(m_clock.seconds() / m_tasks * retimingShare, briefRetiming, fullRetiming);
     const std::optional<double> total = seconds();
-    return total ? std::min(earned, retimingWithin(*total / m_tasks)) : earned;
+    if (!total)
+        return earned;
+    // A killed run gets its re-timing even if it has no time left.
+    const double available = std::max(*total - m_spentBefore, std::min(m_spentBefore, m_tasks));
+    return std::min(earned, retimingWithin(available / m_tasks));
 }
 
 } // namespace hone

@@ -45,6 +45,7 @@ private:
     TuneOptions m_options;
     double m_tasks;
     const RunClock& m_clock;
+    double m_spentBefore; ///< By a resumed run, whose reserves come out of what it has left.
     std::stop_token m_stop;
 };
 

@@ -22,10 +22,17 @@ Run::Run(Context context, const RunStart& start)
     : m_context(std::move(context)),
       m_history(m_context.database, m_context.task, start.workload, start.target),
       m_outcome{.start = start} {
-    for (const TuningRecord& record : m_context.database.trialsOfRun(start.run, 0)) {
-        const std::vector<CurvePoint>& curve = m_outcome.curve;
-        tally(record,
-              record.seconds && (curve.empty() || *record.seconds < curve.back().kernelSeconds));
+    if (m_context.database.trialsOfRun(start.run, 0).empty())
+        return;
+    double lead = HUGE_VAL;
+    for (const TuningRecord& record :
+         m_context.database.trialsOfTask(start.workload, start.target)) {
+        const bool own = record.run == start.run;
+        const bool rivals = own || (m_outcome.trials == 0 && keepsPins(record, m_context.pins));
+        const bool leads = rivals && record.seconds && *record.seconds < lead;
+        lead = leads ? *record.seconds : lead;
+        if (own)
+            tally(record, leads);
     }
     m_gainAtTrial = m_bestAtTrial = m_outcome.trials;
 }
@@ -33,6 +40,11 @@ Run::Run(Context context, const RunStart& start)
 std::optional<double> Run::bestScore() const {
     const Contender* incumbent = m_standings.incumbent();
     return incumbent ? std::optional(incumbent->score) : std::nullopt;
+}
+
+std::optional<double> Run::bestSeconds() const {
+    const Contender* incumbent = m_standings.incumbent();
+    return incumbent ? std::optional(incumbent->timed.seconds) : std::nullopt;
 }
 
 std::optional<double> Run::noise() const {

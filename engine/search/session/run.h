@@ -38,6 +38,8 @@ public:
     Batch measure(std::vector<Proposal>& proposals, const Interruption& interruption,
                   const std::function<bool()>& wanted = {});
 
+    void setPins(Pins pins) { m_context.pins = std::move(pins); }
+
     /// The least time that `retime` needs.
     [[nodiscard]] double shortestRetiming() const;
     /// Times the leaders side by side, perhaps with the latest trial, and stores their figures.
@@ -55,6 +57,7 @@ public:
     /// Since the best time last fell by more than the noise.
     [[nodiscard]] Int trialsOnPlateau() const { return m_outcome.trials - m_gainAtTrial; }
     [[nodiscard]] std::optional<double> bestScore() const;
+    [[nodiscard]] std::optional<double> bestSeconds() const;
     [[nodiscard]] bool hasWinner() const { return m_winner.has_value(); }
     [[nodiscard]] const std::string& firstFailure() const { return m_firstFailure; }
     /// As `RunProgress::noise`.

@@ -83,10 +83,15 @@ void SearchLoop::open() {
                         error.hint());
         }
     }
-    // The other tasks' references wait for their turns, so that the first trial comes soon.
-    const std::optional<Roof> roof =
-        prepareTask(m_rig, m_tasks.front().measureTask(),
-                    m_job.resumes ? Interruption{m_control.token()} : m_budget.interruption());
+    // A lone task is refused before anything is stored. Several wait for their turns to be
+    // prepared, so that the first trial comes soon, and one that is refused stops no other.
+    const Interruption interruption =
+        m_job.resumes ? Interruption{m_control.token()} : m_budget.interruption();
+    std::optional<Roof> roof =
+        several ? storedRoof(m_rig, m_job.target)
+                : prepareTask(m_rig, m_tasks.front().measureTask(), interruption);
+    if (several && !roof)
+        roof = m_rig.runner.measureRoof(m_job.target, interruption);
     if (!roof)
         return;
     m_database = openDatabase(m_rig.database);
@@ -103,9 +108,10 @@ void SearchLoop::open() {
 void SearchLoop::guarded(const std::function<void()>& work) {
     try {
         work();
-    } catch (const Error& error) {
+    } catch (const std::exception& failure) {
+        const auto* error = dynamic_cast<const Error*>(&failure);
         for (TuningTask& task : m_tasks)
-            task.abandon(RunState::Failed, error.cause());
+            task.abandon(RunState::Failed, error ? error->cause() : failure.what());
         answerTheRest();
         throw;
     }
@@ -201,7 +207,8 @@ void SearchLoop::digest(std::size_t index, Batch batch, double wallSeconds) {
     TuningTask& task = m_tasks[index];
     if (batch.trials.empty() && !task.end())
         return;
-    m_scheduler.noteRound(index, {std::ssize(batch.trials), wallSeconds, task.run().bestScore()});
+    m_scheduler.noteRound(index, {std::ssize(batch.trials), wallSeconds, task.run().bestScore(),
+                                  task.run().bestSeconds()});
     if (batch.trials.empty())
         return;
     m_callbackSeconds = secondsOf([&] { task.digest(batch, m_budget.interruption()); });

@@ -18,7 +18,7 @@ public:
 
 private:
     void open();
-    /// An Error from `work` ends every run as failed, and goes on to the caller.
+    /// An exception from `work` ends every run as failed, and goes on to the caller.
     void guarded(const std::function<void()>& work);
     /// An Error from `work` ends that task alone, if there are others.
     void contained(TuningTask& task, const std::function<void()>& work);

@@ -48,7 +48,8 @@ void TuningTask::open(Database& database, const Roof& roof, const std::string& g
     RunStart start;
     if (job.resumes) {
         const RunRecord run = database.run(job.resumes->runs.at(m_index));
-        m_unsettled = run.state != RunState::Finished && run.state != RunState::Stopped;
+        m_unsettled =
+            (run.state != RunState::Finished && run.state != RunState::Stopped) || !pins().empty();
         database.reopenRun(run.id);
         start = {run.id, run.workload, run.target, roof};
     } else {
@@ -177,7 +178,8 @@ void TuningTask::digest(Batch& batch, const Interruption& interruption) {
 }
 
 void TuningTask::setPins(Pins pins) {
-    m_policy.setPins(std::move(pins));
+    m_policy.setPins(pins);
+    run().setPins(std::move(pins));
     m_waiting.clear();
     m_exhausted = false;
     storeOptions();

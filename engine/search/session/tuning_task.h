@@ -74,7 +74,7 @@ private:
     std::set<std::string> m_warnings;
     double m_roundSeconds = 0;
     unsigned m_returns = 0;
-    bool m_unsettled = false; ///< It resumes a run that never got to its re-timing.
+    bool m_unsettled = false; ///< It resumes a run whose winner need not be the stored best.
     bool m_started = false;
     bool m_exhausted = false;
     bool m_ended = false;

@@ -300,6 +300,7 @@ private slots:
         QTest::newRow("unknown command") << "fly" << 2 << "unknown command 'fly'";
         QTest::newRow("unknown option") << "tune matmul --fast" << 2 << "--fast";
         QTest::newRow("no workload") << "tune" << 2 << "WORKLOAD";
+        QTest::newRow("override without =") << "tune matmul M512" << 2 << "M512";
         QTest::newRow("bare override") << "tune matmul 512" << 2 << "512";
         QTest::newRow("no time") << "tune matmul --time 0" << 2 << "time budget";
         QTest::newRow("time in words") << "tune matmul --time 5s" << 2 << "'5s'";

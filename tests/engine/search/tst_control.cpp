@@ -1,4 +1,5 @@
 #include "engine/ir/structure.h"
+#include "engine/search/session/budget.h"
 #include "engine/search/task_scheduler.h"
 #include "tests/support/errors.h"
 #include "tests/support/fake_machine.h"
@@ -245,7 +246,7 @@ private slots:
         for (const char* broken : {"", "[]", R"({"trials":"many","kind":7,"fix":[1]})"})
             QVERIFY(runOptionsOf({.optionsJson = broken}) == RunOptions{});
         const Pins pins{{"C.order", {"i,j", "j,i"}}, {"C.tile", {"6x16"}}};
-        QVERIFY(pinsOfFixArguments(fixArgumentsOf(pins)) == pins);
+        QVERIFY(pinsOfFixArguments({"C.order=i,j|j,i", "C.tile=6x16"}) == pins);
         for (const std::string bad : {"a", "=1", "a=", "a=1|", "a=|1"})
             QVERIFY_THROWS_EXCEPTION(Error, (void)pinsOfFixArguments({bad}));
     }
@@ -311,6 +312,24 @@ private slots:
         QCOMPARE(outcome.tasks[1].run.state, RunState::Failed);
         QCOMPARE(outcome.tasks[0].run.trials + outcome.tasks[2].run.trials, 6);
         QVERIFY(outcome.tasks[2].run.result && bench.warnedOnce("M=16 N=48 K=32 is given up"));
+    }
+
+    void aRefusedFirstTaskLeavesTheOthersGoing() {
+        Bench bench;
+        const TuneJob job = jobOfSizes(bench, {8, 16}, {.trials = 3});
+        bench.machine.refuses = [&](const Program& workload) {
+            return structurallyEqual(workload, job.tasks[0].workload.program);
+        };
+        const JobOutcome outcome = bench.session.tune(job);
+        QCOMPARE(outcome.tasks[0].run.state, RunState::Failed);
+        QCOMPARE(outcome.tasks[1].run.trials, 3);
+    }
+
+    void aLongRunResumedBrieflyStillTriesSomething() {
+        const RunClock clock(6000);
+        const Budget budget({.seconds = 6010}, 10, clock, {});
+        QCOMPARE(budget.end(0, 0), std::nullopt);
+        QVERIFY(10 * budget.retimingSeconds() < 5);
     }
 
     void anyRunOfASearchResumesThemAll() {
