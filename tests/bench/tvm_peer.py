@@ -1,7 +1,7 @@
 """TVM MetaSchedule's side of `./dev bench tvm`. It runs in the environment that has TVM.
 
-    tune CASE THREADS TRIALS FOLDER    leaves TVM's database and curve.json in FOLDER
-    serve CASE THREADS FOLDER ...      times the best kernel as a contestant; see contest.cpp
+tune CASE THREADS TRIALS FOLDER    leaves TVM's database and curve.json in FOLDER
+serve CASE THREADS FOLDER ...      times the best kernel as a contestant; see contest.cpp
 """
 
 import json

@@ -20,8 +20,6 @@
 using namespace hone;
 using namespace std::chrono_literals;
 
-Q_DECLARE_METATYPE(TrialStatus)
-
 namespace {
 
 WorkerOptions realWorker() {
