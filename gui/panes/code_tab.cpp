@@ -65,7 +65,7 @@ public:
         connect(&workbench, &Workbench::databaseChanged, &m_refresher, [this] { leaveDatabase(); });
         connect(m_editor, &CodeEditor::textChanged, &m_refresher, [this] { readText(); });
         connect(m_editor, &CodeEditor::cursorPositionChanged, &m_refresher,
-                [this] { m_listing->setLine(m_editor->cursorLine()); });
+                [this] { followCursor(); });
         connect(m_knobs, &KnobForm::chosen, &m_refresher,
                 [this](const QString& knob, const QString& decision) { turn(knob, decision); });
     }
@@ -81,6 +81,8 @@ public:
                              &m_tab);
         question.button(QMessageBox::Discard)->setText(tr("&Discard"));
         const int answer = question.exec();
+        if (answer == QMessageBox::Discard)
+            m_keptTexts << m_draft->text();
         return answer == QMessageBox::Discard || (answer == QMessageBox::Save && save());
     }
 
@@ -173,7 +175,9 @@ private:
     void load() {
         m_draft = std::make_shared<ScheduleDraft>(m_trial->replayed);
         const int top = m_editor->verticalScrollBar()->value();
+        m_loading = true;
         m_editor->setPlainText(m_draft->text());
+        m_loading = false;
         m_editor->verticalScrollBar()->setValue(top);
         m_states->setCurrentIndex(1);
         showDraft();
@@ -221,6 +225,14 @@ private:
                               tr("Save the schedule, close the fork, and open the file on a trial "
                                  "of this one."));
         showState();
+    }
+
+    void followCursor() {
+        const int line = m_editor->cursorLine();
+        m_listing->setLine(line);
+        // A new best must not replace the trial that the user has begun to read.
+        if (!m_forked && !m_loading && m_draft && m_workbench.selectedTrial() == 0)
+            m_workbench.selectTrial(m_draft->parent().record.id);
     }
 
     void readText() {
@@ -354,10 +366,11 @@ private:
     Workbench& m_workbench;
     std::shared_ptr<const LoadedTrial> m_trial; ///< The parent of `m_draft`.
     std::shared_ptr<ScheduleDraft> m_draft;
+    bool m_loading = false;
     bool m_forked = false;
     bool m_orphaned = false;   ///< Whether the fork has outlived its database.
     bool m_refused = false;    ///< Whether the result says that the text has an error.
-    QSet<QString> m_keptTexts; ///< The fork's texts that are in the database or in a file.
+    QSet<QString> m_keptTexts; ///< The fork's texts that were timed, saved or given up.
     QString m_file;
 
     QStackedLayout* m_states;

@@ -38,7 +38,10 @@ public:
         for (const auto signal : {&Workbench::currentTrialChanged, &Workbench::baselineChanged})
             connect(&workbench, signal, &m_refresher, &Refresher::now);
         connect(&m_timings, &SideBySide::changed, &m_refresher, &Refresher::now);
-        connect(m_views, &QTabBar::currentChanged, &m_refresher, &Refresher::now);
+        connect(m_views, &QTabBar::currentChanged, &m_refresher, [this] {
+            holdCurrentTrial();
+            m_refresher.now();
+        });
         connect(&workbench, &Workbench::explainRequested, &m_refresher, [this] { explain(); });
         connect(&workbench, &Workbench::databaseChanged, &m_refresher, [this] {
             m_diff->forget();
@@ -66,9 +69,12 @@ private:
     }
 
     QWidget* makeComparison() {
-        m_time = makeButton("timeSideBySide", tr("Time side by side"),
-                            tr("Time both in turn for about a second, which cancels drift"),
-                            [this] { m_timings.time(m_first->record.id, m_second->record.id); });
+        m_time =
+            makeButton("timeSideBySide", tr("Time side by side"),
+                       tr("Time both in turn for about a second, which cancels drift"), [this] {
+                           holdCurrentTrial();
+                           m_timings.time(m_first->record.id, m_second->record.id);
+                       });
         m_explain = makeButton("explainDifference", tr("Explain"),
                                tr("Move from the baseline to the current trial a decision at a "
                                   "time, and time each step"),
@@ -128,6 +134,12 @@ private:
         return splitter;
     }
 
+    /// A new best must not replace the trial that the user has begun to study.
+    void holdCurrentTrial() {
+        if (m_second && m_workbench.selectedTrial() == 0)
+            m_workbench.selectTrial(m_second->record.id);
+    }
+
     void refresh() {
         m_first = m_workbench.baseline();
         m_second = m_workbench.currentTrial();
@@ -144,7 +156,7 @@ private:
             assessment.detail = tr("Timing them side by side…");
         m_verdict->present(assessment);
         m_time->setEnabled(assessment.canBeTimed);
-        m_explain->setEnabled(assessment.canBeTimed);
+        m_explain->setEnabled(assessment.canBeTimed && !m_explaining);
         m_swap->setEnabled(first.id != second.id);
 
         const int view = m_views->currentIndex();
@@ -183,9 +195,13 @@ private:
         refresh();
         if (!m_first || !m_second)
             return;
-        m_views->setCurrentIndex(m_explain->isEnabled() ? Waterfall : Overview);
-        if (!m_explain->isEnabled() || std::exchange(m_explaining, true))
+        m_views->setCurrentIndex(m_explaining || m_explain->isEnabled() ? Waterfall : Overview);
+        if (m_explaining)
+            m_workbench.inform(tr("An explanation is under way; ask again when it is done"));
+        if (!m_explain->isEnabled())
             return;
+        m_explaining = true;
+        m_refresher.now();
         const RecordId first = m_first->record.id;
         const RecordId second = m_second->record.id;
         m_waterfall->setFigure(
@@ -197,12 +213,14 @@ private:
             },
             [this](const std::optional<Explanation>& explanation) { present(explanation); },
             [this](const QString& message) {
+                m_refresher.now();
                 if (std::exchange(m_explaining, false))
                     m_waterfall->setFigure({.placeholder = message});
             });
     }
 
     void present(const std::optional<Explanation>& explanation) {
+        m_refresher.now();
         if (!std::exchange(m_explaining, false) || !explanation) {
             clearWaterfall();
             return;

@@ -4,6 +4,7 @@
 #include "engine/support/text_file.h"
 #include "gui/models/run_queue.h"
 #include "gui/models/run_request.h"
+#include "gui/panes/code_tab.h"
 #include "gui/plots/plot.h"
 #include "gui/widgets/code_editor.h"
 #include "tests/gui/support/test_registry.h"
@@ -170,7 +171,8 @@ private slots:
         const CodeEditor& nest = editor("listing");
         QCOMPARE(nest.litLines().size(), 1);
         QVERIFY(nest.toPlainText().split('\n')[nest.litLines()[0] - 1].contains("+4160"));
-        QTest::keyClick(&schedule, Qt::Key_Up);
+        schedule.moveCursor(QTextCursor::Start);
+        QVERIFY(schedule.find(QRegularExpression("^[a-z_]+ C")));
         QVERIFY(!nest.toPlainText().contains("+4160"));
 
         QTest::keyClick(&schedule, Qt::Key_F5);
@@ -208,6 +210,10 @@ private slots:
 
     void showsEveryListingOfTheCurrentTrial() {
         workbench().showTab(Tab::Code);
+        QVERIFY(says("codeTitle", "Trial"));
+        QCOMPARE(workbench().selectedTrial(), 0);
+        QTest::keyClick(&editor("schedule"), Qt::Key_Down);
+        QCOMPARE(workbench().selectedTrial(), m_best);
         auto& kinds = m_fixture->find<QComboBox>("listingKind");
         for (const RecordId id : {m_best, rival()}) {
             workbench().selectTrial(id);
@@ -239,6 +245,18 @@ private slots:
         QCOMPARE(editor("schedule").toPlainText(), mine);
         QVERIFY(closeFork(QMessageBox::Discard));
         QVERIFY(says("codeMessage", "Once a run has trials"));
+    }
+
+    void asksOnceAboutDiscardedEdits() {
+        QVERIFY(forkTheBest());
+        typeAtTheEnd("# mine");
+        QTimer::singleShot(0, [] {
+            if (auto* box = qobject_cast<QMessageBox*>(QApplication::activeModalWidget()))
+                box->button(QMessageBox::Discard)->click();
+        });
+        QVERIFY(m_fixture->find<CodeTab>().releaseEdits());
+        workbench().open(m_fixture->pathOf("other.db").toStdString());
+        QVERIFY(eventually([&] { return !editor("schedule").isVisible(); }));
     }
 
     void savesAndOpensSchedules() {
