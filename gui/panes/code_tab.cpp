@@ -270,7 +270,7 @@ private:
             const std::optional<double> seconds = reportedSeconds(record);
             if (!m_forked)
                 state << (seconds ? timeText(*seconds) : qt(nameOf(record.status)));
-            state << qt(describe(m_trial->workload));
+            state << qt(m_trial->workload.name);
         }
         m_state->setText(state.join("  ·  "));
         m_fork->setVisible(!m_forked);

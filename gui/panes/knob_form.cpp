@@ -10,8 +10,27 @@
 #include <QFormLayout>
 #include <QLabel>
 #include <QScrollBar>
+#include <QStylePainter>
 
 namespace hone::gui {
+namespace {
+
+/// Shortens a decision that does not fit, where QComboBox would cut it off.
+class DecisionList final : public QComboBox {
+    void paintEvent(QPaintEvent* /*event*/) override {
+        QStylePainter painter(this);
+        QStyleOptionComboBox option;
+        initStyleOption(&option);
+        const QRect field = style()->subControlRect(QStyle::CC_ComboBox, &option,
+                                                    QStyle::SC_ComboBoxEditField, this);
+        option.currentText =
+            fontMetrics().elidedText(option.currentText, Qt::ElideMiddle, field.width() - 2);
+        painter.drawComplexControl(QStyle::CC_ComboBox, option);
+        painter.drawControl(QStyle::CE_ComboBoxLabel, option);
+    }
+};
+
+} // namespace
 
 KnobForm::KnobForm() {
     setWidgetResizable(true);
@@ -61,7 +80,7 @@ void KnobForm::rebuild(const QStringList& names) {
             stage = name.section('.', 0, 0);
             layout->addRow(colouredLabel(&Colours::muted, tr("Stage %1").arg(stage)));
         }
-        auto* list = new QComboBox;
+        auto* list = new DecisionList;
         list->setObjectName(name);
         list->setAccessibleName(name);
         list->setFocusPolicy(Qt::StrongFocus);

@@ -164,8 +164,6 @@ void CodeEditor::showError(const Error& error) {
     setAccessibleDescription(text);
     followTheme();
     arrangeMargins();
-    if (hasFocus() && !isReadOnly())
-        ensureCursorVisible();
 }
 
 void CodeEditor::clearError() {
@@ -238,6 +236,10 @@ void CodeEditor::paintEvent(QPaintEvent* event) {
 void CodeEditor::resizeEvent(QResizeEvent* event) {
     QPlainTextEdit::resizeEvent(event);
     arrangeMargins();
+    // An error or a result that appears below must not cover what is being typed.
+    if (hasFocus() && !isReadOnly() && cursorRect().top() < event->oldSize().height() &&
+        cursorRect().top() >= 0)
+        ensureCursorVisible();
 }
 
 template <typename Visit>
