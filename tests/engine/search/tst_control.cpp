@@ -214,7 +214,7 @@ private slots:
         bench.tune({.trials = 1});
         QVERIFY(bench.session.begin(bench.job({.seconds = 1000, .batch = 3, .policy = "random"}))
                     ->nextRound());
-        openDatabase(bench.path)->finishRun(2, RunState::Interrupted, "", 999.9);
+        openDatabase(bench.path)->finishRun(2, RunState::Interrupted, "", 1000);
         const RunOutcome outcome = bench.session.resume(2).tasks.at(0).run;
         QCOMPARE(outcome.reason, "the time budget is spent");
         QCOMPARE(outcome.trials, 3);
