@@ -1,5 +1,6 @@
 #include "gui/models/progress.h"
 
+#include "engine/search/run_options.h"
 #include "gui/models/text.h"
 #include "gui/models/workbench.h"
 
@@ -52,19 +53,22 @@ void addTrialDots(Figure& figure, const TrialSet& trials, std::span<const std::u
 
 void addYardstickLines(Figure& figure, const RunDetails& run, const Yardsticks& yardsticks,
                        const Speedometer& speed) {
-    const auto add = [&](const QString& name, std::optional<double> seconds, Ink ink, Dash dash) {
+    const auto add = [&](const QString& name, std::optional<double> seconds, Ink ink, Dash dash,
+                         bool onFastSide) {
+        const bool above = onFastSide != (speed.quantity == Quantity::Time);
         if (seconds)
             figure.series.push_back(
                 {.kind = Series::Kind::Levels,
                  .ink = ink,
                  .dash = dash,
                  .size = 1.2,
+                 .alignment = above ? Qt::AlignTop : Qt::AlignBottom,
                  .marks = {{.y = speed(*seconds), .text = name + ' ' + speed.text(*seconds)}}});
     };
     if (const std::optional<Ceiling> ceiling = ceilingOf(run))
-        add("Roof (" + ceiling->cause() + ')', ceiling->seconds, Ink::Muted, Dash::Dashed);
-    add("OpenBLAS", yardsticks.openBlas, Ink::Good, Dash::DashDot);
-    add("Untuned", yardsticks.untuned, Ink::Muted, Dash::Dotted);
+        add("Roof (" + ceiling->cause() + ')', ceiling->seconds, Ink::Muted, Dash::Dashed, true);
+    add("OpenBLAS", yardsticks.openBlas, Ink::Good, Dash::DashDot, false);
+    add("Untuned", yardsticks.untuned, Ink::Muted, Dash::Dotted, false);
 }
 
 } // namespace

@@ -44,7 +44,7 @@ QString Ceiling::cause() const {
 }
 
 std::optional<Ceiling> ceilingOf(const RunDetails& run) {
-    if (!run.roof || !run.machine || !(run.peakGigaflops > 0))
+    if (!run.roof || !run.machine || (run.workload.flops > 0 && !(run.peakGigaflops > 0)))
         return std::nullopt;
     const Target& machine = *run.machine;
     std::size_t level = 0;
@@ -52,7 +52,8 @@ std::optional<Ceiling> ceilingOf(const RunDetails& run) {
                                std::max(machine.l3Bytes, machine.l2Bytes * machine.threads)})
         level += machine.cold || run.workload.bytes > static_cast<double>(capacity) ? 1 : 0;
     const Bandwidth home = bandwidthsOf(run)[level];
-    const double computing = run.workload.flops / (*run.peakGigaflops * 1e9);
+    const double computing =
+        run.workload.flops > 0 ? run.workload.flops / (*run.peakGigaflops * 1e9) : 0;
     const double moving = home.bytesPerSecond > 0 ? run.workload.bytes / home.bytesPerSecond : 0;
     if (!(computing + moving > 0))
         return std::nullopt;

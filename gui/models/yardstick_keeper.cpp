@@ -114,16 +114,17 @@ void YardstickKeeper::measure() {
             m_hasBlas = false;
             m_workbench.inform("OpenBLAS is not installed, so the plots have no line for it");
         }
-        if (blas && path == m_workbench.path())
-            m_workbench.write(
-                [record = MeasurementRecord{task.first, task.second, openBlasCode, blas->seconds,
-                                            blas->samples}](Database& database) {
-                    const auto known =
-                        database.measurement(record.workload, record.target, openBlasCode);
-                    if (!known || record.seconds < known->seconds)
-                        database.commitMeasurement(record);
-                });
-        finish();
+        if (!blas || path != m_workbench.path())
+            return finish();
+        m_workbench.write(
+            [record = MeasurementRecord{task.first, task.second, openBlasCode, blas->seconds,
+                                        blas->samples}](Database& database) {
+                const auto known =
+                    database.measurement(record.workload, record.target, openBlasCode);
+                if (!known || record.seconds < known->seconds)
+                    database.commitMeasurement(record);
+            },
+            finish);
     };
     m_workbench.lab().experiment("Timing the kernels to compare with", this, time, store,
                                  [this, finish](const QString& why) {

@@ -61,6 +61,11 @@ private:
         m_save->setToolTip("Save the plot as PNG or PDF");
         connect(m_reset, &QPushButton::clicked, m_plot, &Plot::resetZoom);
         connect(m_save, &QPushButton::clicked, m_plot, &Plot::saveAs);
+        m_measure->hide();
+        connect(m_measure, &QPushButton::clicked, &m_keeper, [this] {
+            m_keeper.measure();
+            m_refresher.now();
+        });
 
         auto* row = new QHBoxLayout;
         row->setContentsMargins(8, 6, 8, 6);
@@ -69,6 +74,7 @@ private:
         row->addWidget(new QLabel("against"));
         row->addWidget(m_against);
         row->addWidget(m_overlay);
+        row->addWidget(m_measure);
         row->addStretch();
         row->addWidget(m_reset);
         row->addWidget(m_save);
@@ -112,6 +118,10 @@ private:
         for (QWidget* control : std::initializer_list<QWidget*>{m_quantity, m_against, m_overlay})
             control->setEnabled(run != nullptr);
         m_save->setEnabled(m_workbench.trials().size() > 0);
+        const Yardsticks& known = m_keeper.yardsticks();
+        m_measure->setToolTip(m_keeper.offer());
+        m_measure->setVisible(m_workbench.trials().bestRow() >= 0 && !m_keeper.offer().isEmpty() &&
+                              !(known.untuned && known.openBlas));
         if (!run)
             return m_plot->setFigure({.placeholder = whyNoTrials(run, m_workbench.trials())});
         m_keeper.measureIfTuning();
@@ -121,8 +131,8 @@ private:
         if (const int shown = static_cast<int>(Speedometer::of(run->workload, m_wanted).quantity);
             shown != m_quantity->currentIndex())
             m_quantity->setCurrentIndex(shown);
-        m_plot->setFigure(progressFigure(*run, m_workbench.trials(), m_workbench.mask(),
-                                         m_keeper.yardsticks(), m_workbench.overlays(),
+        m_plot->setFigure(progressFigure(*run, m_workbench.trials(), m_workbench.mask(), known,
+                                         m_workbench.overlays(),
                                          {m_wanted, m_against->currentIndex() == 1}));
     }
 
@@ -132,6 +142,7 @@ private:
     QComboBox* m_against = new QComboBox;
     QPushButton* m_overlay = new QPushButton("Overlay runs");
     QPushButton* m_reset = new QPushButton("Reset zoom");
+    QPushButton* m_measure = new QPushButton("Time references");
     QPushButton* m_save = new QPushButton("Save…");
     Plot* m_plot;
     std::optional<Quantity> m_wanted;

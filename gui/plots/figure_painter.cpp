@@ -266,7 +266,9 @@ void FigurePainter::paintRule(const Series& series, const Mark& mark,
     if (mark.text.isEmpty())
         return;
     QRectF place({}, m_painter.fontMetrics().size(0, mark.text) + QSize(8, 0));
-    if (level)
+    if (level && series.alignment.testFlag(Qt::AlignBottom))
+        place.moveTopRight({at.x() - 2, std::min(at.y() + 1, area.bottom() - place.height())});
+    else if (level)
         place.moveBottomRight({at.x() - 2, std::max(at.y() - 1, area.top() + place.height())});
     else
         place.moveTopLeft({std::min(at.x() + 2, area.right() - place.width()), at.y()});

@@ -129,6 +129,7 @@ private slots:
         RunDetails run = details();
         QCOMPARE(ceilingOf(run)->seconds, 0.01);
         run.workload.flops = 0;
+        run.peakGigaflops.reset();
         QCOMPARE(ceilingOf(run)->cause(), "L3 bandwidth");
         QCOMPARE(ceilingOf(run)->seconds, 2e-5);
         QCOMPARE(resultOf(run, timed({1e-4})).value, "10.0 GB/s");

@@ -5,6 +5,7 @@
 
 #include <QComboBox>
 #include <QLabel>
+#include <QLibrary>
 #include <QMenu>
 #include <QPushButton>
 #include <QTabWidget>
@@ -94,6 +95,7 @@ private slots:
         if (const QString offer = YardstickKeeper::of(workbench()).offer(); !offer.isEmpty())
             press(offer);
         QVERIFY(draws(visible<Plot>("Roofline"), "Untuned"));
+        QVERIFY(!QLibrary("openblas", 0).load() || draws(visible<Plot>("Roofline"), "OpenBLAS"));
         QVERIFY(clickSelects(visible<Plot>("Roofline")));
 
         workbench().showTab(Tab::Progress);
