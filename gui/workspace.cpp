@@ -151,7 +151,9 @@ bool Workspace::releaseEdits() {
 void Workspace::showTitles() {
     const RunDetails* shown = m_workbench.run();
     const QString title = shown ? titleOf(shown->run) + " · " + qt(describe(shown->workload)) : "";
-    m_runTitle->setText(title);
+    // The corner takes the room that its text asks for, even from the tabs.
+    m_runTitle->setText(
+        fontMetrics().elidedText(title, Qt::ElideRight, m_runTitle->maximumWidth()));
     m_runTitle->setToolTip(plainToolTip(title));
     m_detailTabs->setTabText(problemsTab,
                              withCount("Problems", m_workbench.trials().failedCount()));

@@ -126,7 +126,9 @@ Figure progressFigure(const RunDetails& run, const TrialSet& trials,
 
 QString overlayName(const RunRecord& run, const WorkloadRecord& workload,
                     const TargetRecord& target, const RunDetails& current) {
-    QStringList traits{methodOf(run), QString("seed %1").arg(run.seed)};
+    QStringList traits{methodOf(run)};
+    if (runOptionsOf(run).kind == RunKind::Tune)
+        traits << QString("seed %1").arg(run.seed);
     if (workload.id != current.workload.id)
         traits << qt(describe(workload));
     if (target.id != current.target.id)
