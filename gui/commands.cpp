@@ -47,7 +47,9 @@ void enableTrialCommands(const Commands& commands, const Workbench& workbench) {
     const auto trial = workbench.currentTrial();
     const bool valid = trial && reportedSeconds(trial->record);
     commands.selectBest->setEnabled(workbench.trials().bestRow() >= 0);
-    commands.exportKernel->setEnabled(valid || (workbench.run() && workbench.run()->bestEver));
+    const RunDetails* shown = workbench.run();
+    commands.exportKernel->setEnabled(
+        shown && (shown->bestEver || (valid && trial->workload.id == shown->workload.id)));
     commands.pin->setEnabled(valid && trial->record.id != workbench.baselineId());
     commands.clearBaseline->setEnabled(workbench.baselineId() != 0);
     commands.fork->setEnabled(trial && trial->replayed);
@@ -135,8 +137,10 @@ void connectCommands(const Commands& commands, Workbench& workbench) {
             queue.pause();
     });
     on(commands.extend, [&] { queue.isSteerable() ? queue.extend() : queue.resume(true); });
-    on(commands.stop,
-       [&] { lab.experimentTitle().isEmpty() ? queue.stop() : lab.stopExperiments(); });
+    on(commands.stop, [&] {
+        lab.stopExperiments();
+        queue.stop();
+    });
     on(commands.selectBest,
        [&] { workbench.selectTrial(workbench.trials()[workbench.trials().bestRow()].id); });
     on(commands.pin, [&] { workbench.setBaseline(workbench.currentTrialId()); });

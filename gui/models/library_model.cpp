@@ -1,5 +1,6 @@
 #include "gui/models/library_model.h"
 
+#include "gui/models/run_reader.h"
 #include "gui/models/text.h"
 
 #include <QDateTime>
@@ -79,7 +80,7 @@ void LibraryModel::update() {
         tasks[{task.workload.id, task.target.id}] = {&target, &task};
     }
     std::map<RecordId, QStandardItem*> listed;
-    std::map<QStandardItem*, qint64> newest;
+    std::map<QStandardItem*, std::pair<bool, RecordId>> newest;
     for (const RunSummary& summary : m_workbench.runs()) {
         const RunRecord& run = summary.run;
         const auto [target, task] = tasks[{run.workload, run.target}];
@@ -89,10 +90,12 @@ void LibraryModel::update() {
             m_runs.contains(run.id) ? m_runs[run.id] : &newLibraryChild(*target, run.id);
         describeRun(*item, summary, *task);
         listed[run.id] = item;
-        newest[item] = newest[target] = newest[target->parent()] = run.id;
+        const auto prominence = prominenceOf(summary);
+        for (QStandardItem* above : {item, target, target->parent()})
+            newest[above] = std::max(newest[above], prominence);
     }
     for (const auto& [item, run] : newest)
-        item->setData(run, NewestRunRole);
+        item->setData(qint64{run.second}, NewestRunRole);
     m_runs = std::move(listed);
     pruneLibrary(*invisibleRootItem(), m_runs);
 }

@@ -13,7 +13,7 @@ public:
     enum Role : std::uint16_t {
         IdRole = Qt::UserRole, ///< Of the workload, the target or the run.
         RunRole,               ///< The run, or 0.
-        NewestRunRole,         ///< The run, or the newest below the item.
+        NewestRunRole,         ///< The run, or the newest search below the item.
         DetailsRole,           ///< A second line.
         ResultRole,            ///< The best speed.
         MarksRole,             ///< A sum of Marks.

@@ -2,6 +2,7 @@
 
 #include "db/error.h"
 #include "engine/search/queries.h"
+#include "engine/search/run_options.h"
 #include "gui/models/text.h"
 
 namespace hone::gui {
@@ -30,6 +31,10 @@ TrialList tailOf(const TrialList& list, std::size_t first) {
 }
 
 } // namespace
+
+std::pair<bool, RecordId> prominenceOf(const RunSummary& summary) {
+    return {runOptionsOf(summary.run).kind == RunKind::Tune, summary.run.id};
+}
 
 Database& RunReader::database() {
     if (!m_hasRecords) {
@@ -68,7 +73,7 @@ News RunReader::look(RecordId run, bool urgent) {
             news.allTrials.emplace();
             return news;
         }
-        summary = known ? *known : m_runs.back();
+        summary = known ? *known : *std::ranges::max_element(m_runs, {}, prominenceOf);
     }
     news.run = loadRunDetails(database(), *summary);
     readTrials(summary->run.id, news);

@@ -18,6 +18,9 @@ struct News {
     std::vector<hone::TrialRow> changedTrials;
 };
 
+/// Where one run must stand for several, the greatest does: the newest search, else the newest run.
+[[nodiscard]] std::pair<bool, RecordId> prominenceOf(const RunSummary& summary);
+
 /// The Workbench's connection to a database, for one thread at a time. Failures throw Error.
 class RunReader {
 public:
@@ -26,8 +29,8 @@ public:
 
     [[nodiscard]] Database& database();
 
-    /// About `run`, or the newest if there is no such run. The lists cost most to read, so unless
-    /// they are `urgent` they get only a small share of the time.
+    /// About `run`, or the newest search if there is no such run. The lists cost most to read, so
+    /// unless they are `urgent` they get only a small share of the time.
     [[nodiscard]] News look(RecordId run, bool urgent);
     /// Null if there is no such trial.
     [[nodiscard]] std::shared_ptr<const LoadedTrial> load(RecordId trial);

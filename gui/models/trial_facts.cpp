@@ -3,14 +3,12 @@
 #include "db/error.h"
 #include "engine/export/c_text.h"
 #include "engine/search/queries.h"
+#include "gui/models/comparison.h"
 #include "gui/models/speed.h"
 #include "gui/models/text.h"
 
 namespace hone::gui {
 namespace {
-
-/// Times from different moments that are closer than this prove nothing.
-constexpr double tellingDifference = 0.03;
 
 void addRoofShare(TrialFacts& facts, const LoadedTrial& trial, double seconds) {
     if (const std::optional<Ceiling> ceiling =
@@ -22,28 +20,25 @@ void addRoofShare(TrialFacts& facts, const LoadedTrial& trial, double seconds) {
     }
 }
 
-void addComparison(TrialFacts& facts, const TuningRecord& trial, const TuningRecord& baseline) {
-    const std::optional<double> mine = reportedSeconds(trial);
-    const std::optional<double> theirs = reportedSeconds(baseline);
+void addComparison(TrialFacts& facts, const TuningRecord& trial, const TuningRecord& baseline,
+                   const std::optional<Comparison>& paired) {
+    const Assessment assessment = assess(baseline, trial, paired);
     const QString name = QString("#%1").arg(baseline.id);
     if (trial.id == baseline.id) {
         facts.againstBaseline = "This is the baseline";
-    } else if (mine && theirs) {
-        const double ratio = std::max(*mine, *theirs) / std::min(*mine, *theirs);
-        const bool overlap = trial.retimed && baseline.retimed
-                                 ? trial.retimed->low <= baseline.retimed->high &&
-                                       baseline.retimed->low <= trial.retimed->high
-                                 : ratio < 1 + tellingDifference;
-        if (!overlap)
-            facts.comparison =
-                *mine < *theirs ? TrialFacts::Standing::Faster : TrialFacts::Standing::Slower;
-        facts.againstBaseline = overlap ? "About as fast as " + name
-                                        : QString("%1× %2 than %3")
-                                              .arg(QString::number(ratio, 'f', 2),
-                                                   *mine < *theirs ? "faster" : "slower", name);
-        if (trial.target != baseline.target)
-            facts.againstBaseline += ", of another target";
+    } else if (assessment.canBeTimed) {
+        const double ratio =
+            paired ? paired->ratio.value : *reportedSeconds(trial) / *reportedSeconds(baseline);
+        facts.verdict = assessment.verdict;
+        facts.againstBaseline =
+            facts.verdict == Verdict::CannotTell
+                ? QString("%1 against %2; may be noise").arg(changeText(ratio), name)
+                : QString("%1× %2 than %3")
+                      .arg(QString::number(std::max(ratio, 1 / ratio), 'f', 2),
+                           qt(nameOf(facts.verdict)), name);
     }
+    if (trial.workload != baseline.workload)
+        return;
     for (const DecisionDifference& difference : differingDecisions(trial, baseline)) {
         auto row =
             std::ranges::find(facts.decisions, qt(difference.knob), &TrialFacts::Decision::knob);
@@ -55,7 +50,8 @@ void addComparison(TrialFacts& facts, const TuningRecord& trial, const TuningRec
 
 } // namespace
 
-TrialFacts factsOf(const LoadedTrial& trial, const LoadedTrial* baseline, bool isBest) {
+TrialFacts factsOf(const LoadedTrial& trial, const LoadedTrial* baseline, bool isBest,
+                   const std::optional<Comparison>& paired) {
     const TuningRecord& record = trial.record;
     TrialFacts facts{.title = QString("Trial %1").arg(record.id),
                      .standing = QString(isBest ? "best of run %1" : "run %1").arg(record.run),
@@ -77,8 +73,12 @@ TrialFacts factsOf(const LoadedTrial& trial, const LoadedTrial* baseline, bool i
         addRoofShare(facts, trial, *seconds);
     }
     if (baseline)
-        addComparison(facts, record, baseline->record);
+        addComparison(facts, record, baseline->record, paired);
     return facts;
+}
+
+QString changeText(double ratio) {
+    return QString("%1%2%").arg(ratio < 1 ? "−" : "+").arg(std::abs(ratio - 1) * 100, 0, 'f', 1);
 }
 
 QString usageSnippet(const WorkloadRecord& workload, const QString& name) {

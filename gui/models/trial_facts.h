@@ -1,11 +1,11 @@
 #pragma once
+#include "engine/search/experiments.h"
 #include "gui/models/workbench.h"
 
 namespace hone::gui {
 
 /// One trial in words, for the inspector. Parts that do not apply are empty.
 struct TrialFacts {
-    enum class Standing : std::uint8_t { Neither, Faster, Slower };
     struct Decision {
         QString knob;
         QString decision;
@@ -20,15 +20,18 @@ struct TrialFacts {
     QString message;  ///< Why it failed.
     QString remark;   ///< Hone's own.
     QString againstBaseline;
-    Standing comparison = Standing::Neither;
-    std::optional<double> roofShare; ///< Winograd can pass 1.
-    QString roof;                    ///< "78% of the multiply-add peak".
+    Verdict verdict = Verdict::CannotTell; ///< As the Compare tab gives it.
+    std::optional<double> roofShare;       ///< Winograd can pass 1.
+    QString roof;                          ///< "78% of the multiply-add peak".
     std::vector<Decision> decisions;
 };
 
-/// `baseline` may be null.
-[[nodiscard]] TrialFacts factsOf(const LoadedTrial& trial, const LoadedTrial* baseline,
-                                 bool isBest);
+/// `baseline` may be null. `paired` is the two's timing side by side.
+[[nodiscard]] TrialFacts factsOf(const LoadedTrial& trial, const LoadedTrial* baseline, bool isBest,
+                                 const std::optional<Comparison>& paired = {});
+
+/// "+4.2%" for a ratio of 1.042.
+[[nodiscard]] QString changeText(double ratio);
 
 /// C that calls the export `name` of `workload`, or why that cannot be read.
 [[nodiscard]] QString usageSnippet(const WorkloadRecord& workload, const QString& name);

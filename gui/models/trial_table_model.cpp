@@ -4,6 +4,7 @@
 #include "gui/icons.h"
 #include "gui/models/table_text.h"
 #include "gui/models/text.h"
+#include "gui/models/trial_facts.h"
 
 #include <numeric>
 
@@ -75,8 +76,9 @@ double TrialTableModel::figureOf(int place, int column) const {
         return m_workbench.flops() > 0 ? m_workbench.flops() / trial.seconds / 1e9 : noFigure;
     case AgainstBaseline: {
         const auto baseline = m_workbench.baseline();
-        return baseline ? trial.seconds / reportedSeconds(baseline->record).value_or(noFigure)
-                        : noFigure;
+        return baseline && baseline->workload.id == m_workbench.run()->workload.id
+                   ? trial.seconds / reportedSeconds(baseline->record).value_or(noFigure)
+                   : noFigure;
     }
     case Status:
         return static_cast<int>(trial.status);
@@ -107,9 +109,7 @@ QString TrialTableModel::textOf(int place, int column) const {
     case Throughput:
         return qt(formatFigure(figure));
     case AgainstBaseline:
-        return QString("%1%2%")
-            .arg(figure < 1 ? "−" : "+")
-            .arg(std::abs(figure - 1) * 100, 0, 'f', 1);
+        return changeText(figure);
     case Status:
         return trial.retimed && trial.isTimed() ? "re-timed" : qt(nameOf(trial.status));
     case Elapsed:
@@ -133,8 +133,6 @@ QVariant TrialTableModel::rawOf(int place, int column) const {
 QVariant TrialTableModel::colourOf(int place, int column) const {
     if (column == Status && m_workbench.trials()[place].status != TrialStatus::Ok)
         return colours().bad;
-    if (column == AgainstBaseline && figureOf(place, column) < 1)
-        return colours().good;
     return {};
 }
 

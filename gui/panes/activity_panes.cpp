@@ -9,6 +9,7 @@
 #include <QBoxLayout>
 #include <QHeaderView>
 #include <QPlainTextEdit>
+#include <QSortFilterProxyModel>
 #include <QStandardItemModel>
 #include <QTime>
 #include <QToolButton>
@@ -33,17 +34,23 @@ void listQueue(QStandardItemModel& model, const RunQueue& queue) {
 
 DockPage makeProblemsPage(Workbench& workbench) {
     auto* model = new ProblemsModel(workbench);
-    auto* table = new DataTable(model, "Problems");
+    auto* sorted = new QSortFilterProxyModel;
+    model->setParent(sorted);
+    sorted->setSourceModel(model);
+    auto* table = new DataTable(sorted, "Problems");
+    table->horizontalHeader()->setSortIndicator(ProblemsModel::Count, Qt::DescendingOrder);
+    table->setSortingEnabled(true);
     table->setEmptyText("No trial of this run has failed.");
     const int digit = table->fontMetrics().horizontalAdvance('0');
-    table->setColumnWidth(ProblemsModel::Count, 7 * digit);
-    table->setColumnWidth(ProblemsModel::Status, 16 * digit);
-    table->setColumnWidth(ProblemsModel::Shared, 28 * digit);
+    table->setColumnWidth(ProblemsModel::Count, 9 * digit);
+    table->setColumnWidth(ProblemsModel::Status, 18 * digit);
+    table->setColumnWidth(ProblemsModel::Shared, 24 * digit);
     table->horizontalHeader()->setSectionResizeMode(ProblemsModel::Cause, QHeaderView::Stretch);
     QObject::connect(table->selectionModel(), &QItemSelectionModel::selectionChanged, table,
-                     [&workbench, model](const QItemSelection& selected) {
+                     [&workbench, model, sorted](const QItemSelection& selected) {
                          if (!selected.isEmpty())
-                             workbench.selectTrial(model->trialAt(selected.front().top()));
+                             workbench.selectTrial(model->trialAt(
+                                 sorted->mapToSource(selected.front().topLeft()).row()));
                      });
     return {"Problems", table};
 }

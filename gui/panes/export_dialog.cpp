@@ -135,7 +135,8 @@ void ExportDialog::offerTrials() {
     };
     if (const std::optional<TuningRecord>& best = m_workbench.run()->bestEver)
         offer("The best of all runs", *best);
-    if (const auto current = m_workbench.currentTrial())
+    if (const auto current = m_workbench.currentTrial();
+        current && current->workload.id == m_workload.id)
         offer("In the inspector", current->record);
 }
 
@@ -187,7 +188,6 @@ std::vector<std::string> ExportDialog::optionAssignments() const {
 }
 
 void ExportDialog::setWorking(bool working) {
-    m_cancel->setEnabled(!working);
     m_export->setEnabled(!working);
     m_export->setText(working ? "Exporting…" : "&Export");
 }
@@ -197,29 +197,32 @@ void ExportDialog::accept() {
         return;
     m_banner->hide();
     setWorking(true);
-    const auto work = [database = m_workbench.path(), id = m_trial->currentData().toLongLong(),
-                       name = m_name->text().trimmed().toStdString(), folder = m_folder->text(),
-                       compiler = m_compiler->text().toStdString(),
-                       toleranceText = m_tolerance->text().trimmed(),
-                       runtimeName = m_runtime->currentData().toString().toStdString(),
-                       options = optionAssignments()](Session& session, const std::stop_token&) {
-        checkExportName(name);
-        const Runtime runtime = builtinRuntimes().parse(runtimeName, options);
-        const std::optional<double> tolerance = toleranceFrom(toleranceText);
-        const Trial trial = loadTrial(*openDatabase(database, IfMissing::ReadEmpty), id);
-        session.checkForExport(trial, tolerance);
-        exportBundle({.workload = trial.workload,
-                      .target = trial.target,
-                      .trace = trial.trace,
-                      .seconds = reportedSeconds(trial.record).value_or(0),
-                      .tolerance = tolerance,
-                      .name = name,
-                      .folder = exportFolderFrom(folder),
-                      .runtime = runtime,
-                      .compiler = compiler});
-        return QString("Exported trial %1 to %2. Include %3.h, and link lib%3.a or lib%3.so.")
-            .arg(QString::number(id), folder, qt(name));
-    };
+    const auto work =
+        [database = m_workbench.path(), id = m_trial->currentData().toLongLong(),
+         name = m_name->text().trimmed().toStdString(), folder = m_folder->text(),
+         compiler = m_compiler->text().toStdString(), toleranceText = m_tolerance->text().trimmed(),
+         runtimeName = m_runtime->currentData().toString().toStdString(),
+         options = optionAssignments(),
+         cancelled = m_cancelled.get_token()](Session& session, const std::stop_token&) {
+            checkExportName(name);
+            const Runtime runtime = builtinRuntimes().parse(runtimeName, options);
+            const std::optional<double> tolerance = toleranceFrom(toleranceText);
+            const Trial trial = loadTrial(*openDatabase(database, IfMissing::ReadEmpty), id);
+            session.checkForExport(trial, tolerance);
+            if (cancelled.stop_requested())
+                throw Error("the export was cancelled");
+            exportBundle({.workload = trial.workload,
+                          .target = trial.target,
+                          .trace = trial.trace,
+                          .seconds = reportedSeconds(trial.record).value_or(0),
+                          .tolerance = tolerance,
+                          .name = name,
+                          .folder = exportFolderFrom(folder),
+                          .runtime = runtime,
+                          .compiler = compiler});
+            return QString("Exported trial %1 to %2. Include %3.h, and link lib%3.a or lib%3.so.")
+                .arg(QString::number(id), folder, qt(name));
+        };
     const auto done = [this](const QString& summary) {
         emit exported(summary);
         QDialog::accept();
@@ -232,8 +235,8 @@ void ExportDialog::accept() {
 }
 
 void ExportDialog::reject() {
-    if (m_cancel->isEnabled())
-        QDialog::reject();
+    m_cancelled.request_stop();
+    QDialog::reject();
 }
 
 } // namespace hone::gui

@@ -3,6 +3,8 @@
 
 #include <QDialog>
 
+#include <stop_token>
+
 class QComboBox;
 class QFormLayout;
 class QLineEdit;
@@ -18,10 +20,12 @@ class Workbench;
 class ExportDialog final : public QDialog {
     Q_OBJECT
 public:
-    /// Expects a current trial that is valid, or a current run with a `bestEver`.
+    /// Expects a valid current trial of the current run's workload, or a current run with a
+    /// `bestEver`.
     ExportDialog(Workbench& workbench, QWidget* parent);
 
     void accept() override;
+    /// An export that has not begun to link is dropped.
     void reject() override;
 
 signals:
@@ -50,6 +54,7 @@ private:
     Banner* m_banner;
     QPushButton* m_cancel;
     QPushButton* m_export;
+    std::stop_source m_cancelled;
 };
 
 } // namespace hone::gui

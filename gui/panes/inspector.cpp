@@ -2,6 +2,7 @@
 
 #include "engine/support/arithmetic.h"
 #include "gui/commands.h"
+#include "gui/models/side_by_side.h"
 #include "gui/models/text.h"
 #include "gui/models/trial_facts.h"
 #include "gui/widgets/elided_label.h"
@@ -72,6 +73,7 @@ Inspector::Inspector(Workbench& workbench, const Commands& commands)
     for (const auto signal : {&Workbench::currentTrialChanged, &Workbench::baselineChanged,
                               &Workbench::runChanged, &Workbench::runUpdated})
         connect(&workbench, signal, this, &Inspector::showTrial);
+    connect(&SideBySide::of(workbench), &SideBySide::changed, this, &Inspector::showTrial);
     // Selecting it keeps a new best from taking the inspector away in mid-sentence.
     connect(m_note, &QLineEdit::textEdited, this, [this] { m_workbench.selectTrial(m_shown); });
     connect(m_note, &QLineEdit::editingFinished, this, &Inspector::saveNote);
@@ -109,7 +111,8 @@ void Inspector::showTrial() {
     const TrialSet& trials = m_workbench.trials();
     const TrialFacts facts =
         factsOf(*trial, m_workbench.baseline().get(),
-                trials.bestRow() >= 0 && trials[trials.bestRow()].id == m_shown);
+                trials.bestRow() >= 0 && trials[trials.bestRow()].id == m_shown,
+                SideBySide::of(m_workbench).find(m_workbench.baselineId(), m_shown));
     m_title->setText(facts.title);
     m_standing->setText(facts.standing);
     m_figure->setText(facts.figure);
@@ -119,9 +122,9 @@ void Inspector::showTrial() {
     setTextOrHide(m_message, facts.message);
     m_message->setToolTip(plainToolTip(facts.message));
     setTextOrHide(m_comparison, facts.againstBaseline);
-    setColour(m_comparison, facts.comparison == TrialFacts::Standing::Faster   ? &Colours::good
-                            : facts.comparison == TrialFacts::Standing::Slower ? &Colours::bad
-                                                                               : &Colours::text);
+    setColour(m_comparison, facts.verdict == Verdict::Faster   ? &Colours::good
+                            : facts.verdict == Verdict::Slower ? &Colours::bad
+                                                               : &Colours::text);
     setTextOrHide(m_roof, facts.roof);
     m_roofBar->setVisible(facts.roofShare.has_value());
     m_roofBar->setValue(qRound(100 * std::min(1.0, facts.roofShare.value_or(0))));

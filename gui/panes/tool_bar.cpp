@@ -3,6 +3,7 @@
 #include "db/error.h"
 #include "gui/commands.h"
 #include "gui/icons.h"
+#include "gui/models/run_reader.h"
 #include "gui/models/text.h"
 #include "gui/models/workbench.h"
 
@@ -149,13 +150,13 @@ void ToolBar::listTargets() {
     for (const TaskSummary& task : m_workbench.tasks()) {
         if (task.workload.id != shown->workload.id)
             continue;
-        qint64 run = 0;
+        std::pair<bool, RecordId> chief;
         for (const RunSummary& summary : m_workbench.runs())
             if (summary.run.workload == task.workload.id && summary.run.target == task.target.id)
-                run = summary.run.id;
+                chief = std::max(chief, prominenceOf(summary));
         const bool isShown = task.target.id == shown->target.id;
         m_target->addItem(iconOf(Glyph::Processor), qt(task.target.description),
-                          isShown ? qint64{shown->run.id} : run);
+                          qint64{isShown ? shown->run.id : chief.second});
         if (isShown)
             m_target->setCurrentIndex(m_target->count() - 1);
     }

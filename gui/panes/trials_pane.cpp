@@ -53,7 +53,13 @@ TrialsPane::TrialsPane(Workbench& workbench, const QList<QAction*>& trialActions
     connect(m_table->selectionModel(), &QItemSelectionModel::selectionChanged, this, pick);
     connect(m_table->selectionModel(), &QItemSelectionModel::currentRowChanged, this, pick);
     connect(&workbench, &Workbench::selectionChanged, this, &TrialsPane::showSelection);
-    connect(m_model, &QAbstractItemModel::modelReset, this, &TrialsPane::showSelection);
+    connect(m_model, &QAbstractItemModel::modelReset, this, [this] {
+        const int top = m_table->verticalScrollBar()->value();
+        showSelection();
+        m_table->verticalScrollBar()->setValue(top);
+    });
+    connect(&workbench, &Workbench::filterChanged, this,
+            [this] { m_table->scrollTo(m_table->currentIndex()); });
     for (const auto signal :
          {&Workbench::runChanged, &Workbench::runUpdated, &Workbench::filterChanged,
           &Workbench::trialsUpdated, &Workbench::baselineChanged})

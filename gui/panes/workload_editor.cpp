@@ -14,6 +14,8 @@
 #include <QLabel>
 #include <QLineEdit>
 #include <QPushButton>
+#include <QRegularExpression>
+#include <QSettings>
 
 namespace hone::gui {
 namespace {
@@ -48,6 +50,9 @@ WorkloadEditor::WorkloadEditor(QAction* open)
         m_choice->setItemData(m_choice->count() - 1, qt(builtin.source), choiceTextRole);
         m_choice->setItemData(m_choice->count() - 1, qt(builtin.summary), Qt::ToolTipRole);
     }
+    const QStringList typed = QSettings().value("typedWorkloads").toStringList();
+    for (qsizetype at = typed.size() - 2; at >= 0; at -= 2)
+        addTyped(typed[at], typed[at + 1]);
     m_editor->setObjectName("workloadText");
     m_fault->setObjectName("fault");
     m_sizeGrid->setVerticalSpacing(2);
@@ -148,7 +153,18 @@ void WorkloadEditor::noteEdit() {
     else
         addTyped(QFileInfo(source()).completeBaseName() + "_edited", m_text);
     m_unreadable.clear();
+    keepTyped();
     validate();
+}
+
+void WorkloadEditor::keepTyped() const {
+    constexpr int most = 10;
+    QStringList typed; // A name, then its text.
+    for (int row = 0; row < m_choice->count() && typed.size() / 2 < most; ++row)
+        if (m_choice->itemData(row, choiceTypedRole).toBool())
+            typed << m_choice->itemData(row).toString().remove(QRegularExpression("\\.hone$"))
+                  << m_choice->itemData(row, choiceTextRole).toString();
+    QSettings().setValue("typedWorkloads", typed);
 }
 
 void WorkloadEditor::saveAs() {
@@ -159,7 +175,12 @@ void WorkloadEditor::saveAs() {
         return;
     try {
         writeFile(dialog.selectedFiles().front().toStdString(), m_text.toStdString());
-        choose(dialog.selectedFiles().front(), overrides());
+        const std::vector<Parameter> sizes = overrides();
+        if (isTyped()) {
+            m_choice->removeItem(m_choice->currentIndex());
+            keepTyped();
+        }
+        choose(dialog.selectedFiles().front(), sizes);
     } catch (const Error& fault) {
         setTextOrHide(m_fault, faultText(fault));
     }

@@ -12,7 +12,7 @@ namespace hone::gui {
 class CodeEditor;
 
 /// Chooses a workload, or has one typed, and its sizes. Faults show in place while typing.
-/// Editing a built-in or a file makes a copy, which lasts as long as this widget.
+/// Editing a built-in or a file makes a copy, which the settings keep until it is saved.
 class WorkloadEditor final : public QWidget {
     Q_OBJECT
 public:
@@ -42,6 +42,7 @@ private:
     void addTyped(const QString& stem, const QString& text);
     void showChoice();
     void noteEdit();
+    void keepTyped() const;
     void saveAs();
     void showSizes(const std::vector<Parameter>& declared);
     void validate();

@@ -12,6 +12,15 @@
 #include <numeric>
 
 namespace hone::gui {
+namespace {
+
+void copyRows(const QAbstractItemModel& model, const std::vector<int>& rows) {
+    QGuiApplication::setOverrideCursor(Qt::WaitCursor);
+    QGuiApplication::clipboard()->setText(csvOf(model, rows));
+    QGuiApplication::restoreOverrideCursor();
+}
+
+} // namespace
 
 DataTable::DataTable(QAbstractItemModel* model, const QString& name) {
     model->setParent(this);
@@ -54,13 +63,13 @@ void DataTable::copySelected() {
     if (rows.empty())
         copyAll();
     else
-        QGuiApplication::clipboard()->setText(csvOf(*model(), rows));
+        copyRows(*model(), rows);
 }
 
 void DataTable::copyAll() {
     std::vector<int> rows(model()->rowCount());
     std::iota(rows.begin(), rows.end(), 0);
-    QGuiApplication::clipboard()->setText(csvOf(*model(), rows));
+    copyRows(*model(), rows);
 }
 
 void DataTable::paintEvent(QPaintEvent* event) {

@@ -267,7 +267,7 @@ int main(int argc, char** argv) {
     const QApplication application(argc, argv);
     const QString part = QApplication::arguments().value(1);
     if (!QStringList{"", "stalls", "code", "kernels"}.contains(part)) {
-        qCritical("usage: bench_window [stalls | kernels]");
+        qCritical("usage: bench_window [stalls | code | kernels]");
         return 2;
     }
     if (part.isEmpty() || part == "stalls")

@@ -193,18 +193,33 @@ private slots:
         m_workbench->setBaseline(3);
         const RecordId first =
             std::exchange(m_run, beginMadeUpRun(*m_database, "matmul M=100 N=100 K=100"));
-        add(1e-3, "6x16", "32");
+        add(1.9e-3, "6x16", "32");
         m_workbench->showRun(m_run);
         QVERIFY(catchUp());
         QCOMPARE(m_workbench->baseline()->record.run, first);
         const TrialFacts facts =
             factsOf(*m_workbench->currentTrial(), m_workbench->baseline().get(), true);
-        QCOMPARE(facts.againstBaseline, "2.00× faster than #3");
+        QCOMPARE(facts.againstBaseline, "−5.0% against #3; may be noise");
+        const Comparison paired{.ratio = {0.8, 0.78, 0.82}};
+        QCOMPARE(factsOf(*m_workbench->currentTrial(), m_workbench->baseline().get(), true, paired)
+                     .againstBaseline,
+                 "1.25× faster than #3");
         QCOMPARE(facts.decisions[0].baseline, "4x24");
         QCOMPARE(facts.decisions[1].baseline, "");
         m_workbench->showRun(beginMadeUpRun(*m_database, "softmax"));
         QVERIFY(catchUp());
         QVERIFY(!m_workbench->baseline());
+    }
+
+    void aSearchOpensRatherThanALaterExperiment() {
+        const RecordId byHand = beginMadeUpRun(*m_database, "matmul M=100 N=100 K=100");
+        m_database->setRunOptions(byHand, toJson(RunOptions{.kind = RunKind::Measure}));
+        m_workbench->open(m_workbench->path());
+        QVERIFY(catchUp());
+        QCOMPARE(m_workbench->run()->run.id, m_run);
+        QCOMPARE(
+            LibraryModel(*m_workbench).index(0, 0).data(LibraryModel::NewestRunRole).toLongLong(),
+            m_run);
     }
 
     void theStatusCountsDownTheNearerLimit() {

@@ -128,6 +128,9 @@ private slots:
         press("launch");
         QVERIFY(m_fixture->settle());
         QCOMPARE(describe(workbench().run()->workload), "matmul_edited rows=300");
+        m_fixture->reopen();
+        find<QComboBox>("workload").setCurrentIndex(0);
+        QVERIFY(find<CodeEditor>("workloadText").toPlainText().endsWith("2 * X[i]"));
     }
 
     void queuesPausesExtendsStopsAndResumes() {
