@@ -96,6 +96,14 @@ std::string ratiosText(const std::vector<Attempt>& attempts) {
                        fmt::join(texts, ", "));
 }
 
+std::string factorText(const Effort& guided, const Effort& blind) {
+    if (!guided.reached)
+        return "not shown";
+    const auto trials = static_cast<double>(blind.trials - (blind.reached ? 0 : 1));
+    return fmt::format("{}{:.1f}", blind.reached ? "" : "over ",
+                       trials / static_cast<double>(guided.trials));
+}
+
 std::string searchRow(const SearchCase& one, const fs::path& folder) {
     const Workload workload = loadWorkload(one.workload);
     const Target target = hostTarget(one.threads);
@@ -119,13 +127,10 @@ std::string searchRow(const SearchCase& one, const fs::path& folder) {
         roundUp(randomFactor * (medianEffort(guided).trials + 1), fewestRandomTrials);
     std::vector<Attempt> blind;
     const double best = addSeeds(blind, {.trials = allowance, .policy = "random"});
-    const Effort needed = medianEffort(blind);
-    return fmt::format("| {} | {} | {} | {} in {} | {} | {} | {} | {}{:.1f} |", one.name,
-                       one.threads, formatSeconds(best), excessText(longest.ratio()),
-                       longest.trials, ratiosText(guided), effortsText(guided), effortsText(blind),
-                       needed.reached ? "" : "over ",
-                       static_cast<double>(needed.trials - (needed.reached ? 0 : 1)) /
-                           static_cast<double>(medianEffort(guided).trials));
+    return fmt::format("| {} | {} | {} | {} in {} | {} | {} | {} | {} |", one.name, one.threads,
+                       formatSeconds(best), excessText(longest.ratio()), longest.trials,
+                       ratiosText(guided), effortsText(guided), effortsText(blind),
+                       factorText(medianEffort(guided), medianEffort(blind)));
 }
 
 std::string transferRow(const SearchCase& one, const fs::path& folder) {
