@@ -29,7 +29,7 @@ bool holdsPoison(const char* begin, const char* end) {
 }
 
 void printInSignalHandler(std::string_view text) {
-    [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, text.data(), text.size());
+    [[maybe_unused]] const ssize_t written = ::write(STDERR_FILENO, text.data(), text.size());
 }
 
 } // namespace

@@ -83,7 +83,7 @@ void takeBlameForCrashes() {
 bool writeLine(int output, std::string line) {
     line += '\n';
     for (std::string_view rest = line; !rest.empty();) {
-        const ssize_t written = write(output, rest.data(), rest.size());
+        const ssize_t written = ::write(output, rest.data(), rest.size());
         if (written < 0 && errno != EINTR)
             return false;
         rest.remove_prefix(std::max<ssize_t>(written, 0));

@@ -97,7 +97,7 @@ void addSamples(Figure& figure, const std::vector<double>& samples, double row) 
               QObject::tr("Median %1 of %2 samples").arg(timeText(median)).arg(samples.size())}}});
 }
 
-QString changeText(const DecisionDifference& change) {
+QString decisionChangeText(const DecisionDifference& change) {
     return QString("%1: %2 → %3")
         .arg(qt(change.knob), choiceText(change.first), choiceText(change.second));
 }
@@ -219,7 +219,7 @@ Figure waterfallFigure(const Explanation& explanation) {
     for (const ExplainStep& step : explanation.steps) {
         QStringList lines;
         for (const DecisionDifference& change : step.changes)
-            lines << changeText(change);
+            lines << decisionChangeText(change);
         const QString label =
             lines.value(0) +
             (lines.size() > 1 ? QObject::tr(" +%1 more").arg(lines.size() - 1) : QString());
