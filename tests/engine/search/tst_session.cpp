@@ -229,6 +229,7 @@ private slots:
 
     void aStricterToleranceChecksTheLeadersAgain() {
         Bench bench;
+        bench.machine.trueSeconds = [](int kernel) { return 1e-3 * (1 + kernel); };
         const RunOutcome loose = bench.tune({.trials = 6, .tolerance = 0.1});
         bench.machine.status = [](int kernel) {
             return kernel == 0 ? TrialStatus::WrongOutput : TrialStatus::Ok;
