@@ -24,7 +24,7 @@ TuneJob resumedJob(Database& database, RecordId run) {
     }
     TuneJob job{.target = targetFromJson(database.target(named->run.target).json),
                 .options = options.tune};
-    TuneJob::Resumption& resumes = job.resumes.emplace();
+    TuneJob::Resumption& resumes = job.resumes.emplace(TuneJob::Resumption{});
     if (!options.group.empty())
         job.options.pins.clear();
     for (const RunSummary& summary : runs) {
