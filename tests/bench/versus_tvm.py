@@ -10,7 +10,7 @@ from typing import Any
 
 from bench import hone, run_to_the_end
 from cases import CASES, Case, matmul
-from contest import Contestant, compete
+from contest import BenchError, Contestant, compete
 from peers import ROOT, build_peers, exported
 from report import duration, table
 
@@ -77,7 +77,13 @@ def compare(
     contestants = []
     for seconds in budgets:
         folder = scratch / f"{case.name}-{seconds}"
-        ours = hone(["tune", *case.workload, "--time", str(seconds)], threads, folder)
+        try:
+            ours = hone(["tune", *case.workload, "--time", str(seconds)], threads, folder)
+        except BenchError as error:
+            if seconds == longest:
+                raise
+            print(f"{case.name} in {seconds:g} s: {error}")
+            continue
         export = ["export", *case.workload, "--out", str(folder / "export"), "--name", "kernel"]
         hone(export, threads, folder)
         command = exported(folder / "export/libkernel.so").command
@@ -87,7 +93,7 @@ def compare(
 
     rival, final = timings["TVM"].seconds, timings[str(longest)].seconds
     print(case.name, {name: duration(timing.seconds) for name, timing in timings.items()})
-    passing = [seconds for seconds in budgets if timings[str(seconds)].seconds < rival]
+    passing = [float(name) for name, timing in timings.items() if timing.seconds < rival]
     row = [
         case.name,
         str(sum(len(batch["seconds"]) for batch in theirs["batches"])),
