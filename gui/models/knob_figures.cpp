@@ -210,7 +210,7 @@ QString sweepVerdict(const Sweep& sweep) {
 Figure predictionFigure(const KnobSurvey& survey, Forecaster forecaster) {
     const bool learned = forecaster == Forecaster::CostModel;
     const auto pairOf = [&](int row) -> std::optional<std::pair<double, double>> {
-        const TrialRow& trial = survey.trials[row];
+        const TrialEntry& trial = survey.trials[row];
         const double foreseen = learned ? trial.prediction : trial.estimate;
         return foreseen > 0 && std::isfinite(foreseen)
                    ? std::optional(std::pair(foreseen, trial.seconds))

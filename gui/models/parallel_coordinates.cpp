@@ -21,7 +21,7 @@ ParallelCoordinates::ParallelCoordinates(const KnobSurvey& survey, const std::ve
         for (const int code : knob.order)
             axis.decisions.push_back(knob.decisions[code]);
     }
-    for (const TrialRow& trial : survey.trials.rows()) {
+    for (const TrialEntry& trial : survey.trials.rows()) {
         m_fastest = std::fmin(m_fastest, trial.seconds);
         m_slowest = std::fmax(m_slowest, trial.seconds);
     }

@@ -7,7 +7,7 @@ namespace hone::gui {
 namespace {
 
 /// The status and the first line of the message, less every word that has a digit.
-std::string causeOf(const TrialRow& trial) {
+std::string causeOf(const TrialEntry& trial) {
     std::string cause = nameOf(trial.status) + ':';
     std::string_view line = std::string_view(trial.message).substr(0, trial.message.find('\n'));
     while (!line.empty()) {

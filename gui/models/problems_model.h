@@ -25,7 +25,7 @@ public:
 
 private:
     struct Problem {
-        TrialRow first;
+        TrialEntry first;
         int count = 0;
         std::vector<int> codes; ///< By knob, the decision that all its trials have, or absent.
     };

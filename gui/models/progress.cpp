@@ -40,7 +40,7 @@ void addTrialDots(Figure& figure, const TrialSet& trials, std::span<const std::u
     timed.marks.reserve(trials.size());
     const double slowEdge = speed.quantity == Quantity::Time ? HUGE_VAL : -HUGE_VAL;
     for (int row = 0; row < trials.size(); ++row) {
-        const TrialRow& trial = trials[row];
+        const TrialEntry& trial = trials[row];
         Series& series =
             trial.isTimed() ? (mask[row] ? timed : dimmed) : (mask[row] ? failed : dimmedFailures);
         series.marks.push_back({.x = placeInRun(trials, row, view),

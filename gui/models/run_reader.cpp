@@ -21,8 +21,8 @@ TrialList tailOf(const TrialList& list, std::size_t first) {
     tail.knobs = list.knobs;
     for (const TrialList::Decision& decision : list.decisions)
         tail.decisions.push_back({.knob = decision.knob, .name = decision.name});
-    for (const hone::TrialRow& row : std::span(list.rows).subspan(first)) {
-        hone::TrialRow& copy = tail.rows.emplace_back(row);
+    for (const TrialRow& row : std::span(list.rows).subspan(first)) {
+        TrialRow& copy = tail.rows.emplace_back(row);
         copy.traceBegin = static_cast<std::uint32_t>(tail.traces.size());
         std::ranges::copy(list.traceOf(row), std::back_inserter(tail.traces));
         copy.traceEnd = static_cast<std::uint32_t>(tail.traces.size());

@@ -15,7 +15,7 @@ struct News {
     std::optional<RunDetails> run;
     std::optional<TrialSet> allTrials; ///< If the run is another than before; else the next two.
     TrialList newTrials;
-    std::vector<hone::TrialRow> changedTrials;
+    std::vector<TrialRow> changedTrials;
 };
 
 /// Where one run must stand for several, the greatest does: the newest search, else the newest run.

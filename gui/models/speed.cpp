@@ -60,7 +60,7 @@ std::optional<Ceiling> ceilingOf(const RunDetails& run) {
     return Ceiling{std::max(computing, moving), computing >= moving, home};
 }
 
-QString describeTrial(const TrialRow& trial, const Speedometer& speed) {
+QString describeTrial(const TrialEntry& trial, const Speedometer& speed) {
     QString text = QString("Trial #%1: ").arg(trial.id);
     if (!trial.isTimed())
         return text + qt(nameOf(trial.status)) + '\n' +

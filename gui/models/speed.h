@@ -53,6 +53,6 @@ struct Yardsticks {
 };
 
 /// A tool tip: the trial's number, and its speed and time or why it failed.
-[[nodiscard]] QString describeTrial(const TrialRow& trial, const Speedometer& speed);
+[[nodiscard]] QString describeTrial(const TrialEntry& trial, const Speedometer& speed);
 
 } // namespace hone::gui

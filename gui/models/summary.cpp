@@ -12,7 +12,7 @@ namespace {
 /// Beyond this share, a kernel does less work than was written, and the roof bounds nothing.
 constexpr double pastTheRoof = 1.05;
 
-const TrialRow* timedBest(const TrialSet& trials) {
+const TrialEntry* timedBest(const TrialSet& trials) {
     const int row = trials.bestRow();
     return row >= 0 && trials[row].isTimed() ? &trials[row] : nullptr;
 }
@@ -76,7 +76,7 @@ std::vector<Contestant> contestantsOf(const TrialSet& trials, const Yardsticks& 
         all.push_back({"Untuned", *yardsticks.untuned, Ink::Muted, Shape::Square});
     if (yardsticks.openBlas)
         all.push_back({"OpenBLAS", *yardsticks.openBlas, Ink::Good, Shape::Triangle});
-    if (const TrialRow* best = timedBest(trials))
+    if (const TrialEntry* best = timedBest(trials))
         all.push_back({"Best", best->seconds, Ink::Best, Shape::Diamond, best->id});
     return all;
 }
@@ -142,7 +142,7 @@ void addCeilings(Figure& figure, const RunDetails& run, const Ceiling& ceiling) 
 
 Fact resultOf(const RunDetails& run, const TrialSet& trials) {
     const bool running = run.run.state == RunState::Running;
-    const TrialRow* best = timedBest(trials);
+    const TrialEntry* best = timedBest(trials);
     if (!best && running)
         return {"Measuring…", "The first result takes a few seconds."};
     if (!best)
@@ -167,7 +167,7 @@ Fact resultOf(const RunDetails& run, const TrialSet& trials) {
 std::vector<Fact> factsOf(const RunDetails& run, const TrialSet& trials,
                           const Yardsticks& yardsticks) {
     std::vector<Fact> facts;
-    if (const TrialRow* best = timedBest(trials)) {
+    if (const TrialEntry* best = timedBest(trials)) {
         const Speedometer speed = Speedometer::of(run.workload);
         if (const std::optional<Ceiling> ceiling = ceilingOf(run))
             facts.push_back({shareText(ceiling->seconds / best->seconds),
@@ -228,7 +228,7 @@ QString Outlook::headline() const {
 Outlook outlookOf(const RunDetails& run, const TrialSet& trials) {
     using Answer = Outlook::Answer;
     constexpr int fewestTrials = 20;
-    const TrialRow* best = timedBest(trials);
+    const TrialEntry* best = timedBest(trials);
     if (!best)
         return {Answer::Unknown, trials.size() > 0 ? "No trial is valid. Problems lists the causes."
                                                    : "There is no trial yet."};
@@ -280,7 +280,8 @@ Figure rooflineFigure(const RunDetails& run, const TrialSet& trials, const Yards
         .x = {.title = "Operations per byte of the tensors", .logarithmic = true, .range = width},
         .y = {.title = "GFLOP/s", .logarithmic = true, .range = height}};
     addCeilings(figure, run, *ceiling);
-    if (const TrialRow* best = timedBest(trials); best && speed(best->seconds) > pastTheRoof * peak)
+    if (const TrialEntry* best = timedBest(trials);
+        best && speed(best->seconds) > pastTheRoof * peak)
         figure.caption = "A rewrite that saves operations can pass the peak.";
     for (const Contestant& kernel : contestants)
         figure.series.push_back(

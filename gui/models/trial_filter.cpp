@@ -177,7 +177,7 @@ bool mentions(std::string_view text, std::string_view part) {
     return !std::ranges::search(text, part, {}, lower, lower).empty();
 }
 
-bool rowMeets(const Term& term, const TrialRow& row, double flops) {
+bool rowMeets(const Term& term, const TrialEntry& row, double flops) {
     switch (term.kind) {
     case Term::Kind::Status:
         return row.status == term.status;

@@ -11,7 +11,7 @@ double positiveOrNone(std::optional<double> figure) {
 
 /// From a TuningRecord or a row of a TrialList.
 template <typename Stored>
-TrialRow rowFor(const Stored& trial) {
+TrialEntry rowFor(const Stored& trial) {
     const bool ok = trial.status == TrialStatus::Ok;
     return {.id = trial.id,
             .parent = trial.parent.value_or(0),
@@ -76,14 +76,14 @@ void TrialSet::append(const TrialList& list) {
         knob.codes.resize(m_rows.size() + list.rows.size(), KnobColumn::absent);
     if (m_rows.empty()) // With room for a live run to grow without moving its rows.
         m_rows.reserve(2 * list.rows.size());
-    for (const hone::TrialRow& row : list.rows) {
+    for (const TrialRow& row : list.rows) {
         for (const std::uint32_t decision : list.traceOf(row))
             m_knobs[places[decision].first].codes[m_rows.size()] = places[decision].second;
         appendRow(rowFor(row));
     }
 }
 
-void TrialSet::appendRow(TrialRow row) {
+void TrialSet::appendRow(TrialEntry row) {
     m_failed += row.status == TrialStatus::Ok ? 0 : 1;
     m_rows.push_back(std::move(row));
     considerAsFastest(size() - 1);
@@ -117,8 +117,8 @@ std::pair<int, int> TrialSet::placeOf(const std::string& name, const std::string
     return {named->second, coded->second};
 }
 
-void TrialSet::update(const std::vector<hone::TrialRow>& changed) {
-    for (const hone::TrialRow& trial : changed)
+void TrialSet::update(const std::vector<TrialRow>& changed) {
+    for (const TrialRow& trial : changed)
         if (const int row = rowOf(trial.id); row >= 0)
             m_rows[row] = rowFor(trial);
     m_fastest = -1;
@@ -127,7 +127,7 @@ void TrialSet::update(const std::vector<hone::TrialRow>& changed) {
 }
 
 int TrialSet::rowOf(RecordId trial) const {
-    const auto found = std::ranges::lower_bound(m_rows, trial, {}, &TrialRow::id);
+    const auto found = std::ranges::lower_bound(m_rows, trial, {}, &TrialEntry::id);
     return found != m_rows.end() && found->id == trial ? static_cast<int>(found - m_rows.begin())
                                                        : -1;
 }

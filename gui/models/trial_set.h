@@ -11,7 +11,7 @@ namespace hone::gui {
 inline constexpr double noFigure = std::numeric_limits<double>::quiet_NaN();
 
 /// One trial without its decisions and samples. Durations are in seconds.
-struct TrialRow {
+struct TrialEntry {
     RecordId id = 0;
     RecordId parent = 0; ///< 0 if it has none.
     TrialStatus status = TrialStatus::Ok;
@@ -47,13 +47,13 @@ public:
     void append(const TuningRecord& trial);
     void append(const TrialList& list);
     /// Takes the figures and notes of trials that are known already.
-    void update(const std::vector<hone::TrialRow>& changed);
+    void update(const std::vector<TrialRow>& changed);
     /// Names the run's winner; 0 leaves it to the fastest.
     void setWinner(RecordId trial) { m_winner = trial; }
 
     [[nodiscard]] int size() const { return static_cast<int>(m_rows.size()); }
-    [[nodiscard]] const std::vector<TrialRow>& rows() const { return m_rows; }
-    [[nodiscard]] const TrialRow& operator[](int row) const { return m_rows[row]; }
+    [[nodiscard]] const std::vector<TrialEntry>& rows() const { return m_rows; }
+    [[nodiscard]] const TrialEntry& operator[](int row) const { return m_rows[row]; }
     /// In order of appearance.
     [[nodiscard]] const std::vector<KnobColumn>& knobs() const { return m_knobs; }
     [[nodiscard]] int failedCount() const { return m_failed; }
@@ -67,10 +67,10 @@ public:
 private:
     /// The knob's index and the decision's code. New ones are added.
     std::pair<int, int> placeOf(const std::string& name, const std::string& decision);
-    void appendRow(TrialRow row);
+    void appendRow(TrialEntry row);
     void considerAsFastest(int row);
 
-    std::vector<TrialRow> m_rows;
+    std::vector<TrialEntry> m_rows;
     std::vector<KnobColumn> m_knobs;
     std::unordered_map<std::string, int> m_knobByName;
     std::vector<std::unordered_map<std::string, int>> m_codeByDecision; ///< By knob.

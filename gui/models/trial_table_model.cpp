@@ -66,7 +66,7 @@ int TrialTableModel::columnCount(const QModelIndex& parent) const {
 }
 
 double TrialTableModel::figureOf(int place, int column) const {
-    const TrialRow& trial = m_workbench.trials()[place];
+    const TrialEntry& trial = m_workbench.trials()[place];
     switch (column) {
     case Id:
         return static_cast<double>(trial.id);
@@ -96,7 +96,7 @@ double TrialTableModel::figureOf(int place, int column) const {
 }
 
 QString TrialTableModel::textOf(int place, int column) const {
-    const TrialRow& trial = m_workbench.trials()[place];
+    const TrialEntry& trial = m_workbench.trials()[place];
     const double figure = figureOf(place, column);
     if (std::isnan(figure))
         return {};

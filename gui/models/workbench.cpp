@@ -415,7 +415,7 @@ void Workbench::fork(RecordId trial) {
 void Workbench::explain() {
     const RecordId trial = currentTrialId();
     if (baselineId() == 0) {
-        const auto isOther = [trial](const TrialRow& row) {
+        const auto isOther = [trial](const TrialEntry& row) {
             return row.isTimed() && row.id != trial;
         };
         const int row = trials().rowOf(trial);

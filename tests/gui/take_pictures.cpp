@@ -49,9 +49,9 @@ public:
         save("knobs");
         workbench().setFilter({});
 
-        std::vector<TrialRow> timed = workbench().trials().rows();
-        std::erase_if(timed, [](const TrialRow& row) { return !row.isTimed(); });
-        std::ranges::sort(timed, {}, &TrialRow::seconds);
+        std::vector<TrialEntry> timed = workbench().trials().rows();
+        std::erase_if(timed, [](const TrialEntry& row) { return !row.isTimed(); });
+        std::ranges::sort(timed, {}, &TrialEntry::seconds);
         workbench().setBaseline(timed[timed.size() * 9 / 10].id);
         trigger("explain");
         save("compare");
