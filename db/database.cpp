@@ -58,6 +58,19 @@ void Database::annotateRun(RecordId run, const RunAnnotation& annotation) {
     changeRun(*this, run, [&](RunRecord& record) { record.annotation = annotation; });
 }
 
+std::int64_t Database::commitNewTrials(std::span<const TuningRecord> trials) {
+    std::int64_t added = 0;
+    atomically([&] {
+        for (const TuningRecord& trial : trials) {
+            if (!findTrial(trial.uid)) {
+                commitTuningRecord(trial);
+                ++added;
+            }
+        }
+    });
+    return added;
+}
+
 bool isFolderStore(const std::filesystem::path& path) {
     std::error_code failure;
     return path.native().ends_with('/') || std::filesystem::is_directory(path, failure);

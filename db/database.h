@@ -84,6 +84,8 @@ public:
                                                const std::vector<DecisionRecord>& trace) = 0;
     /// The trial must have its run's workload and target.
     virtual RecordId commitTuningRecord(const TuningRecord& trial) = 0;
+    /// Commits those of the trials whose uids are new, quickly, and returns how many they were.
+    virtual std::int64_t commitNewTrials(std::span<const TuningRecord> trials);
     [[nodiscard]] virtual std::optional<TuningRecord> tuningRecord(RecordId id) = 0;
     [[nodiscard]] virtual std::optional<RecordId> findTrial(RecordUid uid) = 0;
     /// Replaces the trial's `userNote`.

@@ -43,6 +43,10 @@ std::optional<double> reportedSeconds(const TrialRow& trial) {
     return secondsToReport(trial);
 }
 
+bool isImported(const TargetRecord& target) {
+    return target.key.starts_with("tvm:");
+}
+
 RecordUid newUid() {
     // No generator of our own, whose state a forked process would repeat.
     thread_local std::random_device device("getentropy");

@@ -30,6 +30,9 @@ struct WorkloadRecord {
     std::string canonicalText; ///< The same workload without parameters.
     double flops = 0;
     double bytes = 0;
+    /// Empty for Hone's own workloads. Otherwise the tuner of TVM's whose log it came from, such as
+    /// "ansor": then it does not parse, and its runs' targets, options and knobs are not Hone's.
+    std::string tuner;
     bool operator==(const WorkloadRecord&) const = default;
 };
 
@@ -116,6 +119,7 @@ struct TuningRecord {
     std::string userNote;
     std::int64_t retiming = 0; ///< Which re-timing gave `retimed`: its Unix time in microseconds.
     RecordUid uid = 0;         ///< A trial that is committed without one gets a new one.
+    std::string original;      ///< The line of Ansor's log that it was imported from, if any.
     bool operator==(const TuningRecord&) const = default;
 };
 
@@ -132,6 +136,13 @@ struct MeasurementRecord {
 /// The time to show for a trial: the re-timed one if there is one. Nothing if the trial failed or
 /// its time is not a positive, finite number.
 [[nodiscard]] std::optional<double> reportedSeconds(const TuningRecord& trial);
+
+[[nodiscard]] inline bool isImported(const WorkloadRecord& workload) {
+    return !workload.tuner.empty();
+}
+
+/// Whether it is a target of TVM's, whose `json` describes no machine of Hone's.
+[[nodiscard]] bool isImported(const TargetRecord& target);
 
 /// Random, and never 0.
 [[nodiscard]] RecordUid newUid();
