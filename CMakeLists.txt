@@ -35,6 +35,12 @@ find_package(nlohmann_json REQUIRED CONFIG)
 find_package(CLI11 REQUIRED CONFIG)
 find_package(SQLite3 REQUIRED)
 find_package(LLVM 19.1 REQUIRED CONFIG)
+# Vulkan's headers only: its loader is opened at run time, so that Hone starts without one.
+find_package(Vulkan 1.3 REQUIRED)
+find_package(SPIRV-Tools REQUIRED CONFIG)
+find_package(SPIRV-Tools-opt REQUIRED CONFIG)
+find_package(SPIRV-Tools-link REQUIRED CONFIG)
+find_package(glslang REQUIRED CONFIG)
 # Debian's CMake files for XGBoost demand its command-line program too.
 find_library(XGBOOST_LIBRARY xgboost REQUIRED)
 find_library(GIT2_LIBRARY git2 REQUIRED) # For its text diff.

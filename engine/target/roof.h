@@ -2,7 +2,8 @@
 
 namespace hone {
 
-/// The most that a target can do with all its threads, as measured.
+/// The most that a target can do with all its threads, as measured. A GPU has no figures for
+/// caches, and its `memoryBytesPerSecond` counts the bytes that a copy reads and writes.
 struct Roof {
     double f32FlopsPerSecond = 0; ///< Multiply-adds on whole vectors, counted as two operations.
     double f64FlopsPerSecond = 0;

@@ -35,6 +35,28 @@ Target genericTarget(InstructionSet instructionSet, int threads) {
     return target;
 }
 
+Target gpuTarget(std::string name, Gpu gpu) {
+    return {.model = std::move(name), .gpu = std::move(gpu)};
+}
+
+bool isSoftwareDriver(const Target& target) {
+    return target.gpu && target.gpu->kind == GpuKind::Software;
+}
+
+std::string nameOf(GpuKind kind) {
+    switch (kind) {
+    case GpuKind::Discrete:
+        return "discrete";
+    case GpuKind::Integrated:
+        return "integrated";
+    case GpuKind::Other:
+        return "other";
+    case GpuKind::Software:
+        return "software";
+    }
+    return {};
+}
+
 std::string nameOf(InstructionSet instructionSet) {
     switch (instructionSet) {
     case InstructionSet::Sse2:
@@ -50,6 +72,9 @@ std::string nameOf(InstructionSet instructionSet) {
 }
 
 std::string describe(const Target& target) {
+    if (target.gpu)
+        return fmt::format("{} (vulkan{}), {}", target.model,
+                           isSoftwareDriver(target) ? ", software driver" : "", target.gpu->driver);
     return fmt::format("{} ({}), {} thread{}{}", target.model, nameOf(target.instructionSet),
                        target.threads, target.threads == 1 ? "" : "s",
                        target.cold ? ", cold caches" : "");

@@ -25,6 +25,37 @@ constexpr std::array<std::pair<const char*, double Roof::*>, 6> roofKeys{{
     {"memory_bytes_per_second", &Roof::memoryBytesPerSecond},
 }};
 
+struct GpuCount {
+    const char* key;
+    Int Gpu::* member;
+    Int least;
+};
+
+constexpr std::array<GpuCount, 11> gpuCounts{{
+    {"vendor_id", &Gpu::vendorId, 0},
+    {"device_id", &Gpu::deviceId, 0},
+    {"shared_bytes", &Gpu::sharedBytes, 1},
+    {"invocations", &Gpu::invocations, 1},
+    {"buffer_bytes", &Gpu::bufferBytes, 1},
+    {"storage_buffers", &Gpu::storageBuffers, 1},
+    {"subgroup_size", &Gpu::subgroupSize, 1},
+    {"least_subgroup_size", &Gpu::leastSubgroupSize, 1},
+    {"most_subgroup_size", &Gpu::mostSubgroupSize, 1},
+    {"loop_limit", &Gpu::loopLimit, 0},
+    {"compute_units", &Gpu::computeUnits, 0},
+}};
+
+constexpr std::array<std::pair<const char*, std::array<Int, 3> Gpu::*>, 2> gpuTriples{{
+    {"workgroup_size", &Gpu::workgroupSize},
+    {"workgroup_count", &Gpu::workgroupCount},
+}};
+
+constexpr std::array<std::pair<const char*, bool Gpu::*>, 3> gpuFlags{{
+    {"subgroup_arithmetic", &Gpu::subgroupArithmetic},
+    {"subgroup_shuffle", &Gpu::subgroupShuffle},
+    {"f64", &Gpu::f64},
+}};
+
 std::string versionedLine(Json object) {
     object["version"] = formatVersion;
     return object.dump(-1, ' ', false, Json::error_handler_t::replace);
@@ -43,11 +74,52 @@ Value readVersioned(std::string_view text, const char* what, Value (*read)(const
     }
 }
 
-Int countAt(const Json& object, const char* key, Int most) {
-    const Json& value = object.at(key);
-    if (!value.is_number_integer() || value.get<Int>() < 1 || value.get<Int>() > most)
-        throw Error(fmt::format("'{}' is not a whole number from 1 to {}", key, most));
+Int countIn(const Json& value, const char* key, Int least, Int most) {
+    if (!value.is_number_integer() || value.get<Int>() < least || value.get<Int>() > most)
+        throw Error(fmt::format("'{}' is not a whole number from {} to {}", key, least, most));
     return value.get<Int>();
+}
+
+Int countAt(const Json& object, const char* key, Int most) {
+    return countIn(object.at(key), key, 1, most);
+}
+
+GpuKind gpuKindNamed(const std::string& name) {
+    using enum GpuKind;
+    for (const GpuKind known : {Discrete, Integrated, Other, Software})
+        if (nameOf(known) == name)
+            return known;
+    throw Error(fmt::format("unknown kind of device '{}'", name));
+}
+
+Target readGpuTarget(const Json& object) {
+    constexpr Int most = Int{1} << 32;
+    Gpu gpu{.driver = object.at("driver").get<std::string>(),
+            .index = static_cast<int>(countIn(object.at("index"), "index", 0, 1 << 16)),
+            .kind = gpuKindNamed(object.at("device_kind").get<std::string>())};
+    for (const auto& [key, member, least] : gpuCounts)
+        gpu.*member = countIn(object.at(key), key, least, most);
+    for (const auto& [key, member] : gpuTriples)
+        for (std::size_t axis = 0; axis < 3; ++axis)
+            (gpu.*member)[axis] = countIn(object.at(key).at(axis), key, 1, most);
+    for (const auto& [key, member] : gpuFlags)
+        gpu.*member = object.at(key).get<bool>();
+    return gpuTarget(object.at("model").get<std::string>(), std::move(gpu));
+}
+
+Json gpuObject(const std::string& model, const Gpu& gpu) {
+    Json object{{"kind", "vulkan"},
+                {"model", model},
+                {"driver", gpu.driver},
+                {"index", gpu.index},
+                {"device_kind", nameOf(gpu.kind)}};
+    for (const GpuCount& count : gpuCounts)
+        object[count.key] = gpu.*count.member;
+    for (const auto& [key, member] : gpuTriples)
+        object[key] = gpu.*member;
+    for (const auto& [key, member] : gpuFlags)
+        object[key] = gpu.*member;
+    return object;
 }
 
 InstructionSet instructionSetNamed(const std::string& name) {
@@ -60,8 +132,10 @@ InstructionSet instructionSetNamed(const std::string& name) {
 
 Target readTarget(const Json& object) {
     constexpr Int largestCache = Int{1} << 40;
+    if (object.at("kind") == "vulkan")
+        return readGpuTarget(object);
     if (object.at("kind") != "cpu")
-        throw Error("it is not a CPU");
+        throw Error("it is neither a CPU nor a Vulkan device");
     Target target{.model = object.at("model").get<std::string>(),
                   .triple = object.at("triple").get<std::string>(),
                   .cpu = object.at("cpu").get<std::string>(),
@@ -93,6 +167,8 @@ Roof readRoof(const Json& object) {
 } // namespace
 
 std::string toJson(const Target& target) {
+    if (target.gpu)
+        return versionedLine(gpuObject(target.model, *target.gpu));
     return versionedLine({{"kind", "cpu"},
                           {"model", target.model},
                           {"triple", target.triple},
@@ -124,6 +200,9 @@ Roof roofFromJson(std::string_view text) {
 }
 
 std::string identityOf(const Target& target) {
+    if (const std::optional<Gpu>& gpu = target.gpu)
+        return fmt::format("vulkan|{}|{:04x}:{:04x}|{}", target.model, gpu->vendorId, gpu->deviceId,
+                           gpu->driver);
     // Absent features are left out, because each release of LLVM knows more of them.
     std::string present;
     std::istringstream features(target.features);
