@@ -22,7 +22,8 @@ struct Axis {
     bool operator==(const Axis&) const = default;
 };
 
-enum class LoopKind : std::uint8_t { Serial, Parallel, Unrolled, Vector };
+/// On a GPU, the iterations of a Workgroup or Thread loop are workgroups, or the threads of one.
+enum class LoopKind : std::uint8_t { Serial, Parallel, Unrolled, Vector, Workgroup, Thread };
 
 /// Walks `axis` by `step` inside the enclosing loop of the same axis. A step divides the steps
 /// outside it but need not divide the extent. Each axis ends in a loop of step 1.
@@ -70,6 +71,7 @@ struct Storage {
         bool operator==(const Level&) const = default;
     };
     std::vector<Level> levels;
+    Int rowPadding = 0; ///< On a GPU: unused elements after each run of the innermost level.
     bool operator==(const Storage&) const = default;
 };
 
@@ -85,6 +87,14 @@ struct Prefetch {
     int source = 0;
     Int bytes = 0;
     bool operator==(const Prefetch&) const = default;
+};
+
+/// How a stage that is computed in a loop reaches a GPU's shared memory.
+enum class Staging : std::uint8_t {
+    None,
+    Shared,
+    Prefetched,     ///< The next iteration's values wait in registers.
+    DoubleBuffered, ///< They go on to a second buffer, which saves a barrier.
 };
 
 /// A tensor, with its definition and schedule if it is computed.
@@ -108,6 +118,8 @@ struct Stage {
     Storage storage;
     std::optional<View> view;
     std::vector<Prefetch> prefetches;
+    Staging staging = Staging::None;
+    bool subgroupReduction = false; ///< Threads combine their results by subgroup operations.
 
     [[nodiscard]] bool isComputed() const { return bool(body); }
     [[nodiscard]] int rank() const;

@@ -28,6 +28,10 @@ std::string_view keywordOf(LoopKind kind) {
         return "unrolled";
     case LoopKind::Vector:
         return "vector";
+    case LoopKind::Workgroup:
+        return "workgroups";
+    case LoopKind::Thread:
+        return "threads";
     case LoopKind::Serial:
         break;
     }

@@ -33,6 +33,7 @@ struct TransformUsage {
     /// N is a positive number, TENSOR any stage, STAGE a computed one, AXIS one of its axes, LOOP
     /// an existing loop and LEVEL any step of an axis. `...` repeats the argument before it.
     std::vector<std::string_view> arguments;
+    bool forGpu = false; ///< A CPU refuses the schedules that use it.
 };
 
 /// Every registered transform.
