@@ -9,9 +9,9 @@ add_custom_command(
     DEPENDS ${resource_paths} support/embed.cmake
     VERBATIM)
 # Apart from the engine, whose objects would otherwise wait for every library that it links.
-add_library(hone_resources OBJECT embedded_files.cpp
-            ${resource_dir}/runtime/hone_pool.c ${resource_dir}/runtime/hone_memory.c
-            ${resource_dir}/runtime/hone_instance.c)
+file(GLOB runtime_sources CONFIGURE_DEPENDS ${resource_dir}/runtime/*.c)
+add_library(hone_resources OBJECT embedded_files.cpp ${runtime_sources})
+target_link_libraries(hone_resources PRIVATE Vulkan::Headers)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/engine/cli/")

@@ -42,4 +42,10 @@ void storeAs(ScalarType type, const std::vector<double>& values, void* tensor) {
         type, [&](auto zero) { std::ranges::copy(values, static_cast<decltype(zero)*>(tensor)); });
 }
 
+std::string bytesOfValues(ScalarType type, const std::vector<double>& values, Int bytes) {
+    std::string stored(std::max(bytes, std::ssize(values) * bytesOf(type)), '\0');
+    storeAs(type, values, stored.data());
+    return stored;
+}
+
 } // namespace hone

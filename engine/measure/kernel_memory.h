@@ -43,4 +43,8 @@ auto withElementType(ScalarType type, const Visit& visit) {
 /// Writes `values` to `tensor` as elements of `type`.
 void storeAs(ScalarType type, const std::vector<double>& values, void* tensor);
 
+/// `values` as elements of `type`, with zeros after them up to `bytes`.
+[[nodiscard]] std::string bytesOfValues(ScalarType type, const std::vector<double>& values,
+                                        Int bytes);
+
 } // namespace hone

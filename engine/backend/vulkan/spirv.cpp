@@ -1,0 +1,88 @@
+#include "engine/backend/vulkan/spirv.h"
+
+#include "db/error.h"
+
+#include <fmt/core.h>
+#include <glslang/Public/ResourceLimits.h>
+#include <glslang/Public/ShaderLang.h>
+#include <glslang/SPIRV/GlslangToSpv.h>
+#include <spirv-tools/libspirv.hpp>
+
+#include <climits>
+#include <mutex>
+
+namespace hone {
+namespace {
+
+constexpr spv_target_env spirvEnvironment = SPV_ENV_VULKAN_1_1;
+
+/// Devices have their own limits, which `generateShaders` has checked.
+TBuiltInResource unlimitedResources() {
+    TBuiltInResource resources = *GetDefaultResources();
+    resources.maxComputeWorkGroupSizeX = INT_MAX;
+    resources.maxComputeWorkGroupSizeY = INT_MAX;
+    resources.maxComputeWorkGroupSizeZ = INT_MAX;
+    return resources;
+}
+
+Spirv translateGlsl(const std::string& glsl) {
+    static std::mutex glslangLock; // It has tables that all compilations share.
+    const std::scoped_lock lock(glslangLock);
+    [[maybe_unused]] static const bool started = glslang::InitializeProcess();
+    static const TBuiltInResource resources = unlimitedResources();
+
+    const char* text = glsl.c_str();
+    glslang::TShader shader(EShLangCompute);
+    shader.setStrings(&text, 1);
+    shader.setEnvInput(glslang::EShSourceGlsl, EShLangCompute, glslang::EShClientVulkan, 100);
+    shader.setEnvClient(glslang::EShClientVulkan, glslang::EShTargetVulkan_1_1);
+    shader.setEnvTarget(glslang::EShTargetSpv, glslang::EShTargetSpv_1_3);
+    const auto rules = static_cast<EShMessages>(EShMsgSpvRules | EShMsgVulkanRules);
+    if (!shader.parse(&resources, 450, false, rules))
+        throw Error(fmt::format("the shader does not compile: {:.600}", shader.getInfoLog()));
+    glslang::TProgram program;
+    program.addShader(&shader);
+    if (!program.link(rules))
+        throw Error(fmt::format("the shader does not link: {:.600}", program.getInfoLog()));
+    Spirv module;
+    glslang::GlslangToSpv(*program.getIntermediate(EShLangCompute), module);
+    return module;
+}
+
+} // namespace
+
+Spirv compileGlsl(const std::string& glsl) {
+    Spirv module = translateGlsl(glsl);
+    std::string complaints;
+    spvtools::SpirvTools tools(spirvEnvironment);
+    tools.SetMessageConsumer([&](spv_message_level_t, const char*, const spv_position_t&,
+                                 const char* message) { complaints += message; });
+    if (!tools.Validate(module))
+        throw Error(fmt::format("the shader's SPIR-V is not valid: {:.600}", complaints));
+    return module;
+}
+
+std::string disassemble(const Spirv& module) {
+    std::string text;
+    if (!spvtools::SpirvTools(spirvEnvironment)
+             .Disassemble(module, &text,
+                          SPV_BINARY_TO_TEXT_OPTION_INDENT |
+                              SPV_BINARY_TO_TEXT_OPTION_FRIENDLY_NAMES))
+        throw Error("this is not a SPIR-V module");
+    return text;
+}
+
+CompiledShaders compileShaders(Shaders shaders) {
+    CompiledShaders compiled{std::move(shaders)};
+    for (const Dispatch& dispatch : allDispatches(compiled.shaders))
+        compiled.modules[dispatch.name] = compileGlsl(dispatch.glsl);
+    return compiled;
+}
+
+std::vector<Dispatch> allDispatches(const Shaders& shaders) {
+    std::vector<Dispatch> all = shaders.creation;
+    all.insert(all.end(), shaders.run.begin(), shaders.run.end());
+    return all;
+}
+
+} // namespace hone

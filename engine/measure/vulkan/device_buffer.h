@@ -1,0 +1,38 @@
+#pragma once
+#include "engine/measure/vulkan/vulkan_device.h"
+
+namespace hone {
+
+/// Device-local memory between two canaries, which give away a shader that strays from it.
+/// It starts as poison, which the canaries hold too.
+class DeviceBuffer {
+public:
+    /// `name` is for messages.
+    DeviceBuffer(VulkanDevice& device, std::string name, Int bytes);
+    DeviceBuffer(const DeviceBuffer&) = delete;
+    DeviceBuffer& operator=(const DeviceBuffer&) = delete;
+    ~DeviceBuffer();
+
+    [[nodiscard]] Int bytes() const { return m_bytes; }
+    /// It reaches into the second canary, because many devices hide what passes a binding's end.
+    [[nodiscard]] VkDescriptorBufferInfo binding() const;
+
+    /// Mends the canaries too.
+    void poison();
+    /// Both copy all its bytes.
+    void upload(const void* from);
+    void download(void* to) const;
+
+    /// What the canaries show that a shader has done; empty if they are intact.
+    [[nodiscard]] std::string damage() const;
+
+private:
+    [[nodiscard]] bool canaryLivesAt(Int offset) const;
+
+    VulkanDevice& m_device;
+    std::string m_name;
+    Int m_bytes;
+    hone_buffer m_buffer{};
+};
+
+} // namespace hone

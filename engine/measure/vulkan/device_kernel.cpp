@@ -1,0 +1,85 @@
+#include "engine/measure/vulkan/device_kernel.h"
+
+#include "engine/measure/kernel_memory.h"
+
+namespace hone {
+
+DeviceKernel::Pass::Pass(VulkanDevice& device, const std::vector<Dispatch>& dispatches,
+                         const std::map<std::string, Spirv>& modules,
+                         const std::vector<DeviceBuffer*>& buffers) {
+    for (const Dispatch& dispatch : dispatches) {
+        std::vector<std::uint32_t>& numbers = m_bufferNumbers.emplace_back();
+        for (const ShaderBinding& binding : dispatch.bindings) {
+            if (binding.buffer < 0 || binding.buffer >= countOf(buffers))
+                throw Error("a shader binds a buffer that does not exist");
+            numbers.push_back(binding.buffer);
+        }
+        const Spirv& module = modules.at(dispatch.name);
+        m_dispatches.push_back({.code = module.data(),
+                                .code_bytes = module.size() * sizeof module[0],
+                                .binding_count = static_cast<std::uint32_t>(numbers.size()),
+                                .buffers = numbers.data()});
+        std::ranges::copy(dispatch.grid, m_dispatches.back().grid);
+    }
+    hone_pass* pass = nullptr;
+    const VkResult created =
+        hone_pass_create(device.gpu(), m_dispatches.data(), m_dispatches.size(), &pass);
+    m_pass.reset(pass);
+    checkVulkan(created, "build the shaders' pipelines");
+
+    std::vector<VkDescriptorBufferInfo> places;
+    for (const DeviceBuffer* buffer : buffers)
+        places.push_back(buffer->binding());
+    hone_binding* binding = nullptr;
+    const VkResult bound = hone_pass_bind(pass, places.data(), &binding);
+    m_binding.reset(binding);
+    checkVulkan(bound, "bind the shaders' buffers");
+}
+
+DeviceKernel::DeviceKernel(VulkanDevice& device, const CompiledShaders& compiled,
+                           std::deque<DeviceBuffer>& tensors)
+    : m_device(device) {
+    using Kind = ShaderBuffer::Kind;
+    const Shaders& shaders = compiled.shaders;
+    std::vector<DeviceBuffer*> scratch;
+    for (const ShaderBuffer& buffer : shaders.buffers) {
+        const std::size_t number = m_buffers.size();
+        if ((buffer.kind == Kind::Tensor) != (number < tensors.size()) ||
+            (buffer.kind == Kind::Tensor && buffer.bytes != tensors[number].bytes()))
+            throw Error("the kernel was built for another workload");
+        m_buffers.push_back(
+            buffer.kind == Kind::Tensor
+                ? &tensors[number]
+                : &m_own.emplace_back(device, "'" + buffer.name + "'", buffer.bytes));
+        if (buffer.kind == Kind::Scratch)
+            scratch.push_back(m_buffers.back());
+        if (buffer.kind == Kind::Table)
+            m_buffers.back()->upload(
+                bytesOfValues(buffer.type, buffer.values, buffer.bytes).data());
+    }
+    if (!shaders.creation.empty()) {
+        const Pass creation(device, shaders.creation, compiled.modules, m_buffers);
+        device.submit([&](VkCommandBuffer commands) { creation.record(commands); });
+        for (DeviceBuffer* buffer : scratch)
+            if (buffer->damage().empty())
+                buffer->poison();
+    }
+    m_run.emplace(device, shaders.run, compiled.modules, m_buffers);
+}
+
+double DeviceKernel::run(Int calls, bool warmUp) {
+    const VulkanDevice::Recorder once = [&](VkCommandBuffer commands) { m_run->record(commands); };
+    return m_device.time(warmUp ? once : nullptr, [&](VkCommandBuffer commands) {
+        for (Int call = 0; call < calls; ++call)
+            once(commands);
+    }) / static_cast<double>(calls);
+}
+
+std::string DeviceKernel::damage() const {
+    for (const DeviceBuffer* buffer : m_buffers)
+        if (std::string fault = buffer->damage(); !fault.empty())
+            return fault;
+    return {};
+}
+
+} // namespace hone

@@ -1,0 +1,48 @@
+#pragma once
+#include "engine/backend/vulkan/spirv.h"
+#include "engine/measure/vulkan/device_buffer.h"
+#include "resources/runtime/hone_pass.h"
+
+#include <deque>
+#include <memory>
+
+namespace hone {
+
+/// Shaders on a device, with the buffers that are their own, as an exported library holds them.
+class DeviceKernel {
+public:
+    /// Runs the dispatches of creation. `tensors` are the first of the shaders' buffers, with the
+    /// constants in place, and must outlive it. Throws Error if the shaders have other tensors.
+    DeviceKernel(VulkanDevice& device, const CompiledShaders& compiled,
+                 std::deque<DeviceBuffer>& tensors);
+
+    /// The seconds of one of `calls` in a row, after an untimed one if `warmUp` is set.
+    /// Some drivers compile a shader in its first call.
+    double run(Int calls = 1, bool warmUp = false);
+
+    /// What the canaries of all its buffers show; empty if they are intact.
+    [[nodiscard]] std::string damage() const;
+
+private:
+    /// Dispatches with their pipelines, tied to buffers.
+    class Pass {
+    public:
+        Pass(VulkanDevice& device, const std::vector<Dispatch>& dispatches,
+             const std::map<std::string, Spirv>& modules,
+             const std::vector<DeviceBuffer*>& buffers);
+        void record(VkCommandBuffer commands) const { hone_pass_record(m_binding.get(), commands); }
+
+    private:
+        std::deque<std::vector<std::uint32_t>> m_bufferNumbers;
+        std::vector<hone_dispatch> m_dispatches;
+        std::unique_ptr<hone_pass, void (*)(hone_pass*)> m_pass{nullptr, hone_pass_destroy};
+        std::unique_ptr<hone_binding, void (*)(hone_binding*)> m_binding{nullptr, hone_pass_unbind};
+    };
+
+    VulkanDevice& m_device;
+    std::deque<DeviceBuffer> m_own;
+    std::vector<DeviceBuffer*> m_buffers; ///< As in `Shaders::buffers`.
+    std::optional<Pass> m_run;
+};
+
+} // namespace hone

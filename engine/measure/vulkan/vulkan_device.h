@@ -1,0 +1,63 @@
+#pragma once
+#include "db/error.h"
+#include "engine/target/target.h"
+#include "resources/runtime/hone_gpu.h"
+
+#include <functional>
+#include <utility>
+#include <vector>
+
+namespace hone {
+
+/// The driver has given the device up. Nothing more can be done with it in this process.
+class DeviceLost : public Error {
+public:
+    using Error::Error;
+};
+
+/// Throws Error, or DeviceLost, unless `result` is a success. `attempt` follows "cannot".
+void checkVulkan(VkResult result, const std::string& attempt);
+
+/// An open device, for one thread at a time. Its functions throw as `checkVulkan` does.
+class VulkanDevice {
+public:
+    using Recorder = std::function<void(VkCommandBuffer)>;
+
+    /// With `validated`, the Khronos validation layer watches it, synchronisation included.
+    /// Throws Error if this machine lacks the device, or that layer.
+    VulkanDevice(const Target& target, bool validated);
+    VulkanDevice(const VulkanDevice&) = delete;
+    VulkanDevice& operator=(const VulkanDevice&) = delete;
+    ~VulkanDevice();
+
+    [[nodiscard]] const Target& target() const { return m_target; }
+    [[nodiscard]] hone_gpu* gpu() { return &m_gpu; }
+
+    /// Runs the commands after all earlier ones, and waits for them.
+    void submit(const Recorder& record);
+    /// The same, and returns the seconds that the device took for `timed`; never 0. Where the queue
+    /// has no timestamps, that is the time on the wall. `warmUp` may be empty.
+    [[nodiscard]] double time(const Recorder& warmUp, const Recorder& timed);
+
+    /// What the validation layer has said since the last call.
+    [[nodiscard]] std::string takeComplaints() { return std::exchange(m_complaints, {}); }
+
+private:
+    void startValidated();
+    void open();
+    void close();
+
+    Target m_target;
+    hone_gpu m_gpu{};
+    VkDebugUtilsMessengerEXT m_messenger = VK_NULL_HANDLE;
+    VkQueryPool m_timestamps = VK_NULL_HANDLE;
+    std::uint64_t m_tickMask = 0;
+    double m_tickSeconds = 0;
+    std::string m_complaints;
+};
+
+/// This process's one VulkanDevice for `target`, which is opened on first use and never closed.
+/// It is validated if HONE_VULKAN_VALIDATE is 1.
+[[nodiscard]] VulkanDevice& sharedDevice(const Target& target);
+
+} // namespace hone

@@ -1,0 +1,62 @@
+#include "tests/support/shader_run.h"
+
+#include "engine/backend/vulkan/devices.h"
+#include "engine/measure/kernel_memory.h"
+#include "engine/measure/vulkan/device_kernel.h"
+
+#include <cstring>
+
+namespace hone::test {
+namespace {
+
+std::vector<double> valuesInBytes(ScalarType type, const std::string& bytes) {
+    return withElementType(type, [&](auto zero) {
+        std::vector<decltype(zero)> elements(bytes.size() / sizeof zero);
+        std::memcpy(elements.data(), bytes.data(), bytes.size());
+        return std::vector<double>(elements.begin(), elements.end());
+    });
+}
+
+} // namespace
+
+VulkanDevice& validatedDevice() {
+    static auto& device = *new VulkanDevice(vulkanTarget(), true);
+    return device;
+}
+
+ShaderRun runShaders(const Shaders& shaders, const TensorValues& inputs) {
+    VulkanDevice& device = validatedDevice();
+    const CompiledShaders compiled = compileShaders(shaders);
+    std::deque<DeviceBuffer> tensors;
+    std::vector<int> outputs;
+    for (const ShaderBuffer& buffer : shaders.buffers) {
+        if (buffer.kind != ShaderBuffer::Kind::Tensor)
+            break;
+        tensors.emplace_back(device, "'" + buffer.name + "'", buffer.bytes);
+        if (const auto given = inputs.find(buffer.stage); given != inputs.end())
+            tensors.back().upload(bytesOfValues(buffer.type, given->second, buffer.bytes).data());
+        else
+            outputs.push_back(countOf(tensors) - 1);
+    }
+    DeviceKernel kernel(device, compiled, tensors);
+    const auto outputsOfRun = [&] {
+        kernel.run();
+        std::map<int, std::string> bytes;
+        for (const int number : outputs) {
+            bytes[number].resize(tensors[number].bytes());
+            tensors[number].download(bytes[number].data());
+        }
+        return bytes;
+    };
+    ShaderRun run;
+    const std::map<int, std::string> first = outputsOfRun();
+    for (const auto& [number, bytes] : first)
+        run.outputs[shaders.buffers[number].stage] =
+            valuesInBytes(shaders.buffers[number].type, bytes);
+    if (outputsOfRun() != first)
+        run.fault = "a second run gave other results; ";
+    run.fault += kernel.damage() + device.takeComplaints();
+    return run;
+}
+
+} // namespace hone::test
