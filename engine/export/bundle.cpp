@@ -8,6 +8,7 @@
 #include "engine/schedule/schedule_text.h"
 
 #include <fmt/format.h>
+#include <nlohmann/json.hpp>
 
 #include <algorithm>
 #include <array>
@@ -28,15 +29,13 @@ bool isIdentifier(std::string_view name) {
            name.find_first_not_of(std::string(letters) + "0123456789") == std::string_view::npos;
 }
 
-Files bundleFiles(const ExportRequest& request) {
-    const std::vector<std::string> kernels = kernelsAfter(request);
-    Files files = cppRuntimeFiles(request);
-    files[request.name + ".schedule"] =
-        printSchedule(request.trace.replay(request.workload.program));
-    files["CMakeLists.txt"] =
-        fillTemplate("export_cmake.txt.in", {{"NAME", request.name},
-                                             {"KERNELS", fmt::to_string(fmt::join(kernels, " "))}});
-    return withManifest(std::move(files), request);
+Files libraryFiles(const Library& library, const nlohmann::json& contents, Files files) {
+    const std::vector<std::string> libraries = librariesAfter(library);
+    files.merge(cppRuntimeFiles(library));
+    files["CMakeLists.txt"] = fillTemplate(
+        "export_cmake.txt.in",
+        {{"NAME", library.name}, {"KERNELS", fmt::to_string(fmt::join(libraries, " "))}});
+    return withManifest(std::move(files), library, contents);
 }
 
 } // namespace
@@ -60,25 +59,35 @@ void checkExportName(const std::string& name) {
                     fmt::format("try '{}_op'", name));
 }
 
-std::vector<std::filesystem::path> exportBundle(const ExportRequest& request) {
-    checkExportName(request.name);
-    if (request.folder.empty())
+std::vector<std::filesystem::path> exportLibrary(const Library& library,
+                                                 const nlohmann::json& contents, Files files) {
+    const std::filesystem::path& folder = library.settings().folder;
+    checkExportName(library.name);
+    if (folder.empty())
         throw Error("the export has no folder to go to");
-    if (!structurallyEqual(request.trace.input(), request.workload.program))
-        throw Error("the schedule belongs to another workload than " + describe(request.workload));
-
-    Files files;
     try {
-        files = bundleFiles(request);
+        files = libraryFiles(library, contents, std::move(files));
     } catch (const std::filesystem::filesystem_error& failure) {
         throw Error(fmt::format("cannot export: {}", failure.what()));
     }
-    installFiles(files, request.folder);
+    installFiles(files, folder);
 
     std::vector<std::filesystem::path> paths;
     for (const auto& [name, bytes] : files)
-        paths.push_back(request.folder / name);
+        paths.push_back(folder / name);
     return paths;
+}
+
+std::string scheduleOf(const ExportRequest& kernel) {
+    if (!structurallyEqual(kernel.trace.input(), kernel.workload.program))
+        throw Error("the schedule belongs to another workload than " + describe(kernel.workload));
+    return printSchedule(kernel.trace.replay(kernel.workload.program));
+}
+
+std::vector<std::filesystem::path> exportBundle(const ExportRequest& request) {
+    return exportLibrary({request.name, "A kernel exported by Hone.", {request}},
+                         manifestOfKernel(request),
+                         {{request.name + ".schedule", scheduleOf(request)}});
 }
 
 } // namespace hone

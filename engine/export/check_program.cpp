@@ -12,7 +12,7 @@
 namespace hone {
 namespace {
 
-/// About a second of the interpreter's time.
+/// About a second of the interpreter's time, which the kernels of a library share.
 constexpr Int pointBudget = 20'000'000;
 constexpr Int fewestElements = 16;
 
@@ -58,7 +58,8 @@ Int drawOffset(const std::vector<Int>& shape, bool onEdges, std::mt19937_64& ran
     return offset;
 }
 
-Elements expectedElements(Interpreter& interpreter, const Program& program, int output, Int limit) {
+Elements expectedElements(Interpreter& interpreter, const Program& program, int output, Int limit,
+                          Int points) {
     const Stage& stage = program[output];
     Elements elements;
     const auto add = [&](Int offset) {
@@ -70,7 +71,7 @@ Elements expectedElements(Interpreter& interpreter, const Program& program, int 
         return elements;
     }
 
-    const Int lastPoint = interpreter.pointsEvaluated() + pointBudget;
+    const Int lastPoint = interpreter.pointsEvaluated() + points;
     const auto wantsMore = [&] {
         return std::ssize(elements) < limit &&
                (std::ssize(elements) < fewestElements || interpreter.pointsEvaluated() < lastPoint);
@@ -94,8 +95,8 @@ double rootMeanSquare(const Elements& elements) {
     return count > 0 ? norm / std::sqrt(count) : 0;
 }
 
-std::string tableOf(std::size_t position, const Elements& elements) {
-    std::string table = fmt::format("static const Element expected{}[] = {{", position);
+std::string tableOf(const std::string& name, const Elements& elements) {
+    std::string table = fmt::format("static const Element {}[] = {{", name);
     int column = 0;
     for (const auto& [offset, value] : elements)
         table += fmt::format("{}{{{}, {}}},", column++ % 3 == 0 ? "\n    " : " ", offset,
@@ -113,14 +114,12 @@ std::vector<std::string> argumentsWith(const Program& program, Role role) {
     return arguments;
 }
 
-} // namespace
-
-std::string checkProgram(const ExportRequest& request, Fields interface, Int elementLimit) {
+std::string checkOfKernel(const ExportRequest& request, Int elementLimit, Int points) {
     const Program& program = request.workload.program;
     const TensorValues given = drawInputs(program);
     Interpreter interpreter(program, given);
 
-    Fields fields = std::move(interface);
+    Fields fields{{"NAME", request.name}, {"RUN_ARGUMENTS", ""}};
     const std::vector<int> tensors = externalTensors(program);
     for (std::size_t position = 0; position < tensors.size(); ++position) {
         const Stage& stage = program[tensors[position]];
@@ -128,12 +127,12 @@ std::string checkProgram(const ExportRequest& request, Fields interface, Int ele
             fmt::format("{}, {}, NULL, 0, 0, 0", cLiteral(stage.testMin), cLiteral(stage.testMax));
         if (stage.role == Role::Output) {
             const Elements elements =
-                expectedElements(interpreter, program, tensors[position], elementLimit);
-            fields["EXPECTED"] += tableOf(position, elements);
-            details =
-                fmt::format("0, 0, expected{}, {}, {}, {}", position, elements.size(),
-                            cLiteral(rootMeanSquare(elements)),
-                            cLiteral(request.tolerance.value_or(defaultTolerance(stage.type))));
+                expectedElements(interpreter, program, tensors[position], elementLimit, points);
+            const std::string table = fmt::format("{}_expected{}", request.name, position);
+            fields["EXPECTED"] += tableOf(table, elements);
+            details = fmt::format(
+                "0, 0, {}, {}, {}, {}", table, elements.size(), cLiteral(rootMeanSquare(elements)),
+                cLiteral(request.tolerance.value_or(defaultTolerance(stage.type))));
         }
         fields["TENSORS"] +=
             fmt::format("    {{\"{}\", sizeof({}), {}, {}}},\n", inertText(stage.name),
@@ -146,7 +145,24 @@ std::string checkProgram(const ExportRequest& request, Fields interface, Int ele
             fields["RUN_ARGUMENTS"] += ", " + argument;
     fields["SECONDS"] = cLiteral(request.seconds);
     fields["FLOPS"] = cLiteral(flopCount(program));
-    fields["TUNED_LABEL"] = request.target.cold ? "tuned with cold caches" : "tuned";
+    return fillTemplate("export_check_kernel.c.in", fields);
+}
+
+} // namespace
+
+std::string checkProgram(const Library& library, const std::string& needs, Int elementLimit) {
+    Fields fields{
+        {"NAME", library.name},
+        {"FEATURES", inertText(needs)},
+        {"TUNED_LABEL", library.settings().target.cold ? "tuned with cold caches" : "tuned"}};
+    std::size_t mostTensors = 0;
+    for (const ExportRequest& kernel : library.kernels) {
+        fields["KERNELS"] +=
+            checkOfKernel(kernel, elementLimit, pointBudget / std::ssize(library.kernels));
+        fields["KERNEL_LIST"] += fmt::format("    &{}_checked,\n", kernel.name);
+        mostTensors = std::max(mostTensors, externalTensors(kernel.workload.program).size());
+    }
+    fields["MOST_TENSORS"] = std::to_string(mostTensors);
     return fillTemplate("export_check.c.in", fields);
 }
 

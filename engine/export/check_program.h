@@ -1,12 +1,11 @@
 #pragma once
-#include "engine/export/bundle.h"
-#include "engine/export/c_text.h"
+#include "engine/export/library.h"
 
 namespace hone {
 
-/// The C source that verifies and times the library whose header `interface` filled in. It holds
-/// the expected values of at most `elementLimit` elements of each output.
-[[nodiscard]] std::string checkProgram(const ExportRequest& request, Fields interface,
+/// The C source that verifies and times each kernel of a library, which `needs` what `headerOf` was
+/// told. It holds the expected values of at most `elementLimit` elements of each output.
+[[nodiscard]] std::string checkProgram(const Library& library, const std::string& needs,
                                        Int elementLimit);
 
 } // namespace hone

@@ -28,44 +28,10 @@ std::optional<Int> positiveOption(const Runtime& runtime, const char* name) {
     return number;
 }
 
-/// The prefix keeps a tensor called `int`, `I` or `EOF` from meeting a keyword or a macro.
-std::string parameterName(const Stage& stage) {
-    if (stage.role == Role::Constant)
-        return "constant_" + stage.name;
-    return (stage.role == Role::Input ? "in_" : "out_") + stage.name;
-}
-
-/// ", const float* in_A" for each tensor with `role`.
-std::string parametersWith(const Program& program, Role role) {
-    std::string parameters;
-    for (const int number : program.withRole(role))
-        parameters += fmt::format(", {}{}* {}", role == Role::Output ? "" : "const ",
-                                  cTypeOf(program[number].type), parameterName(program[number]));
-    return parameters;
-}
-
-Fields interfaceOf(const ExportRequest& request) {
-    const Program& program = request.workload.program;
-    std::string shapes;
-    for (const int number : externalTensors(program))
-        shapes +=
-            fmt::format(" *     {}: {}[{}]\n", parameterName(program[number]),
-                        nameOf(program[number].type), fmt::join(program[number].shape(), ", "));
-    const std::string constants = parametersWith(program, Role::Constant);
-    return {
-        {"NAME", request.name},
-        {"WORKLOAD", inertText(describe(request.workload))},
-        {"TARGET", inertText(describe(request.target))},
-        {"FEATURES", fmt::to_string(fmt::join(requiredFeatures(request.target), " "))},
-        {"SHAPES", shapes},
-        {"CREATE_PARAMETERS", constants.empty() ? "void" : constants.substr(2)},
-        {"RUN_PARAMETERS",
-         parametersWith(program, Role::Input) + parametersWith(program, Role::Output)},
-    };
-}
-
-std::string librarySource(const ExportRequest& request, const CompiledKernel& kernel,
-                          Fields fields) {
+std::string kernelSource(const ExportRequest& request, const CompiledKernel& kernel,
+                         const std::string& symbol) {
+    Fields fields = interfaceOf(request);
+    fields["SYMBOL"] = symbol;
     const Program& program = request.workload.program;
     const std::vector<int> tensors = externalTensors(program);
     for (std::size_t position = 0; position < tensors.size(); ++position) {
@@ -82,8 +48,7 @@ std::string librarySource(const ExportRequest& request, const CompiledKernel& ke
         std::min(tuned, positiveOption(request.runtime, maxThreadsOption).value_or(tuned)));
     fields["PERSISTENT_BYTES"] = std::to_string(kernel.persistentBytes);
     fields["SCRATCH_BYTES"] = std::to_string(kernel.scratchBytes);
-    fields["PROCESSOR_TEST"] = processorTest(request.target);
-    return fillTemplate("export_library.c.in", fields);
+    return fillTemplate("export_library_kernel.c.in", fields);
 }
 
 void runCompiler(const std::string& compiler, const std::vector<std::string>& arguments) {
@@ -96,9 +61,9 @@ void runCompiler(const std::string& compiler, const std::vector<std::string>& ar
     }
 }
 
-/// Both libraries, from the kernel's object and the C that surrounds it.
-Files link(const ExportRequest& request, const std::string& object, const std::string& header,
-           const std::string& source) {
+/// Both libraries, from the kernels' objects and the C that surrounds them.
+Files link(const Library& library, const std::vector<std::string>& objects,
+           const std::string& header, const std::string& source) {
     const ScratchFolder scratch(fs::temp_directory_path());
     const auto path = [&](const std::string& name) { return (scratch.path() / name).string(); };
     for (const char* name : {"hone_kernel.h", "hone_pool.h", "hone_pool.c", "hone_memory.h",
@@ -106,15 +71,22 @@ Files link(const ExportRequest& request, const std::string& object, const std::s
         writeFile(path(name), runtimeFile(name));
     writeFile(path("interface.h"), header);
     writeFile(path("library.c"), source);
-    writeFile(path("kernel.o"), object);
+    std::vector<std::string> parts{path("library.o")};
+    for (const std::string& object : objects)
+        writeFile(parts.emplace_back(path(fmt::format("kernel{}.o", parts.size()))), object);
+    const auto withParts = [&](std::vector<std::string> words) {
+        words.insert(words.end(), parts.begin(), parts.end());
+        return words;
+    };
 
-    const std::string shared = "lib" + request.name + ".so";
-    const std::string archive = "lib" + request.name + ".a";
-    runCompiler(request.compiler, {"-std=c11", "-O2", "-fPIC", "-pthread", "-c", path("library.c"),
-                                   "-o", path("library.o")});
-    runCompiler(request.compiler, {"-shared", "-pthread", "-Wl,-z,defs,-soname," + shared,
-                                   path("library.o"), path("kernel.o"), "-o", path(shared)});
-    runCommand({"ar", "rcsD", path(archive), path("library.o"), path("kernel.o")});
+    const std::string& compiler = library.settings().compiler;
+    const std::string shared = "lib" + library.name + ".so";
+    const std::string archive = "lib" + library.name + ".a";
+    runCompiler(compiler, {"-std=c11", "-O2", "-fPIC", "-pthread", "-c", path("library.c"), "-o",
+                           path("library.o")});
+    runCompiler(compiler, withParts({"-shared", "-pthread", "-Wl,-z,defs,-soname," + shared, "-o",
+                                     path(shared)}));
+    runCommand(withParts({"ar", "rcsD", path(archive)}));
     return {{shared, readTextFile(path(shared))}, {archive, readTextFile(path(archive))}};
 }
 
@@ -133,18 +105,24 @@ void registerCppRuntime(RuntimeRegistry& registry) {
                                           "it was tuned for"});
 }
 
-Files cppRuntimeFiles(const ExportRequest& request) {
-    const Int checkElements = positiveOption(request.runtime, checkElementsOption).value_or(1);
-    const std::string symbol = request.name + "_hone_kernel";
-    const CompiledKernel kernel =
-        compileForCpu(request.trace.result(), portableTarget(request.target), symbol);
+Files cppRuntimeFiles(const Library& library) {
+    const ExportRequest& settings = library.settings();
+    const Int checkElements = positiveOption(settings.runtime, checkElementsOption).value_or(1);
+    Fields fields{{"PROCESSOR_TEST", processorTest(settings.target)}};
+    std::vector<std::string> objects;
+    for (const ExportRequest& request : library.kernels) {
+        const std::string symbol = request.name + "_hone_kernel";
+        const CompiledKernel kernel =
+            compileForCpu(request.trace.result(), portableTarget(request.target), symbol);
+        fields["KERNELS"] += kernelSource(request, kernel, symbol);
+        objects.push_back(kernel.object);
+    }
 
-    Fields interface = interfaceOf(request);
-    interface["SYMBOL"] = symbol;
-    const std::string header = fillTemplate("export_header.h.in", interface);
-    Files files = link(request, kernel.object, header, librarySource(request, kernel, interface));
-    files[request.name + ".h"] = header;
-    files[request.name + "_check.c"] = checkProgram(request, interface, checkElements);
+    const std::string needs = fmt::to_string(fmt::join(requiredFeatures(settings.target), " "));
+    const std::string header = headerOf(library, needs);
+    Files files = link(library, objects, header, fillTemplate("export_library.c.in", fields));
+    files[library.name + ".h"] = header;
+    files[library.name + "_check.c"] = checkProgram(library, needs, checkElements);
     return files;
 }
 

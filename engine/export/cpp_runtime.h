@@ -1,6 +1,6 @@
 #pragma once
-#include "engine/export/bundle.h"
 #include "engine/export/install.h"
+#include "engine/export/library.h"
 
 namespace hone {
 
@@ -9,6 +9,6 @@ void registerCppRuntime(RuntimeRegistry& registry);
 
 /// Its header, libraries and check program. Throws Error for an option out of range, and if the
 /// compiler fails.
-[[nodiscard]] Files cppRuntimeFiles(const ExportRequest& request);
+[[nodiscard]] Files cppRuntimeFiles(const Library& library);
 
 } // namespace hone

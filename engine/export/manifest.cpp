@@ -21,7 +21,9 @@ using nlohmann::json;
 
 constexpr const char* manifestName = "manifest.json";
 constexpr const char* manifestFormat = "hone-export";
-constexpr int manifestVersion = 1;
+/// Version 2 has `kernels` in place of one kernel's keys, and only a network needs it.
+constexpr int kernelVersion = 1;
+constexpr int networkVersion = 2;
 
 Error inTheWay(const fs::path& path, const std::string& why) {
     return {Place{.file = path.string()}, "the export would replace this file, " + why,
@@ -54,7 +56,7 @@ std::vector<json> earlierKernels(const fs::path& folder) {
         latest = json::parse(readTextFile(path), nullptr, false);
     if (!describesKernel(latest) || latest["format"] != manifestFormat)
         throw inTheWay(path, "which no export wrote");
-    if (latest["version"] != manifestVersion)
+    if (latest["version"] != kernelVersion && latest["version"] != networkVersion)
         throw inTheWay(path, "which a newer Hone wrote");
 
     std::vector<json> kernels;
@@ -95,53 +97,61 @@ json tensorsOf(const ExportRequest& request) {
     return tensors;
 }
 
-json manifestOf(const ExportRequest& request) {
-    json parameters = json::object();
-    for (const Parameter& parameter : request.workload.parameters)
-        parameters[parameter.name] = parameter.value;
+json manifestOf(const Library& library, const json& contents) {
+    const ExportRequest& request = library.settings();
     json options = json::object();
     for (const auto& [key, value] : request.runtime.options())
         options[key] = std::visit([](const auto& held) { return json(held); }, value);
-    return {{"format", manifestFormat},
-            {"version", manifestVersion},
-            {"name", request.name},
-            {"workload",
-             {{"name", request.workload.name},
-              {"parameters", parameters},
-              {"source", request.workload.source},
-              {"hash", structuralHash(request.workload.program)}}},
-            {"tensors", tensorsOf(request)},
-            {"target", json::parse(toJson(request.target))},
-            {"required_features", requiredFeatures(request.target)},
-            {"runtime", {{"name", request.runtime.name()}, {"options", options}}},
-            {"generator_version", generatorVersion},
-            {"seconds", request.seconds},
-            {"flops", flopCount(request.workload.program)}};
+    json manifest = contents;
+    manifest.update({{"format", manifestFormat},
+                     {"version", contents.contains("kernels") ? networkVersion : kernelVersion},
+                     {"name", library.name},
+                     {"target", json::parse(toJson(request.target))},
+                     {"required_features", requiredFeatures(request.target)},
+                     {"runtime", {{"name", request.runtime.name()}, {"options", options}}},
+                     {"generator_version", generatorVersion}});
+    return manifest;
 }
 
 } // namespace
 
-std::vector<std::string> kernelsAfter(const ExportRequest& request) {
-    std::vector<std::string> names{request.name};
-    for (const json& kernel : earlierKernels(request.folder)) {
+json manifestOfKernel(const ExportRequest& kernel) {
+    json parameters = json::object();
+    for (const Parameter& parameter : kernel.workload.parameters)
+        parameters[parameter.name] = parameter.value;
+    return {{"name", kernel.name},
+            {"workload",
+             {{"name", kernel.workload.name},
+              {"parameters", parameters},
+              {"source", kernel.workload.source},
+              {"hash", structuralHash(kernel.workload.program)}}},
+            {"tensors", tensorsOf(kernel)},
+            {"seconds", kernel.seconds},
+            {"flops", flopCount(kernel.workload.program)}};
+}
+
+std::vector<std::string> librariesAfter(const Library& library) {
+    const fs::path& folder = library.settings().folder;
+    std::vector<std::string> names{library.name};
+    for (const json& kernel : earlierKernels(folder)) {
         const auto name = kernel["name"].get<std::string>();
         checkExportName(name);
-        if (name != request.name &&
-            typeAt(request.folder / (name + ".h")) == fs::file_type::regular)
+        if (name != library.name && typeAt(folder / (name + ".h")) == fs::file_type::regular)
             names.push_back(name);
     }
     std::ranges::sort(names);
     return names;
 }
 
-Files withManifest(Files files, const ExportRequest& request) {
-    std::vector<json> earlier = earlierKernels(request.folder);
-    json manifest = manifestOf(request);
+Files withManifest(Files files, const Library& library, const json& contents) {
+    const fs::path& folder = library.settings().folder;
+    std::vector<json> earlier = earlierKernels(folder);
+    json manifest = manifestOf(library, contents);
     for (const auto& [name, bytes] : files) {
-        checkReplaceable(request.folder / name, earlier);
+        checkReplaceable(folder / name, earlier);
         manifest["files"][name] = hashOf(bytes);
     }
-    std::erase_if(earlier, [&](const json& kernel) { return kernel["name"] == request.name; });
+    std::erase_if(earlier, [&](const json& kernel) { return kernel["name"] == library.name; });
     manifest["other_kernels"] = earlier;
     files[manifestName] = manifest.dump(2, ' ', false, json::error_handler_t::replace) + '\n';
     return files;

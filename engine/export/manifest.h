@@ -1,14 +1,20 @@
 #pragma once
-#include "engine/export/bundle.h"
 #include "engine/export/install.h"
+#include "engine/export/library.h"
+
+#include <nlohmann/json_fwd.hpp>
 
 namespace hone {
 
-/// The names of the kernels that `request.folder` will hold after this export, sorted.
-[[nodiscard]] std::vector<std::string> kernelsAfter(const ExportRequest& request);
+/// The names of the libraries that its folder will hold once `library` is exported, sorted.
+[[nodiscard]] std::vector<std::string> librariesAfter(const Library& library);
 
-/// `files` and their manifest.json, which records a hash of each. Throws Error if one of them
-/// would replace anything but an unchanged file of an earlier export.
-[[nodiscard]] Files withManifest(Files files, const ExportRequest& request);
+/// What a manifest says of one kernel: its name, workload, tensors, seconds and operations.
+[[nodiscard]] nlohmann::json manifestOfKernel(const ExportRequest& kernel);
+
+/// `files` and their manifest.json, which has the keys of `contents` and a hash of each file.
+/// Throws Error if one of them would replace anything but an unchanged file of an earlier export.
+[[nodiscard]] Files withManifest(Files files, const Library& library,
+                                 const nlohmann::json& contents);
 
 } // namespace hone
