@@ -79,6 +79,7 @@ struct Storage {
 struct View {
     Index offset;              ///< In elements.
     std::vector<Index> inside; ///< Where any of these is negative, the element is padding.
+    Int elementCount = 0;      ///< As declared.
     bool operator==(const View&) const = default;
 };
 

@@ -15,7 +15,8 @@ View viewOf(const Stage& output) {
     if (output.view)
         return *output.view;
     const Layout dense(output, wholeRegion(output));
-    return {dense.offsetOf(variables(output.rank()), output.axisRanges())};
+    return {
+        dense.offsetOf(variables(output.rank()), output.axisRanges()), {}, output.elementCount()};
 }
 
 /// Gives a stage other axes. `oldAxes` are the old ones in terms of the new; `toNew` converts the
