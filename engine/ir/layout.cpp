@@ -25,13 +25,15 @@ Int paddedStride(Int stride, Int elementBytes) {
 
 } // namespace
 
-Layout::Layout(const Stage& stage, Box region) : m_region(std::move(region)), m_view(stage.view) {
+Layout::Layout(const Stage& stage, Box region, Pitch pitch)
+    : m_region(std::move(region)), m_view(stage.view) {
     std::vector<Int> outerSteps(m_region.size());
     for (const auto& [axis, step] : stage.storage.levels)
         m_levels.push_back({axis, step, std::exchange(outerSteps[axis], step)});
     for (int axis = 0; stage.storage.levels.empty() && axis < countOf(m_region); ++axis)
         m_levels.push_back({axis});
 
+    Int padding = pitch == Pitch::Stated ? stage.storage.rowPadding : 0;
     for (Level& level : m_levels | std::views::reverse) {
         const Int extent = m_region[level.axis].extent;
         // A partial block of a blocked axis takes the room of a full one, so that loads stay
@@ -41,8 +43,10 @@ Layout::Layout(const Stage& stage, Box region) : m_region(std::move(region)), m_
                             : level.outerStep > 0 ? std::min(extent, level.outerStep)
                                                   : extent;
         const Int count = ceilDiv(covered, level.step);
-        if (stage.role == Role::Intermediate && count > 1)
+        if (stage.role == Role::Intermediate && count > 1 && pitch == Pitch::ForCaches)
             m_elementCount = paddedStride(m_elementCount, bytesOf(stage.type));
+        if (count > 1 && m_elementCount > 1)
+            m_elementCount += std::exchange(padding, 0);
         level.stride = m_elementCount;
         if (count > mostElements / m_elementCount)
             throw Error(fmt::format("'{}' would have too many elements", stage.name));

@@ -6,9 +6,13 @@ namespace hone {
 /// Where the elements of one region of a stage lie in its buffer.
 class Layout {
 public:
-    /// Inputs, constants, tables and outputs are dense. Intermediates follow their Storage, with
-    /// strides kept off multiples of 512 bytes, at which rows would share cache sets.
-    Layout(const Stage& stage, Box region);
+    enum class Pitch : std::uint8_t {
+        ForCaches, ///< Strides keep off multiples of 512 bytes, at which rows share cache sets.
+        Stated,    ///< Rows are padded as the Storage says, and no more.
+    };
+
+    /// Inputs, constants, tables and outputs are dense. Intermediates follow their Storage.
+    Layout(const Stage& stage, Box region, Pitch pitch = Pitch::ForCaches);
 
     /// The offset in elements of the element at `coordinates`, which the region holds.
     [[nodiscard]] Index offsetOf(std::span<const Index> coordinates, Ranges ranges) const;

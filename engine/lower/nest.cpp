@@ -1,6 +1,8 @@
 // The outer loops of each stage: those that are parallel or hold other stages.
+#include "db/error.h"
 #include "engine/lower/context.h"
 #include "engine/lower/lower.h"
+#include "engine/schedule/gpu_nest.h"
 #include "engine/target/cache_line.h"
 
 #include <algorithm>
@@ -173,6 +175,9 @@ private:
 } // namespace
 
 loop::Kernel lower(const Program& scheduled, const Target& target) {
+    if (isForGpu(scheduled))
+        throw Error("this schedule is one for a GPU, and the target is a CPU",
+                    "choose the target vulkan");
     return Nest(scheduled, target).lower();
 }
 

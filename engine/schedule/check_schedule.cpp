@@ -1,16 +1,12 @@
 #include "db/error.h"
 #include "engine/ir/dataflow.h"
+#include "engine/schedule/gpu_nest.h"
 #include "engine/schedule/step.h"
 
 #include <fmt/core.h>
 
 namespace hone {
 namespace {
-
-std::string loopText(const Program& program, LoopPlace place) {
-    const Loop& loop = program[place.stage].loops[place.position];
-    return toText(LoopRef{place.stage, loop.axis, loop.step}, program);
-}
 
 void checkLoops(const Program& program, int number) {
     const std::vector<Loop>& loops = program[number].loops;
@@ -19,7 +15,8 @@ void checkLoops(const Program& program, int number) {
     for (int position = 0; position < countOf(loops); ++position) {
         const Loop& loop = loops[position];
         const auto refuse = [&](std::string_view cause) {
-            return Error(fmt::format("'{}' {}", loopText(program, {number, position}), cause));
+            return Error(fmt::format(
+                "'{}' {}", toText(LoopRef{number, loop.axis, loop.step}, program), cause));
         };
         if (loop.kind == LoopKind::Vector && position + 1 < countOf(loops))
             throw refuse("is vectorized, so it must be its stage's innermost loop");
@@ -71,6 +68,8 @@ void checkSchedule(const Program& scheduled) {
         checkSite(scheduled, dataflow, *stage);
         checkLoops(scheduled, *stage);
     }
+    if (isForGpu(scheduled))
+        std::ignore = gpuNestsOf(scheduled);
 }
 
 bool canBeLowered(const Program& scheduled) {

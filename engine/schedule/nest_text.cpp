@@ -3,10 +3,12 @@
 #include "engine/ir/printer.h"
 #include "engine/ir/region.h"
 #include "engine/ir/spelling.h"
+#include "engine/schedule/gpu_nest.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 namespace hone {
@@ -42,6 +44,8 @@ std::string tripText(const Loop& loop, Int extent) {
     const Int count = ceilDiv(extent, loop.step);
     if (loop.kind == LoopKind::Vector && count > 1)
         return fmt::format("{} lanes", count);
+    if (loop.kind == LoopKind::Workgroup || loop.kind == LoopKind::Thread)
+        return fmt::format("{} side by side", count);
     if (count == 1)
         return "once";
     if (extent % loop.step == 0)
@@ -53,7 +57,15 @@ std::string tripText(const Loop& loop, Int extent) {
 class NestWriter {
 public:
     explicit NestWriter(const Program& program)
-        : m_program(program), m_dataflow(program), m_sized(canBeLowered(program)) {}
+        : m_program(program), m_dataflow(program), m_sized(canBeLowered(program)),
+          m_forGpu(isForGpu(program)) {
+        if (!m_sized || !m_forGpu)
+            return;
+        for (const GpuNest& nest : gpuNestsOf(program)) {
+            for (const GpuStage& guest : nest.guests)
+                m_tiles[guest.stage] = guest.region;
+        }
+    }
 
     std::vector<NestLine> write() && {
         Regions regions;
@@ -90,6 +102,8 @@ private:
         if (!m_written.insert(number).second)
             return;
         const Stage& stage = m_program[number];
+        if (const auto tile = m_tiles.find(number); tile != m_tiles.end())
+            regions[number] = tile->second;
         if (stage.role == Role::Intermediate)
             m_lines.push_back({depth, bufferText(stage), sizeText(number, regions), number});
         Box box = withReductionAxes(stage, regions[number]);
@@ -105,7 +119,7 @@ private:
                                hasSizes(number) ? tripText(loop, span.extent) : "", number, name});
             m_ranges.push_back({0, std::max<Int>(span.extent / loop.step - 1, 0)});
             span = {span.base + Index::variable(countOf(m_ranges) - 1) * loop.step,
-                    std::min(span.extent, loop.step)};
+                    m_forGpu ? loop.step : std::min(span.extent, loop.step)};
             writeGuests({number, position}, box, regions, depth);
         }
         writeStatements(number, depth, epilogueDepth == 0 ? depth : epilogueDepth);
@@ -116,7 +130,7 @@ private:
         const auto isGuest = [&](int stage) { return siteOf(m_program, stage) == place; };
         if (std::ranges::none_of(m_dataflow.order(), isGuest))
             return;
-        if (m_sized)
+        if (m_sized && !m_forGpu)
             narrowRegions(m_program, m_dataflow, place, box, m_ranges, regions);
         for (const int stage : m_dataflow.order()) {
             if (isGuest(stage))
@@ -140,6 +154,8 @@ private:
                            fmt::format("{} {}= {}", stage.epilogue ? "acc" : element, update,
                                        toText(stage.body, stage, m_program)),
                            "", number});
+        if (stage.subgroupReduction)
+            m_lines.push_back({epilogueDepth, "combine by subgroups", "", number});
         if (stage.epilogue) {
             m_lines.push_back({epilogueDepth,
                                element + " = " + toText(stage.epilogue, stage, m_program),
@@ -148,9 +164,14 @@ private:
     }
 
     [[nodiscard]] static std::string bufferText(const Stage& stage) {
-        std::string text = "buffer " + stage.name + (stage.storage.levels.empty() ? "" : " as");
+        std::string text = (stage.staging == Staging::None ? "buffer " : "shared ") + stage.name +
+                           (stage.storage.levels.empty() ? "" : " as");
         for (const auto& [axis, step] : stage.storage.levels)
             text += fmt::format(" {}:{}", stage.axes[axis].name, step);
+        if (stage.storage.rowPadding > 0)
+            text += fmt::format(", rows padded by {}", stage.storage.rowPadding);
+        if (isPipelined(stage.staging))
+            text += stage.staging == Staging::Prefetched ? ", fetched ahead" : ", double-buffered";
         return text;
     }
 
@@ -166,6 +187,8 @@ private:
     const Program& m_program;
     Dataflow m_dataflow;
     bool m_sized;
+    bool m_forGpu;
+    std::map<int, Box> m_tiles; ///< Of the stages in a GPU's shared memory.
     std::vector<Interval> m_ranges;
     std::set<int> m_written;
     std::vector<NestLine> m_lines;

@@ -19,6 +19,7 @@ struct Entry {
     std::string_view name;
     std::vector<std::string_view> usage;
     Function function;
+    bool forGpu = false;
 };
 
 using Transform = std::function<void(Program&, const Arguments&)>;
@@ -72,6 +73,13 @@ const std::vector<Entry<Transform>>& transformRegistry() {
         {"split_reduction", {"AXIS", "N"}, unpacking(splitReduction)},
         {"split_phases", {"AXIS", "AXIS", "N"}, unpacking(splitPhases)},
         {"winograd", {"N", "AXIS", "..."}, unpacking(winograd)},
+        {"bind_workgroups", {"LOOP"}, unpacking(bindWorkgroups), true},
+        {"bind_threads", {"LOOP"}, unpacking(bindThreads), true},
+        {"share", {"STAGE", "LOOP"}, unpacking(share), true},
+        {"fetch_ahead", {"STAGE"}, unpacking(fetchAhead), true},
+        {"double_buffer", {"STAGE"}, unpacking(doubleBuffer), true},
+        {"pad_rows", {"STAGE", "N"}, unpacking(padRows), true},
+        {"subgroup_reduce", {"STAGE"}, unpacking(subgroupReduce), true},
     };
     return entries;
 }
@@ -86,6 +94,19 @@ std::optional<std::string> fitsRegisters(const Program& /*program*/, Int needed,
     return fmt::format("the tile needs {} vector registers, and there are {}", needed, available);
 }
 
+std::optional<std::string> fitsWorkgroup(const Program& /*program*/, Int needed, Int available) {
+    if (needed <= available)
+        return std::nullopt;
+    return fmt::format("a workgroup needs {} threads, and may have {}", needed, available);
+}
+
+std::optional<std::string> fitsShared(const Program& /*program*/, Int needed, Int available) {
+    if (needed <= available)
+        return std::nullopt;
+    return fmt::format("a workgroup needs {} bytes of shared memory, and may have {}", needed,
+                       available);
+}
+
 std::optional<std::string> isConstant(const Program& program, StageRef tensor) {
     if (Dataflow(program).isConstant(tensor.stage))
         return std::nullopt;
@@ -96,6 +117,8 @@ const std::vector<Entry<Constraint>>& constraintRegistry() {
     static const std::vector<Entry<Constraint>> entries = {
         {"always", {}, unpacking(always)},
         {"fits_registers", {"N", "N"}, unpacking(fitsRegisters)},
+        {"fits_workgroup", {"N", "N"}, unpacking(fitsWorkgroup)},
+        {"fits_shared", {"N", "N"}, unpacking(fitsShared)},
         {"is_constant", {"TENSOR"}, unpacking(isConstant)},
     };
     return entries;
@@ -180,7 +203,7 @@ std::optional<std::string> whyNot(const Program& program, const Step& constraint
 std::vector<TransformUsage> transformUsages() {
     std::vector<TransformUsage> usages;
     for (const Entry<Transform>& entry : transformRegistry())
-        usages.push_back({entry.name, entry.usage});
+        usages.push_back({entry.name, entry.usage, entry.forGpu});
     return usages;
 }
 

@@ -91,6 +91,7 @@ bool takesLoops(const TransformUsage& transform) {
 Trace randomSchedule(const Program& workload, Dice& dice) {
     Trace trace(workload);
     std::vector<TransformUsage> all = transformUsages();
+    std::erase_if(all, [](const TransformUsage& transform) { return transform.forGpu; });
     dice.shuffle(all);
     // Rewrites go first, since most are refused once loops are arranged. Those that few arguments
     // fit lead, with many draws, before others spoil the forms that they look for.

@@ -1,5 +1,7 @@
 #include "engine/backend/cpu/vector_math.h"
 
+#include "engine/backend/approximation.h"
+
 #include <llvm/IR/PatternMatch.h>
 
 #include <cmath>
@@ -12,51 +14,9 @@ namespace {
 
 using llvm::Value;
 
-/// What differs between f32 and f64.
-struct Format {
-    int mantissaBits;
-    int bias;
-    double expLimit; ///< Beyond plus or minus this, exp is infinite or zero.
-    int expDegree;   ///< Of (exp(r) - 1) / r within half of ln 2.
-    int logTerms;    ///< Of the series of artanh.
-    double tanhSaturates;
-    double erfSaturates;
-    int erfDegree;
-};
+using namespace approximation;
 
-constexpr Format single{23, 127, 105, 4, 5, 10, 4, 11};
-constexpr Format dual{52, 1023, 746, 10, 11, 20, 6, 32};
-
-/// ln 2 in two parts; the first has so few bits that its multiples are exact.
-constexpr double ln2Coarse = 355.0 / 512;
-constexpr auto ln2Fine = static_cast<double>(std::numbers::ln2_v<long double> - ln2Coarse);
 constexpr double infinity = std::numeric_limits<double>::infinity();
-
-/// Coefficients, lowest first, of the polynomial that equals `function` at the Chebyshev nodes
-/// of [-1, 1].
-template <typename Function>
-std::vector<double> interpolate(const Function& function, int degree) {
-    const int count = degree + 1;
-    std::vector<long double> sum(count);
-    std::vector<long double> previous(count + 1);
-    std::vector<long double> chebyshev(count + 1);
-    chebyshev[0] = 1;
-    for (int order = 0; order < count; ++order) {
-        long double weight = 0;
-        for (int node = 0; node < count; ++node) {
-            const long double angle = std::numbers::pi_v<long double> * (node + 0.5L) / count;
-            weight +=
-                function(std::cos(angle)) * std::cos(order * angle) * (order == 0 ? 1 : 2) / count;
-        }
-        for (int power = 0; power < count; ++power)
-            sum[power] += weight * chebyshev[power];
-        for (int power = 0; power <= count; ++power)
-            previous[power] =
-                (power > 0 ? chebyshev[power - 1] * (order == 0 ? 1 : 2) : 0) - previous[power];
-        std::swap(previous, chebyshev);
-    }
-    return {sum.begin(), sum.end()};
-}
 
 class Math {
 public:
@@ -72,8 +32,8 @@ public:
                          real(m_format.expLimit), false);
         const auto [exponent, rest] = reduce(x, 2 * m_format.bias);
         Value* half = m_ir.CreateLShr(exponent, 1);
-        Value* scaled = m_ir.CreateFMul(fma(rest, expSlope(rest, m_format.expDegree), real(1)),
-                                        powerOfTwo(half));
+        Value* scaled = m_ir.CreateFMul(
+            fma(rest, polynomial(rest, expSlope(m_format.expDegree)), real(1)), powerOfTwo(half));
         return m_ir.CreateFMul(scaled, powerOfTwo(m_ir.CreateSub(exponent, half)));
     }
 
@@ -94,10 +54,8 @@ public:
 
         Value* below = m_ir.CreateFSub(m, real(1));
         Value* s = m_ir.CreateFDiv(below, m_ir.CreateFAdd(m, real(1)));
-        std::vector<double> series(m_format.logTerms);
-        for (int term = 0; term < m_format.logTerms; ++term)
-            series[term] = 2.0 / (2 * term + 1);
-        Value* small = m_ir.CreateFMul(s, polynomial(m_ir.CreateFMul(s, s), series));
+        Value* small =
+            m_ir.CreateFMul(s, polynomial(m_ir.CreateFMul(s, s), artanhSeries(m_format)));
         Value* result = fma(e, real(ln2Coarse), fma(e, real(ln2Fine), small));
         result = m_ir.CreateSelect(m_ir.CreateFCmpOEQ(x, real(infinity)), x, result);
         result = m_ir.CreateSelect(m_ir.CreateFCmpOEQ(x, real(0)), real(-infinity), result);
@@ -114,13 +72,8 @@ public:
     /// erf(a) is 1 - exp(-a * p(a)) for a smooth p, which one polynomial fits from 0 to saturation.
     Value* erf(Value* x) {
         const double half = m_format.erfSaturates / 2;
-        const auto exponentPerUnit = [&](long double u) {
-            const long double a = (u + 1) * half;
-            return (a < 1 ? std::log1p(-std::erf(a)) : std::log(std::erfc(a))) / a;
-        };
         Value* a = saturatedMagnitude(x, m_format.erfSaturates);
-        Value* p = polynomial(fma(a, real(1 / half), real(-1)),
-                              interpolate(exponentPerUnit, m_format.erfDegree));
+        Value* p = polynomial(fma(a, real(1 / half), real(-1)), erfExponent(m_format));
         return m_ir.CreateCopySign(expMinusOne(m_ir.CreateFMul(a, p)), x);
     }
 
@@ -144,17 +97,6 @@ private:
         return sum;
     }
 
-    /// (exp(r) - 1) / r, for what `reduce` leaves.
-    Value* expSlope(Value* r, int degree) {
-        constexpr long double reach = 0.347L;
-        std::vector<double> coefficients = interpolate(
-            [&](long double u) { return u == 0 ? 1 : std::expm1(u * reach) / (u * reach); },
-            degree);
-        for (int power = 1; power <= degree; ++power)
-            coefficients[power] /= static_cast<double>(std::pow(reach, power));
-        return polynomial(r, coefficients);
-    }
-
     /// x as n * ln 2 + rest. Adding a large constant rounds n and leaves n + bias in the low bits.
     std::pair<Value*, Value*> reduce(Value* x, int bias) {
         const double rounder = std::ldexp(1.5, m_format.mantissaBits) + bias;
@@ -171,7 +113,7 @@ private:
     Value* expMinusOne(Value* x) {
         const auto [exponent, rest] = reduce(x, m_format.bias);
         Value* scale = powerOfTwo(exponent);
-        Value* small = m_ir.CreateFMul(rest, expSlope(rest, m_format.expDegree + 1));
+        Value* small = m_ir.CreateFMul(rest, polynomial(rest, expSlope(m_format.expDegree + 1)));
         return fma(small, scale, m_ir.CreateFSub(scale, real(1)));
     }
 

@@ -16,6 +16,14 @@ void setKind(Program& program, LoopRef loop, LoopKind kind) {
     program.replace(loop.stage, std::move(stage));
 }
 
+void requireIndependent(const Program& program, LoopRef loop) {
+    if (program[loop.stage].axes[loop.axis].reduces)
+        throw Error(fmt::format("cannot run '{}' in parallel: its iterations update the same "
+                                "element of '{}'",
+                                toText(loop, program), program[loop.stage].name),
+                    "choose a loop that indexes the result, or use split_reduction");
+}
+
 } // namespace
 
 void split(Program& program, AxisRef axis, Int step) {
@@ -76,12 +84,17 @@ void vectorize(Program& program, LoopRef loop) {
 }
 
 void parallel(Program& program, LoopRef loop) {
-    if (program[loop.stage].axes[loop.axis].reduces)
-        throw Error(fmt::format("cannot run '{}' in parallel: its iterations update the same "
-                                "element of '{}'",
-                                toText(loop, program), program[loop.stage].name),
-                    "choose a loop that indexes the result, or use split_reduction");
+    requireIndependent(program, loop);
     setKind(program, loop, LoopKind::Parallel);
+}
+
+void bindWorkgroups(Program& program, LoopRef loop) {
+    requireIndependent(program, loop);
+    setKind(program, loop, LoopKind::Workgroup);
+}
+
+void bindThreads(Program& program, LoopRef loop) {
+    setKind(program, loop, LoopKind::Thread);
 }
 
 } // namespace hone::transforms

@@ -13,12 +13,21 @@ void reorder(Program& program, const std::vector<LoopRef>& loops);
 void unroll(Program& program, LoopRef loop);
 void vectorize(Program& program, LoopRef loop);
 void parallel(Program& program, LoopRef loop);
+void bindWorkgroups(Program& program, LoopRef loop);
+void bindThreads(Program& program, LoopRef loop);
 
 // placement.cpp
 void computeAt(Program& program, StageRef stage, LoopRef loop);
 void precompute(Program& program, StageRef stage);
 void storeAs(Program& program, const std::vector<LoopRef>& levels);
 void prefetch(Program& program, StageRef stage, StageRef source, Int bytes);
+
+// sharing.cpp
+void share(Program& program, StageRef stage, LoopRef loop);
+void fetchAhead(Program& program, StageRef stage);
+void doubleBuffer(Program& program, StageRef stage);
+void padRows(Program& program, StageRef stage, Int elements);
+void subgroupReduce(Program& program, StageRef stage);
 
 // staging.cpp
 void inlineStage(Program& program, StageRef stage);

@@ -173,7 +173,7 @@ private slots:
                 used.insert(step.name);
         }
         for (const TransformUsage& transform : transformUsages())
-            QVERIFY2(used.contains(std::string(transform.name)),
+            QVERIFY2(transform.forGpu || used.contains(std::string(transform.name)),
                      std::string(transform.name).c_str());
     }
 

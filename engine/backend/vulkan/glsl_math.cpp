@@ -1,0 +1,190 @@
+#include "engine/backend/vulkan/glsl_math.h"
+
+#include "engine/backend/approximation.h"
+#include "engine/ir/spelling.h"
+
+#include <fmt/args.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+namespace hone::glsl {
+namespace {
+
+// `precise` keeps a compiler from undoing the order of operations that the accuracy depends on.
+
+constexpr std::string_view maxSource = R"glsl(
+{T} honeMax({T} a, {T} b) {{ return (a > b || isnan(a)) ? a : b; }}
+)glsl";
+
+constexpr std::string_view minSource = R"glsl(
+{T} honeMin({T} a, {T} b) {{ return (a < b || isnan(a)) ? a : b; }}
+)glsl";
+
+constexpr std::string_view reductionSource = R"glsl(
+{T} honePowerOfTwo(int n) {{ return {powerOfTwo}; }}
+
+// x is n * ln 2 + the result.
+{T} honeReduce({T} x, out int n) {{
+    {T} whole = roundEven(x * {log2e});
+    n = int(whole);
+    precise {T} rest = fma(whole, -{ln2Fine}, fma(whole, -{ln2Coarse}, x));
+    return rest;
+}}
+)glsl";
+
+constexpr std::string_view expSource = R"glsl(
+{T} honeExp({T} x) {{
+    int n;
+    {T} r = honeReduce(clamp(x, -{expLimit}, {expLimit}), n);
+    precise {T} result = fma(r, {expSlope}, {one}) * honePowerOfTwo(n >> 1);
+    result *= honePowerOfTwo(n - (n >> 1));
+    return isnan(x) ? x : result;
+}}
+)glsl";
+
+constexpr std::string_view oddSource = R"glsl(
+{T} honeExpMinusOne({T} x) {{
+    int n;
+    {T} r = honeReduce(x, n);
+    {T} scale = honePowerOfTwo(n);
+    precise {T} result = fma(r * {finerExpSlope}, scale, scale - {one});
+    return result;
+}}
+
+// An odd function's value at x, from its magnitude.
+{T} honeOdd({T} magnitude, {T} x) {{
+    return x > {zero} ? magnitude : x < {zero} ? -magnitude : x;
+}}
+)glsl";
+
+constexpr std::string_view tanhSource = R"glsl(
+{T} honeTanh({T} x) {{
+    {T} grown = honeExpMinusOne({two} * min(abs(x), {tanhSaturates}));
+    return honeOdd(abs(x) < {tanhSaturates} ? grown / (grown + {two}) : {one}, x);
+}}
+)glsl";
+
+constexpr std::string_view erfSource = R"glsl(
+{T} honeErf({T} x) {{
+    {T} a = min(abs(x), {erfSaturates});
+    {T} u = fma(a, {erfScale}, -{one});
+    return honeOdd(-honeExpMinusOne(a * {erfExponent}), x);
+}}
+)glsl";
+
+constexpr std::string_view logSource = R"glsl(
+{T} honeLog({T} x) {{
+    bool tiny = x < {leastNormal};
+    {T} y = tiny ? x * {lifted} : x;
+    {splitExponent}
+    {T} e = {T}(n - (tiny ? {lift} : 0));
+    {T} s = (m - {one}) / (m + {one});
+    {T} q = s * s;
+    precise {T} result = fma(e, {ln2Coarse}, fma(e, {ln2Fine}, s * {artanh}));
+    return isnan(x) || x < {zero} ? {nan} : x == {zero} ? -{infinity} : isinf(x) ? x : result;
+}}
+)glsl";
+
+std::string polynomialText(const std::vector<double>& coefficients, std::string_view variable,
+                           ScalarType type) {
+    std::string text = numberText(coefficients.back(), type);
+    for (auto next = coefficients.rbegin() + 1; next != coefficients.rend(); ++next)
+        text = fmt::format("fma({}, {},\n        {})", text, variable, numberText(*next, type));
+    return text;
+}
+
+std::string filledIn(const std::string& source, ScalarType type) {
+    using namespace approximation;
+    const bool isSingle = type == ScalarType::F32;
+    const Format& format = isSingle ? single : dual;
+    fmt::dynamic_format_arg_store<fmt::format_context> values;
+    const auto text = [&](const char* name, const std::string& value) {
+        values.push_back(fmt::arg(name, value));
+    };
+    const int lift = format.mantissaBits + 1;
+    for (const auto& [name, value] : std::initializer_list<std::pair<const char*, double>>{
+             {"zero", 0},
+             {"one", 1},
+             {"two", 2},
+             {"nan", NAN},
+             {"infinity", HUGE_VAL},
+             {"log2e", std::numbers::log2e},
+             {"ln2Coarse", ln2Coarse},
+             {"ln2Fine", ln2Fine},
+             {"expLimit", format.expLimit},
+             {"tanhSaturates", format.tanhSaturates},
+             {"erfSaturates", format.erfSaturates},
+             {"erfScale", 2 / format.erfSaturates},
+             {"leastNormal", std::ldexp(1.0, 1 - format.bias)},
+             {"lifted", std::ldexp(1.0, lift)}})
+        text(name, numberText(value, type));
+    text("T", typeName(type));
+    text("lift", std::to_string(lift));
+    text("expSlope", polynomialText(expSlope(format.expDegree), "r", type));
+    text("finerExpSlope", polynomialText(expSlope(format.expDegree + 1), "r", type));
+    text("erfExponent", polynomialText(erfExponent(format), "u", type));
+    text("artanh", polynomialText(artanhSeries(format), "q", type));
+    text("powerOfTwo", isSingle ? "intBitsToFloat((n + 127) << 23)"
+                                : "packDouble2x32(uvec2(0u, uint(n + 1023) << 20))");
+    // y is m * 2^n, with m within a factor of root 2 of 1. The constants are the bits of root 1/2.
+    text("splitExponent",
+         isSingle ? "int n = (floatBitsToInt(y) - 0x3f3504f3) >> 23;\n"
+                    "    float m = intBitsToFloat(floatBitsToInt(y) - (n << 23));"
+                  : "uvec2 bits = unpackDouble2x32(y);\n"
+                    "    int n = (int(bits.y) - 0x3fe6a09e) >> 20;\n"
+                    "    double m = packDouble2x32(uvec2(bits.x, bits.y - uint(n << 20)));");
+    return fmt::vformat(source, values);
+}
+
+} // namespace
+
+std::string typeName(ScalarType type, Int width) {
+    if (width > 1)
+        return fmt::format("{}vec{}", type == ScalarType::F32 ? "" : "d", width);
+    return type == ScalarType::F32 ? "float" : "double";
+}
+
+std::string numberText(double value, ScalarType type) {
+    const bool isSingle = type == ScalarType::F32;
+    const auto narrow = static_cast<float>(value);
+    if (value != 0 && !(isSingle ? std::isnormal(narrow) : std::isnormal(value))) {
+        const auto bits = std::bit_cast<std::uint64_t>(value);
+        return isSingle
+                   ? fmt::format("uintBitsToFloat({:#x}u)", std::bit_cast<std::uint32_t>(narrow))
+                   : fmt::format("packDouble2x32(uvec2({:#x}u, {:#x}u))", bits & 0xffffffff,
+                                 bits >> 32);
+    }
+    std::string text = isSingle ? fmt::format("{}", narrow) : fmt::format("{}", value);
+    text += text.find_first_of(".e") == std::string::npos ? ".0" : "";
+    text += isSingle ? "" : "lf";
+    return std::signbit(value) ? "(" + text + ")" : text;
+}
+
+std::string functionName(Op op) {
+    const std::string_view name = spellingOf(op).text;
+    if (op == Op::Sqrt || op == Op::Abs)
+        return std::string(name);
+    return fmt::format("hone{}{}", static_cast<char>(name.front() - 'a' + 'A'), name.substr(1));
+}
+
+std::string functionDefinitions(const std::set<Op>& ops, ScalarType type) {
+    std::string source;
+    const auto add = [&](std::string_view definition, std::initializer_list<Op> users) {
+        if (std::ranges::any_of(users, [&](Op op) { return ops.contains(op); }))
+            source += definition;
+    };
+    add(maxSource, {Op::Max});
+    add(minSource, {Op::Min});
+    add(reductionSource, {Op::Exp, Op::Tanh, Op::Erf});
+    add(expSource, {Op::Exp});
+    add(oddSource, {Op::Tanh, Op::Erf});
+    add(tanhSource, {Op::Tanh});
+    add(erfSource, {Op::Erf});
+    add(logSource, {Op::Log});
+    return source.empty() ? source : filledIn(source, type);
+}
+
+} // namespace hone::glsl

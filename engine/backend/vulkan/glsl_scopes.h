@@ -1,0 +1,56 @@
+#pragma once
+#include "engine/lower/gpu/kernel.h"
+
+namespace hone::glsl {
+
+/// `name` as the start of an identifier that GLSL allows, whatever follows it.
+[[nodiscard]] std::string identifierOf(std::string_view name);
+
+/// The nested blocks of `main` while it is being written. A value is computed once and gets a
+/// name; an index is computed outside every loop that does not change it.
+class Scopes {
+public:
+    explicit Scopes(const gpu::Kernel& kernel);
+
+    void add(const std::string& line);
+    /// `variable`, if any, is the loop's own.
+    void open(std::string head, int variable = -1);
+    void close();
+    [[nodiscard]] std::string finish() &&;
+
+    /// A name for `text`. An open block that has named the same `text` and `version` lends it.
+    [[nodiscard]] std::string value(const std::string& type, const std::string& text,
+                                    int version = 0);
+    [[nodiscard]] std::string variableName(int variable) const;
+    /// A name plus a constant, which a load can hold in its instruction. Throws Error if 32 bits
+    /// are too few.
+    [[nodiscard]] std::string index(const Index& index);
+    /// The condition that none of `indices` is negative.
+    [[nodiscard]] std::string allHold(std::span<const Index> indices);
+
+private:
+    struct Scope {
+        std::string head;
+        std::string lines;
+        std::map<std::pair<std::string, int>, std::string> names;
+    };
+    /// Text, and the outermost scope in which it means something.
+    struct Placed {
+        std::string text;
+        int depth = 0;
+    };
+
+    [[nodiscard]] Placed define(const std::string& type, const Placed& value, int version = 0,
+                                std::string name = {});
+    [[nodiscard]] Placed variable(int number);
+    [[nodiscard]] Placed atom(const Atom& atom);
+    [[nodiscard]] Placed terms(const Index& index);
+    [[nodiscard]] Placed sum(const Index& index);
+
+    const gpu::Kernel& m_kernel;
+    std::vector<Scope> m_scopes{1};
+    std::map<int, int> m_loopDepths; ///< By variable.
+    int m_nameCount = 0;
+};
+
+} // namespace hone::glsl

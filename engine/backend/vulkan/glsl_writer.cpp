@@ -1,0 +1,292 @@
+#include "engine/backend/vulkan/glsl_writer.h"
+
+#include "engine/backend/vulkan/glsl_math.h"
+#include "engine/backend/vulkan/glsl_scopes.h"
+#include "engine/backend/vulkan/glsl_vectors.h"
+#include "engine/ir/spelling.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace hone::glsl {
+namespace {
+
+using Part = Neighbours::Part;
+
+constexpr std::string_view componentNames = "xyzw";
+
+class ShaderWriter {
+public:
+    ShaderWriter(const Program& program, const GpuNest& nest, const gpu::Kernel& kernel)
+        : m_program(program), m_nest(nest), m_kernel(kernel), m_type(program[nest.host.stage].type),
+          m_scalar(typeName(m_type)), m_scopes(kernel),
+          m_sharedWidths(sharedWidths(kernel, widestAccess(m_type))) {}
+
+    std::string write(const std::array<Int, 3>& grid) && {
+        writeNumbers(grid);
+        writeBlock(m_kernel.body);
+        return fmt::format("#version 450\n{}\nlayout(local_size_x = {}) in;\n\n{}{}\n"
+                           "void main() {{\n{}}}\n",
+                           m_kernel.usesSubgroups
+                               ? "#extension GL_KHR_shader_subgroup_arithmetic : require\n"
+                               : "",
+                           m_nest.host.threads, declarations(),
+                           functionDefinitions(m_functions, m_type), std::move(m_scopes).finish());
+    }
+
+private:
+    void writeNumbers(const std::array<Int, 3>& grid) {
+        const auto declare = [&](int variable, const std::string& value) {
+            m_scopes.add(fmt::format("int {} = int({});", m_scopes.variableName(variable), value));
+        };
+        std::string number = "gl_WorkGroupID.x";
+        if (grid[1] > 1)
+            number += fmt::format(" + gl_WorkGroupID.y * {}u", grid[0]);
+        if (grid[2] > 1)
+            number += fmt::format(" + gl_WorkGroupID.z * {}u", grid[0] * grid[1]);
+        declare(gpu::workgroupVariable, number);
+        if (grid[0] * grid[1] * grid[2] > m_nest.workgroups)
+            m_scopes.add(fmt::format("if ({} >= {}) return;",
+                                     m_scopes.variableName(gpu::workgroupVariable),
+                                     m_nest.workgroups));
+        declare(gpu::threadVariable, "gl_LocalInvocationID.x");
+        if (m_kernel.usesSubgroups) {
+            declare(gpu::subgroupVariable, "gl_SubgroupID");
+            declare(gpu::subgroupCountVariable, "gl_NumSubgroups");
+            declare(gpu::electedVariable, "subgroupElect()");
+        }
+    }
+
+    /// A buffer is declared once for each width that it is accessed with.
+    [[nodiscard]] std::string declarations() const {
+        std::string text;
+        for (int binding = 0; binding < countOf(m_nest.tensors); ++binding) {
+            const int tensor = m_nest.tensors[binding];
+            for (const auto& [source, width] : m_views) {
+                if (source == tensor)
+                    text +=
+                        fmt::format("layout(std430, binding = {0}) restrict {1} buffer "
+                                    "Binding{0}x{2} {{ {3} {4}[]; }};\n",
+                                    binding, tensor == m_nest.host.stage ? "writeonly" : "readonly",
+                                    width, typeName(m_type, width), arrayName(source, width));
+            }
+        }
+        for (const auto& [array, width] : m_sharedWidths)
+            text +=
+                fmt::format("shared {} {}[{}];\n", typeName(m_type, width), arrayName(array, width),
+                            m_kernel.shared.at(array).elements / width);
+        return text;
+    }
+
+    [[nodiscard]] std::string arrayName(int source, Int width) const {
+        const auto shared = m_kernel.shared.find(source);
+        return fmt::format("{}_{}x{}",
+                           identifierOf(shared != m_kernel.shared.end() ? shared->second.name
+                                                                        : m_program[source].name),
+                           source, width);
+    }
+
+    [[nodiscard]] Part widened(const Neighbours& neighbours, const Expr& access) const {
+        const auto shared = m_sharedWidths.find(access->source);
+        for (Int width = widestAccess(m_type); width > 1; width /= 2) {
+            if (shared != m_sharedWidths.end() && shared->second != width)
+                continue;
+            if (std::optional<Part> part = neighbours.find(access, width))
+                return *std::move(part);
+        }
+        return {access->source, access->indices};
+    }
+
+    std::string memory(const Part& part) {
+        const Index& offset = part.indices.front();
+        const auto shared = m_sharedWidths.find(part.source);
+        const Int width = shared == m_sharedWidths.end() ? part.width : shared->second;
+        m_views.emplace(part.source, width);
+        const std::string name = arrayName(part.source, width);
+        if (width == part.width)
+            return fmt::format("{}[{}]", name, m_scopes.index(offset));
+        const std::string vector =
+            m_scopes.index(simplify(floorDiv(offset, width), m_kernel.ranges));
+        return fmt::format("{}[{}][{}]", name, vector,
+                           m_scopes.index(simplify(floorMod(offset, width), m_kernel.ranges)));
+    }
+
+    std::string guardOf(const Part& part) {
+        return m_scopes.allHold(std::span(part.indices).subspan(1));
+    }
+
+    std::string load(const Expr& read) {
+        const Part part = widened(*m_loads, read);
+        const std::string type = typeName(m_type, part.width);
+        std::string text = memory(part);
+        if (read->outside)
+            text = fmt::format("{} ? {} : {}({})", guardOf(part), text, type,
+                               numberText(*read->outside, m_type));
+        const std::string name = m_scopes.value(type, text, m_versions[read->source]);
+        return part.width == 1 ? name : name + "." + componentNames[part.component];
+    }
+
+    [[nodiscard]] std::string registerName(int number) const {
+        return m_kernel.registers[number] + std::to_string(number);
+    }
+
+    /// A name or a number.
+    std::string operand(const Expr& expr) {
+        if (expr->operands.empty())
+            return formula(expr);
+        const bool readsRegister = std::ranges::any_of(
+            expr->operands, [](const Expr& inner) { return inner->op == Op::Accumulator; });
+        const bool isCondition = spellingOf(expr->op).precedence <= Precedence::Comparison;
+        const std::string text = formula(expr);
+        return m_scopes.value(isCondition ? "bool" : m_scalar, text,
+                              readsRegister ? m_registerWrites : 0);
+    }
+
+    /// One operation on operands.
+    std::string formula(const Expr& expr) {
+        const Op op = expr->op;
+        if (op == Op::Literal)
+            return numberText(expr->literal, m_type);
+        if (op == Op::Read)
+            return load(expr);
+        if (op == Op::Accumulator)
+            return registerName(expr->source);
+        if (op == Op::NonNegative)
+            return m_scopes.allHold(expr->indices);
+        const bool accumulates = op == Op::Add && expr->operands[0]->op == Op::Accumulator &&
+                                 expr->operands[1]->op == Op::Multiply;
+        std::vector<std::string> texts;
+        for (const Expr& inner : (accumulates ? expr->operands[1] : expr)->operands)
+            texts.push_back(operand(inner));
+        if (accumulates)
+            return fmt::format("fma({}, {})", fmt::join(texts, ", "), operand(expr->operands[0]));
+        if (op == Op::Select)
+            return fmt::format("{} ? {} : {}", texts[0], texts[1], texts[2]);
+        if (op == Op::Negate || op == Op::Not)
+            return (op == Op::Not ? "!" : "-") + texts[0];
+        const OpSpelling& spelling = spellingOf(op);
+        if (spelling.precedence != Precedence::Function)
+            return fmt::format("{} {} {}", texts[0],
+                               op == Op::And  ? "&&"
+                               : op == Op::Or ? "||"
+                                              : spelling.text,
+                               texts[1]);
+        m_functions.insert(op);
+        return fmt::format("{}({})", functionName(op), fmt::join(texts, ", "));
+    }
+
+    /// Subgroups pass over NaN when they look for an extremum.
+    std::string folded(const gpu::Assign& assign) {
+        const std::string value = operand(assign.value);
+        if (assign.fold == Reduction::Sum)
+            return fmt::format("subgroupAdd({})", value);
+        const std::string extremum = m_scopes.value(
+            m_scalar,
+            fmt::format("subgroup{}({})", assign.fold == Reduction::Max ? "Max" : "Min", value),
+            m_registerWrites);
+        return fmt::format("subgroupOr(uint(isnan({}))) != 0u ? {} : {}", value,
+                           numberText(NAN, m_type), extremum);
+    }
+
+    void writeAssign(const gpu::Assign& assign) {
+        const std::string value =
+            assign.fold == Reduction::None ? formula(assign.value) : folded(assign);
+        const bool isNew = m_declared.insert(assign.target).second;
+        m_scopes.add(fmt::format("{}{} = {};", isNew ? m_scalar + " " : "",
+                                 registerName(assign.target), value));
+        ++m_registerWrites;
+    }
+
+    /// A vector is stored once its last component is known.
+    void writeStore(const gpu::Store& store, const Neighbours& stores) {
+        const Part part = widened(stores, store.place);
+        const std::pair key{part.source, part.indices};
+        std::vector<std::string>& components = m_waiting[key];
+        components.resize(part.width);
+        components[part.component] = operand(store.value);
+        if (std::ranges::any_of(components, &std::string::empty))
+            return;
+        const std::string value =
+            part.width == 1
+                ? components.front()
+                : fmt::format("{}({})", typeName(m_type, part.width), fmt::join(components, ", "));
+        const std::string guard = guardOf(part);
+        m_scopes.add(fmt::format("{}{} = {};", guard.empty() ? "" : "if (" + guard + ") ",
+                                 memory(part), value));
+        m_waiting.erase(key);
+        ++m_versions[part.source];
+    }
+
+    /// What a loop stores, its first statements already see.
+    void forgetStored(const gpu::Block& block) {
+        for (const gpu::Statement& statement : block) {
+            if (const auto* store = std::get_if<gpu::Store>(&statement.node))
+                ++m_versions[store->place->source];
+            else if (const gpu::Block* body = gpu::bodyOf(statement))
+                forgetStored(*body);
+        }
+    }
+
+    void writeNested(const gpu::Statement& statement) {
+        if (const auto* loop = std::get_if<gpu::For>(&statement.node)) {
+            forgetStored(loop->body);
+            ++m_registerWrites;
+            m_scopes.open(fmt::format("for (int {0} = {1}; {0} < {2}; ++{0})",
+                                      m_scopes.variableName(loop->variable),
+                                      m_kernel.ranges[loop->variable].min,
+                                      m_scopes.index(loop->end)),
+                          loop->variable);
+        } else {
+            m_scopes.open(fmt::format(
+                "if ({})", m_scopes.allHold(std::get<gpu::If>(statement.node).conditions)));
+        }
+        writeBlock(*gpu::bodyOf(statement));
+        m_scopes.close();
+    }
+
+    void writeBlock(const gpu::Block& block) {
+        const Neighbours loads = loadsOf(block);
+        Neighbours stores;
+        for (std::size_t at = 0, end = 0; at < block.size(); ++at) {
+            m_loads = &loads;
+            if (at >= end)
+                stores = storesFrom(block, at, end);
+            if (const auto* assign = std::get_if<gpu::Assign>(&block[at].node))
+                writeAssign(*assign);
+            else if (const auto* store = std::get_if<gpu::Store>(&block[at].node))
+                writeStore(*store, stores);
+            else if (gpu::bodyOf(block[at]))
+                writeNested(block[at]);
+            else
+                m_scopes.add("barrier();");
+        }
+        m_loads = nullptr;
+    }
+
+    const Program& m_program;
+    const GpuNest& m_nest;
+    const gpu::Kernel& m_kernel;
+    ScalarType m_type;
+    std::string m_scalar;
+    Scopes m_scopes;
+    std::map<int, Int> m_sharedWidths;
+    std::set<std::pair<int, Int>> m_views;
+    std::set<Op> m_functions;
+    std::set<int> m_declared;
+    const Neighbours* m_loads = nullptr; ///< Of the block that is being written.
+    std::map<std::pair<int, std::vector<Index>>, std::vector<std::string>> m_waiting;
+    /// A named value is good for as long as what it was read from has not been written.
+    std::map<int, int> m_versions;
+    int m_registerWrites = 1;
+};
+
+} // namespace
+
+std::string shaderText(const Program& program, const GpuNest& nest, const gpu::Kernel& kernel,
+                       const std::array<Int, 3>& grid) {
+    return ShaderWriter(program, nest, kernel).write(grid);
+}
+
+} // namespace hone::glsl

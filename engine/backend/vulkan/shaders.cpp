@@ -1,0 +1,74 @@
+#include "engine/backend/vulkan/shaders.h"
+
+#include "db/error.h"
+#include "engine/backend/vulkan/glsl_scopes.h"
+#include "engine/backend/vulkan/glsl_writer.h"
+#include "engine/schedule/step.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+namespace hone {
+namespace {
+
+/// Folds a row of workgroups that is too long for the device, leaving few over.
+std::array<Int, 3> foldedGrid(const Stage& host, Int workgroups, const Gpu& gpu) {
+    std::array<Int, 3> grid{};
+    Int left = workgroups;
+    for (std::size_t dimension = 0; dimension < grid.size(); ++dimension) {
+        const Int rows = ceilDiv(left, gpu.workgroupCount[dimension]);
+        grid[dimension] = ceilDiv(std::exchange(left, rows), rows);
+    }
+    if (left > 1)
+        throw Error(fmt::format("'{}' needs {} workgroups, more than this device can dispatch",
+                                host.name, workgroups));
+    return grid;
+}
+
+/// The number of the stage's buffer, which is added if it is new.
+int bufferFor(const Program& program, int number, std::vector<ShaderBuffer>& buffers) {
+    using Kind = ShaderBuffer::Kind;
+    const auto known = std::ranges::find(buffers, number, &ShaderBuffer::stage);
+    if (known != buffers.end())
+        return static_cast<int>(known - buffers.begin());
+    const Stage& stage = program[number];
+    const Kind kind = stage.role == Role::Table                 ? Kind::Table
+                      : stage.role != Role::Intermediate        ? Kind::Tensor
+                      : stage.site.kind == Site::Kind::Creation ? Kind::Created
+                                                                : Kind::Scratch;
+    buffers.push_back({kind, stage.name, number, stage.type, gpuBytes(stage), stage.values});
+    return countOf(buffers) - 1;
+}
+
+} // namespace
+
+Shaders generateShaders(const Program& program, const Target& target) {
+    const Gpu& gpu = target.gpu.value();
+    checkSchedule(program);
+    Shaders shaders;
+    for (const int tensor : externalTensors(program))
+        bufferFor(program, tensor, shaders.buffers);
+    for (const GpuNest& nest : gpuNestsOf(program)) {
+        checkLimits(program, nest, gpu);
+        const Stage& host = program[nest.host.stage];
+        const gpu::Kernel kernel = gpu::lower(program, nest, gpu);
+        Dispatch dispatch{.name =
+                              fmt::format("{}_{}", glsl::identifierOf(host.name), nest.host.stage),
+                          .workgroup = {nest.host.threads, 1, 1},
+                          .grid = foldedGrid(host, nest.workgroups, gpu),
+                          .sharedBytes = nest.sharedBytes};
+        dispatch.glsl = glsl::shaderText(program, nest, kernel, dispatch.grid);
+        for (const int tensor : nest.tensors)
+            dispatch.bindings.push_back(
+                {bufferFor(program, tensor, shaders.buffers), tensor == nest.host.stage});
+        shaders.features.float64 |= host.type == ScalarType::F64;
+        shaders.features.subgroupArithmetic |= kernel.usesSubgroups;
+        (host.site.kind == Site::Kind::Creation ? shaders.creation : shaders.run)
+            .push_back(std::move(dispatch));
+    }
+    return shaders;
+}
+
+} // namespace hone

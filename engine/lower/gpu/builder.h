@@ -1,0 +1,79 @@
+#pragma once
+#include "engine/lower/gpu/kernel.h"
+
+// What the parts of GPU lowering share: variables, and reads and writes of memory.
+namespace hone::gpu {
+
+/// A point of a stage. `exact` may lie beyond its axes where a tile overhangs. `clamped` is then
+/// a point within them, whose value is computed in its place and never used; so global memory is
+/// read without a test.
+struct Point {
+    std::vector<Index> exact;
+    std::vector<Index> clamped;
+};
+
+/// The part of a guest that shared memory holds where lowering now stands.
+struct Tile {
+    Box region;
+    Index start; ///< Of its buffer, in the array.
+};
+
+class Builder {
+public:
+    Builder(const Program& program, const GpuNest& nest);
+
+    const Program& program;
+    const GpuNest& nest;
+    Kernel kernel;
+    std::map<int, Tile> tiles;
+    bool repeats = false; ///< Whether the code now being lowered may run more than once.
+
+    [[nodiscard]] Index newVariable(std::string name, Interval range,
+                                    std::optional<Index> value = {});
+    /// `value` under a name, which equal values share.
+    [[nodiscard]] Index named(const std::string& name, const Index& value);
+    [[nodiscard]] int newRegister(const std::string& name);
+    /// Which iteration of a bound loop of `shape` this workgroup or thread runs.
+    [[nodiscard]] Index iterationOf(const GpuStage& shape, int loop);
+
+    [[nodiscard]] Point pointAt(const Stage& stage, std::vector<Index> exact) const;
+    /// The body or epilogue of `stage` at `point`. It is empty if it is a product with an absent
+    /// entry of a sparse table.
+    [[nodiscard]] Expr valueAt(int stage, const Expr& expr, const Point& point);
+    /// Where an element of `shape` goes; empty if one of `conditions` never holds.
+    [[nodiscard]] Expr placeOf(const GpuStage& shape, const Point& point,
+                               std::vector<Index> conditions);
+    /// A Read under those of `guards` that may fail; empty if one of them always does.
+    [[nodiscard]] Expr access(int source, const Index& offset, std::vector<Index> guards = {},
+                              double outside = 0) const;
+    /// Drops the conditions that always hold. False if one of them never does.
+    [[nodiscard]] bool settle(std::vector<Index>& conditions) const;
+
+    /// Adds `body` to `out`, to run where `conditions` hold.
+    void when(std::vector<Index> conditions, Block body, Block& out) const;
+
+private:
+    [[nodiscard]] Index clampedInto(const Index& index, Int extent) const;
+    [[nodiscard]] Index placed(const Index& index, std::span<const Index> coordinates) const;
+    [[nodiscard]] Expr globalAccess(int stage, const Expr& read, std::span<const Index> coordinates,
+                                    std::vector<Index> guards);
+    [[nodiscard]] Expr readAt(int stage, const Expr& read, const Point& point);
+    [[nodiscard]] Expr nodeAt(int stage, const Expr& expr, const Point& point);
+
+    std::map<Index, Index> m_names;
+    std::map<int, std::vector<std::pair<Expr, Address>>> m_addresses; ///< By reader.
+    Int m_nodes = 0;
+};
+
+/// Adds a barrier, unless `out` ends with one.
+void synchronise(Block& out);
+
+/// `a` and `b`, reduced.
+[[nodiscard]] Expr combined(Reduction reduction, Expr a, Expr b);
+
+/// Emits what combines `registers` across the threads that share the reduction of `shape`.
+/// `finish` emits into the block that it is given, where one of those threads has the results.
+void combineThreads(Builder& builder, const GpuStage& shape, const std::vector<int>& registers,
+                    Block& out, const std::function<void(Block&)>& finish);
+
+} // namespace hone::gpu

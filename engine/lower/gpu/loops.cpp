@@ -1,0 +1,364 @@
+// The loops of a dispatch. Bound loops vanish into the numbers of the workgroup and the thread,
+// wherever they stand. No thread leaves a loop or skips a barrier because of a tail.
+#include "db/error.h"
+#include "engine/ir/conditions.h"
+#include "engine/lower/gpu/builder.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+namespace hone::gpu {
+namespace {
+
+using Sink = std::function<void(Store, Block&)>;
+
+/// One computation of a stage's region.
+struct Visit {
+    const GpuStage& shape;
+    const Stage& stage;
+    Sink sink;
+    std::vector<Index> bases;         ///< Of each axis: where the region starts,
+    std::vector<Index> threadOffsets; ///< and what the thread adds.
+    std::vector<Index> conditions;    ///< Negative in a thread that has no part in it.
+    std::vector<int> registers;
+};
+
+/// Where the loops that a thread runs have come to.
+struct Cursor {
+    std::vector<Index> offsets;
+    Int slot = -1; ///< In a reduction: the result that is being updated.
+};
+
+/// Values that wait in registers on their way to shared memory.
+struct Fetched {
+    std::vector<Store> stores;
+    std::size_t next = 0;
+};
+
+void storeNow(Store store, Block& out) {
+    out.push_back({std::move(store)});
+}
+
+class LoopLowering {
+public:
+    LoopLowering(const Program& program, const GpuNest& nest)
+        : m_program(program), m_nest(nest), m_builder(program, nest),
+          m_iterations(nest.host.trips.size()) {}
+
+    Kernel lower() && {
+        for (const GpuStage& guest : m_nest.guests) {
+            const Stage& stage = m_program[guest.stage];
+            const Int buffers = stage.staging == Staging::DoubleBuffered ? 2 : 1;
+            m_builder.kernel.shared[guest.stage] = {stage.name, buffers * guest.tileElements};
+        }
+        Block body;
+        emitStage(m_nest.host, m_nest.host.region, storeNow, body);
+        m_builder.kernel.body = std::move(body);
+        return std::move(m_builder.kernel);
+    }
+
+private:
+    using Iteration = std::function<void(const Index&, Block&)>;
+
+    void emitStage(const GpuStage& shape, const Box& region, const Sink& sink, Block& out) {
+        const Stage& stage = m_program[shape.stage];
+        const Cursor start{std::vector<Index>(stage.axes.size())};
+        Visit visit{shape, stage, sink, start.offsets, start.offsets};
+        std::ranges::transform(region, visit.bases.begin(), &Span::base);
+        const Index thread = Index::variable(threadVariable);
+        if (!shape.spread) {
+            visit.conditions = {Index(shape.threads - 1) - thread};
+            for (int loop = 0; loop < countOf(stage.loops); ++loop) {
+                const auto& [axis, step, kind] = stage.loops[loop];
+                if (kind == LoopKind::Thread)
+                    visit.threadOffsets[axis] =
+                        visit.threadOffsets[axis] + m_builder.iterationOf(shape, loop) * step;
+            }
+            return emitLoops(visit, 0, start, out);
+        }
+        const auto elements = static_cast<Int>(volumeOf(region));
+        const auto emitPass = [&](const Index& pass, Block& body) {
+            const Index number = pass * shape.threads + thread;
+            visit.conditions = {Index(elements - 1) - number};
+            Int stride = elements;
+            for (int axis = 0; axis < stage.rank(); ++axis) {
+                stride /= region[axis].extent;
+                visit.threadOffsets[axis] = m_builder.named(
+                    stage.axes[axis].name, floorMod(floorDiv(number, stride), region[axis].extent));
+            }
+            emitLoops(visit, stage.rank(), start, body);
+        };
+        const Int passes = ceilDiv(elements, shape.threads);
+        if (shape.site < 0)
+            emitPass(Index::variable(workgroupVariable), out);
+        else
+            repeat("pass", passes, isPipelined(stage.staging) ? 0 : passes, emitPass, out);
+    }
+
+    /// The first `rolled` of `trips` iterations as a loop, and the others written out.
+    void repeat(const std::string& name, Int trips, Int rolled, const Iteration& emit, Block& out) {
+        const bool repeated = std::exchange(m_builder.repeats, m_builder.repeats || trips > 1);
+        if (rolled > 1) {
+            const Index variable = m_builder.newVariable(name, {0, rolled - 1});
+            For loop{countOf(m_builder.kernel.ranges) - 1, rolled};
+            emit(variable, loop.body);
+            out.push_back({std::move(loop)});
+        }
+        for (Int iteration = rolled > 1 ? rolled : 0; iteration < trips; ++iteration)
+            emit(iteration, out);
+        m_builder.repeats = repeated;
+    }
+
+    void emitLoops(Visit& visit, int position, const Cursor& cursor, Block& out) {
+        const Stage& stage = visit.stage;
+        if (stage.reduction != Reduction::None && cursor.slot < 0 &&
+            position == visit.shape.firstReduction)
+            return emitReduction(visit, cursor, out);
+        if (position == countOf(stage.loops))
+            return cursor.slot < 0 ? emitElement(visit, cursor, stage.body, -1, out)
+                                   : emitTerm(visit, cursor, out);
+        const Loop& loop = stage.loops[position];
+        const bool reduces = stage.axes[loop.axis].reduces;
+        Int trips = visit.shape.trips[position];
+        const auto emitInside = [&](const Index& iteration, Block& body) {
+            Cursor inner = cursor;
+            inner.offsets[loop.axis] = cursor.offsets[loop.axis] + iteration * loop.step;
+            if (cursor.slot >= 0 && !reduces && isUnrolled(loop.kind))
+                inner.slot = cursor.slot * visit.shape.trips[position] + iteration.constant();
+            emitLoops(visit, position + 1, inner, body);
+        };
+        const std::vector<const GpuStage*> guests = guestsAt(visit.shape, position);
+        const auto emitIteration = [&](const Index& iteration, Block& body) {
+            if (visit.shape.site < 0)
+                m_iterations[position] = iteration;
+            emitGuests(guests, body);
+            emitInside(iteration, body);
+        };
+        if (loop.kind == LoopKind::Thread)
+            return emitIteration(0, out);
+        if (loop.kind == LoopKind::Workgroup)
+            return emitIteration(m_builder.iterationOf(visit.shape, position), out);
+
+        // Where its start is known, a loop ends with its axis, and a reduction's partial last
+        // iteration is written out, so that the others test nothing.
+        Int rolled = trips;
+        if (const Index& start = cursor.offsets[loop.axis]; start.isConstant()) {
+            const Int left = visit.shape.extents[loop.axis] - start.constant();
+            trips = std::min(trips, ceilDiv(left, loop.step));
+            rolled = reduces ? std::min(trips, left / loop.step) : trips;
+        }
+        const auto emitAll = [&](const Iteration& emit) {
+            repeat(stage.axes[loop.axis].name, trips, isUnrolled(loop.kind) ? 0 : rolled, emit,
+                   out);
+        };
+        if (!guests.empty() && isPipelined(m_program[guests.front()->stage].staging))
+            emitPipeline(guests, trips, emitAll, emitInside, out);
+        else
+            emitAll(emitIteration);
+    }
+
+    [[nodiscard]] std::vector<const GpuStage*> guestsAt(const GpuStage& shape, int position) const {
+        std::vector<const GpuStage*> guests;
+        for (const GpuStage& guest : m_nest.guests) {
+            if (shape.site < 0 && guest.site == position)
+                guests.push_back(&guest);
+        }
+        return guests;
+    }
+
+    /// Makes the guest's tile that of the host's present iterations, in buffer number `buffer`.
+    const Box& moveTile(const GpuStage& guest, const Index& buffer) {
+        Tile& tile = m_builder.tiles[guest.stage] = {guest.region, buffer * guest.tileElements};
+        for (Span& span : tile.region)
+            span.base = simplify(substitute(span.base, m_iterations), m_builder.kernel.ranges);
+        return tile.region;
+    }
+
+    void emitGuests(const std::vector<const GpuStage*>& guests, Block& out) {
+        if (guests.empty())
+            return;
+        if (m_builder.repeats)
+            synchronise(out);
+        for (const GpuStage* guest : guests) {
+            const auto isShared = [&](const Expr& read) { return m_nest.guest(read->source); };
+            if (std::ranges::any_of(m_program[guest->stage].reads(), isShared))
+                synchronise(out);
+            emitStage(*guest, moveTile(*guest, 0), storeNow, out);
+        }
+        synchronise(out);
+    }
+
+    /// Computes the guests' values for `iteration` of their loop into registers.
+    void fetch(const std::vector<const GpuStage*>& guests, const Index& iteration, Fetched& fetched,
+               Block& out) {
+        m_iterations[guests.front()->site] = iteration;
+        fetched.next = 0;
+        const Sink keep = [&](Store store, Block& body) {
+            if (fetched.next == fetched.stores.size())
+                fetched.stores.push_back({store.place, accumulator(m_builder.newRegister("next"))});
+            body.push_back(
+                {Assign{fetched.stores[fetched.next++].value->source, std::move(store.value)}});
+        };
+        for (const GpuStage* guest : guests)
+            emitStage(*guest, moveTile(*guest, 0), keep, out);
+    }
+
+    [[nodiscard]] Block delivered(const Fetched& fetched, const Index& buffer) const {
+        Block stores;
+        for (const auto& [place, value] : fetched.stores) {
+            Node moved = *place;
+            moved.indices.front() =
+                moved.indices.front() + buffer * m_nest.guest(place->source)->tileElements;
+            stores.push_back({Store{Expr(std::move(moved)), value}});
+        }
+        return stores;
+    }
+
+    /// Each iteration asks for the next one's values before it starts on its own.
+    void emitPipeline(const std::vector<const GpuStage*>& guests, Int trips,
+                      const std::function<void(const Iteration&)>& emitAll,
+                      const Iteration& emitInside, Block& out) {
+        const bool doubled = m_program[guests.front()->stage].staging == Staging::DoubleBuffered;
+        Fetched fetched;
+        const auto deliverFirstBuffer = [&](Block& body) {
+            if (m_builder.repeats)
+                synchronise(body);
+            m_builder.when({}, delivered(fetched, 0), body);
+            synchronise(body);
+        };
+        fetch(guests, 0, fetched, out);
+        if (doubled)
+            deliverFirstBuffer(out);
+        emitAll([&](const Index& iteration, Block& body) {
+            if (!doubled)
+                deliverFirstBuffer(body);
+            const Index hasNext = Index(trips - 2) - iteration;
+            if (bounds(hasNext, m_builder.kernel.ranges).max >= 0) {
+                Block ahead;
+                fetch(guests,
+                      iteration.isConstant()
+                          ? iteration + 1
+                          : m_builder.newVariable("ahead", {1, trips - 1}, iteration + 1),
+                      fetched, ahead);
+                m_builder.when({hasNext}, std::move(ahead), body);
+            }
+            const Index buffer = doubled ? m_builder.named("buffer", floorMod(iteration, 2)) : 0;
+            m_iterations[guests.front()->site] = iteration;
+            for (const GpuStage* guest : guests)
+                moveTile(*guest, buffer);
+            emitInside(iteration, body);
+            if (doubled && hasNext != -1) {
+                m_builder.when({hasNext}, delivered(fetched, Index(1) - buffer), body);
+                synchronise(body);
+            }
+        });
+    }
+
+    /// Adds to `inside` what is negative where one of the axes from `first` to `end` overhangs.
+    [[nodiscard]] Point pointOf(const Visit& visit, const Cursor& cursor, int first, int end,
+                                std::vector<Index>& inside) const {
+        std::vector<Index> exact;
+        for (int axis = 0; axis < countOf(visit.bases); ++axis) {
+            const Index offset = cursor.offsets[axis] + visit.threadOffsets[axis];
+            exact.push_back(visit.bases[axis] + offset);
+            if (axis >= first && axis < end)
+                inside.push_back(Index(visit.shape.extents[axis] - 1) - offset);
+        }
+        return m_builder.pointAt(visit.stage, std::move(exact));
+    }
+
+    void emitTerm(const Visit& visit, const Cursor& cursor, Block& out) {
+        const Stage& stage = visit.stage;
+        std::vector<Index> inside;
+        const Point point = pointOf(visit, cursor, stage.rank(), countOf(stage.axes), inside);
+        if (!m_builder.settle(inside))
+            return;
+        Expr term = m_builder.valueAt(visit.shape.stage, stage.body, point);
+        if (!term && stage.reduction == Reduction::Sum)
+            return;
+        term = term ? term : literal(0);
+        if (!inside.empty())
+            term = operation(Op::Select,
+                             {allNonNegative(inside), term, literal(identityOf(stage.reduction))});
+        const int target = visit.registers[cursor.slot];
+        out.push_back({Assign{target, combined(stage.reduction, accumulator(target), term)}});
+    }
+
+    /// Stores `expr`, whose Accumulator, if it has one, is the register `result`.
+    void emitElement(const Visit& visit, const Cursor& cursor, const Expr& expr, int result,
+                     Block& out) {
+        std::vector<Index> inside = visit.conditions;
+        const Point point = pointOf(visit, cursor, 0, visit.stage.rank(), inside);
+        const Expr place = m_builder.placeOf(visit.shape, point, std::move(inside));
+        if (!place)
+            return;
+        const Expr value =
+            rewrite(m_builder.valueAt(visit.shape.stage, expr, point), [&](const Expr& node) {
+                return node->op == Op::Accumulator ? accumulator(result) : node;
+            });
+        visit.sink({place, value ? value : literal(0)}, out);
+    }
+
+    void emitReduction(Visit& visit, const Cursor& cursor, Block& out) {
+        const Stage& stage = visit.stage;
+        visit.registers.clear();
+        for (Int slot = 0; slot < visit.shape.accumulators; ++slot) {
+            visit.registers.push_back(m_builder.newRegister("acc"));
+            out.push_back({Assign{visit.registers.back(), literal(identityOf(stage.reduction))}});
+        }
+        emitLoops(visit, visit.shape.firstReduction, {cursor.offsets, 0}, out);
+        combineThreads(m_builder, visit.shape, visit.registers, out, [&](Block& body) {
+            for (Int slot = 0; slot < visit.shape.accumulators; ++slot)
+                emitElement(visit, cursorOf(visit, cursor, slot),
+                            stage.epilogue ? stage.epilogue : accumulator(), visit.registers[slot],
+                            body);
+        });
+    }
+
+    /// `cursor`, moved on to the element of the register tile that has the number `slot`.
+    [[nodiscard]] static Cursor cursorOf(const Visit& visit, Cursor cursor, Int slot) {
+        for (int loop = countOf(visit.stage.loops) - 1; loop > visit.shape.firstReduction; --loop) {
+            const auto& [axis, step, kind] = visit.stage.loops[loop];
+            if (visit.stage.axes[axis].reduces || !isUnrolled(kind))
+                continue;
+            cursor.offsets[axis] = cursor.offsets[axis] + slot % visit.shape.trips[loop] * step;
+            slot /= visit.shape.trips[loop];
+        }
+        return cursor;
+    }
+
+    const Program& m_program;
+    const GpuNest& m_nest;
+    Builder m_builder;
+    std::vector<Index> m_iterations; ///< Of the host's loops.
+};
+
+/// As a software driver counts them: leaving a loop takes one more pass through it.
+double loopPasses(const Block& block, Ranges ranges) {
+    double passes = 0;
+    for (const Statement& statement : block) {
+        const Block* body = bodyOf(statement);
+        const double inner = body ? loopPasses(*body, ranges) : 0;
+        const auto* loop = std::get_if<For>(&statement.node);
+        passes +=
+            loop ? static_cast<double>(ranges[loop->variable].size() + 1) * (1 + inner) : inner;
+    }
+    return passes;
+}
+
+} // namespace
+
+Kernel lower(const Program& program, const GpuNest& nest, const Gpu& gpu) {
+    Kernel kernel = LoopLowering(program, nest).lower();
+    const double passes = loopPasses(kernel.body, kernel.ranges);
+    if (gpu.loopLimit > 0 && passes >= static_cast<double>(gpu.loopLimit))
+        throw Error(fmt::format("a thread of '{}' runs {:.0f} loop iterations, and this driver "
+                                "silently stops at {}",
+                                program[nest.host.stage].name, passes, gpu.loopLimit),
+                    "use split_reduction, or bind more of its loops");
+    return kernel;
+}
+
+} // namespace hone::gpu

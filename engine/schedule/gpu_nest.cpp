@@ -1,0 +1,346 @@
+#include "engine/schedule/gpu_nest.h"
+
+#include "db/error.h"
+#include "engine/ir/conditions.h"
+#include "engine/schedule/step.h"
+#include "engine/schedule/transforms/editing.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+namespace hone {
+namespace {
+
+/// Every Vulkan device has workgroups of this size.
+constexpr Int spreadThreads = 128;
+constexpr Int mostUnrolledPoints = 16384;
+
+/// Counts stop growing here, far beyond any limit and short of overflow.
+constexpr Int largestCount = Int{1} << 52;
+
+Int cappedProduct(Int a, Int b) {
+    return a > largestCount / b ? largestCount : a * b;
+}
+
+bool isBound(const Loop& loop) {
+    return loop.kind == LoopKind::Workgroup || loop.kind == LoopKind::Thread;
+}
+
+class NestBuilder {
+public:
+    NestBuilder(const Program& program, const Dataflow& dataflow, int host)
+        : m_program(program), m_dataflow(dataflow), m_host(program[host]) {
+        m_nest.host = shapeOf(host, wholeRegion(m_host), -1);
+    }
+
+    GpuNest build() && {
+        placeGuests();
+        account(m_nest.host);
+        for (GpuStage& guest : m_nest.guests)
+            account(guest);
+        m_nest.tensors.push_back(m_nest.host.stage);
+        return std::move(m_nest);
+    }
+
+private:
+    [[noreturn]] void refuse(int stage, std::string_view cause, const std::string& hint) const {
+        throw Error(fmt::format("'{}' {}", m_program[stage].name, cause), hint);
+    }
+
+    void checkLoop(const GpuStage& shape, int position) const {
+        const Stage& stage = m_program[shape.stage];
+        const Loop& loop = stage.loops[position];
+        const auto fail = [&](std::string_view cause, const std::string& hint) {
+            const LoopRef name{shape.stage, loop.axis, loop.step};
+            throw Error(fmt::format("'{}' {}", toText(name, m_program), cause), hint);
+        };
+        if (loop.kind == LoopKind::Parallel)
+            fail("is parallel, which is for a CPU", "use bind_workgroups and bind_threads");
+        if (loop.kind == LoopKind::Workgroup && shape.site >= 0)
+            fail("cannot be bound to workgroups: its stage is computed inside one", "");
+        if (loop.kind == LoopKind::Workgroup && position > 0 &&
+            stage.loops[position - 1].kind != LoopKind::Workgroup)
+            fail("is bound to workgroups, so only such loops may stand outside it", "reorder it");
+        if (loop.kind == LoopKind::Serial && !stage.axes[loop.axis].reduces &&
+            position > shape.firstReduction && shape.trips[position] > 1)
+            fail("runs inside a reduction loop, whose results stay in registers",
+                 "unroll it, bind it to threads, or move it outside");
+    }
+
+    GpuStage shapeOf(int number, Box region, int site) {
+        const Stage& stage = m_program[number];
+        GpuStage shape{.stage = number, .site = site, .region = std::move(region)};
+        for (const Span& span : withReductionAxes(stage, shape.region))
+            shape.extents.push_back(span.extent);
+        shape.spread = stage.loops == defaultLoops(stage.axes);
+        if (!stage.prefetches.empty())
+            refuse(number, "has a prefetch, which is for a CPU", "use share and fetch_ahead");
+        shape.firstReduction = countOf(stage.loops);
+        std::vector<Int> extents = shape.extents;
+        Int unrolled = 1;
+        for (int position = 0; position < countOf(stage.loops); ++position) {
+            const Loop& loop = stage.loops[position];
+            const bool reduces = stage.axes[loop.axis].reduces;
+            const Int trips = ceilDiv(std::exchange(extents[loop.axis], loop.step), loop.step);
+            shape.trips.push_back(trips);
+            if (reduces && loop.kind != LoopKind::Thread)
+                shape.firstReduction = std::min(shape.firstReduction, position);
+            checkLoop(shape, position);
+            const auto count = [&](Int& product, bool counts) {
+                product = cappedProduct(product, counts ? trips : 1);
+            };
+            count(m_nest.workgroups, loop.kind == LoopKind::Workgroup);
+            count(shape.threads, loop.kind == LoopKind::Thread);
+            count(shape.reducingThreads, loop.kind == LoopKind::Thread && reduces);
+            count(unrolled, isUnrolled(loop.kind));
+            count(shape.accumulators,
+                  isUnrolled(loop.kind) && !reduces && position > shape.firstReduction);
+        }
+        if (unrolled > mostUnrolledPoints)
+            refuse(number, fmt::format("unrolls into more than {} points", mostUnrolledPoints),
+                   "split long loops before unrolling or vectorizing them");
+        if (!shape.spread && std::ranges::none_of(stage.loops, isBound) && site < 0 &&
+            stage.rank() > 0)
+            refuse(number, "has its loops arranged, but none is bound to the GPU",
+                   "use bind_workgroups and bind_threads");
+        if (shape.spread && site >= 0) {
+            shape.threads = m_nest.host.threads;
+        } else if (shape.spread) {
+            shape.threads = std::min(spreadThreads, stage.elementCount());
+            m_nest.workgroups = ceilDiv(stage.elementCount(), shape.threads);
+        }
+        return shape;
+    }
+
+    /// What all threads together cover in one iteration of the host's loop at `site`.
+    [[nodiscard]] Box boxAt(int site) const {
+        Box box(m_host.axes.size());
+        for (int position = 0; position < countOf(m_host.loops); ++position) {
+            const Loop& loop = m_host.loops[position];
+            Span& span = box[loop.axis];
+            if (position > site || loop.kind == LoopKind::Thread)
+                span.extent += (m_nest.host.trips[position] - 1) * loop.step;
+            else if (m_nest.host.trips[position] > 1)
+                span.base = span.base + Index::variable(position) * loop.step;
+        }
+        return box;
+    }
+
+    void placeGuests() {
+        std::vector<Box> regions;
+        std::vector<Interval> ranges;
+        for (const Int trips : m_nest.host.trips)
+            ranges.push_back({0, trips - 1});
+        for (int position = 0; position < countOf(m_host.loops); ++position) {
+            const LoopPlace place{m_nest.host.stage, position};
+            bool narrowed = false;
+            for (const int number : m_dataflow.order()) {
+                if (siteOf(m_program, number) != place)
+                    continue;
+                while (countOf(regions) < m_program.size())
+                    regions.push_back(wholeRegion(m_program[countOf(regions)]));
+                if (!std::exchange(narrowed, true))
+                    narrowRegions(m_program, m_dataflow, place, boxAt(position), ranges, regions);
+                m_nest.guests.push_back(shapeOf(number, regions[number], position));
+                checkGuest(m_nest.guests.back());
+            }
+        }
+    }
+
+    void checkGuest(const GpuStage& guest) const {
+        const Stage& stage = m_program[guest.stage];
+        const std::string site = toText(stage.site.loop, m_program);
+        const bool beforeWorkgroups = guest.site + 1 < countOf(m_host.loops) &&
+                                      m_host.loops[guest.site + 1].kind == LoopKind::Workgroup;
+        if (m_nest.host.spread || beforeWorkgroups)
+            refuse(guest.stage, fmt::format("is shared at '{}', outside any one workgroup", site),
+                   "choose the innermost loop that is bound to workgroups, or one inside it");
+        if (guest.threads > m_nest.host.threads)
+            refuse(guest.stage,
+                   fmt::format("binds {} threads, and a workgroup of '{}' has {}", guest.threads,
+                               m_host.name, m_nest.host.threads),
+                   "");
+        for (const GpuStage& other : m_nest.guests) {
+            if (other.site == guest.site && m_program[other.stage].staging != stage.staging)
+                refuse(guest.stage,
+                       fmt::format("and '{}' are both shared at '{}', but not staged alike",
+                                   m_program[other.stage].name, site),
+                       "give both or neither fetch_ahead or double_buffer");
+        }
+        const bool inEpilogue =
+            std::ranges::any_of(readsOf(m_host.epilogue),
+                                [&](const Expr& read) { return read->source == guest.stage; });
+        for (int loop = m_nest.host.firstReduction; inEpilogue && loop <= guest.site; ++loop) {
+            if (m_nest.host.trips[loop] > 1 && m_host.loops[loop].kind != LoopKind::Thread)
+                refuse(guest.stage,
+                       fmt::format("is shared at '{}', but read when the reduction is over", site),
+                       "choose a loop outside the reduction");
+        }
+        if (isPipelined(stage.staging))
+            checkPipelined(guest);
+    }
+
+    void checkPipelined(const GpuStage& guest) const {
+        const Stage& stage = m_program[guest.stage];
+        const auto fail = [&](std::string_view cause) {
+            refuse(guest.stage, fmt::format("cannot be fetched ahead: {}", cause), "");
+        };
+        if (isBound(m_host.loops[guest.site]))
+            fail("the iterations of its loop run side by side");
+        if (stage.reduction != Reduction::None)
+            fail("it is a reduction");
+        for (const Expr& read : stage.reads()) {
+            if (m_nest.guest(read->source))
+                fail("it reads shared memory");
+        }
+        for (int position = 0; !guest.spread && position < countOf(stage.loops); ++position) {
+            if (stage.loops[position].kind == LoopKind::Serial && guest.trips[position] > 1)
+                fail("each of its loops must be unrolled or bound to threads");
+        }
+    }
+
+    /// Checks how the threads of `shape` combine results, and adds up the memory that it uses.
+    void account(GpuStage& shape) {
+        const Stage& stage = m_program[shape.stage];
+        const Int threads = m_nest.host.threads;
+        if (shape.reducingThreads > 1 && shape.threads != threads)
+            refuse(shape.stage,
+                   fmt::format("reduces across threads, so it must bind all {}, not {}", threads,
+                               shape.threads),
+                   "");
+        if (stage.subgroupReduction && shape.reducingThreads != threads)
+            refuse(shape.stage,
+                   "cannot reduce by subgroups: its threads work on different elements",
+                   "bind only loops of the reduction to threads");
+        const Int alignment = widestAccess(stage.type);
+        if (shape.reducingThreads > 1)
+            shape.partialElements = roundUp(cappedProduct(shape.accumulators, threads), alignment);
+        if (shape.site >= 0)
+            shape.tileElements = roundUp(gpuLayout(stage, shape.region).elementCount(), alignment);
+        const Int buffers = stage.staging == Staging::DoubleBuffered ? 2 : 1;
+        const Int elements = buffers * shape.tileElements + shape.partialElements;
+        m_nest.sharedBytes =
+            std::min(largestCount, m_nest.sharedBytes + elements * bytesOf(stage.type));
+        for (const Expr& read : stage.reads()) {
+            if (!m_nest.guest(read->source) &&
+                std::ranges::count(m_nest.tensors, read->source) == 0)
+                m_nest.tensors.push_back(read->source);
+        }
+    }
+
+    const Program& m_program;
+    const Dataflow& m_dataflow;
+    const Stage& m_host;
+    GpuNest m_nest;
+};
+
+} // namespace
+
+bool isForGpu(const Program& program) {
+    for (int number = 0; number < program.size(); ++number) {
+        const Stage& stage = program[number];
+        if (stage.staging != Staging::None || stage.subgroupReduction ||
+            std::ranges::any_of(stage.loops, isBound))
+            return true;
+    }
+    return false;
+}
+
+Int GpuStage::strideOf(const Stage& definition, int loop) const {
+    Int stride = 1;
+    for (int inner = loop + 1; inner < countOf(trips); ++inner)
+        stride *= definition.loops[inner].kind == definition.loops[loop].kind ? trips[inner] : 1;
+    return stride;
+}
+
+const GpuStage* GpuNest::guest(int stage) const {
+    const auto found = std::ranges::find(guests, stage, &GpuStage::stage);
+    return found == guests.end() ? nullptr : &*found;
+}
+
+std::vector<GpuNest> gpuNestsOf(const Program& program) {
+    const Dataflow dataflow(program);
+    std::vector<GpuNest> nests;
+    for (const int number : dataflow.order()) {
+        const Stage& stage = program[number];
+        const std::optional<LoopPlace> site = siteOf(program, number);
+        if (site && stage.staging == Staging::None)
+            throw Error(fmt::format("'{}' is computed in a loop, but is not shared", stage.name),
+                        "on a GPU, use share in place of compute_at");
+        if (!site && stage.staging != Staging::None)
+            throw Error(fmt::format("'{}' cannot be both shared and precomputed", stage.name));
+        if (site && siteOf(program, site->stage))
+            throw Error(fmt::format("'{}' is shared at a loop of '{}', which is itself shared",
+                                    stage.name, program[site->stage].name),
+                        "choose a loop of the stage that binds the workgroups");
+        if (!site)
+            nests.push_back(NestBuilder(program, dataflow, number).build());
+    }
+    return nests;
+}
+
+Int mostThreads(const Gpu& gpu) {
+    return std::min(gpu.invocations, gpu.workgroupSize[0]);
+}
+
+void checkLimits(const Program& program, const GpuNest& nest, const Gpu& gpu) {
+    const Stage& host = program[nest.host.stage];
+    const auto check = [](const Stage& stage, Int needed, Int allowed, std::string_view what) {
+        if (needed > allowed)
+            throw Error(fmt::format("'{}' needs {} {}, and this device allows {}", stage.name,
+                                    needed, what, allowed));
+    };
+    if (host.type == ScalarType::F64 && !gpu.f64)
+        throw Error(fmt::format("'{}' is of f64, which this device lacks", host.name),
+                    "declare its inputs as f32, or choose another target");
+    check(host, nest.host.threads, mostThreads(gpu), "threads in a workgroup");
+    check(host, nest.sharedBytes, gpu.sharedBytes, "bytes of shared memory");
+    check(host, countOf(nest.tensors), gpu.storageBuffers, "buffers in one shader");
+    for (const int tensor : nest.tensors)
+        check(program[tensor], gpuBytes(program[tensor]), gpu.bufferBytes, "bytes in one buffer");
+    bool bySubgroups = host.subgroupReduction;
+    for (const GpuStage& guest : nest.guests)
+        bySubgroups = bySubgroups || program[guest.stage].subgroupReduction;
+    if (bySubgroups && !gpu.subgroupArithmetic)
+        throw Error(
+            fmt::format("'{}' needs subgroup arithmetic, which this device lacks", host.name),
+            "leave out subgroup_reduce");
+}
+
+Layout gpuLayout(const Stage& stage, const Box& region) {
+    return {stage, region, Layout::Pitch::Stated};
+}
+
+Int gpuBytes(const Stage& stage) {
+    // An output's axes may have been padded, but it ends with the last element that it declared.
+    const Int elements =
+        stage.view ? stage.view->elementCount : gpuLayout(stage, wholeRegion(stage)).elementCount();
+    return elements * bytesOf(stage.type);
+}
+
+Address addressOf(const Program& program, const Expr& read, Ranges ranges) {
+    const Stage& source = program[read->source];
+    Address address{gpuLayout(source, wholeRegion(source)).offsetOf(read->indices, ranges),
+                    guardsOf(program, read, ranges)};
+    if (source.view) {
+        for (const Index& condition : source.view->inside)
+            address.guards.push_back(simplify(substitute(condition, read->indices), ranges));
+    }
+    return address;
+}
+
+Expr resultOf(const Program& program, int stage) {
+    return readOf(stage, transforms::variables(program[stage].rank()));
+}
+
+Index reducedGuard(const Index& guard) {
+    Int factor = 0;
+    for (const Term& term : guard.terms())
+        factor = std::gcd(factor, term.coefficient);
+    return factor > 1 ? floorDiv(guard, factor) : guard;
+}
+
+} // namespace hone
