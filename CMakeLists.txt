@@ -41,6 +41,8 @@ find_package(SPIRV-Tools REQUIRED CONFIG)
 find_package(SPIRV-Tools-opt REQUIRED CONFIG)
 find_package(SPIRV-Tools-link REQUIRED CONFIG)
 find_package(glslang REQUIRED CONFIG)
+find_package(Protobuf REQUIRED)
+find_package(ONNX REQUIRED CONFIG)
 # Debian's CMake files for XGBoost demand its command-line program too.
 find_library(XGBOOST_LIBRARY xgboost REQUIRED)
 find_library(GIT2_LIBRARY git2 REQUIRED) # For its text diff.

@@ -18,7 +18,7 @@ list(FILTER sources EXCLUDE REGEX "/engine/cli/")
 add_library(hone_engine STATIC ${sources})
 target_include_directories(hone_engine SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
 target_link_libraries(hone_engine PUBLIC hone_db Threads::Threads
-                      PRIVATE hone_resources LLVM ${XGBOOST_LIBRARY})
+                      PRIVATE hone_resources LLVM onnx_proto ${XGBOOST_LIBRARY})
 target_link_libraries(hone_engine PRIVATE Vulkan::Headers glslang::SPIRV glslang::glslang
                       glslang::glslang-default-resource-limits SPIRV-Tools-static ${CMAKE_DL_LIBS})
 hone_unite_folders(hone_engine)

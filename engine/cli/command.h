@@ -85,6 +85,7 @@ struct Command {
 [[nodiscard]] Command sweepCommand();
 [[nodiscard]] Command dumpCommand();
 [[nodiscard]] Command importCommand();
+[[nodiscard]] Command tasksCommand();
 [[nodiscard]] Command workloadsCommand();
 [[nodiscard]] Command targetsCommand();
 [[nodiscard]] Command runtimesCommand();

@@ -1,0 +1,111 @@
+#include "engine/frontend/network.h"
+
+#include "engine/frontend/onnx/file_kinds.h"
+#include "engine/frontend/onnx/reader.h"
+#include "engine/frontend/onnx/tasks.h"
+#include "engine/support/source_text.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <fstream>
+
+namespace hone {
+namespace {
+
+std::string unboundCause(const std::vector<UnboundDimensions::Open>& open) {
+    std::vector<std::string> parts;
+    for (const auto& [name, usedBy] : open)
+        parts.push_back(fmt::format("{} (in {})", inQuotes(name), usedBy));
+    return fmt::format("this model needs a value for {}", fmt::join(parts, ", "));
+}
+
+std::string unboundHint(const std::vector<UnboundDimensions::Open>& open) {
+    std::vector<std::string> parts;
+    for (const auto& [name, usedBy] : open)
+        parts.push_back(name + "=VALUE");
+    return fmt::format("after the model, add {}", fmt::join(parts, " "));
+}
+
+void addShapeNotices(const onnx::Graph& graph, const onnx::Inference& inference, Network& network) {
+    if (!inference.trusted.empty())
+        network.notices.push_back(
+            fmt::format("The shapes after {} cannot be derived, so they are taken from the file.",
+                        fmt::join(inference.trusted, ", ")));
+    if (inference.misfits.empty())
+        return;
+    const auto& [number, cause] = *inference.misfits.begin();
+    network.notices.push_back(
+        fmt::format("The node {} ({}) does not fit its inputs, so what follows it is skipped: {}.",
+                    inQuotes(graph.nodes[number].label()), graph.nodes[number].op, cause));
+}
+
+} // namespace
+
+std::string nameOf(NetworkLayout layout) {
+    return layout == NetworkLayout::ChannelsLast ? "channels-last" : "model";
+}
+
+NetworkLayout parseNetworkLayout(std::string_view name) {
+    for (const NetworkLayout layout : {NetworkLayout::ChannelsLast, NetworkLayout::Model}) {
+        if (name == nameOf(layout))
+            return layout;
+    }
+    throw Error("no layout is named " + inQuotes(name), "the layouts are channels-last and model");
+}
+
+Dimension parseDimension(std::string_view text) {
+    const std::size_t equals = text.rfind('=');
+    if (equals != 0 && equals != std::string_view::npos) {
+        Dimension dimension{std::string(text.substr(0, equals))};
+        const char* end = text.data() + text.size();
+        const auto [stop, fault] = std::from_chars(text.data() + equals + 1, end, dimension.value);
+        if (fault == std::errc{} && stop == end && dimension.value >= 0)
+            return dimension;
+    }
+    throw Error(fmt::format("expected DIM=VALUE with a whole number, but found {}", inQuotes(text)),
+                "bind a dimension as in batch=8 or input[2]=224");
+}
+
+UnboundDimensions::UnboundDimensions(const std::filesystem::path& model, std::vector<Open> open)
+    : Error(Place{.file = model.string()}, unboundCause(open), unboundHint(open)),
+      m_open(std::move(open)) {}
+
+Network importNetwork(const std::filesystem::path& model, const NetworkOptions& options) {
+    onnx::BoundInputs inputs;
+    try {
+        const onnx::Graph graph = onnx::readGraph(model);
+        inputs = onnx::bindInputs(graph.inputs, options.dimensions);
+        if (inputs.open.empty()) {
+            Network network{.name = onnx::displayName(model.stem().string()),
+                            .layout = options.layout,
+                            .dimensions = inputs.dimensions,
+                            .notices = inputs.notices};
+            const onnx::Inference inference = onnx::inferShapes(graph, inputs);
+            addShapeNotices(graph, inference, network);
+            onnx::collectTasks(graph, inference, network);
+            return network;
+        }
+    } catch (const Error& error) {
+        throw error.at({.file = model.string()});
+    }
+    throw UnboundDimensions(model, inputs.open);
+}
+
+bool looksLikeModel(const std::filesystem::path& path) {
+    const auto sameLetter = [](char given, char lower) {
+        return given == lower || given == lower - 'a' + 'A';
+    };
+    if (std::ranges::equal(path.extension().string(), std::string_view(".onnx"), sameLetter))
+        return true;
+    // What is read from a pipe is lost to its real reader.
+    std::error_code ignored;
+    std::array<char, 3> start{};
+    return std::filesystem::is_regular_file(path, ignored) &&
+           std::ifstream(path, std::ios::binary).read(start.data(), start.size()) &&
+           onnx::beginsAsModel({start.data(), start.size()});
+}
+
+} // namespace hone

@@ -1,0 +1,175 @@
+#include "engine/frontend/onnx/dimensions.h"
+
+#include "engine/support/source_text.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+namespace hone::onnx {
+namespace {
+
+/// One open axis of an input.
+struct OpenAxis {
+    const Declaration* input = nullptr;
+    int axis = 0;
+    std::string place;  ///< "x[2]".
+    std::string symbol; ///< As the file has it.
+    std::string name;   ///< Its symbol if that tells it from other axes, or else its place.
+};
+
+std::string placeName(const Declaration& input, int axis) {
+    return fmt::format("{}[{}]", displayName(input.name), axis);
+}
+
+bool mentions(std::string symbol, std::initializer_list<std::string_view> words) {
+    for (char& letter : symbol)
+        letter = letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
+    return std::ranges::any_of(
+        words, [&](std::string_view word) { return symbol.find(word) != std::string::npos; });
+}
+
+/// Exporters give these to sizes that have nothing to do with each other.
+bool isPlaceholder(const std::string& symbol) {
+    return symbol.empty() || symbol == "?" || symbol == "*" || symbol == "-1" || symbol == "None";
+}
+
+std::vector<OpenAxis> openAxesOf(const std::vector<Declaration>& inputs) {
+    std::vector<OpenAxis> open;
+    for (const Declaration& input : inputs) {
+        for (int axis = 0; input.extents && axis < countOf(*input.extents); ++axis) {
+            const auto& [size, symbol] = (*input.extents)[axis];
+            const std::string place = placeName(input, axis);
+            if (!size)
+                open.push_back(
+                    {&input, axis, place, symbol, isPlaceholder(symbol) ? place : symbol});
+        }
+    }
+    return open;
+}
+
+/// By its name, or by leading a tensor whose names do not say otherwise.
+bool isBatch(const OpenAxis& open) {
+    const std::vector<Declaration::Extent>& extents = *open.input->extents;
+    const auto rival = [&](const Declaration::Extent& other) {
+        return mentions(other.symbol, {"batch"}) || other.symbol == open.name;
+    };
+    if (mentions(open.symbol, {"seq", "len", "time", "token", "height", "width"}))
+        return false;
+    return mentions(open.symbol, {"batch"}) ||
+           (open.axis == 0 && extents.size() > 1 &&
+            std::none_of(extents.begin() + 1, extents.end(), rival));
+}
+
+std::string declarationText(const Declaration& input) {
+    std::vector<std::string> extents;
+    for (const auto& [size, symbol] : *input.extents)
+        extents.push_back(size ? std::to_string(*size) : symbol.empty() ? "?" : symbol);
+    return fmt::format("{}[{}]", displayName(input.name), fmt::join(extents, ", "));
+}
+
+/// An input of unknown rank has as many axes as the user names.
+void giveRank(Declaration& input, const std::map<std::string, Int>& given) {
+    constexpr int mostAxes = 20;
+    for (int axis = mostAxes - 1; !input.extents && axis >= 0; --axis) {
+        if (given.contains(placeName(input, axis)))
+            input.extents.emplace(axis + 1);
+    }
+}
+
+void requireOpen(const Dimension& given, const std::vector<Declaration>& inputs,
+                 const std::vector<OpenAxis>& open) {
+    std::vector<std::string> names;
+    for (const OpenAxis& axis : open) {
+        if (given.name == axis.place || given.name == axis.symbol)
+            return;
+        if (std::ranges::count(names, axis.name) == 0)
+            names.push_back(axis.name);
+    }
+    const std::string hint = names.empty()
+                                 ? "all its sizes are fixed"
+                                 : fmt::format("its open sizes are {}", fmt::join(names, ", "));
+    for (const Declaration& input : inputs) {
+        for (int axis = 0; input.extents && axis < countOf(*input.extents); ++axis) {
+            const std::optional<Int> size = (*input.extents)[axis].size;
+            if (placeName(input, axis) != given.name)
+                continue;
+            if (size == given.value)
+                return;
+            throw Error(fmt::format("this model fixes {} at {}", inQuotes(given.name), *size),
+                        hint);
+        }
+    }
+    throw Error("this model has no dimension named " + inQuotes(given.name), hint);
+}
+
+/// The value of each name that has one: by symbol, from one of its axes, or as the batch.
+std::map<std::string, Int> valuesByName(const std::vector<OpenAxis>& open,
+                                        const std::map<std::string, Int>& given,
+                                        std::vector<std::string>& notices) {
+    std::map<std::string, Int> values;
+    for (const auto key : {&OpenAxis::name, &OpenAxis::symbol, &OpenAxis::place}) {
+        for (const OpenAxis& axis : open) {
+            if (given.contains(axis.*key))
+                values.emplace(axis.name, given.at(axis.*key));
+        }
+    }
+    for (const OpenAxis& axis : open) {
+        if (isBatch(axis) && values.emplace(axis.name, 1).second)
+            notices.push_back(
+                fmt::format("The batch dimension {} is not bound, so it is taken to be 1.",
+                            inQuotes(axis.name)));
+    }
+    return values;
+}
+
+} // namespace
+
+BoundInputs bindInputs(std::vector<Declaration> inputs, const std::vector<Dimension>& given) {
+    std::map<std::string, Int> wanted;
+    for (const auto& [name, value] : given)
+        wanted[name] = value;
+    for (Declaration& input : inputs)
+        giveRank(input, wanted);
+    const std::vector<OpenAxis> open = openAxesOf(inputs);
+    for (const Dimension& dimension : given)
+        requireOpen(dimension, inputs, open);
+
+    BoundInputs bound;
+    bound.symbols = valuesByName(open, wanted, bound.notices);
+    std::set<std::string> seen;
+    for (const OpenAxis& axis : open) {
+        const bool isFirst = seen.insert(axis.name).second;
+        const auto value = bound.symbols.find(axis.name);
+        if (value == bound.symbols.end()) {
+            if (isFirst)
+                bound.open.push_back({axis.name, declarationText(*axis.input)});
+            continue;
+        }
+        if (isFirst)
+            bound.dimensions.push_back({axis.name, value->second});
+        if (wanted.emplace(axis.place, value->second).first->second != value->second)
+            bound.dimensions.push_back({axis.place, wanted.at(axis.place)});
+    }
+    if (!bound.open.empty())
+        return bound;
+    for (const Declaration& input : inputs) {
+        Tensor& tensor = bound.tensors[input.name] = {.type = input.type};
+        if (!input.extents) {
+            tensor.unknownBecause = "an input of the model has no shape";
+            bound.notices.push_back(fmt::format(
+                "The input {} has no shape; if it is a tensor, bind each axis, as in {}=1.",
+                inQuotes(displayName(input.name)), placeName(input, 0)));
+            continue;
+        }
+        tensor.shape.emplace();
+        for (const auto& [size, symbol] : *input.extents)
+            tensor.shape->push_back(size ? *size
+                                         : wanted.at(placeName(input, countOf(*tensor.shape))));
+        std::ignore = elementsOf(*tensor.shape);
+    }
+    return bound;
+}
+
+} // namespace hone::onnx

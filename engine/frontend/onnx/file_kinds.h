@@ -1,0 +1,15 @@
+#pragma once
+/// Telling a model from other files by its bytes.
+#include "db/error.h"
+
+#include <string_view>
+
+namespace hone::onnx {
+
+/// Whether a model can begin with `bytes`, of which three are enough.
+[[nodiscard]] bool beginsAsModel(std::string_view bytes);
+
+/// What is wrong with a file that did not give a whole model.
+[[nodiscard]] Error whyNoModel(std::string_view bytes);
+
+} // namespace hone::onnx

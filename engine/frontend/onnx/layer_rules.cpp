@@ -1,0 +1,193 @@
+/// The layers of networks: convolutions, products, normalisations, resampling and recurrence.
+#include "engine/frontend/onnx/geometry.h"
+#include "engine/frontend/onnx/rules.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+namespace hone::onnx {
+namespace {
+
+Results typedAs(ElementType type, Shape shape) {
+    return {{.type = type, .shape = std::move(shape)}};
+}
+
+Results poolResults(const Call& call) {
+    const Shape shape = poolingOf(call).result();
+    return {shapedAs(call, shape).front(), {.type = ElementType::I64, .shape = shape}};
+}
+
+Results layerNormResults(const Call& call) {
+    Shape shape = call.shape(0);
+    std::fill(shape.begin() + call.axis(-1), shape.end(), 1);
+    const Tensor statistic{.type = elementTypeOf(call.node.integer("stash_type", 1)),
+                           .shape = shape};
+    return {shapedAs(call, call.shape(0)).front(), statistic, statistic};
+}
+
+Results batchNormResults(const Call& call) {
+    Results results(5, {.type = call.tensor(3).type, .shape = call.shape(3)});
+    results.front() = shapedAs(call, call.shape(0)).front();
+    return results;
+}
+
+/// The factor of each of `axes`, under a policy that keeps the aspect ratio.
+float commonScale(const Call& call, const std::vector<Int>& axes, const std::vector<Int>& sizes) {
+    std::vector<float> scales;
+    for (std::size_t at = 0; at < axes.size(); ++at)
+        scales.push_back(static_cast<float>(sizes[at]) /
+                         static_cast<float>(call.shape(0)[axes[at]]));
+    return call.node.text("keep_aspect_ratio_policy") == "not_larger" ? std::ranges::min(scales)
+                                                                      : std::ranges::max(scales);
+}
+
+std::vector<double> resizeScales(const Call& call) {
+    if (call.node.has("scales"))
+        return call.node.attributes.at("scales").numbers;
+    if (call.node.has("height_scale"))
+        return {1, 1, call.node.number("height_scale", 1), call.node.number("width_scale", 1)};
+    if (call.node.text("coordinate_transformation_mode") == "tf_crop_and_resize")
+        throw UnknownShape("runtimes disagree on the shape after a Resize that crops and scales");
+    return call.values(call.node.opset < 11 || call.node.op == "Upsample" ? 1 : 2);
+}
+
+/// Scaled sizes are rounded in f32, as runtimes round them.
+Results resizeResults(const Call& call) {
+    Shape shape = call.shape(0, 1);
+    std::vector<Int> axes(shape.size());
+    std::iota(axes.begin(), axes.end(), 0);
+    axes = call.node.integers("axes", axes);
+    for (Int& axis : axes)
+        axis = axisIn(axis, shape.size());
+    const auto scaled = [&](std::size_t at, double scale) {
+        return static_cast<float>(shape[axes[at]]) * static_cast<float>(scale);
+    };
+    if (!call.has(3) || elementsOf(call.shape(3)) == 0) {
+        const std::vector<double> scales = resizeScales(call);
+        require(scales.size() == axes.size(), "it needs a scale for each axis");
+        for (std::size_t at = 0; at < axes.size(); ++at)
+            shape[axes[at]] = toInteger(scaled(at, scales[at]));
+        return shapedAs(call, shape);
+    }
+    const std::vector<Int> sizes = toIntegers(call.values(3));
+    require(sizes.size() == axes.size(), "it needs a size for each axis");
+    const bool stretches = call.node.text("keep_aspect_ratio_policy", "stretch") == "stretch";
+    for (std::size_t at = 0; at < axes.size(); ++at)
+        shape[axes[at]] = stretches
+                              ? sizes[at]
+                              : toInteger(std::round(scaled(at, commonScale(call, axes, sizes))));
+    return shapedAs(call, shape);
+}
+
+Results unpoolResults(const Call& call) {
+    if (call.has(2))
+        return shapedAs(call, toIntegers(call.values(2)));
+    return shapedAs(call, unpoolingOf(call).result());
+}
+
+Results gridSampleResults(const Call& call) {
+    const Shape& grid = call.shape(1, 3);
+    Shape shape{grid[0], call.shape(0, 3)[1]};
+    shape.insert(shape.end(), grid.begin() + 1, grid.end() - 1);
+    return shapedAs(call, shape);
+}
+
+Results recurrentResults(const Call& call) {
+    const Shape& input = call.shape(0, 3);
+    const Int directions = call.shape(2, 3)[0];
+    const Int hidden = call.shape(2)[2];
+    const bool batchFirst = call.node.integer("layout", 0) != 0;
+    const Shape all = batchFirst ? Shape{input[0], input[1], directions, hidden}
+                                 : Shape{input[0], directions, input[1], hidden};
+    const Shape last =
+        batchFirst ? Shape{input[0], directions, hidden} : Shape{directions, input[1], hidden};
+    return {shapedAs(call, all).front(), shapedAs(call, last).front(),
+            shapedAs(call, last).front()};
+}
+
+Results attentionResults(const Call& call) {
+    Shape shape = call.shape(0, 3);
+    const Int values = call.shape(2, 3).back();
+    if (shape.size() == 3) {
+        const Int heads = call.node.integer("kv_num_heads", 0);
+        require(heads > 0, "it does not give its numbers of heads");
+        shape.back() = elementsOf(Shape{values / heads, call.node.integer("q_num_heads", 0)});
+    } else {
+        shape.back() = values;
+    }
+    return shapedAs(call, shape);
+}
+
+void addQuantisedRules(Rules& rules) {
+    rules["QuantizeLinear"] = [](const Call& call) {
+        const ElementType named = elementTypeOf(call.node.integer("output_dtype", 0));
+        const ElementType plain = named == ElementType::Unknown ? ElementType::U8 : named;
+        return typedAs(call.has(2) ? call.tensor(2).type : plain, call.shape(0));
+    };
+    rules["DequantizeLinear"] = [](const Call& call) -> Results {
+        const ElementType named = elementTypeOf(call.node.integer("output_dtype", 0));
+        return {{.type = named == ElementType::Unknown ? call.tensor(1).type : named,
+                 .shape = call.tensor(0).shape,
+                 .dequantised = true,
+                 .unknownBecause = call.tensor(0).unknownBecause}};
+    };
+    rules["DynamicQuantizeLinear"] = [](const Call& call) -> Results {
+        return {{.type = ElementType::U8, .shape = call.shape(0)},
+                {.type = ElementType::F32, .shape = Shape{}},
+                {.type = ElementType::U8, .shape = Shape{}}};
+    };
+    rules["QLinearConv"] = [](const Call& call) {
+        return typedAs(call.tensor(7).type, convolutionOf(call, 3).result());
+    };
+    rules["QLinearMatMul"] = [](const Call& call) {
+        return typedAs(call.tensor(7).type, matMulOf(call, 3).result());
+    };
+    rules["ConvInteger"] = [](const Call& call) {
+        return typedAs(ElementType::I32, convolutionOf(call).result());
+    };
+    rules["MatMulInteger"] = [](const Call& call) {
+        return typedAs(ElementType::I32, matMulOf(call).result());
+    };
+}
+
+} // namespace
+
+void addLayerRules(Rules& rules) {
+    addQuantisedRules(rules);
+    rules["Conv"] = [](const Call& call) { return shapedAs(call, convolutionOf(call).result()); };
+    rules["ConvTranspose"] = [](const Call& call) {
+        return shapedAs(call, transposedConvolutionOf(call).result());
+    };
+    rules["MatMul"] = [](const Call& call) { return shapedAs(call, matMulOf(call).result()); };
+    rules["Gemm"] = [](const Call& call) { return shapedAs(call, gemmOf(call).result()); };
+    rules["Einsum"] = [](const Call& call) { return shapedAs(call, einsumOf(call).result()); };
+    addRule(rules, "MaxPool AveragePool LpPool GlobalMaxPool GlobalAveragePool GlobalLpPool",
+            poolResults);
+    rules["MaxUnpool"] = unpoolResults;
+    rules["LayerNormalization"] = layerNormResults;
+    rules["BatchNormalization"] = batchNormResults;
+    rules["Dropout"] = [](const Call& call) -> Results {
+        return {shapedAs(call, call.shape(0)).front(),
+                {.type = ElementType::Bool, .shape = call.shape(0)}};
+    };
+    addRule(
+        rules,
+        "Softmax LogSoftmax Hardmax LRN LpNormalization MeanVarianceNormalization "
+        "InstanceNormalization GroupNormalization RMSNormalization RotaryEmbedding "
+        "SimplifiedLayerNormalization com.microsoft.SkipLayerNormalization "
+        "com.microsoft.SkipSimplifiedLayerNormalization com.microsoft.Gelu com.microsoft.BiasGelu "
+        "com.microsoft.FastGelu com.microsoft.QuickGelu com.microsoft.RotaryEmbedding",
+        [](const Call& call) { return shapedAs(call, call.shape(0)); });
+    addRule(rules, "Resize Upsample", resizeResults);
+    rules["GridSample"] = gridSampleResults;
+    rules["RoiAlign"] = [](const Call& call) {
+        return shapedAs(call, {call.shape(1, 2)[0], call.shape(0, 4)[1],
+                               call.node.integer("output_height", 1),
+                               call.node.integer("output_width", 1)});
+    };
+    addRule(rules, "LSTM GRU RNN", recurrentResults);
+    rules["Attention"] = attentionResults;
+}
+
+} // namespace hone::onnx

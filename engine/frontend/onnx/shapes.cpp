@@ -1,0 +1,141 @@
+#include "engine/frontend/onnx/shapes.h"
+
+#include "engine/frontend/onnx/rules.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace hone::onnx {
+namespace {
+
+const Rules& allRules() {
+    static const Rules rules = [] {
+        Rules made;
+        addArithmeticRules(made);
+        addMovementRules(made);
+        addLayerRules(made);
+        return made;
+    }();
+    return rules;
+}
+
+bool givesConstants(const Call& call) {
+    const std::string& op = call.node.op;
+    if (op.starts_with("Random") || op == "Bernoulli" || op == "Multinomial")
+        return false;
+    const std::vector<std::string> reads = call.node.reads();
+    // An unknown operator that reads nothing may draw numbers too.
+    return (!reads.empty() || isKnownOperator(op)) &&
+           std::ranges::all_of(reads,
+                               [&](const std::string& name) { return call.scope[name].constant; });
+}
+
+class ShapeWalk {
+public:
+    ShapeWalk(const Graph& graph, const std::map<std::string, Int>& symbols, Scope scope)
+        : m_graph(graph), m_symbols(symbols), m_inference{.scope = std::move(scope)} {
+        m_inference.scope.tensors.insert(graph.initializers.begin(), graph.initializers.end());
+    }
+
+    Inference run() && {
+        for (int number = 0; number < countOf(m_graph.nodes); ++number)
+            visit(number);
+        return std::move(m_inference);
+    }
+
+private:
+    void visit(int number) {
+        const Node& node = m_graph.nodes[number];
+        const Call call{node, m_inference.scope};
+        Results results;
+        std::string unknownBecause = fmt::format("Hone has no shape rule for {}", node.op);
+        try {
+            if (node.op == "If")
+                results = resultsOfIf(call);
+            else if (isKnownOperator(node.op))
+                results = allRules().at(node.op)(call);
+            for (const Tensor& result : results)
+                std::ignore = elementsOf(result.shape.value_or(Shape{}));
+        } catch (const UnknownShape& unknown) {
+            unknownBecause = unknown.cause();
+        } catch (const Error& misfit) {
+            results.clear();
+            m_inference.misfits[number] = misfit.cause();
+            unknownBecause = afterMisfit;
+        }
+        results.resize(node.outputs.size(), {.unknownBecause = unknownBecause});
+        const bool constant = givesConstants(call);
+        for (std::size_t at = 0; at < results.size(); ++at) {
+            Tensor& result = results[at];
+            result.constant = result.constant || constant || result.values;
+            // After a misfit, the declared shapes are those of other sizes.
+            if (!result.shape && m_inference.misfits.empty())
+                trustDeclaration(node, node.outputs[at], result);
+            m_inference.scope.tensors[node.outputs[at]] = std::move(result);
+        }
+    }
+
+    void trustDeclaration(const Node& node, const std::string& name, Tensor& result) {
+        const auto declared = m_graph.declared.find(name);
+        if (declared == m_graph.declared.end())
+            return;
+        result.type = declared->second.type;
+        if (!declared->second.extents)
+            return;
+        Shape shape;
+        for (const auto& [size, symbol] : *declared->second.extents) {
+            if (!size && !m_symbols.contains(symbol))
+                return;
+            shape.push_back(size ? *size : m_symbols.at(symbol));
+        }
+        std::ignore = elementsOf(shape);
+        result.shape = std::move(shape);
+        if (std::ranges::count(m_inference.trusted, node.op) == 0)
+            m_inference.trusted.push_back(node.op);
+    }
+
+    [[nodiscard]] Results resultsOfBranch(const Call& call, const std::string& name) const {
+        require(call.node.has(name) && !call.node.attributes.at(name).graphs.empty(),
+                "a branch is missing");
+        const Graph& branch = call.node.attributes.at(name).graphs.front();
+        const Inference inner = ShapeWalk(branch, m_symbols, {.outer = &call.scope}).run();
+        Results results;
+        for (const std::string& output : branch.outputs)
+            results.push_back(inner.scope[output]);
+        return results;
+    }
+
+    /// Those of the branch that is taken, or what both branches agree on.
+    [[nodiscard]] Results resultsOfIf(const Call& call) const {
+        if (call.tensor(0).values)
+            return resultsOfBranch(call, call.scalar(0) != 0 ? "then_branch" : "else_branch");
+        Results results = resultsOfBranch(call, "then_branch");
+        const Results others = resultsOfBranch(call, "else_branch");
+        require(results.size() == others.size(), "its branches differ in their number of results");
+        for (std::size_t at = 0; at < results.size(); ++at) {
+            const bool agree = results[at].shape == others[at].shape;
+            results[at] = {.type = results[at].type,
+                           .shape = agree ? results[at].shape : std::nullopt,
+                           .unknownBecause = "the shape after If depends on the branch taken"};
+        }
+        return results;
+    }
+
+    static constexpr const char* afterMisfit = "an earlier node does not fit its inputs";
+    const Graph& m_graph;
+    const std::map<std::string, Int>& m_symbols;
+    Inference m_inference;
+};
+
+} // namespace
+
+Inference inferShapes(const Graph& graph, const BoundInputs& inputs) {
+    return ShapeWalk(graph, inputs.symbols, {.tensors = inputs.tensors}).run();
+}
+
+bool isKnownOperator(const std::string& op) {
+    return allRules().contains(op);
+}
+
+} // namespace hone::onnx

@@ -1,0 +1,21 @@
+#pragma once
+#include "engine/frontend/onnx/call.h"
+#include "engine/frontend/onnx/dimensions.h"
+
+namespace hone::onnx {
+
+struct Inference {
+    Scope scope;
+    /// What is wrong with each node that does not fit its inputs, by its position.
+    std::map<int, std::string> misfits;
+    /// The operators whose results have the shapes that the file declares, for want of a rule.
+    std::vector<std::string> trusted;
+};
+
+/// Derives the type and shape of each tensor of `graph`, and the values of small constant ones.
+[[nodiscard]] Inference inferShapes(const Graph& graph, const BoundInputs& inputs);
+
+/// Whether Hone has a shape rule for `op`.
+[[nodiscard]] bool isKnownOperator(const std::string& op);
+
+} // namespace hone::onnx
