@@ -84,7 +84,7 @@ std::string commandForSameTask(const std::string& command, const Arguments& argu
         for (const std::string& word : arguments.texts(name))
             line += " " + shellWord(word);
     }
-    for (const char* name : {"--db", "--threads", "--tolerance"}) {
+    for (const char* name : {"--layout", "--db", "--threads", "--tolerance"}) {
         if (const std::optional<std::string> value = arguments.text(name))
             line += fmt::format(" {} {}", name, shellWord(*value));
     }

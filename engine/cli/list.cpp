@@ -1,4 +1,5 @@
 #include "engine/cli/common_options.h"
+#include "engine/cli/network_report.h"
 #include "engine/cli/report.h"
 #include "engine/ir/structure.h"
 #include "engine/support/units.h"
@@ -36,7 +37,9 @@ Report listTasks(Database& database) {
                         gigaflopsText(task.workload.flops, task.bestSeconds)});
         json["workloads"].push_back(taskJson(task));
     }
-    return reportOf(rows.size() > 1 ? table(rows)
+    const Report networks = storedNetworksReport(database);
+    json["networks"] = *networks.json;
+    return reportOf(rows.size() > 1 ? table(rows) + networks.text
                                     : "Nothing is tuned yet. Try 'hone tune matmul'.\n",
                     std::move(json));
 }

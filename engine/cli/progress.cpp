@@ -1,6 +1,7 @@
 #include "engine/cli/progress.h"
 
 #include "engine/ir/structure.h"
+#include "engine/search/stored_network.h"
 #include "engine/support/units.h"
 
 #include <fmt/format.h>
@@ -28,17 +29,24 @@ std::string decisionsOf(const TuningRecord& trial) {
 
 } // namespace
 
-Progress::Progress(const Arguments& arguments, bool severalTasks)
+Progress::Progress(const Arguments& arguments, const TuneJob& job)
     : m_quiet(arguments.has("--quiet")), m_verbose(arguments.has("--verbose")),
-      m_terminal(!m_quiet && errorIsTerminal()), m_severalTasks(severalTasks) {}
+      m_terminal(!m_quiet && errorIsTerminal()), m_taskCount(countOf(job.tasks)) {
+    if (const std::optional<StoredNetwork> stored = networkOf(job.tasks))
+        m_network = fmt::format("{} ({})", stored->network.name, variantOf(stored->network));
+}
 
 TuneJob Progress::watching(TuneJob job) {
-    job.searchCallbacks.push_back({"progress", [this](const SearchTask& task, const Interruption&) {
-                                       m_tasks[task.run.id] = {describe(task.workload),
-                                                               describe(task.target),
-                                                               flopCount(task.workload.program)};
-                                       return std::vector<TuningRecord>{};
-                                   }});
+    const auto note = [this](const SearchTask& task, const Interruption&) {
+        Task& noted = m_tasks[task.run.id];
+        noted = {m_network.empty() ? describe(task.workload) : task.workload.name,
+                 describe(task.target), flopCount(task.workload.program),
+                 runOptionsOf(task.run).weight};
+        for (const TuningRecord& best : task.database.topK(task.run.workload, task.run.target, 1))
+            noted.bestSeconds = reportedSeconds(best);
+        return std::vector<TuningRecord>{};
+    };
+    job.searchCallbacks.push_back({"progress", note});
     return job;
 }
 
@@ -60,6 +68,11 @@ RunEvents Progress::events() {
 
 void Progress::onStart(const RunStart& start) const {
     const Task& task = m_tasks.at(start.run);
+    if (!m_network.empty() && !m_verbose) {
+        if (m_tasks.size() == 1)
+            printLine(fmt::format("{} on {}; tasks: {}", m_network, task.target, m_taskCount));
+        return;
+    }
     printLine(fmt::format(
         "{} on {}{}", task.workload, task.target,
         start.preloaded == 0 ? "" : fmt::format("; earlier trials: {}", start.preloaded)));
@@ -81,22 +94,23 @@ void Progress::drawProgress() const {
             std::max(done, static_cast<double>(m_progress.trials) / static_cast<double>(*budget));
     const auto filled = static_cast<std::size_t>(std::min(done, 1.0) * barWidth);
     drawBar(fmt::format("[{:.<{}}] {:.0f} s, trials: {}{}", std::string(filled, '#'), barWidth,
-                        m_progress.seconds, m_progress.trials, m_best));
+                        m_progress.seconds, m_progress.trials, totalText() + m_best));
 }
 
 void Progress::onNewBest(const TuningRecord& trial) {
+    m_tasks.at(trial.run).bestSeconds = trial.seconds;
     m_best = fmt::format(", best {}{}", speedOf(trial),
-                         m_severalTasks ? " for " + m_tasks.at(trial.run).workload : "");
+                         m_taskCount > 1 ? " for " + m_tasks.at(trial.run).workload : "");
     if (m_verbose || !m_terminal) {
-        printLine(fmt::format("{:6.1f} s  new best, {}: {}", trial.elapsedSeconds,
-                              nameOfTrial(trial), speedOf(trial)));
+        printLine(fmt::format("{:6.1f} s  new best, {}: {}{}", trial.elapsedSeconds,
+                              nameOfTrial(trial), speedOf(trial), totalText()));
     }
     drawProgress();
 }
 
 std::string Progress::nameOfTrial(const TuningRecord& trial) const {
     return fmt::format("trial {}{}", trial.id,
-                       m_severalTasks ? " of " + m_tasks.at(trial.run).workload : "");
+                       m_taskCount > 1 ? " of " + m_tasks.at(trial.run).workload : "");
 }
 
 std::string Progress::speedOf(const TuningRecord& trial) const {
@@ -104,6 +118,19 @@ std::string Progress::speedOf(const TuningRecord& trial) const {
         return fmt::format("{} ({})", nameOf(trial.status), trial.message);
     return fmt::format("{}, {} GFLOP/s", formatSeconds(*trial.seconds),
                        formatFigure(gigaflops(m_tasks.at(trial.run).flops, *trial.seconds)));
+}
+
+std::string Progress::totalText() const {
+    if (m_taskCount == 1)
+        return {};
+    int timed = 0;
+    double total = 0;
+    for (const auto& [run, task] : m_tasks) {
+        timed += task.bestSeconds ? 1 : 0;
+        total += task.weight * task.bestSeconds.value_or(0);
+    }
+    return timed == m_taskCount ? ", estimated total " + formatSeconds(total)
+                                : fmt::format(", {} of {} tasks timed", timed, m_taskCount);
 }
 
 void Progress::printLine(const std::string& line) const {

@@ -8,7 +8,7 @@ namespace hone::cli {
 /// otherwise. Warnings are told even with `--quiet`.
 class Progress {
 public:
-    Progress(const Arguments& arguments, bool severalTasks);
+    Progress(const Arguments& arguments, const TuneJob& job);
     Progress(const Progress&) = delete;
     Progress& operator=(const Progress&) = delete;
     ~Progress() { drawBar({}); }
@@ -23,6 +23,8 @@ private:
         std::string workload;
         std::string target;
         double flops = 0;
+        double weight = 1;
+        std::optional<double> bestSeconds;
     };
 
     void onStart(const RunStart& start) const;
@@ -30,6 +32,8 @@ private:
     void onNewBest(const TuningRecord& trial);
     [[nodiscard]] std::string nameOfTrial(const TuningRecord& trial) const;
     [[nodiscard]] std::string speedOf(const TuningRecord& trial) const;
+    /// Of several tasks.
+    [[nodiscard]] std::string totalText() const;
     void printLine(const std::string& line) const;
     void drawProgress() const;
     void drawBar(const std::string& text) const;
@@ -37,7 +41,8 @@ private:
     bool m_quiet;
     bool m_verbose;
     bool m_terminal;
-    bool m_severalTasks;
+    int m_taskCount;
+    std::string m_network;            ///< Empty unless the tasks are those of one.
     std::map<RecordId, Task> m_tasks; ///< By run.
     RunProgress m_progress;
     std::string m_best;

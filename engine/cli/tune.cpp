@@ -1,5 +1,6 @@
 #include "engine/cli/common_options.h"
 #include "engine/cli/interrupt.h"
+#include "engine/cli/network_report.h"
 #include "engine/cli/progress.h"
 #include "engine/cli/report.h"
 #include "engine/cli/tune_options.h"
@@ -16,7 +17,7 @@ namespace {
 
 JobOutcome tuneWithProgress(const Arguments& arguments, const TuneJob& job) {
     const InterruptWatch interrupt;
-    Progress progress(arguments, job.tasks.size() > 1);
+    Progress progress(arguments, job);
     return Session(databasePath(arguments))
         .tune(progress.watching(job), progress.events(), interrupt.token());
 }
@@ -113,13 +114,36 @@ std::string bestText(const Arguments& arguments, const TaskOutcome& task, const 
                        trialText(*database, best), next);
 }
 
+std::string resultText(const Arguments& arguments, const JobOutcome& outcome, const TuneJob& job) {
+    const std::optional<StoredNetwork> network = networkOf(job.tasks);
+    if (!network) {
+        return job.tasks.size() > 1 ? tasksText(outcome)
+                                    : bestText(arguments, outcome.tasks.front(), job.target);
+    }
+    std::string text = tunedNetworkText(*network, outcome);
+    if (outcome.totalSeconds() && !arguments.has("--resume")) {
+        text += fmt::format("\nTo ship it:\n  {} --out network --name network\n",
+                            commandForSameTask("export", arguments));
+    }
+    return text;
+}
+
+Json tuningJson(const JobOutcome& outcome, const TuneJob& job) {
+    const std::optional<StoredNetwork> stored = networkOf(job.tasks);
+    if (!stored && job.tasks.size() == 1)
+        return outcomeJson(outcome.tasks.front(), job.target);
+    Json json = totalsJson(outcome, job);
+    if (stored)
+        addNetworkKeys(json, stored->network);
+    return json;
+}
+
 std::string tuningText(const Arguments& arguments, const JobOutcome& outcome, const TuneJob& job) {
     const Int trials = totalOf(outcome, &RunOutcome::trials);
     std::string text = fmt::format(
         "{} {} in {}, {} failed: {}. The best:\n\n{}", trials, trials == 1 ? "trial" : "trials",
         formatSeconds(outcome.wallSeconds), totalOf(outcome, &RunOutcome::failed), outcome.reason,
-        job.tasks.size() > 1 ? tasksText(outcome)
-                             : bestText(arguments, outcome.tasks.front(), job.target));
+        resultText(arguments, outcome, job));
     if (outcome.state == RunState::Stopped) {
         Arguments same;
         if (arguments.has("--db"))
@@ -133,9 +157,7 @@ std::string tuningText(const Arguments& arguments, const JobOutcome& outcome, co
 Report tune(const Arguments& arguments) {
     const TuneJob job = chosenJob(arguments);
     const JobOutcome outcome = tuneWithProgress(arguments, job);
-    Report report =
-        reportOf({}, job.tasks.size() > 1 ? totalsJson(outcome, job)
-                                          : outcomeJson(outcome.tasks.front(), job.target));
+    Report report = reportOf({}, tuningJson(outcome, job));
     const bool anyResult = std::ranges::any_of(
         outcome.tasks, [](const TaskOutcome& task) { return task.run.result.has_value(); });
     if (anyResult)

@@ -1,6 +1,8 @@
 #include "engine/cli/tune_options.h"
 
 #include "engine/cli/common_options.h"
+#include "engine/cli/network_options.h"
+#include "engine/cli/network_report.h"
 #include "engine/search/task_scheduler.h"
 #include "engine/target/target_json.h"
 
@@ -130,8 +132,9 @@ RecordId runToResume(const Arguments& arguments, Database& database) {
 }
 
 TuneJob jobToResume(const Arguments& arguments, const TuneOptions& given) {
-    for (const char* name : {"WORKLOAD", "--early-stop", "--batch", "--policy", "--seed", "--fix",
-                             "--tolerance", "--scheduler", "--weights", "--cold", "--threads"}) {
+    for (const char* name :
+         {"WORKLOAD", "--early-stop", "--batch", "--policy", "--seed", "--fix", "--tolerance",
+          "--scheduler", "--weights", "--layout", "--cold", "--threads"}) {
         if (arguments.has(name))
             throw UsageError(fmt::format("--resume takes no {}: the run keeps its own", name));
     }
@@ -151,6 +154,12 @@ TuneJob jobToResume(const Arguments& arguments, const TuneOptions& given) {
                     "give it more with --time or --trials");
     }
     return job;
+}
+
+TuneJob jobOfModel(const Arguments& arguments, const TuneJob& given) {
+    if (arguments.has("--weights"))
+        throw UsageError("a model takes no --weights: each task weighs as often as it occurs");
+    return networkJob(chosenNetwork(arguments), given.target, given.options);
 }
 
 void addCallbacks(const Arguments& arguments, TuneJob& job) {
@@ -189,6 +198,7 @@ std::vector<Option> tuneOptions() {
              fmt::format("How tasks share the budget (default: {})", defaultScheduler),
              Arity::Optional, schedulerNames()},
             {"--weights", "W,W,...", "How often each task, or each WORKLOAD, runs (default: 1)"},
+            layoutOption(),
             {"--preload", "FILE", "Start from the trials of a Hone log; may be repeated",
              Arity::Repeated},
             {"--log", "FILE", "Append each trial to a Hone log"},
@@ -197,8 +207,11 @@ std::vector<Option> tuneOptions() {
              Arity::ValueOptional},
         },
         Arity::Optional);
+    std::ranges::find(options, "WORKLOAD", &Option::name)->help =
+        "A built-in workload's name, a .hone file, or an ONNX model";
     std::ranges::find(options, "OVERRIDES", &Option::name)->help =
-        "NAME=VALUE or NAME=V1,V2,... for the workload before it, and further workloads";
+        "NAME=VALUE or NAME=V1,V2,... for the workload before it, and further workloads; or a "
+        "model's DIM=VALUE";
     return options;
 }
 
@@ -207,6 +220,8 @@ TuneJob chosenJob(const Arguments& arguments) {
     job.target = chosenTarget(arguments);
     if (arguments.has("--resume"))
         job = jobToResume(arguments, job.options);
+    else if (namesModel(arguments))
+        job = jobOfModel(arguments, job);
     else
         job.tasks = chosenTasks(arguments);
     addCallbacks(arguments, job);

@@ -11,7 +11,7 @@ namespace hone {
 struct ExportRequest {
     Workload workload; ///< Its tensor names are the ones in the header.
     Target target;
-    Trace trace;                     ///< Of `workload`, or of a workload with the same structure.
+    Trace trace{Program{}};          ///< Of `workload`, or of a workload with the same structure.
     double seconds = 0;              ///< The reported time of one call.
     std::optional<double> tolerance; ///< Of the check program; else each type's default.
     std::string name;                ///< The prefix of files and functions.

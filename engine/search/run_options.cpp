@@ -126,6 +126,8 @@ RunOptions runOptionsOf(const RunRecord& run) {
     readOption(json, "scheduler", options.tune.scheduler);
     readOption(json, "weight", options.weight);
     readOption(json, "group", options.group);
+    if (json.contains("network"))
+        options.network = json["network"].dump();
     readOption(json, "knob", options.knob);
     return options;
 }
@@ -150,6 +152,8 @@ std::string toJson(const RunOptions& options) {
         json["fix"] = options.tune.pins;
     if (!options.group.empty())
         json["group"] = options.group;
+    if (!options.network.empty())
+        json["network"] = nlohmann::json::parse(options.network);
     if (!options.knob.empty())
         json["knob"] = options.knob;
     if (options.spelling) {

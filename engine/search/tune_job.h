@@ -7,8 +7,9 @@ namespace hone {
 
 struct WeightedWorkload {
     Workload workload;
-    double weight = 1; ///< How often it runs, as against the others.
-    Pins pins;         ///< Its own, which go before those of the options.
+    double weight = 1;   ///< How often it runs, as against the others.
+    Pins pins;           ///< Its own, which go before those of the options.
+    std::string network; ///< As `RunOptions::network`.
 };
 
 /// One search: some workloads under one budget. Each is a task with a stored run of its own;

@@ -53,8 +53,9 @@ void TuningTask::open(Database& database, const Roof& roof, const std::string& g
         database.reopenRun(run.id);
         start = {run.id, run.workload, run.target, roof};
     } else {
-        start = beginStoredRun(database, weighted().workload, job.target, roof,
-                               {.tune = job.options, .group = group});
+        start =
+            beginStoredRun(database, weighted().workload, job.target, roof,
+                           {.tune = job.options, .group = group, .network = weighted().network});
     }
     start.budgetSeconds = m_shared.budget.seconds();
     const auto keepTrial = [&job](Database& store, TuningRecord& record) {

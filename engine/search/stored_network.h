@@ -1,0 +1,76 @@
+#pragma once
+/// A network is stored in the options of its tasks' runs, a part in each. So it needs no model file
+/// afterwards, and goes wherever those runs are copied.
+#include "engine/frontend/network.h"
+#include "engine/search/tune_job.h"
+
+namespace hone {
+
+/// Throws Error if the network has no task.
+void requireTasks(const Network& network);
+
+/// Weighs each task by its count. Throws Error as `requireTasks` does.
+[[nodiscard]] TuneJob networkJob(const Network& network, const Target& target,
+                                 const TuneOptions& options);
+
+/// A network, less the tasks whose runs were deleted or never imported.
+struct StoredNetwork {
+    Network network;
+    int missingTasks = 0;
+};
+
+/// What `networkJob` or `resumedJob` made these tasks from; none if that was no network.
+[[nodiscard]] std::optional<StoredNetwork> networkOf(const std::vector<WeightedWorkload>& tasks);
+
+/// One search over a network's tasks.
+struct NetworkSearch {
+    struct Task {
+        std::string name;
+        int count = 1;
+        RunSummary run;
+        /// Of any run of its workload and target, this one's latest trials included.
+        std::optional<double> bestSeconds;
+        std::optional<double> earlierSeconds; ///< Of the runs before this one.
+    };
+    std::string key; ///< Equal for searches of one model with the same layout and dimensions.
+    std::string name;
+    std::string variant; ///< As `variantOf` gives it.
+    RecordId target = 0;
+    std::vector<Task> tasks; ///< Those that still have a run, at least one, in the model's order.
+    int missingTasks = 0;
+
+    /// The first, which stands for the search and has its name, note and star.
+    [[nodiscard]] const RunRecord& lead() const { return tasks.front().run.run; }
+    [[nodiscard]] bool holds(RecordId run) const;
+    /// Running if any task is.
+    [[nodiscard]] RunState state() const;
+    [[nodiscard]] Int trials() const;
+    /// The sum of count times best time; none unless every task has a time.
+    [[nodiscard]] std::optional<double> estimatedSeconds() const;
+};
+
+/// Oldest first, from a database's `runs()` and `tasks()`.
+[[nodiscard]] std::vector<NetworkSearch> networkSearches(const std::vector<RunSummary>& runs,
+                                                         const std::vector<TaskSummary>& tasks);
+
+/// With the tasks of `search`, in their order. Throws Error if one cannot be read.
+[[nodiscard]] StoredNetwork loadNetwork(Database& database, const NetworkSearch& search);
+
+/// For people: "channels-last, batch=1".
+[[nodiscard]] std::string variantOf(const Network& network);
+
+/// The skipped nodes of one operator type and reason.
+struct SkippedGroup {
+    std::string op;
+    std::string reason;
+    bool free = false;
+    std::vector<std::string> nodes;
+};
+
+/// Those that cost time first.
+[[nodiscard]] std::vector<SkippedGroup> skippedGroups(const Network& network);
+
+/// For people: what a total of the tasks' times leaves out.
+[[nodiscard]] std::string estimateCaveat(const Network& network);
+
+} // namespace hone
