@@ -48,8 +48,9 @@ void enableTrialCommands(const Commands& commands, const Workbench& workbench) {
     const bool valid = trial && reportedSeconds(trial->record);
     commands.selectBest->setEnabled(workbench.trials().bestRow() >= 0);
     const RunDetails* shown = workbench.run();
-    commands.exportKernel->setEnabled(
-        shown && (shown->bestEver || (valid && trial->workload.id == shown->workload.id)));
+    commands.exportKernel->setEnabled(shown &&
+                                      (shown->bestEver || workbench.network() ||
+                                       (valid && trial->workload.id == shown->workload.id)));
     commands.pin->setEnabled(valid && trial->record.id != workbench.baselineId());
     commands.clearBaseline->setEnabled(workbench.baselineId() != 0);
     commands.fork->setEnabled(trial && trial->replayed);
@@ -80,6 +81,8 @@ Commands::Commands(QMainWindow& window) {
     newRun = add("newRun", "&New run…", "Choose what to tune", "Ctrl+N", Glyph::Add);
     openWorkload =
         add("openWorkload", "&Open workload…", "Tune a .hone file", "Ctrl+O", Glyph::Open);
+    openModel =
+        add("openModel", "Open mode&l…", "Tune an ONNX network", "Ctrl+Shift+M", Glyph::Open);
     recentMenu = menu->addMenu("Open &recent");
     menu->addSeparator();
     openDatabase = add("openDatabase", "Open &database…", "Browse and add to other runs",

@@ -14,6 +14,7 @@ struct Commands {
 
     QAction* newRun = nullptr;
     QAction* openWorkload = nullptr;
+    QAction* openModel = nullptr;
     QAction* openDatabase = nullptr;
     QAction* newDatabase = nullptr;
     QAction* mergeDatabase = nullptr;

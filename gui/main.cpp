@@ -30,9 +30,10 @@ Request readArguments(int argc, char** argv) {
         {{{"h", "help"}, "Show this help."},
          {"version", "Show the version."},
          {"db", "Keep runs in this database.", "FILE"},
-         {"tune", "Start tuning a built-in or a .hone file; NAME=VALUE sizes may follow.",
+         {"tune", "Start tuning a built-in, a .hone file or a model; NAME=VALUE sizes may follow.",
           "WORKLOAD"}});
-    parser.addPositionalArgument("FILE", "A database or a .hone workload to open.", "[FILE]");
+    parser.addPositionalArgument("FILE", "A database, a .hone workload or an ONNX model to open.",
+                                 "[FILE]");
     if (!parser.parse(QCoreApplication::arguments()))
         throw Error(parser.errorText().toStdString());
     if (parser.isSet("help"))

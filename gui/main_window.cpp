@@ -9,6 +9,7 @@
 #include "gui/panes/banner.h"
 #include "gui/panes/export_dialog.h"
 #include "gui/panes/launch_dialog.h"
+#include "gui/panes/model_editor.h"
 #include "gui/panes/status_bar.h"
 #include "gui/panes/tool_bar.h"
 #include "gui/panes/welcome_page.h"
@@ -87,7 +88,7 @@ MainWindow::~MainWindow() {
 }
 
 void MainWindow::createPanes() {
-    m_launch = new LaunchDialog(m_workbench, m_commands.openWorkload, this);
+    m_launch = new LaunchDialog(m_workbench, m_commands.openWorkload, m_commands.openModel, this);
     m_banner = new Banner;
     m_banner->setObjectName("banner");
     m_welcome = new WelcomePage(m_commands);
@@ -147,6 +148,8 @@ void MainWindow::connectFileCommands() {
         });
     };
     onFile(m_commands.openWorkload, "Workloads (*.hone)", QFileDialog::AcceptOpen,
+           &MainWindow::openFile);
+    onFile(m_commands.openModel, "ONNX models (*.onnx);;All files (*)", QFileDialog::AcceptOpen,
            &MainWindow::openFile);
     onFile(m_commands.openDatabase, databaseFiles, QFileDialog::AcceptOpen, &MainWindow::openFile);
     onFile(m_commands.newDatabase, "Databases (*.db)", QFileDialog::AcceptSave,
@@ -215,6 +218,10 @@ void MainWindow::openFile(const QString& path) {
         remember(file.absoluteFilePath());
         m_launch->editor().choose(file.absoluteFilePath());
         m_launch->open();
+    } else if (looksLikeModel(path.toStdString())) {
+        remember(file.absoluteFilePath());
+        m_launch->modelEditor().choose(file.absoluteFilePath());
+        m_launch->open();
     } else if (canLeaveDatabase()) {
         // So that the way back is at hand.
         if (!m_workbench.runs().empty())
@@ -224,6 +231,13 @@ void MainWindow::openFile(const QString& path) {
 }
 
 void MainWindow::tune(const QString& workload, const std::vector<Parameter>& overrides) {
+    if (looksLikeModel(workload.toStdString())) {
+        ModelEditor& editor = m_launch->modelEditor();
+        connect(&editor, &ModelEditor::settled, m_launch, &LaunchDialog::accept,
+                Qt::SingleShotConnection);
+        editor.choose(QFileInfo(workload).absoluteFilePath(), overrides);
+        return;
+    }
     m_launch->editor().choose(workload, overrides);
     m_launch->accept();
 }

@@ -24,7 +24,7 @@ public:
     explicit MainWindow(const std::filesystem::path& database, const WorkerOptions& workers = {});
     ~MainWindow() override;
 
-    /// A `.hone` workload, or else a database.
+    /// A `.hone` workload or an ONNX model, or else a database.
     void openFile(const QString& path);
     /// Fills in the launch form and starts; or shows the form, if it then has a fault.
     void tune(const QString& workload, const std::vector<Parameter>& overrides = {});

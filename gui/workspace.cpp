@@ -1,5 +1,6 @@
 #include "gui/workspace.h"
 
+#include "engine/search/stored_network.h"
 #include "gui/commands.h"
 #include "gui/models/lab.h"
 #include "gui/models/run_queue.h"
@@ -11,6 +12,7 @@
 #include "gui/panes/inspector.h"
 #include "gui/panes/knobs_tab.h"
 #include "gui/panes/library_pane.h"
+#include "gui/panes/network_tab.h"
 #include "gui/panes/progress_tab.h"
 #include "gui/panes/summary_tab.h"
 #include "gui/panes/trials_pane.h"
@@ -50,6 +52,8 @@ Workspace::Workspace(Workbench& workbench, const Commands& commands)
         connect(&workbench, signal, this, &Workspace::showTitles);
     connect(&workbench, &Workbench::trialsAppended, this, &Workspace::showTitles);
     connect(&workbench.lab().queue(), &RunQueue::changed, this, &Workspace::showTitles);
+    connect(&workbench, &Workbench::runChanged, this, &Workspace::followNetwork);
+    followNetwork();
 }
 
 void Workspace::createTabs(const Commands& commands) {
@@ -61,6 +65,7 @@ void Workspace::createTabs(const Commands& commands) {
     m_tabs->addTab(new KnobsTab(m_workbench), "Knobs");
     m_tabs->addTab(new CompareTab(m_workbench), "Compare");
     m_tabs->addTab(m_code, "Code");
+    m_tabs->addTab(new NetworkTab(m_workbench), "Network");
     m_runTitle->setContentsMargins(0, 0, 10, 6);
     m_runTitle->setAlignment(Qt::AlignRight | Qt::AlignBottom);
     m_runTitle->setMaximumWidth(48 * fontMetrics().horizontalAdvance('0'));
@@ -146,6 +151,18 @@ void Workspace::saveLayout() const {
 
 bool Workspace::releaseEdits() {
     return m_code->releaseEdits();
+}
+
+void Workspace::followNetwork() {
+    constexpr int tab = static_cast<int>(Tab::Network);
+    const NetworkSearch* search = m_workbench.network();
+    const quint64 shown = search ? search->lead().uid : 0;
+    if (!search && m_tabs->currentIndex() == tab)
+        m_tabs->setCurrentIndex(static_cast<int>(Tab::Progress));
+    m_tabs->setTabVisible(tab, search != nullptr);
+    findChild<QAction*>("showNetwork")->setEnabled(search != nullptr);
+    if (std::exchange(m_network, shown) != shown && search)
+        m_tabs->setCurrentIndex(tab);
 }
 
 void Workspace::showTitles() {

@@ -11,7 +11,7 @@ class CodeTab;
 struct Commands;
 class Workbench;
 
-/// The five tabs and the docks around them, laid out as the user last left them.
+/// The tabs and the docks around them, laid out as the user last left them.
 class Workspace final : public QMainWindow {
     Q_OBJECT
 public:
@@ -30,6 +30,8 @@ private:
     void createDocks(const Commands& commands);
     void resetLayout();
     void showTitles();
+    /// The Network tab is there for a network's runs alone, and comes forward for each new one.
+    void followNetwork();
 
     Workbench& m_workbench;
     QTabWidget* m_tabs;
@@ -39,6 +41,7 @@ private:
     QDockWidget* m_inspector = nullptr;
     QDockWidget* m_details = nullptr;
     QTabBar* m_detailTabs;
+    quint64 m_network = 0; ///< The uid of the shown network's first run.
     bool m_laidOut = false;
 };
 

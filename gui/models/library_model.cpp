@@ -1,9 +1,13 @@
 #include "gui/models/library_model.h"
 
+#include "db/stable_hash.h"
+#include "gui/models/network_view.h"
 #include "gui/models/run_reader.h"
 #include "gui/models/text.h"
 
 #include <QDateTime>
+
+#include <set>
 
 namespace hone::gui {
 namespace {
@@ -28,7 +32,8 @@ void pruneLibrary(QStandardItem& parent, const std::map<RecordId, QStandardItem*
     for (int row = parent.rowCount() - 1; row >= 0; --row) {
         QStandardItem& item = *parent.child(row);
         pruneLibrary(item, listed);
-        if (!item.hasChildren() && !listed.contains(item.data(LibraryModel::RunRole).toLongLong()))
+        const auto own = listed.find(item.data(LibraryModel::RunRole).toLongLong());
+        if (!item.hasChildren() && (own == listed.end() || own->second != &item))
             parent.removeRow(row);
     }
 }
@@ -53,6 +58,42 @@ void describeTask(QStandardItem& workload, QStandardItem& target, const TaskSumm
     target.setData(whole + ' ' + machine, LibraryModel::SearchRole);
 }
 
+void describeNetwork(QStandardItem& item, const NetworkSearch& search, const QString& machine) {
+    QStandardItem& target = *item.parent();
+    QStandardItem& network = *target.parent();
+    const QString details = "network · " + qt(search.variant);
+    const QString words = QStringList{qt(search.name), details, machine}.join(' ');
+    network.setText(qt(search.name));
+    network.setData(details, LibraryModel::DetailsRole);
+    network.setToolTip(plainToolTip(qt(search.name) + '\n' + details));
+    target.setText(machine);
+    target.setToolTip(plainToolTip(machine));
+
+    const RunAnnotation& said = search.lead().annotation;
+    const std::optional<double> total = search.estimatedSeconds();
+    QStringList facts{QString("%1 of %2 tasks")
+                          .arg(search.tasks.size())
+                          .arg(countOf(search.tasks) + search.missingTasks),
+                      trialCountText(search.trials())};
+    if (search.missingTasks == 0)
+        facts.front() = search.tasks.size() == 1 ? "1 task" : facts.front().section(" of ", 1);
+    if (search.state() != RunState::Finished)
+        facts.prepend(qt(nameOf(search.state())));
+    item.setText(titleOf(search));
+    item.setData(qint64{search.lead().id}, LibraryModel::RunRole);
+    item.setData(facts.join(" · "), LibraryModel::DetailsRole);
+    item.setData(total ? "≈ " + timeText(*total) : QString(), LibraryModel::ResultRole);
+    if (total)
+        facts << "the estimated total of the best kernels known is " + timeText(*total);
+    const QString tip = (facts.join(", ") + '\n' + qt(said.note)).trimmed();
+    item.setToolTip(plainToolTip(tip));
+    item.setAccessibleDescription(tip);
+    item.setData(QStringList{words, item.text(), qt(nameOf(search.state())), qt(said.note),
+                             said.starred ? "starred" : ""}
+                     .join(' '),
+                 LibraryModel::SearchRole);
+}
+
 } // namespace
 
 LibraryModel::LibraryModel(Workbench& workbench, QObject* parent)
@@ -71,20 +112,56 @@ QModelIndex LibraryModel::indexOfRun(RecordId run) const {
     return found == m_runs.end() ? QModelIndex() : found->second->index();
 }
 
+std::map<RecordId, QStandardItem*> LibraryModel::listNetworks() {
+    std::map<RecordId, QString> machines;
+    for (const TaskSummary& task : m_workbench.tasks())
+        machines[task.target.id] = qt(task.target.description);
+    std::map<RecordId, QStandardItem*> listed;
+    std::map<QStandardItem*, RecordId> newest;
+    for (const NetworkSearch& search : m_workbench.networks()) {
+        // Negative, so that no workload has it.
+        const RecordId id = -1 - static_cast<RecordId>(stableHash(search.key) >> 2);
+        QStandardItem& target = libraryChild(libraryChild(*invisibleRootItem(), id), search.target);
+        QStandardItem& item = libraryChild(target, search.lead().id);
+        describeNetwork(item, search, machines[search.target]);
+        item.setData(marksOf(search.lead(), search.state()) & ~Overlaid, MarksRole);
+        for (const NetworkSearch::Task& task : search.tasks)
+            listed[task.run.run.id] = &item;
+        for (QStandardItem* above : {&item, &target, target.parent()})
+            newest[above] = search.lead().id;
+    }
+    for (const auto& [item, run] : newest)
+        item->setData(qint64{run}, NewestRunRole);
+    return listed;
+}
+
+int LibraryModel::marksOf(const RunRecord& run, RunState state) const {
+    return (run.annotation.starred ? Starred : 0) | (run.annotation.note.empty() ? 0 : Noted) |
+           (m_workbench.isOverlaid(run.id) ? Overlaid : 0) |
+           (state == RunState::Running ? Running : 0);
+}
+
 void LibraryModel::update() {
+    std::map<RecordId, QStandardItem*> listed = listNetworks();
+    std::set<std::pair<RecordId, RecordId>> outsideNetworks;
+    for (const RunSummary& summary : m_workbench.runs()) {
+        if (!listed.contains(summary.run.id))
+            outsideNetworks.emplace(summary.run.workload, summary.run.target);
+    }
     std::map<std::pair<RecordId, RecordId>, std::pair<QStandardItem*, const TaskSummary*>> tasks;
     for (const TaskSummary& task : m_workbench.tasks()) {
+        if (!outsideNetworks.contains({task.workload.id, task.target.id}))
+            continue;
         QStandardItem& workload = libraryChild(*invisibleRootItem(), task.workload.id);
         QStandardItem& target = libraryChild(workload, task.target.id);
         describeTask(workload, target, task);
         tasks[{task.workload.id, task.target.id}] = {&target, &task};
     }
-    std::map<RecordId, QStandardItem*> listed;
     std::map<QStandardItem*, std::pair<bool, RecordId>> newest;
     for (const RunSummary& summary : m_workbench.runs()) {
         const RunRecord& run = summary.run;
         const auto [target, task] = tasks[{run.workload, run.target}];
-        if (!target)
+        if (!target || listed.contains(run.id))
             continue;
         QStandardItem* item =
             m_runs.contains(run.id) ? m_runs[run.id] : &newLibraryChild(*target, run.id);
@@ -106,10 +183,7 @@ void LibraryModel::describeRun(QStandardItem& item, const RunSummary& summary,
     const RunAnnotation& said = run.annotation;
     const QString state = qt(nameOf(run.state));
     const QString counts = trialCountText(summary.trials) + ' ' + state;
-    const int marks = (said.starred ? Starred : 0) | (said.note.empty() ? 0 : Noted) |
-                      (m_workbench.isOverlaid(run.id) ? Overlaid : 0) |
-                      (run.state == RunState::Running ? Running : 0);
-    item.setData(marks, MarksRole);
+    item.setData(marksOf(run, run.state), MarksRole);
     item.setData(resultText(task, summary.bestSeconds), ResultRole);
     const QString words = QStringList{item.parent()->data(SearchRole).toString(),
                                       titleOf(run),

@@ -5,8 +5,9 @@
 
 namespace hone::gui {
 
-/// The open database as a tree of workloads, their targets and their runs, newest first. It changes
-/// in place, so that selection and expansion survive.
+/// The open database as a tree of workloads, their targets and their runs, newest first. A network
+/// is listed like a workload, and one item stands for all runs of one of its searches. The tree
+/// changes in place, so that selection and expansion survive.
 class LibraryModel final : public QStandardItemModel {
     Q_OBJECT
 public:
@@ -28,6 +29,9 @@ public:
 
 private:
     void update();
+    /// Returns the item of each of their runs.
+    std::map<RecordId, QStandardItem*> listNetworks();
+    [[nodiscard]] int marksOf(const RunRecord& run, RunState state) const;
     void describeRun(QStandardItem& item, const RunSummary& summary, const TaskSummary& task) const;
 
     Workbench& m_workbench;

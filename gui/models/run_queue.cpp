@@ -1,6 +1,7 @@
 #include "gui/models/run_queue.h"
 
 #include "engine/search/session.h"
+#include "engine/search/stored_network.h"
 #include "gui/models/run_request.h"
 #include "gui/models/text.h"
 #include "gui/models/workbench.h"
@@ -52,10 +53,12 @@ RunQueue::RunQueue(Workbench& workbench, const WorkerOptions& workers, Backgroun
     : m_workbench(workbench), m_workers(workers), m_bench(bench) {}
 
 void RunQueue::add(const RunRequest& request) {
-    push({.workload = qt(describe(request.workload)),
+    push({.workload = qt(request.network ? request.network->name : describe(request.workload)),
           .target = qt(describe(request.target)),
           .plan = qt(request.options.policy) + ", " + budgetText(request.options),
           .job = [request] {
+              if (request.network)
+                  return networkJob(*request.network, request.target, request.options);
               return TuneJob{.tasks = {{request.workload}},
                              .target = request.target,
                              .options = request.options};
@@ -66,7 +69,8 @@ void RunQueue::resume(bool longer) {
     const RunDetails* details = m_workbench.run();
     if (!details || holds(details->run.id))
         return;
-    push({.workload = qt(describe(details->workload)),
+    const NetworkSearch* network = m_workbench.network();
+    push({.workload = qt(network ? network->name : describe(details->workload)),
           .target = qt(details->target.description),
           .plan = titleOf(details->run) + (longer ? ", extended" : ", resumed"),
           .job =

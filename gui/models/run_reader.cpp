@@ -50,6 +50,7 @@ News::Lists RunReader::readLists() {
     constexpr int restPerEffort = 50;
     const auto began = std::chrono::steady_clock::now();
     News::Lists lists{database().runs(), database().tasks()};
+    lists.networks = networkSearches(lists.runs, lists.tasks);
     m_runs = lists.runs;
     m_listsDue = began + restPerEffort * (std::chrono::steady_clock::now() - began);
     return lists;

@@ -1,4 +1,5 @@
 #pragma once
+#include "engine/search/stored_network.h"
 #include "gui/models/workbench.h"
 
 #include <chrono>
@@ -10,6 +11,7 @@ struct News {
     struct Lists {
         std::vector<RunSummary> runs;
         std::vector<TaskSummary> tasks;
+        std::vector<NetworkSearch> networks;
     };
     std::optional<Lists> lists; ///< None if they were not due.
     std::optional<RunDetails> run;

@@ -2,6 +2,7 @@
 
 #include "db/database.h"
 #include "engine/backend/cpu/host.h"
+#include "engine/frontend/network.h"
 #include "engine/ir/structure.h"
 #include "engine/support/units.h"
 #include "engine/target/target_json.h"
@@ -43,6 +44,8 @@ QString commandLineOf(const RunRequest& request, const QString& source,
     QStringList words{"hone", "tune", source.startsWith('-') ? "./" + source : source};
     for (const Parameter& given : overrides)
         words << qt(given.name + '=' + given.value);
+    if (request.network && request.network->layout != NetworkOptions{}.layout)
+        words << "--layout" << qt(nameOf(request.network->layout));
     if (options.seconds)
         words << "--time" << QString::number(*options.seconds, 'g', 9);
     if (options.trials)

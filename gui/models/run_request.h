@@ -5,6 +5,11 @@
 #include <QString>
 
 #include <filesystem>
+#include <memory>
+
+namespace hone {
+struct Network;
+}
 
 namespace hone::gui {
 
@@ -13,6 +18,7 @@ struct RunRequest {
     Workload workload;
     Target target;
     TuneOptions options;
+    std::shared_ptr<const Network> network{}; ///< If given, its tasks take the place of `workload`.
 };
 
 /// "20 s", "20 s or 500 trials", or "until a plateau".

@@ -81,7 +81,7 @@ QString changeText(double ratio) {
     return QString("%1%2%").arg(ratio < 1 ? "−" : "+").arg(std::abs(ratio - 1) * 100, 0, 'f', 1);
 }
 
-QString usageSnippet(const WorkloadRecord& workload, const QString& name) {
+QString usageSnippet(const WorkloadRecord& workload, const QString& name, const QString& library) {
     Program program;
     try {
         program = workloadOf(workload).program;
@@ -104,11 +104,11 @@ QString usageSnippet(const WorkloadRecord& workload, const QString& name) {
     QStringList arguments{"state"};
     arguments << tensorsWith(Role::Input);
     arguments << tensorsWith(Role::Output);
-    return QString("#include \"%1.h\" /* cc main.c lib%1.a -pthread */\n%2\n"
+    return QString("#include \"%5.h\" /* cc main.c lib%5.a -pthread */\n%2\n"
                    "%1_state* state = %1_create(%3); /* NULL on failure */\n"
                    "%1_run(%4);\n"
                    "%1_destroy(state);")
-        .arg(name, declarations, constants.join(", "), arguments.join(", "));
+        .arg(name, declarations, constants.join(", "), arguments.join(", "), library);
 }
 
 } // namespace hone::gui

@@ -278,6 +278,20 @@ const std::vector<TaskSummary>& Workbench::tasks() const {
     return m_state->lists.tasks;
 }
 
+const std::vector<NetworkSearch>& Workbench::networks() const {
+    return m_state->lists.networks;
+}
+
+const NetworkSearch* Workbench::networkOf(RecordId run) const {
+    const auto found = std::ranges::find_if(
+        networks(), [run](const NetworkSearch& search) { return search.holds(run); });
+    return found == networks().end() ? nullptr : &*found;
+}
+
+const NetworkSearch* Workbench::network() const {
+    return run() ? networkOf(run()->run.id) : nullptr;
+}
+
 void Workbench::refresh() {
     m_state->urgent = true;
     m_state->look();

@@ -4,6 +4,7 @@
 #include "gui/models/trial_filter.h"
 
 namespace hone {
+struct NetworkSearch;
 struct Trial;
 struct WorkerOptions;
 } // namespace hone
@@ -12,7 +13,7 @@ namespace hone::gui {
 
 class Lab;
 
-enum class Tab : std::uint8_t { Summary, Progress, Knobs, Compare, Code };
+enum class Tab : std::uint8_t { Summary, Progress, Knobs, Compare, Code, Network };
 
 /// A trial of any run, in full.
 struct LoadedTrial {
@@ -53,6 +54,12 @@ public:
     /// Every run, oldest first, and every workload and target that has one.
     [[nodiscard]] const std::vector<RunSummary>& runs() const;
     [[nodiscard]] const std::vector<TaskSummary>& tasks() const;
+    /// The searches among those runs that are over a network's tasks (stored_network.h).
+    [[nodiscard]] const std::vector<NetworkSearch>& networks() const;
+    /// The one that `run` is a task of, or null. It lasts until the next signal.
+    [[nodiscard]] const NetworkSearch* networkOf(RecordId run) const;
+    /// The same for the current run.
+    [[nodiscard]] const NetworkSearch* network() const;
     /// Looks for news now.
     void refresh();
     [[nodiscard]] bool isLoading() const;

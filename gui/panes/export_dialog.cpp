@@ -1,8 +1,9 @@
 #include "gui/panes/export_dialog.h"
 
 #include "db/error.h"
-#include "engine/export/bundle.h"
+#include "engine/export/network_bundle.h"
 #include "engine/search/session.h"
+#include "engine/target/target_json.h"
 #include "gui/models/lab.h"
 #include "gui/models/text.h"
 #include "gui/models/trial_facts.h"
@@ -62,19 +63,47 @@ std::optional<double> toleranceFrom(const QString& text) {
     return tolerance;
 }
 
+QString exportTrial(RecordId id, ExportRequest request, const std::filesystem::path& database,
+                    Session& session, const std::stop_token& cancelled) {
+    const Trial trial = loadTrial(*openDatabase(database, IfMissing::ReadEmpty), id);
+    session.checkForExport(trial, request.tolerance);
+    if (cancelled.stop_requested())
+        throw Error("the export was cancelled");
+    request.workload = trial.workload;
+    request.target = trial.target;
+    request.trace = trial.trace;
+    request.seconds = reportedSeconds(trial.record).value_or(0);
+    exportBundle(request);
+    return QString("trial %1").arg(id);
+}
+
+QString exportSearch(const NetworkSearch& search, Untuned untuned, ExportRequest settings,
+                     const std::filesystem::path& database, Session& session,
+                     const std::stop_token& cancelled) {
+    if (search.missingTasks > 0)
+        throw Error("some of the network's tasks are not in this database",
+                    "open its model, and tune it again");
+    const auto stored = openDatabase(database, IfMissing::Refuse);
+    settings.target = targetFromJson(stored->target(search.target).json);
+    const NetworkExport done = exportNetwork(loadNetwork(*stored, search).network, settings,
+                                             untuned, database, session, cancelled);
+    return QString("%1 of the %2 tasks of ").arg(done.kernels).arg(search.tasks.size()) +
+           qt(search.name);
+}
+
 } // namespace
 
 ExportDialog::ExportDialog(Workbench& workbench, QWidget* parent)
     : QDialog(parent), m_workbench(workbench), m_workload(workbench.run()->workload),
-      m_trial(new QComboBox), m_name(exportField("name")), m_folder(exportField("folder")),
-      m_compiler(exportField("compiler", "cc")), m_tolerance(exportField("tolerance")),
-      m_runtime(new QComboBox), m_form(new QFormLayout), m_usage(new QPlainTextEdit),
-      m_banner(new Banner), m_cancel(new QPushButton("Cancel")), m_export(new QPushButton) {
-    setWindowTitle("Export a kernel");
-    m_name->setText(qt(m_workload.name).replace(QRegularExpression("\\W|^(?=\\d)"), "_"));
+      m_heading(headingLabel(1.2)), m_trial(new QComboBox), m_name(exportField("name")),
+      m_folder(exportField("folder")), m_compiler(exportField("compiler", "cc")),
+      m_tolerance(exportField("tolerance")), m_runtime(new QComboBox), m_form(new QFormLayout),
+      m_usage(new QPlainTextEdit), m_banner(new Banner), m_cancel(new QPushButton("Cancel")),
+      m_export(new QPushButton) {
+    m_trial->setObjectName("exported");
     m_name->setToolTip("The prefix of the files and functions");
-    m_folder->setText(QDir::current().filePath(m_name->text() + "_kernel"));
     m_tolerance->setPlaceholderText("That of the output's type; a tighter one is checked first");
+    offerNetwork();
     offerTrials();
     for (const RuntimeKind& kind : builtinRuntimes().kinds())
         m_runtime->addItem(qt(kind.name + ": " + kind.summary), qt(kind.name));
@@ -98,14 +127,14 @@ ExportDialog::ExportDialog(Workbench& workbench, QWidget* parent)
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins(18, 16, 18, 16);
     layout->setSpacing(10);
-    layout->addWidget(headingLabel(1.2, qt(describe(m_workload))));
+    layout->addWidget(m_heading);
     layout->addLayout(m_form);
     layout->addWidget(headingLabel(1, "Calling it"));
     layout->addWidget(m_usage, 1);
     layout->addWidget(m_banner);
     layout->addLayout(buttons);
     m_form->setVerticalSpacing(5);
-    m_form->addRow("&Trial", m_trial);
+    m_form->addRow(m_network ? "&What" : "&Trial", m_trial);
     m_form->addRow("&Name", m_name);
     m_form->addRow("Folder", folderRow());
     m_form->addRow("C co&mpiler", m_compiler);
@@ -113,16 +142,53 @@ ExportDialog::ExportDialog(Workbench& workbench, QWidget* parent)
     m_form->addRow("&Runtime", m_runtime);
     m_fixedRows = m_form->rowCount();
     showOptions();
-    showUsage();
+    showSubject();
     setWorking(false);
     resize(88 * fontMetrics().horizontalAdvance('0'), sizeHint().height());
 
     connect(m_runtime, &QComboBox::currentIndexChanged, this, &ExportDialog::showOptions);
+    connect(m_trial, &QComboBox::currentIndexChanged, this, &ExportDialog::showSubject);
     connect(m_name, &QLineEdit::textChanged, this, &ExportDialog::showUsage);
     connect(copy, &QPushButton::clicked, this,
             [this] { QGuiApplication::clipboard()->setText(m_usage->toPlainText()); });
     connect(m_export, &QPushButton::clicked, this, &ExportDialog::accept);
     connect(m_cancel, &QPushButton::clicked, this, &ExportDialog::reject);
+}
+
+void ExportDialog::offerNetwork() {
+    if (!m_workbench.network())
+        return;
+    m_network = *m_workbench.network();
+    const auto offer = [this](const QString& label, Untuned untuned) {
+        m_trial->addItem(label, -static_cast<qint64>(untuned));
+    };
+    const auto untuned = std::ranges::count_if(
+        m_network->tasks, [](const NetworkSearch::Task& task) { return !task.bestSeconds; });
+    if (untuned == 0)
+        return offer("The network: the best kernel of each task", Untuned::Refuse);
+    const QString tasks =
+        QString("%1 untuned %2").arg(untuned).arg(untuned == 1 ? "task" : "tasks");
+    offer("The network, with the formula's schedule for " + tasks, Untuned::Formula);
+    if (untuned < countOf(m_network->tasks))
+        offer("The network, without " + tasks, Untuned::Omit);
+}
+
+bool ExportDialog::exportsNetwork() const {
+    return m_network && m_trial->currentData().toLongLong() <= 0;
+}
+
+void ExportDialog::showSubject() {
+    const bool whole = exportsNetwork();
+    setWindowTitle(whole ? "Export a network" : "Export a kernel");
+    m_heading->setText(
+        qt(whole ? m_network->name + " (" + m_network->variant + ')' : describe(m_workload)));
+    const QString name = qt(whole ? m_network->name : m_workload.name)
+                             .replace(QRegularExpression("\\W|^(?=\\d)"), "_");
+    if (!m_name->isModified())
+        m_name->setText(name);
+    if (!m_folder->isModified())
+        m_folder->setText(QDir::current().filePath(name + (whole ? "_kernels" : "_kernel")));
+    showUsage();
 }
 
 void ExportDialog::offerTrials() {
@@ -146,8 +212,10 @@ QLayout* ExportDialog::folderRow() {
     connect(browse, &QPushButton::clicked, this, [this] {
         const QString chosen =
             QFileDialog::getExistingDirectory(this, "Export to", m_folder->text());
-        if (!chosen.isEmpty())
+        if (!chosen.isEmpty()) {
             m_folder->setText(chosen);
+            m_folder->setModified(true);
+        }
     });
     auto* row = new QHBoxLayout;
     row->addWidget(m_folder);
@@ -172,7 +240,15 @@ void ExportDialog::showOptions() {
 }
 
 void ExportDialog::showUsage() {
-    m_usage->setPlainText(usageSnippet(m_workload, m_name->text().trimmed()));
+    const QString name = m_name->text().trimmed();
+    const NetworkSearch::Task* task = nullptr;
+    if (exportsNetwork())
+        task = &*std::ranges::find(m_network->tasks, m_workload.id,
+                                   [](const auto& own) { return own.run.run.workload; });
+    m_usage->setPlainText(
+        task ? usageSnippet(m_workload, name + '_' + qt(task->name), name) +
+                   "\n/* Likewise each other task; manifest.json maps nodes to them. */"
+             : usageSnippet(m_workload, name, name));
 }
 
 std::vector<std::string> ExportDialog::optionAssignments() const {
@@ -199,29 +275,23 @@ void ExportDialog::accept() {
     setWorking(true);
     const auto work =
         [database = m_workbench.path(), id = m_trial->currentData().toLongLong(),
+         network = exportsNetwork() ? m_network : std::nullopt,
          name = m_name->text().trimmed().toStdString(), folder = m_folder->text(),
          compiler = m_compiler->text().toStdString(), toleranceText = m_tolerance->text().trimmed(),
          runtimeName = m_runtime->currentData().toString().toStdString(),
          options = optionAssignments(),
          cancelled = m_cancelled.get_token()](Session& session, const std::stop_token&) {
             checkExportName(name);
-            const Runtime runtime = builtinRuntimes().parse(runtimeName, options);
-            const std::optional<double> tolerance = toleranceFrom(toleranceText);
-            const Trial trial = loadTrial(*openDatabase(database, IfMissing::ReadEmpty), id);
-            session.checkForExport(trial, tolerance);
-            if (cancelled.stop_requested())
-                throw Error("the export was cancelled");
-            exportBundle({.workload = trial.workload,
-                          .target = trial.target,
-                          .trace = trial.trace,
-                          .seconds = reportedSeconds(trial.record).value_or(0),
-                          .tolerance = tolerance,
-                          .name = name,
-                          .folder = exportFolderFrom(folder),
-                          .runtime = runtime,
-                          .compiler = compiler});
-            return QString("Exported trial %1 to %2. Include %3.h, and link lib%3.a or lib%3.so.")
-                .arg(QString::number(id), folder, qt(name));
+            const ExportRequest settings{.tolerance = toleranceFrom(toleranceText),
+                                         .name = name,
+                                         .folder = exportFolderFrom(folder),
+                                         .runtime = builtinRuntimes().parse(runtimeName, options),
+                                         .compiler = compiler};
+            const QString what = network ? exportSearch(*network, static_cast<Untuned>(-id),
+                                                        settings, database, session, cancelled)
+                                         : exportTrial(id, settings, database, session, cancelled);
+            return QString("Exported %1 to %2. Include %3.h, and link lib%3.a or lib%3.so.")
+                .arg(what, folder, qt(name));
         };
     const auto done = [this](const QString& summary) {
         emit exported(summary);

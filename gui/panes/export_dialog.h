@@ -1,5 +1,5 @@
 #pragma once
-#include "db/records.h"
+#include "engine/search/stored_network.h"
 
 #include <QDialog>
 
@@ -7,6 +7,7 @@
 
 class QComboBox;
 class QFormLayout;
+class QLabel;
 class QLineEdit;
 class QPlainTextEdit;
 
@@ -15,13 +16,14 @@ namespace hone::gui {
 class Banner;
 class Workbench;
 
-/// Exports the best or the current trial in the background, and stays open if that fails.
+/// Exports the best or the current trial, or the network that the current run is a task of, in the
+/// background, and stays open if that fails.
 /// Its runtimes and their options come from the registry.
 class ExportDialog final : public QDialog {
     Q_OBJECT
 public:
     /// Expects a valid current trial of the current run's workload, or a current run with a
-    /// `bestEver`.
+    /// `bestEver` or a network.
     ExportDialog(Workbench& workbench, QWidget* parent);
 
     void accept() override;
@@ -32,7 +34,10 @@ signals:
     void exported(const QString& summary);
 
 private:
+    void offerNetwork();
     void offerTrials();
+    [[nodiscard]] bool exportsNetwork() const;
+    void showSubject();
     [[nodiscard]] QLayout* folderRow();
     void showOptions();
     void showUsage();
@@ -41,7 +46,9 @@ private:
 
     Workbench& m_workbench;
     WorkloadRecord m_workload;
-    QComboBox* m_trial;
+    std::optional<NetworkSearch> m_network;
+    QLabel* m_heading;
+    QComboBox* m_trial; ///< Its data is a trial, or for the network an Untuned, negated.
     QLineEdit* m_name;
     QLineEdit* m_folder;
     QLineEdit* m_compiler;

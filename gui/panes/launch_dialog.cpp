@@ -6,6 +6,7 @@
 #include "gui/models/run_queue.h"
 #include "gui/models/text.h"
 #include "gui/models/workbench.h"
+#include "gui/panes/model_editor.h"
 #include "gui/panes/workload_editor.h"
 
 #include <QClipboard>
@@ -17,11 +18,13 @@
 #include <QPushButton>
 #include <QScreen>
 #include <QSpinBox>
+#include <QTabWidget>
 
 namespace hone::gui {
 namespace {
 
 constexpr int firstBudgetSeconds = 20;
+constexpr int secondsForEachTask = 10;
 
 QSpinBox* launchSpinBox(const char* name, int least, int most, int value) {
     auto* box = new QSpinBox;
@@ -33,23 +36,26 @@ QSpinBox* launchSpinBox(const char* name, int least, int most, int value) {
 
 } // namespace
 
-LaunchDialog::LaunchDialog(Workbench& workbench, QAction* openWorkload, QWidget* parent)
+LaunchDialog::LaunchDialog(Workbench& workbench, QAction* openWorkload, QAction* openModel,
+                           QWidget* parent)
     : QDialog(parent), m_workbench(workbench), m_editor(new WorkloadEditor(openWorkload)),
-      m_target(new QComboBox),
+      m_model(new ModelEditor(openModel)), m_subjects(new QTabWidget), m_target(new QComboBox),
       m_threads(launchSpinBox("threads", 1, availableCores(), availableCores())),
       m_policy(new QComboBox), m_seed(launchSpinBox("seed", 0, 1'000'000'000, 0)),
       m_seconds(launchSpinBox("seconds", 0, 1'000'000, firstBudgetSeconds)),
       m_trials(launchSpinBox("trialLimit", 0, 10'000'000, 0)),
       m_budget(colouredLabel(&Colours::muted)), m_commandTitle(colouredLabel(&Colours::muted)),
-      m_command(new QLineEdit), m_start(new QPushButton) {
+      m_command(new QLineEdit), m_start(new QPushButton), m_suggestedSeconds(firstBudgetSeconds) {
     setWindowTitle("New run");
-    auto* left = new QVBoxLayout;
-    left->addWidget(headingLabel(1, "Workload"));
-    left->addWidget(m_editor, 1);
+    m_subjects->setObjectName("subjects");
+    m_subjects->setDocumentMode(true);
+    m_subjects->addTab(m_editor, "Workload");
+    m_subjects->addTab(m_model, "Network");
+    for (QWidget* page : std::initializer_list<QWidget*>{m_editor, m_model})
+        page->setContentsMargins(0, 8, 0, 0);
     auto* columns = new QHBoxLayout;
     columns->setSpacing(24);
-    left->setSpacing(6);
-    columns->addLayout(left, 5);
+    columns->addWidget(m_subjects, 5);
     columns->addLayout(layOutSettings(), 2);
 
     auto* cancel = new QPushButton("Cancel");
@@ -75,11 +81,36 @@ LaunchDialog::LaunchDialog(Workbench& workbench, QAction* openWorkload, QWidget*
     connect(m_start, &QPushButton::clicked, this, &LaunchDialog::accept);
     addAction("Start", QKeySequence("Ctrl+Return"), this, &LaunchDialog::accept);
     connect(m_editor, &WorkloadEditor::changed, this, &LaunchDialog::showRequest);
+    connect(m_model, &ModelEditor::changed, this, &LaunchDialog::suggestTime);
+    connect(m_subjects, &QTabWidget::currentChanged, this, &LaunchDialog::suggestTime);
     for (QComboBox* box : {m_target, m_policy})
         connect(box, &QComboBox::currentIndexChanged, this, &LaunchDialog::showRequest);
     for (QSpinBox* box : {m_threads, m_seed, m_seconds, m_trials})
         connect(box, &QSpinBox::valueChanged, this, &LaunchDialog::showRequest);
     connect(&workbench.lab().queue(), &RunQueue::changed, this, &LaunchDialog::showRequest);
+    showRequest();
+}
+
+WorkloadEditor& LaunchDialog::editor() {
+    m_subjects->setCurrentWidget(m_editor);
+    return *m_editor;
+}
+
+ModelEditor& LaunchDialog::modelEditor() {
+    m_subjects->setCurrentWidget(m_model);
+    return *m_model;
+}
+
+bool LaunchDialog::tunesModel() const {
+    return m_subjects->currentWidget() == m_model;
+}
+
+void LaunchDialog::suggestTime() {
+    if (m_seconds->value() == m_suggestedSeconds && (!tunesModel() || m_model->network())) {
+        const int tasks = tunesModel() ? countOf(m_model->network()->tasks) : 1;
+        m_suggestedSeconds = std::max(firstBudgetSeconds, secondsForEachTask * tasks);
+        m_seconds->setValue(m_suggestedSeconds);
+    }
     showRequest();
 }
 
@@ -136,9 +167,13 @@ QLayout* LaunchDialog::layOutCommand() {
 }
 
 std::optional<RunRequest> LaunchDialog::request() const {
-    if (!m_editor->workload())
+    if (tunesModel() ? !m_model->network() : !m_editor->workload())
         return std::nullopt;
-    RunRequest request{*m_editor->workload(), hostTarget(m_threads->value())};
+    RunRequest request{.target = hostTarget(m_threads->value())};
+    if (tunesModel())
+        request.network = m_model->network();
+    else
+        request.workload = *m_editor->workload();
     request.target.cold = m_target->currentData().toBool();
     request.options.policy = m_policy->currentText().toStdString();
     request.options.seed = m_seed->value();
@@ -153,17 +188,22 @@ void LaunchDialog::showRequest() {
     const std::optional<RunRequest> wanted = request();
     m_start->setEnabled(wanted.has_value());
     m_start->setText(m_workbench.lab().queue().entries().empty() ? "&Start" : "Add to the &queue");
-    const QString ending =
-        m_seconds->value() > 0 && m_trials->value() > 0 ? "Ends at whichever comes first. "
-        : m_seconds->value() > 0 || m_trials->value() > 0
-            ? ""
-            : QString("Ends on a plateau, or after %1 s. ").arg(defaultTuneSeconds);
+    const QString ending = m_seconds->value() > 0 && m_trials->value() > 0
+                               ? "Ends at whichever comes first. "
+                           : m_seconds->value() > 0 || m_trials->value() > 0
+                               ? ""
+                               : QString("Ends on a plateau, or after %1 s%2. ")
+                                     .arg(defaultTuneSeconds)
+                                     .arg(tunesModel() ? " a task" : "");
     m_budget->setText(ending + "Earlier trials are never repeated: the search goes on from them.");
-    m_commandTitle->setText(m_editor->isTyped() ? "The same from a terminal, once the text is saved"
-                                                : "The same from a terminal");
-    m_command->setText(wanted ? commandLineOf(*wanted, m_editor->source(), m_editor->overrides(),
-                                              m_workbench.path())
-                              : QString());
+    m_commandTitle->setText(!tunesModel() && m_editor->isTyped()
+                                ? "The same from a terminal, once the text is saved"
+                                : "The same from a terminal");
+    m_command->setText(
+        wanted ? commandLineOf(*wanted, tunesModel() ? m_model->source() : m_editor->source(),
+                               tunesModel() ? m_model->sizes() : m_editor->overrides(),
+                               m_workbench.path())
+               : QString());
     m_command->setCursorPosition(0);
 }
 

@@ -7,9 +7,11 @@ class QComboBox;
 class QLabel;
 class QLineEdit;
 class QSpinBox;
+class QTabWidget;
 
 namespace hone::gui {
 
+class ModelEditor;
 class Workbench;
 class WorkloadEditor;
 
@@ -18,9 +20,11 @@ class WorkloadEditor;
 class LaunchDialog final : public QDialog {
     Q_OBJECT
 public:
-    LaunchDialog(Workbench& workbench, QAction* openWorkload, QWidget* parent);
+    LaunchDialog(Workbench& workbench, QAction* openWorkload, QAction* openModel, QWidget* parent);
 
-    [[nodiscard]] WorkloadEditor& editor() { return *m_editor; }
+    // Each of these two also turns the form to that editor.
+    [[nodiscard]] WorkloadEditor& editor();
+    [[nodiscard]] ModelEditor& modelEditor();
     /// Shows the form, with a chosen file as it is now.
     void open() override;
     /// Queues the run and closes; or shows the form, if that has a fault.
@@ -30,10 +34,15 @@ private:
     [[nodiscard]] QLayout* layOutSettings();
     [[nodiscard]] QLayout* layOutCommand();
     [[nodiscard]] std::optional<RunRequest> request() const;
+    [[nodiscard]] bool tunesModel() const;
+    /// Fits the time to the number of tasks, unless the user has set it.
+    void suggestTime();
     void showRequest();
 
     Workbench& m_workbench;
     WorkloadEditor* m_editor;
+    ModelEditor* m_model;
+    QTabWidget* m_subjects;
     QComboBox* m_target;
     QSpinBox* m_threads;
     QComboBox* m_policy;
@@ -44,6 +53,7 @@ private:
     QLabel* m_commandTitle;
     QLineEdit* m_command;
     QPushButton* m_start;
+    int m_suggestedSeconds;
 };
 
 } // namespace hone::gui

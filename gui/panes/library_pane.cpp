@@ -3,6 +3,7 @@
 #include "gui/commands.h"
 #include "gui/icons.h"
 #include "gui/models/library_model.h"
+#include "gui/models/network_view.h"
 #include "gui/models/text.h"
 #include "gui/panes/library_delegate.h"
 #include "gui/widgets/question.h"
@@ -168,6 +169,8 @@ void LibraryPane::showMenu(QPoint place) {
 const RunSummary* LibraryPane::subject() const {
     const RecordId run =
         m_menuRun != 0 || !m_workbench.run() ? m_menuRun : m_workbench.run()->run.id;
+    if (const NetworkSearch* search = m_workbench.networkOf(run))
+        return &search->tasks.front().run;
     const std::vector<RunSummary>& runs = m_workbench.runs();
     const auto found = std::ranges::find(runs, run, [](const RunSummary& s) { return s.run.id; });
     return found == runs.end() ? nullptr : &*found;
@@ -179,7 +182,10 @@ void LibraryPane::enableActions() {
         action->setEnabled(summary != nullptr);
     m_star->setChecked(summary && summary->run.annotation.starred);
     m_overlay->setChecked(summary && m_workbench.isOverlaid(summary->run.id));
-    m_delete->setEnabled(summary && summary->run.state != RunState::Running);
+    const NetworkSearch* search = summary ? m_workbench.networkOf(summary->run.id) : nullptr;
+    m_overlay->setEnabled(summary && !search);
+    m_delete->setEnabled(summary &&
+                         (search ? search->state() : summary->run.state) != RunState::Running);
 }
 
 void LibraryPane::annotate(RecordId run, std::function<void(RunAnnotation&)> change) {
@@ -211,15 +217,27 @@ void LibraryPane::askForText(const QString& title, std::string RunAnnotation::* 
 
 void LibraryPane::askToDelete() {
     const RunSummary& summary = *subject();
-    const QString title = titleOf(summary.run);
-    const auto remove = [this, id = summary.run.id, title] {
-        m_workbench.write([id](Database& database) { database.deleteRun(id); },
-                          [this, title] { m_workbench.inform("Deleted " + title); });
+    const NetworkSearch* search = m_workbench.networkOf(summary.run.id);
+    const QString title = search ? titleOf(*search) : titleOf(summary.run);
+    std::vector<RecordId> runs;
+    for (const RunSummary& listed : m_workbench.runs()) {
+        if (search ? search->holds(listed.run.id) : listed.run.id == summary.run.id)
+            runs.push_back(listed.run.id);
+    }
+    const auto remove = [this, runs, title] {
+        m_workbench.write(
+            [runs](Database& database) {
+                database.atomically([&] {
+                    for (const RecordId run : runs)
+                        database.deleteRun(run);
+                });
+            },
+            [this, title] { m_workbench.inform("Deleted " + title); });
     };
     ask(window(),
         {.title = "Delete the run",
          .text = QString("Delete “%1” and its %2?\nThis cannot be undone.")
-                     .arg(title, trialCountText(summary.trials)),
+                     .arg(title, trialCountText(search ? search->trials() : summary.trials)),
          .yes = "&Delete",
          .no = "&Keep"},
         remove);

@@ -30,7 +30,7 @@ private:
     void showCurrentRun();
     void showMenu(QPoint place);
     void enableActions();
-    /// What the actions act on, or null.
+    /// What the actions act on, or null. A network's search is annotated through its first run.
     [[nodiscard]] const RunSummary* subject() const;
     void annotate(RecordId run, std::function<void(RunAnnotation&)> change);
     void askForText(const QString& title, std::string RunAnnotation::* field);
