@@ -28,6 +28,9 @@ struct LogRecord {
 /// One JSON object, with no line end.
 [[nodiscard]] std::string toLogLine(const LogRecord& record);
 
+/// Nothing if it is no line of a Hone log. Throws Error if it is a faulty one.
+[[nodiscard]] std::optional<LogRecord> fromLogLine(std::string_view text);
+
 /// Appends to a log, which it creates if need be. Any number of processes may do so at once, and a
 /// line that a crash cut off spoils no other. Failures throw Error.
 class LogWriter {
@@ -46,6 +49,7 @@ struct SkippedLine {
     int line = 0; ///< From 1.
     std::string reason;
     std::string tuner; ///< "ansor", "autotvm", "metaschedule" or "relax" if TVM wrote it.
+    std::string file;  ///< Set if the import was given another path, such as its folder.
     bool operator==(const SkippedLine&) const = default;
 };
 

@@ -12,4 +12,11 @@ namespace hone {
     return hash;
 }
 
+/// One hash of two, in this order. It is stored too.
+[[nodiscard]] constexpr std::uint64_t mixedHash(std::uint64_t first, std::uint64_t second) {
+    std::uint64_t hash = first * 0x9E3779B97F4A7C15U + second + 1;
+    hash = (hash ^ (hash >> 32U)) * 0xBF58476D1CE4E5B9U;
+    return hash ^ (hash >> 29U);
+}
+
 } // namespace hone

@@ -18,12 +18,14 @@ struct Commands {
     QAction* openDatabase = nullptr;
     QAction* newDatabase = nullptr;
     QAction* mergeDatabase = nullptr;
+    QAction* importLog = nullptr;
     QAction* exportKernel = nullptr;
     QAction* quit = nullptr;
     QAction* start = nullptr;
     QAction* pause = nullptr; ///< Also resumes.
     QAction* extend = nullptr;
     QAction* stop = nullptr;
+    QAction* retune = nullptr;
     QAction* selectBest = nullptr;
     QAction* pin = nullptr;
     QAction* clearBaseline = nullptr;

@@ -11,6 +11,7 @@ class QStackedWidget;
 namespace hone::gui {
 
 class Banner;
+class ImportBar;
 class LaunchDialog;
 class StatusBar;
 class WelcomePage;
@@ -24,7 +25,7 @@ public:
     explicit MainWindow(const std::filesystem::path& database, const WorkerOptions& workers = {});
     ~MainWindow() override;
 
-    /// A `.hone` workload or an ONNX model, or else a database.
+    /// A `.hone` workload or an ONNX model, a log to import, or else a database.
     void openFile(const QString& path);
     /// Fills in the launch form and starts; or shows the form, if it then has a fault.
     void tune(const QString& workload, const std::vector<Parameter>& overrides = {});
@@ -48,6 +49,7 @@ private:
     void connectOtherCommands();
     void remember(const QString& path);
     void listRecentFiles();
+    void importLog(const QString& path);
     void exportKernel();
     void showPage();
     [[nodiscard]] bool canLeaveDatabase();
@@ -56,6 +58,7 @@ private:
     Commands m_commands;
     LaunchDialog* m_launch = nullptr;
     Banner* m_banner = nullptr;
+    ImportBar* m_imports = nullptr;
     QStackedWidget* m_pages = nullptr;
     WelcomePage* m_welcome = nullptr;
     Workspace* m_workspace = nullptr;

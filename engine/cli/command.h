@@ -86,6 +86,7 @@ struct Command {
 [[nodiscard]] Command dumpCommand();
 [[nodiscard]] Command importCommand();
 [[nodiscard]] Command tasksCommand();
+[[nodiscard]] Command retuneCommand();
 [[nodiscard]] Command workloadsCommand();
 [[nodiscard]] Command targetsCommand();
 [[nodiscard]] Command runtimesCommand();

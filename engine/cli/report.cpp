@@ -49,12 +49,17 @@ std::string table(const Rows& rows, const std::string& indent) {
     return text;
 }
 
-std::optional<double> gigaflopsOf(double flops, std::optional<double> seconds) {
-    return seconds ? std::optional(gigaflops(flops, *seconds)) : std::nullopt;
+std::optional<double> flopsOf(const WorkloadRecord& workload) {
+    return isImported(workload) && workload.flops == 0 ? std::nullopt
+                                                       : std::optional(workload.flops);
 }
 
-std::string gigaflopsText(double flops, std::optional<double> seconds) {
-    return seconds ? formatFigure(gigaflops(flops, *seconds)) : "-";
+std::optional<double> gigaflopsOf(std::optional<double> flops, std::optional<double> seconds) {
+    return flops && seconds ? std::optional(gigaflops(*flops, *seconds)) : std::nullopt;
+}
+
+std::string gigaflopsText(std::optional<double> flops, std::optional<double> seconds) {
+    return flops && seconds ? formatFigure(gigaflops(*flops, *seconds)) : "-";
 }
 
 std::string timeText(const TuningRecord& trial) {
@@ -75,7 +80,8 @@ std::string trialText(Database& database, const TuningRecord& trial) {
                {"target", target.description}};
     if (const std::optional<double> seconds = reportedSeconds(trial)) {
         facts.push_back({"time", timeText(trial)});
-        facts.push_back({"speed", speedText(workload, target, *seconds)});
+        if (workload.flops > 0 || workload.bytes > 0)
+            facts.push_back({"speed", speedText(workload, target, *seconds)});
     } else {
         facts.push_back({"status", fmt::format("{}: {}", nameOf(trial.status), trial.message)});
     }
@@ -89,7 +95,7 @@ std::string trialText(Database& database, const TuningRecord& trial) {
     return table(facts) + (decisions.empty() ? "" : "decisions\n" + table(decisions, "  "));
 }
 
-Json trialJson(const TuningRecord& trial, double flops) {
+Json trialJson(const TuningRecord& trial, std::optional<double> flops) {
     Json decisions = Json::object();
     for (const DecisionRecord& decision : trial.trace)
         decisions[decision.knob] = decision.decision;

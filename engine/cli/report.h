@@ -19,15 +19,18 @@ template <typename Value>
     return value ? Json(*value) : Json();
 }
 
-[[nodiscard]] std::optional<double> gigaflopsOf(double flops, std::optional<double> seconds);
+/// Nothing for an imported workload whose log does not tell.
+[[nodiscard]] std::optional<double> flopsOf(const WorkloadRecord& workload);
+[[nodiscard]] std::optional<double> gigaflopsOf(std::optional<double> flops,
+                                                std::optional<double> seconds);
 /// "87.3", or "-" without a time.
-[[nodiscard]] std::string gigaflopsText(double flops, std::optional<double> seconds);
+[[nodiscard]] std::string gigaflopsText(std::optional<double> flops, std::optional<double> seconds);
 /// "3.07 ms (3.05 ms to 3.11 ms)" if it was re-timed, "3.07 ms" if not, or else its status.
 [[nodiscard]] std::string timeText(const TuningRecord& trial);
 
 /// Its workload, target, outcome, speed and decisions.
 [[nodiscard]] std::string trialText(Database& database, const TuningRecord& trial);
-[[nodiscard]] Json trialJson(const TuningRecord& trial, double flops);
+[[nodiscard]] Json trialJson(const TuningRecord& trial, std::optional<double> flops);
 
 [[nodiscard]] Json differencesJson(const std::vector<DecisionDifference>& differences);
 /// The keys `ratio`, `ratio_interval` and `verdict`.

@@ -13,7 +13,7 @@ namespace {
 
 constexpr Int largestBatch = 1024;
 constexpr double longestBudget = 1e8;
-constexpr std::array runKindNames{"tune", "measure", "sweep", "explain"};
+constexpr std::array runKindNames{"tune", "measure", "sweep", "explain", "import"};
 
 /// Leaves `value` alone unless `json` has one of its type under `key`, and says whether it had.
 template <typename Value>

@@ -30,9 +30,9 @@ void checkTolerance(std::optional<double> tolerance);
 /// Throws Error for a malformed value, and for two that disagree about a knob.
 [[nodiscard]] Pins pinsOfFixArguments(const std::vector<std::string>& values);
 
-enum class RunKind : std::uint8_t { Tune, Measure, Sweep, Explain };
+enum class RunKind : std::uint8_t { Tune, Measure, Sweep, Explain, Import };
 
-/// "tune", "measure", "sweep" or "explain". Stored, so they never change.
+/// "tune", "measure", "sweep", "explain" or "import". Stored, so they never change.
 [[nodiscard]] std::string nameOf(RunKind kind);
 
 /// What `RunRecord::optionsJson` holds. It names no command and no file, so reading or resuming

@@ -25,6 +25,8 @@ public:
     // Each of these two also turns the form to that editor.
     [[nodiscard]] WorkloadEditor& editor();
     [[nodiscard]] ModelEditor& modelEditor();
+    /// Shows the form with this workload, under a note that stays until the form closes.
+    void propose(const Workload& workload, const QString& note);
     /// Shows the form, with a chosen file as it is now.
     void open() override;
     /// Queues the run and closes; or shows the form, if that has a fault.
@@ -53,6 +55,7 @@ private:
     QLabel* m_commandTitle;
     QLineEdit* m_command;
     QPushButton* m_start;
+    QLabel* m_note = nullptr;
     int m_suggestedSeconds;
 };
 

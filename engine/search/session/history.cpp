@@ -1,7 +1,6 @@
 #include "engine/search/session/history.h"
 
 #include "db/error.h"
-#include "engine/schedule/trace_json.h"
 #include "engine/search/session/rig.h"
 
 #include <algorithm>
@@ -41,31 +40,20 @@ std::vector<TuningRecord> History::ranking(int depth) const {
 }
 
 std::vector<Trace::Entry> History::entriesOf(const TuningRecord& record) {
-    std::vector<Trace::Entry> entries;
-    for (const DecisionRecord& decision : record.trace) {
-        std::shared_ptr<const Knob>& knob = m_knobs[decision.knobJson];
-        if (!knob)
-            knob = knobFromJsonText(decision.knobJson);
-        entries.push_back({knob, decision.decision});
-    }
-    return entries;
+    return m_knobs.entriesOf(record);
 }
 
 std::vector<Trace::Entry> History::entriesOf(const TuningRecord& record, const Trace& trace) {
-    for (std::size_t index = 0; index < record.trace.size(); ++index)
-        m_knobs.try_emplace(record.trace[index].knobJson, trace.entries().at(index).knob);
+    m_knobs.learn(record, trace);
     return entriesOf(record);
 }
 
 std::optional<Trace> History::replay(const std::vector<Trace::Entry>& entries) const {
-    Trace trace(m_task.workload);
     try {
-        for (const Trace::Entry& entry : entries)
-            trace.add(entry.knob, entry.decision);
+        return replayEntries(entries, m_task.workload);
     } catch (const Error&) {
         return std::nullopt;
     }
-    return trace;
 }
 
 bool keepsPins(const TuningRecord& record, const Pins& pins) {

@@ -1,6 +1,7 @@
 #pragma once
 #include "db/database.h"
 #include "engine/measure/task.h"
+#include "engine/search/replay.h"
 #include "engine/space/space.h"
 
 namespace hone {
@@ -29,7 +30,7 @@ private:
     MeasureTask m_task;
     RecordId m_workload;
     RecordId m_target;
-    std::map<std::string, std::shared_ptr<const Knob>> m_knobs; ///< By their JSON.
+    KnobCache m_knobs;
 };
 
 [[nodiscard]] bool keepsPins(const TuningRecord& record, const Pins& pins);
