@@ -39,6 +39,11 @@ struct Point {
     return random() % count;
 }
 
+/// Below `count`, and more often low.
+[[nodiscard]] inline std::size_t drawLow(std::mt19937_64& random, std::size_t count) {
+    return draw(random, draw(random, count) + 1);
+}
+
 /// The walk of `wishes` with other decisions than those of `trace` for up to `changes` of its
 /// knobs, drawn at random.
 [[nodiscard]] std::optional<Trace> mutate(const SearchSpace& space, const Trace& trace,

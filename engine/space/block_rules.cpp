@@ -12,6 +12,7 @@ using Threads = Plan::Threads;
 constexpr Int reductionGrain = 8;
 /// A contraction that is computed for fewer rows at a time waits for its other operand.
 constexpr double leastFusedRows = 18;
+constexpr double leastTaskPoints = 64;
 
 } // namespace
 
@@ -20,7 +21,12 @@ void Planner::chooseOrder() {
     const bool transposes = m_stage.reduction == Reduction::None && m_plan.tile.rowAxis >= 0;
     if (!(m_contraction || transposes) || m_plan.rows.axes.empty() || m_plan.columns.axes.empty())
         return;
-    const bool rowsAreFew = volumeOf(m_plan.rows.axes) * 2 < volumeOf(m_plan.columns.axes);
+    const double rows = volumeOf(m_plan.rows.axes);
+    const double columns = volumeOf(m_plan.columns.axes);
+    const bool rowsFitL2 = m_stage.site.kind == Site::Kind::Root &&
+                           rows * volumeOf(m_plan.reduction.axes) * bytesOf(m_stage.type) <=
+                               real(m_target.l2Bytes) / 2;
+    const bool rowsAreFew = rows * 2 < columns || (rows <= columns && rowsFitL2);
     const bool preferColumnsInner = transposes ? m_stage.storage.levels.empty() : !rowsAreFew;
     std::vector<Candidate> candidates;
     for (const bool columnsInner : {true, false}) {
@@ -185,10 +191,15 @@ void Planner::chooseBlock(Side Plan::* member) {
     const double volume = volumeOf(side.axes);
     const double others = m_plan.threads == Threads::Both ? 2 : 1;
     const double batches = volumeOf(m_plan.batch) * others;
-    // Without reuse to lose, many small tasks balance best.
-    const double tasksWanted = m_target.threads * (m_contraction ? 1 : 4) / batches;
-    double ideal = std::min(idealBlock(side, streams),
-                            parallel ? volume / std::max(1.0, tasksWanted) : volume);
+    // Threads never run at quite the same speed, so several tasks each balance best. A contraction
+    // cuts only its streaming side that finely, and keeps enough of it for reuse.
+    const auto share = [&](double tasksEach) {
+        return volume / std::max(1.0, m_target.threads * tasksEach / batches);
+    };
+    const double task = !m_contraction ? share(4)
+                        : streams      ? std::clamp(leastTaskPoints, share(4), share(1))
+                                       : share(1);
+    double ideal = std::min(idealBlock(side, streams), parallel ? task : volume);
     if (transposes && m_stage.storage.levels.empty())
         ideal = std::min(ideal, 64.0);
     std::vector<Candidate> candidates;

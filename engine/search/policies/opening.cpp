@@ -7,7 +7,7 @@ namespace hone {
 
 void Opening::suggest(const std::vector<Trace::Entry>& decisions) {
     m_suggestions.emplace_back(decisions);
-    m_guessed = 0;
+    m_guesses.reset();
 }
 
 /// Where a winner agreed with the formula, the formula may know the new size better.
@@ -23,16 +23,15 @@ std::deque<Assignment> Opening::guesses() const {
 }
 
 std::optional<Proposal> Opening::nextGuess(Ledger& ledger) {
-    if (m_guessed == SIZE_MAX)
-        return std::nullopt;
-    const std::deque<Assignment> all = guesses();
-    while (m_guessed < all.size()) {
-        const Assignment& wishes = all[m_guessed++];
+    if (!m_guesses)
+        m_guesses = guesses();
+    while (!m_guesses->empty()) {
+        const Assignment wishes = std::move(m_guesses->front());
+        m_guesses->pop_front();
         if (auto proposal = ledger.claim(wishes.preferred.empty() ? ledger.first()
                                                                   : ledger.space().walk(wishes)))
             return proposal;
     }
-    m_guessed = SIZE_MAX;
     return std::nullopt;
 }
 
@@ -95,8 +94,7 @@ std::optional<Proposal> Opening::pickAtRandom(Ledger& ledger) {
     constexpr int attempts = 4;
     const std::vector<RankedPoint>& points = ranked(ledger);
     for (int attempt = 0; attempt < attempts; ++attempt) {
-        const std::size_t reach = draw(ledger.random(), points.size()) + 1;
-        const Point& point = points[draw(ledger.random(), reach)].point;
+        const Point& point = points[drawLow(ledger.random(), points.size())].point;
         if (!ledger.hasSeen(point.key))
             return ledger.claim(ledger.space().walk(point.wishes()));
     }

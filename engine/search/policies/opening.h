@@ -29,7 +29,7 @@ private:
     void dropRefutedOpeners(Ledger& ledger);
 
     std::vector<Point> m_suggestions;
-    std::size_t m_guessed = 0;
+    std::optional<std::deque<Assignment>> m_guesses; ///< Those left, once the first is taken.
     std::vector<RankedPoint> m_ranked;
     std::vector<RankedPoint> m_openers;
     std::size_t m_heard = 0; ///< How many outcomes there were at the latest opener.

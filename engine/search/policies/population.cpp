@@ -39,11 +39,6 @@ Assignment crossOver(const Point& mother, const Point& father, std::mt19937_64& 
     return wishes;
 }
 
-/// Below `count`, and more often low.
-std::size_t drawLow(std::mt19937_64& random, std::size_t count) {
-    return draw(random, draw(random, count) + 1);
-}
-
 } // namespace
 
 void Population::add(std::span<const RankedPoint> points) {

@@ -13,7 +13,7 @@ namespace {
 /// A task's re-timing gets this share of its time, within these bounds.
 constexpr double retimingShare = 0.06;
 constexpr double briefRetiming = 0.2;
-constexpr double fullRetiming = 1.5;
+constexpr double fullRetiming = 3;
 /// What starting, storing and reporting take beyond the measurements.
 constexpr double overheadSeconds = 0.13;
 constexpr double overheadPerTask = 0.02;

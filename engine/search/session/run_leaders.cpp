@@ -142,7 +142,7 @@ std::optional<Contender> Run::rebuilt(const TuningRecord& record) {
 double Run::shortestRetiming() const {
     constexpr double callsEach = 3;
     double seconds = 0;
-    for (const Contender& leader : m_standings.leaders())
+    for (const Contender& leader : m_standings.finalists())
         seconds += leader.timed.seconds;
     return callsEach * seconds;
 }

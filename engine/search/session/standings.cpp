@@ -9,6 +9,7 @@ namespace hone {
 namespace {
 
 constexpr std::size_t leaderCount = 6;
+constexpr std::size_t quickestCount = 3;
 /// A challenger must win by this ratio twice.
 constexpr double winningRatio = 0.997;
 /// Keeps the incumbent strictly first.
@@ -17,6 +18,10 @@ constexpr double hair = 1.0001;
 constexpr double contendingRatio = 1.1;
 /// The most that a slow spell is believed to stretch a kernel's time.
 constexpr double largestDrift = 2;
+/// A kernel's usual samples lie this far above its undisturbed time.
+constexpr double calmDrift = 1.05;
+/// No spell explains so large a gap in scores.
+constexpr double outclassedRatio = 1.5;
 constexpr std::size_t roundSamples = 30;
 
 double ratioErrorOf(const RunResult& result) {
@@ -52,9 +57,25 @@ std::vector<Contender> Standings::finalists() const {
     std::erase_if(field, [&](const Contender& leader) {
         return leader.score > incumbent()->score * contendingRatio;
     });
-    if (m_quickest && std::ranges::count(field, m_quickest->codeHash, &Contender::codeHash) == 0)
-        field.push_back(*m_quickest);
+    std::vector<Contender> outsiders = m_quickest;
+    if (m_firstLeader)
+        outsiders.push_back(*m_firstLeader);
+    for (Contender& outsider : outsiders) {
+        const bool quickest = &outsider == &outsiders.front();
+        if ((quickest || outsider.score < incumbent()->score * outclassedRatio) &&
+            std::ranges::count(field, outsider.codeHash, &Contender::codeHash) == 0)
+            field.push_back(std::move(outsider));
+    }
     return field;
+}
+
+/// How far the machine's state may have bent a ratio. A spell that slows all kernels by 30% is seen
+/// to move them against each other by 10%.
+double Standings::doubtOf(const RunResult& result) const {
+    const Contender& best = m_leaders.front();
+    const double calm = std::min(best.timed.seconds, best.clocked.seconds().value_or(HUGE_VAL));
+    const double drift = quantile(result.incumbentSamples, 0.25) / (calm * calmDrift);
+    return std::cbrt(std::clamp(drift, 1.0, largestDrift));
 }
 
 double Standings::credibleRatio(const RunResult& result) const {
@@ -79,10 +100,10 @@ Placing Standings::place(const RunResult& result, const RunResult* confirmation)
         return placeBehind(result.seconds);
     if (!confirmation || !confirmation->ratio)
         return behindBy(credibleRatio(result));
-    if (!challenges(*confirmation))
-        return behindBy(std::sqrt(credibleRatio(result) * credibleRatio(*confirmation)));
-
     // The first ratio was picked for being low; the second is the fair one.
+    if (credibleRatio(*confirmation) * doubtOf(*confirmation) >= winningRatio)
+        return behindBy(credibleRatio(*confirmation));
+
     const Contender& old = m_leaders.front();
     const double clocked = std::min(quantile(result.samples, undisturbedShare),
                                     quantile(confirmation->samples, undisturbedShare));
@@ -98,7 +119,8 @@ Placing Standings::placeBehind(double seconds) const {
 }
 
 Placing Standings::behindBy(double ratio) const {
-    ratio = std::max(ratio, hair);
+    // Those whose gain is in doubt come next, in the order of that gain.
+    ratio = std::max(ratio, 1 + (hair - 1) * ratio);
     return {incumbentSeconds() * ratio, m_leaders.front().score * ratio};
 }
 
@@ -110,13 +132,23 @@ void Standings::clockIncumbent(const RunResult& result) {
 }
 
 void Standings::keepIfQuickest(const Contender& contender) {
-    const std::optional<double> seconds = contender.clocked.seconds();
-    if (seconds && (!m_quickest || seconds < m_quickest->clocked.seconds()))
-        m_quickest = contender;
+    if (!contender.clocked.seconds())
+        return;
+    const auto known = std::ranges::find(m_quickest, contender.codeHash, &Contender::codeHash);
+    if (known == m_quickest.end())
+        m_quickest.push_back(contender);
+    else if (contender.clocked.seconds() < known->clocked.seconds())
+        known->clocked = contender.clocked;
+    std::ranges::stable_sort(m_quickest, {},
+                             [](const Contender& each) { return each.clocked.seconds(); });
+    if (m_quickest.size() > quickestCount)
+        m_quickest.pop_back();
 }
 
 void Standings::admit(Contender contender) {
     keepIfQuickest(contender);
+    if (!m_firstLeader)
+        m_firstLeader = contender;
     if (std::ranges::count(m_leaders, contender.codeHash, &Contender::codeHash) > 0)
         return;
     const auto position =

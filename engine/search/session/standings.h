@@ -7,7 +7,8 @@
 /// incumbent's times its ratio. The incumbent has the lowest of both.
 ///
 /// A stalled incumbent makes any rival look fast, so a ratio counts only as far as the rival's own
-/// samples bear it out.
+/// samples bear it out. A slow spell favours other kernels than a calm machine does, so a small
+/// gain within one earns a place in the final re-timing, but not the lead.
 #include "engine/measure/runner.h"
 
 namespace hone {
@@ -44,7 +45,8 @@ public:
     [[nodiscard]] const Contender* incumbent() const;
     /// Best first, each with its own code.
     [[nodiscard]] const std::vector<Contender>& leaders() const { return m_leaders; }
-    /// Those who may win the re-timing: the close leaders, and whoever the clock saw fastest.
+    /// Those who may win the re-timing: the close leaders and, in case the lead was lost in a slow
+    /// spell, those whom the clock saw fastest and the run's first leader.
     [[nodiscard]] std::vector<Contender> finalists() const;
 
     /// Whether `result` would make a new best, and so must be timed again first.
@@ -62,11 +64,13 @@ public:
 
 private:
     [[nodiscard]] double credibleRatio(const RunResult& result) const;
+    [[nodiscard]] double doubtOf(const RunResult& result) const;
     [[nodiscard]] double incumbentSeconds() const;
     void keepIfQuickest(const Contender& contender);
 
     std::vector<Contender> m_leaders;
-    std::optional<Contender> m_quickest; ///< By its own samples, whatever its score.
+    std::vector<Contender> m_quickest; ///< By their own samples, whatever their scores.
+    std::optional<Contender> m_firstLeader;
 };
 
 } // namespace hone

@@ -122,11 +122,17 @@ std::string searchRow(const SearchCase& one, const fs::path& folder) {
     };
     std::vector<Attempt> guided;
     addSeeds(guided, {.seconds = shortSeconds});
-    // Rounded up, with room for the second judging to find `auto` a little later.
-    const Int allowance =
-        roundUp(randomFactor * (medianEffort(guided).trials + 1), fewestRandomTrials);
+    // Each judging may find `auto` later, and then `random` has been stopped too early.
+    const auto owed = [&] { return randomFactor * medianEffort(guided).trials; };
     std::vector<Attempt> blind;
-    const double best = addSeeds(blind, {.trials = allowance, .policy = "random"});
+    double best = 0;
+    for (Int allowance = 0;
+         allowance < owed() && (blind.empty() || !medianEffort(blind).reached);) {
+        allowance = roundUp(owed(), fewestRandomTrials);
+        all.resize(all.size() - blind.size());
+        blind.clear();
+        best = addSeeds(blind, {.trials = allowance, .policy = "random"});
+    }
     return fmt::format("| {} | {} | {} | {} in {} | {} | {} | {} | {} |", one.name, one.threads,
                        formatSeconds(best), excessText(longest.ratio()), longest.trials,
                        ratiosText(guided), effortsText(guided), effortsText(blind),

@@ -50,6 +50,26 @@ private slots:
         QCOMPARE(reportedSeconds(*outcome.result), 1e-3);
     }
 
+    void aSlowSpellCrownsNoKernelThatItFlatters() {
+        Bench bench;
+        bench.machine.trueSeconds = [](int kernel) { return kernel == 2 ? 1e-3 : 1.06e-3; };
+        bench.machine.drift = [](int turn) { return turn < 8 ? 1.0 : 1.4; };
+        bench.machine.luck = [](int turn) { return turn < 8 ? 1.0 : 0.9; };
+        const RunOutcome outcome = bench.tune({.trials = 40});
+        QCOMPARE(outcome.curve.size(), 2U);
+        QCOMPARE(outcome.result->codeHash, "2");
+    }
+
+    void theFirstLeaderOutlastsFlatteredSuccessors() {
+        Bench bench;
+        bench.machine.trueSeconds = [](int kernel) { return kernel == 0 ? 1e-3 : 1.05e-3; };
+        bench.machine.drift = [](int turn) { return turn < 3 ? 1.4 : 1.2; };
+        bench.machine.luck = [](int turn) { return turn < 3 ? 0.85 : 0.98; };
+        const RunOutcome outcome = bench.tune({.trials = 30});
+        QVERIFY(outcome.curve.size() > 8);
+        QCOMPARE(outcome.result->codeHash, "0");
+    }
+
     void predictsEachTrialBeforeLearningFromIt() {
         Bench bench;
         bench.machine.trueSeconds = [](int kernel) { return kernel == 20 ? 1.0 : 1e-3; };
