@@ -77,6 +77,18 @@ double costOf(const Footprints& footprints, const Target& target, int number, co
     return cycles * visits;
 }
 
+/// The bytes that pass between threads if `number` is computed whole: its result, and what it
+/// reads of other stages, which then have threads of their own too.
+double sharedBytes(const Footprints& footprints, int number) {
+    const Program& program = footprints.program();
+    double bytes = sizeInBytes(program[number]);
+    for (const Expr& read : readsOf(program[number].body)) {
+        if (program[read->source].isComputed() && !footprints.dataflow().isConstant(read->source))
+            bytes += sizeInBytes(program[read->source]);
+    }
+    return bytes;
+}
+
 bool cutsHintedAxis(const Stage& stage, const Box& box) {
     for (int axis = 0; axis < stage.rank(); ++axis) {
         if (box[axis].extent < stage.axes[axis].extent && isHinted(stage.axes[axis]))
@@ -91,7 +103,7 @@ std::vector<SiteOffer> sitesFor(const Program& program, const Target& target, in
     Footprints footprints(program);
     const Box whole = footprints.boxOf(stage);
     const bool threaded = target.threads > 1;
-    const double sharing = threaded ? launchCycles + sizeInBytes(program[stage]) / 8 : 0;
+    const double sharing = threaded ? launchCycles + sharedBytes(footprints, stage) / 8 : 0;
     std::vector<SiteOffer> sites{
         {{"whole", {volumeOf(whole)}}, {}, costOf(footprints, target, stage, whole, 1) + sharing}};
     double outerVolume = volumeOf(whole);

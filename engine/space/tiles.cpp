@@ -1,6 +1,7 @@
 #include "engine/space/tiles.h"
 
 #include "engine/ir/lanes.h"
+#include "engine/target/cache_line.h"
 
 #include <algorithm>
 #include <ranges>
@@ -24,7 +25,9 @@ TileModel::TileModel(const Stage& stage, const Accesses& accesses, std::vector<I
                      const Target& target, bool mayPack)
     : m_stage(stage), m_accesses(accesses), m_extents(std::move(extents)),
       m_lanes(lanesOf(target, stage.type)), m_registers(target.vectorRegisters),
-      m_mayPack(mayPack && stage.reduction != Reduction::None) {
+      m_mayPack(mayPack && stage.reduction != Reduction::None),
+      m_isStencil(stage.reduction != Reduction::None && !isContraction(stage) &&
+                  std::ranges::none_of(stage.axes, isHinted)) {
     for (int axis = 0; axis < countOf(m_extents); ++axis)
         m_unrolled.push_back(isUnrolledByHint(stage, axis));
 }
@@ -54,6 +57,17 @@ double TileModel::loadsOf(const Access& access, const Tile& tile, double rows,
     if (m_mayPack && stride != 1)
         each = std::min(each, access.constant ? 1 : 1 + rows * each / access.reuse(m_extents));
     return loads * vectors * each;
+}
+
+/// What a stencil loses to its tile's shape. Distant rows that use part of a cache line evict each
+/// other before the rest is read, and many accumulators leave no room for what taps have in common.
+double TileModel::stencilFactor(const Tile& tile) const {
+    if (!m_isStencil || tile.rowAxis < 0 || tile.vectorAxis >= m_stage.rank())
+        return 1;
+    const Int line = cacheLineBytes / bytesOf(m_stage.type);
+    const bool splitsLines = tile.columns < line && m_extents[tile.vectorAxis] >= 4 * line;
+    const bool crowded = tile.rows * ceilDiv(tile.columns, m_lanes) > m_registers / 2;
+    return splitsLines || crowded ? 1.2 : 1;
 }
 
 double TileModel::cyclesOfOne(const Tile& tile, Int rows, Int columns, double blocks) const {
@@ -102,7 +116,7 @@ double TileModel::cycles(const Tile& tile, double blocks) const {
                 total += real(down) * real(across) * cyclesOfOne(tile, rows, columns, blocks);
         }
     }
-    return tiles * total;
+    return tiles * total * stencilFactor(tile);
 }
 
 /// Whether the rows of a tile all use the same vectors of some operand.

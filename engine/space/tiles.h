@@ -27,6 +27,7 @@ public:
 private:
     [[nodiscard]] double loadsOf(const Access& access, const Tile& tile, double rows,
                                  double vectors) const;
+    [[nodiscard]] double stencilFactor(const Tile& tile) const;
     [[nodiscard]] double cyclesOfOne(const Tile& tile, Int rows, Int columns, double blocks) const;
     [[nodiscard]] bool isFree(int axis) const;
     [[nodiscard]] bool sharesVectors(int vectorAxis, int rowAxis) const;
@@ -41,6 +42,7 @@ private:
     Int m_lanes;
     Int m_registers;
     bool m_mayPack;
+    bool m_isStencil;
 };
 
 } // namespace hone::space
