@@ -4,11 +4,15 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 # Tests spend their time in the libraries, so optimising them costs more than it saves.
 add_compile_options(-O0)
 
+set(HONE_SAMPLES ${PROJECT_SOURCE_DIR}/../shared/data CACHE PATH
+    "Real models and logs, in onnx/ and tvm-logs/; the tests that read them skip without them")
+
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(hone_test_support STATIC ${support_sources})
 target_link_libraries(hone_test_support PUBLIC hone_engine Qt6::Test)
 target_compile_definitions(hone_test_support PUBLIC
     HONE_EXECUTABLE="${PROJECT_BINARY_DIR}/bin/hone"
+    HONE_SAMPLES="${HONE_SAMPLES}"
     HONE_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
 hone_unite_folders(hone_test_support)
 
