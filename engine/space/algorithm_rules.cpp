@@ -200,16 +200,23 @@ void chooseFlattening(Walk& walk, int number) {
 
 } // namespace
 
+void chooseRewrite(Walk& walk, int number) {
+    const Stage stage = walk.program()[number];
+    std::vector<Offer> offers{{{"direct", {1}}, {}, stage.pointCount()}};
+    // Winograd's transforms pay where they stay in a cache; a GPU would write them to memory.
+    if (!walk.target().gpu)
+        offerWinograd(stage, number, offers);
+    offerPhases(walk.program(), number, offers);
+    if (offers.size() > 1)
+        walk.decide(stage.name + ".algorithm", std::move(offers));
+}
+
 void chooseAlgorithm(Walk& walk, int number) {
     const Stage stage = walk.program()[number];
     // Hints describe the axes as they were written.
     if (stage.reduction == Reduction::None || hasHints(stage))
         return;
-    std::vector<Offer> offers{{{"direct", {1}}, {}, stage.pointCount()}};
-    offerWinograd(stage, number, offers);
-    offerPhases(walk.program(), number, offers);
-    if (offers.size() > 1)
-        walk.decide(stage.name + ".algorithm", std::move(offers));
+    chooseRewrite(walk, number);
     if (hasHints(walk.program()[number]))
         return;
     if (isContraction(stage) && stage.role == Role::Output)

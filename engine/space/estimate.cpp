@@ -1,5 +1,6 @@
 #include "engine/space/estimate.h"
 
+#include "engine/space/gpu/gpu_estimate.h"
 #include "engine/space/reuse.h"
 #include "engine/space/stage_cost.h"
 
@@ -188,6 +189,8 @@ double estimateSeconds(std::span<const StageCost> stages) {
 }
 
 double estimateSeconds(const Program& scheduled, const Target& target) {
+    if (target.gpu)
+        return estimateSeconds(dispatchCostsOf(scheduled, *target.gpu));
     return estimateSeconds(stageCostsOf(scheduled, target));
 }
 

@@ -5,7 +5,8 @@
 namespace hone {
 
 /// A formula's guess at the seconds that one call takes, from the tiles' arithmetic, traffic at
-/// each cache level, tails and thread imbalance. Good for ranking; it compiles nothing.
+/// each cache level, tails and thread imbalance. On a GPU: from instructions, occupancy,
+/// coalescing and bank conflicts. Good for ranking; it compiles nothing.
 [[nodiscard]] double estimateSeconds(const Program& scheduled, const Target& target);
 
 } // namespace hone

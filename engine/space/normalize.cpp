@@ -36,13 +36,30 @@ bool mayInline(const Stage& stage) {
            std::ranges::none_of(stage.axes, isHinted);
 }
 
+/// Whether a stage has come to read more tensors than a shader may bind beside its result.
+bool bindsTooMany(const Program& before, const Program& after, const Gpu& gpu) {
+    for (int number = 0; number < before.size(); ++number) {
+        if (&before[number] == &after[number])
+            continue;
+        std::set<int> sources;
+        for (const Expr& read : after[number].reads())
+            sources.insert(read->source);
+        if (countOf(sources) >= gpu.storageBuffers)
+            return true;
+    }
+    return false;
+}
+
 /// Steps, applied as they are collected. One that is illegal is left out.
 struct Rewriter {
+    const Target& target;
     Program program;
     std::vector<Step> steps;
 
     bool attempt(Step step) {
         std::optional<Program> next = tryStep(program, step);
+        if (next && target.gpu && bindsTooMany(program, *next, *target.gpu))
+            next.reset();
         if (next) {
             program = std::move(*next);
             steps.push_back(std::move(step));
@@ -156,7 +173,7 @@ std::optional<Step> findFlattening(const Program& program, int number) {
 } // namespace
 
 void normalize(Walk& walk) {
-    Rewriter rewriter{walk.program()};
+    Rewriter rewriter{walk.target(), walk.program()};
     const Program& program = rewriter.program;
     for (int number = 0; number < walk.program().size(); ++number) {
         for (auto step = findRepeatedCall(program, number);
@@ -188,9 +205,11 @@ void normalize(Walk& walk) {
 }
 
 void chooseInlining(Walk& walk) {
+    // In operations. A GPU has many more of them for each byte of memory.
+    const double storingCost = walk.target().gpu ? 24 : 3;
     const Dataflow before(walk.program());
     for (const int number : before.order()) {
-        Rewriter rewriter{walk.program()};
+        Rewriter rewriter{walk.target(), walk.program()};
         const Dataflow dataflow(rewriter.program);
         const Stage stage = rewriter.program[number];
         if (!mayInline(stage) || dataflow.isConstant(number) || !dataflow.isLive(number))
@@ -216,7 +235,7 @@ void chooseInlining(Walk& walk) {
         if (free || extraOperations <= 32)
             walk.decide(stage.name + ".inline",
                         {{{"yes", {1}}, {rewriter.steps}, free ? 0 : extraOperations},
-                         {{"no", {2}}, {}, 3}});
+                         {{"no", {2}}, {}, storingCost}});
     }
 }
 

@@ -147,9 +147,11 @@ std::vector<Step> stepsTo(const Program& program, int stage, const std::vector<L
     for (const Loop& loop : wanted) {
         if (std::ranges::count(loops, loop) > 0)
             continue;
-        const char* name = loop.kind == LoopKind::Parallel ? "parallel"
-                           : loop.kind == LoopKind::Vector ? "vectorize"
-                                                           : "unroll";
+        const char* name = loop.kind == LoopKind::Parallel    ? "parallel"
+                           : loop.kind == LoopKind::Vector    ? "vectorize"
+                           : loop.kind == LoopKind::Workgroup ? "bind_workgroups"
+                           : loop.kind == LoopKind::Thread    ? "bind_threads"
+                                                              : "unroll";
         steps.push_back({name, {LoopRef{stage, loop.axis, loop.step}}});
     }
     return steps;

@@ -2,7 +2,7 @@
 #include "engine/space/walk.h"
 
 // The CPU's rules, in the order in which a walk meets them. They go by what a stage reads and how,
-// never by a name. Knobs are called STAGE.what.
+// never by a name. Knobs are called STAGE.what. A GPU shares the first three.
 namespace hone::space {
 
 /// Removes differences of spelling: shares repeated calls, inlines copies and values that are read
@@ -12,6 +12,9 @@ void normalize(Walk& walk);
 
 /// `inline`: whether to recompute a value that is read several times.
 void chooseInlining(Walk& walk);
+
+/// `algorithm`: another way to compute a reduction without hints.
+void chooseRewrite(Walk& walk, int number);
 
 /// `algorithm`, `split_reduction` and `flatten`: what is computed, before any loop is chosen.
 void chooseAlgorithm(Walk& walk, int number);

@@ -1,6 +1,7 @@
 #include "engine/space/space.h"
 
 #include "engine/space/accesses.h"
+#include "engine/space/gpu/gpu_rules.h"
 #include "engine/space/rules.h"
 
 #include <cmath>
@@ -49,6 +50,10 @@ void scheduleStages(Walk& walk) {
 Trace complete(const Program& workload, const Target& target, const Assignment& assignment,
                std::mt19937_64* random) {
     Walk walk(workload, target, assignment, random);
+    if (target.gpu) {
+        walkGpuSpace(walk);
+        return std::move(walk).finish();
+    }
     normalize(walk);
     chooseInlining(walk);
     // Consumers first, because a rewrite changes how its stage is read.
@@ -80,6 +85,10 @@ double distance(const Decision& a, const Decision& b) {
 Trace plainTrace(const Program& workload, const Target& target) {
     const Assignment nothing;
     Walk walk(workload, target, nothing, nullptr);
+    if (target.gpu) {
+        walkPlainGpuSchedule(walk);
+        return std::move(walk).finish();
+    }
     const Dataflow dataflow(workload);
     for (const int stage : dataflow.order())
         chooseLoops(walk, stage, false);

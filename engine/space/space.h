@@ -36,7 +36,7 @@ struct Assignment {
 [[nodiscard]] double distance(const Decision& a, const Decision& b);
 
 /// One fixed, simple schedule that suits any workload: each stage whole, vectorised and parallel,
-/// with no algebraic rewrite. It computes the reference outputs.
+/// with no algebraic rewrite. It computes the reference outputs. On a GPU: one thread an element.
 [[nodiscard]] Trace plainTrace(const Program& workload, const Target& target);
 
 } // namespace hone

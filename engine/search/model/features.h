@@ -10,8 +10,8 @@ struct Features {
     std::vector<float> values; ///< NaN where the Program has no such thing.
 };
 
-/// The same count of values, in the same meaning, for every Program. They are ratios, strides and
-/// footprints, which mean much the same at another size of the workload.
+/// The same count of values, in the same meaning, for every Program on one kind of target. They are
+/// ratios, strides and footprints, which mean much the same at another size of the workload.
 [[nodiscard]] Features featuresOf(const Program& scheduled, const Target& target);
 
 } // namespace hone

@@ -1,0 +1,47 @@
+#pragma once
+#include "engine/ir/program.h"
+#include "engine/target/gpu.h"
+
+namespace hone {
+
+/// What the formula makes of one dispatch.
+struct DispatchCost {
+    int stage = 0;
+    double work = 0; ///< Operations as written, which no schedule changes.
+    double threads = 0;
+    double workgroups = 0;
+    double sharedBytes = 0;
+    double registers = 0; ///< Of a thread.
+    double occupancy = 0; ///< The share of a unit's threads that are resident.
+    double accumulators = 0;
+    double reducingThreads = 1;
+    double unrolledInstructions = 0;
+    double guestVisits = 0;
+    Staging staging = Staging::None;
+    bool bySubgroups = false;
+
+    // Of one subgroup, in all. A pass is one cycle of the cache or of shared memory.
+    double instructions = 0;
+    double barriers = 0;
+    double globalAccesses = 0;
+    double globalPasses = 0;
+    double usefulBytes = 0;
+    double sectorBytes = 0; ///< What those accesses move; more, the less they coalesce.
+    double sharedAccesses = 0;
+    double sharedPasses = 0;
+
+    // Of the whole dispatch. They overlap.
+    double issueCycles = 0;
+    double passCycles = 0;
+    double cacheCycles = 0;
+    double memoryCycles = 0;
+    double latencyCycles = 0;
+    double seconds = 0;
+};
+
+/// One for each dispatch of a run, in order. Throws Error if the schedule cannot run on a GPU.
+[[nodiscard]] std::vector<DispatchCost> dispatchCostsOf(const Program& scheduled, const Gpu& gpu);
+
+[[nodiscard]] double estimateSeconds(std::span<const DispatchCost> dispatches);
+
+} // namespace hone
