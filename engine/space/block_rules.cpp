@@ -191,14 +191,15 @@ void Planner::chooseBlock(Side Plan::* member) {
     const double volume = volumeOf(side.axes);
     const double others = m_plan.threads == Threads::Both ? 2 : 1;
     const double batches = volumeOf(m_plan.batch) * others;
-    // Threads never run at quite the same speed, so several tasks each balance best. A contraction
-    // cuts only its streaming side that finely, and keeps enough of it for reuse.
+    // Threads never run at quite the same speed, so several tasks each balance best, as long as a
+    // task keeps enough points for its own reuse and for that of the stages computed within it.
     const auto share = [&](double tasksEach) {
         return volume / std::max(1.0, m_target.threads * tasksEach / batches);
     };
-    const double task = !m_contraction ? share(4)
-                        : streams      ? std::clamp(leastTaskPoints, share(4), share(1))
-                                       : share(1);
+    const double least = !m_contraction ? (feeds && isRows ? leastFusedRows : 0)
+                         : streams      ? leastTaskPoints
+                                        : volume;
+    const double task = std::clamp(least, share(4), share(1));
     double ideal = std::min(idealBlock(side, streams), parallel ? task : volume);
     if (transposes && m_stage.storage.levels.empty())
         ideal = std::min(ideal, 64.0);

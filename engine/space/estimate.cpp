@@ -15,6 +15,8 @@ namespace {
 using namespace space;
 
 constexpr double cyclesPerSecond = 3e9;
+/// To write a byte on one core and read it on another, where the two may share no cache.
+constexpr double handOverCyclesPerByte = 0.6;
 
 bool isRolled(const Loop& loop) {
     return loop.kind == LoopKind::Serial || loop.kind == LoopKind::Parallel;
@@ -52,11 +54,23 @@ public:
         cost.arithmeticCycles = cost.visits * arithmetic;
         cost.l2Cycles = cost.visits * fromL2;
         cost.furtherCycles = cost.visits * fromFurther;
-        cost.cycles = cost.visits * (once / cost.busyThreads + (launches ? launchCycles : 0));
+        cost.cycles =
+            cost.visits * (once / cost.busyThreads +
+                           (launches ? launchCycles + handOverCycles(cost.busyThreads) : 0));
         return cost;
     }
 
 private:
+    /// An intermediate with threads of its own is read by whichever threads come next.
+    [[nodiscard]] double handOverCycles(double threads) const {
+        if (m_stage.role != Role::Intermediate)
+            return 0;
+        const Box& box = m_footprints.boxOf(m_number);
+        const double bytes =
+            volumeOf(Box(box.begin(), box.begin() + m_stage.rank())) * bytesOf(m_stage.type);
+        return bytes * handOverCyclesPerByte * (threads - 1) / (threads * threads);
+    }
+
     /// The part of the cost that describes the loops.
     [[nodiscard]] StageCost tiling() const {
         StageCost cost{.stage = m_number, .accesses = m_accesses, .extents = m_extents};
