@@ -9,7 +9,7 @@ set(HONE_SAMPLES ${PROJECT_SOURCE_DIR}/../shared/data CACHE PATH
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(hone_test_support STATIC ${support_sources})
-target_link_libraries(hone_test_support PUBLIC hone_engine Qt6::Test)
+target_link_libraries(hone_test_support PUBLIC hone_engine Qt6::Test PRIVATE onnx)
 target_compile_definitions(hone_test_support PUBLIC
     HONE_EXECUTABLE="${PROJECT_BINARY_DIR}/bin/hone"
     HONE_SAMPLES="${HONE_SAMPLES}"

@@ -30,7 +30,7 @@ std::string unboundHint(const std::vector<UnboundDimensions::Open>& open) {
 }
 
 void addShapeNotices(const onnx::Graph& graph, const onnx::Inference& inference, Network& network) {
-    if (!inference.trusted.empty())
+    if (!inference.trusted.empty() && !network.tasks.empty())
         network.notices.push_back(
             fmt::format("The shapes after {} cannot be derived, so they are taken from the file.",
                         fmt::join(inference.trusted, ", ")));
@@ -84,8 +84,8 @@ Network importNetwork(const std::filesystem::path& model, const NetworkOptions& 
                             .dimensions = inputs.dimensions,
                             .notices = inputs.notices};
             const onnx::Inference inference = onnx::inferShapes(graph, inputs);
-            addShapeNotices(graph, inference, network);
             onnx::collectTasks(graph, inference, network);
+            addShapeNotices(graph, inference, network);
             return network;
         }
     } catch (const Error& error) {

@@ -101,8 +101,8 @@ bool addsTables(const Program& workload, const Program& scheduled) {
     return scheduled.withRole(Role::Table).size() > workload.withRole(Role::Table).size();
 }
 
-std::string difference(const Stage& output, const void* data, const std::vector<double>& wanted,
-                       bool isExact) {
+std::string difference(const Stage& output, const std::vector<double>& computed,
+                       const std::vector<double>& wanted, bool isExact) {
     double squares = 0;
     for (const double want : wanted)
         squares += std::isfinite(want) ? want * want : 0;
@@ -111,9 +111,7 @@ std::string difference(const Stage& output, const void* data, const std::vector<
     const double tolerance = output.type == ScalarType::F32 ? 2e-4 : 1e-11;
     for (Int offset = 0; offset < std::ssize(wanted); ++offset) {
         const double want = wanted[offset];
-        const double got = withElementType(output.type, [&]<typename Element>(Element) -> double {
-            return static_cast<const Element*>(data)[offset];
-        });
+        const double got = computed[offset];
         const bool isClose =
             std::isfinite(want) && std::abs(got - want) <= tolerance * (std::abs(want) + scale);
         if (got != want && !(std::isnan(got) && std::isnan(want)) && (isExact || !isClose))
@@ -145,8 +143,8 @@ public:
         m_persistent.makeReadOnly();
     }
 
-    /// Returns the first fault, or "".
-    std::string compute(bool concurrent, Interpreter& interpreter, const std::vector<bool>& exact) {
+    /// Returns the damage to memory, or "".
+    std::string compute(bool concurrent) {
         m_pool.concurrent = concurrent;
         std::string fault = m_persistent.damage() + m_scratch.damage();
         m_scratch.reset(m_compiled.scratchBytes, 64);
@@ -156,11 +154,30 @@ public:
         }
         call(&LoadedKernel::compute, [&](int slot) { return m_compiled.usedByCompute[slot]; });
         fault += m_scratch.damage();
-        for (int slot = 0; fault.empty() && slot < countOf(m_external); ++slot) {
-            const int number = m_external[slot];
-            fault = m_tensors[slot].damage();
-            if (fault.empty() && at(slot).role == Role::Output)
-                fault = difference(at(slot), m_tensors[slot].data(), interpreter.tensor(number),
+        for (const GuardedBuffer& tensor : m_tensors)
+            fault += tensor.damage();
+        return fault;
+    }
+
+    [[nodiscard]] TensorValues outputs() const {
+        TensorValues values;
+        for (int slot = 0; slot < countOf(m_external); ++slot) {
+            if (at(slot).role != Role::Output)
+                continue;
+            withElementType(at(slot).type, [&]<typename Element>(Element) {
+                const auto* first = static_cast<const Element*>(m_tensors[slot].data());
+                values[m_external[slot]].assign(first, first + at(slot).elementCount());
+            });
+        }
+        return values;
+    }
+
+    /// Computes, and returns the first fault, or "".
+    std::string check(bool concurrent, Interpreter& interpreter, const std::vector<bool>& exact) {
+        std::string fault = compute(concurrent);
+        for (const auto& [number, values] : outputs()) {
+            if (fault.empty())
+                fault = difference(m_workload[number], values, interpreter.tensor(number),
                                    exact[number]);
         }
         return fault;
@@ -215,9 +232,9 @@ std::string kernelFault(const Program& workload, const Program& scheduled, const
                                         ? std::vector<bool>(workload.size(), false)
                                         : exactStages(workload);
     KernelRun run(workload, compiled, given, {Dice(seed), target.threads});
-    if (std::string fault = run.compute(false, interpreter, exact); !fault.empty())
+    if (std::string fault = run.check(false, interpreter, exact); !fault.empty())
         return fault;
-    const std::string fault = run.compute(true, interpreter, exact);
+    const std::string fault = run.check(true, interpreter, exact);
     return fault.empty() ? fault : "in a second run, on real threads, " + fault;
 }
 
@@ -231,6 +248,15 @@ std::string kernelFault(const Trace& trace, const Target& target, std::uint64_t 
     return fault.empty() ? fault
                          : fmt::format("{}\n\n{}\n{}", fault, printWorkload(trace.input()),
                                        printSchedule(trace));
+}
+
+TensorValues kernelOutputs(const Program& workload, const Program& scheduled, const Target& target,
+                           const TensorValues& given) {
+    const CompiledKernel compiled = compileForCpu(scheduled, target);
+    KernelRun run(workload, compiled, given, {Dice(1), target.threads});
+    if (const std::string fault = run.compute(true); !fault.empty())
+        throw Error(fault);
+    return run.outputs();
 }
 
 } // namespace hone::test

@@ -22,4 +22,9 @@ inline constexpr Int largestInput = 3;
 [[nodiscard]] std::string kernelFault(const Trace& trace, const Target& target,
                                       std::uint64_t seed = 1);
 
+/// What the compiled kernel computes from `given`, in the same guarded memory.
+/// Throws Error if it writes where it should not.
+[[nodiscard]] TensorValues kernelOutputs(const Program& workload, const Program& scheduled,
+                                         const Target& target, const TensorValues& given);
+
 } // namespace hone::test

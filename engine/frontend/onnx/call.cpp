@@ -56,6 +56,15 @@ int Call::axis(Int otherwise) const {
     return axisIn(node.integer("axis", otherwise), shape(0).size());
 }
 
+bool Call::passesThrough() const {
+    if (!has(0) || node.outputs.empty())
+        return false;
+    if (node.op == "Dropout")
+        return !has(2) || tensor(2).values == std::vector{0.0};
+    const bool casts = node.op == "Cast" || node.op == "CastLike";
+    return node.op == "Identity" || (casts && scope[node.outputs[0]].type == tensor(0).type);
+}
+
 int Call::firstAxisOf(int input, int rank) const {
     const int last = rank - countOf(shape(input));
     // Before opset 7, the second operand could be aligned with any axis of the first.

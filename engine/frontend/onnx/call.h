@@ -36,6 +36,8 @@ struct Call {
                                             std::vector<Int> otherwise = {}) const;
     /// The `axis` attribute, as an axis of the first input.
     [[nodiscard]] int axis(Int otherwise) const;
+    /// Whether the first output is the first input: Identity, an idle Cast, Dropout at inference.
+    [[nodiscard]] bool passesThrough() const;
     /// The axis of a result of `rank` axes that an input's first axis is broadcast along.
     [[nodiscard]] int firstAxisOf(int input, int rank) const;
 };

@@ -17,8 +17,6 @@ struct Activation {
 
 const std::map<std::string, Activation>& activations() {
     static const std::map<std::string, Activation> table{
-        {"Identity", {"{0}"}},
-        {"Dropout", {"{0}"}},
         {"Neg", {"-{0}"}},
         {"Abs", {"abs({0})"}},
         {"Erf", {"erf({0})"}},
@@ -75,6 +73,8 @@ public:
         : m_call(call), m_node(call.node), m_computed(computed), m_draft(draft) {}
 
     std::string write() {
+        if (m_call.passesThrough())
+            return input(0);
         if (m_node.op == "BatchNormalization")
             return batchNorm();
         if (m_node.op == "Clip")
@@ -216,14 +216,14 @@ bool isEpilogueOperator(const std::string& op) {
 
 bool canFuse(const Call& call, const std::set<std::string>& inside, const Tensor& result) {
     const Node& node = call.node;
+    if (call.passesThrough())
+        return inside.contains(node.inputs[0]);
     if (!isEpilogueOperator(node.op) || node.outputs.empty() ||
         call.scope[node.outputs[0]].shape != result.shape)
         return false;
     const bool followsFirst =
         std::none_of(node.inputs.begin() + 1, node.inputs.end(),
                      [&](const std::string& name) { return inside.contains(name); });
-    if (node.op == "Dropout")
-        return followsFirst && (!call.has(2) || literalOf(call.tensor(2)) == 0);
     if (node.op == "Pow")
         return followsFirst && call.has(1) &&
                (literalOf(call.tensor(1)) == 2 || literalOf(call.tensor(1)) == 3);

@@ -26,6 +26,13 @@ Results layerNormResults(const Call& call) {
     return {shapedAs(call, call.shape(0)).front(), statistic, statistic};
 }
 
+/// Those of a layer normalisation, then the sum that was normalised.
+Results skipNormResults(const Call& call) {
+    Results results = layerNormResults(call);
+    results.push_back(results.front());
+    return results;
+}
+
 Results batchNormResults(const Call& call) {
     Results results(5, {.type = call.tensor(3).type, .shape = call.shape(3)});
     results.front() = shapedAs(call, call.shape(0)).front();
@@ -171,14 +178,15 @@ void addLayerRules(Rules& rules) {
         return {shapedAs(call, call.shape(0)).front(),
                 {.type = ElementType::Bool, .shape = call.shape(0)}};
     };
-    addRule(
-        rules,
-        "Softmax LogSoftmax Hardmax LRN LpNormalization MeanVarianceNormalization "
-        "InstanceNormalization GroupNormalization RMSNormalization RotaryEmbedding "
-        "SimplifiedLayerNormalization com.microsoft.SkipLayerNormalization "
-        "com.microsoft.SkipSimplifiedLayerNormalization com.microsoft.Gelu com.microsoft.BiasGelu "
-        "com.microsoft.FastGelu com.microsoft.QuickGelu com.microsoft.RotaryEmbedding",
-        [](const Call& call) { return shapedAs(call, call.shape(0)); });
+    addRule(rules,
+            "Softmax LogSoftmax Hardmax LRN LpNormalization MeanVarianceNormalization "
+            "InstanceNormalization GroupNormalization RMSNormalization RotaryEmbedding "
+            "SimplifiedLayerNormalization com.microsoft.Gelu com.microsoft.BiasGelu "
+            "com.microsoft.FastGelu com.microsoft.QuickGelu com.microsoft.RotaryEmbedding",
+            [](const Call& call) { return shapedAs(call, call.shape(0)); });
+    addRule(rules,
+            "com.microsoft.SkipLayerNormalization com.microsoft.SkipSimplifiedLayerNormalization",
+            skipNormResults);
     addRule(rules, "Resize Upsample", resizeResults);
     rules["GridSample"] = gridSampleResults;
     rules["RoiAlign"] = [](const Call& call) {

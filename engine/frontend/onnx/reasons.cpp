@@ -35,8 +35,7 @@ bool isQuantised(const Call& call) {
 bool onlyRenames(const Call& call) {
     const std::string& op = call.node.op;
     return op == "Reshape" || op == "Flatten" || op == "Squeeze" || op == "Unsqueeze" ||
-           op == "Identity" ||
-           (op == "Dropout" && (!call.has(2) || call.tensor(2).values == std::vector{0.0}));
+           call.passesThrough();
 }
 
 std::string typeReason(ElementType type) {
