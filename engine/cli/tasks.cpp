@@ -99,7 +99,7 @@ std::string listingText(const Network& network, bool namesNodes) {
     return text + "\nNodes in no task:\n" + table(rows, "  ");
 }
 
-Report listTasks(const Arguments& arguments) {
+Report listModel(const Arguments& arguments) {
     const Network network = chosenNetwork(arguments);
     const std::optional<std::string> name = arguments.text("--task");
     if (!name)
@@ -121,7 +121,7 @@ Command tasksCommand() {
               Arity::Repeated},
              layoutOption(),
              {"--task", "NAME", "Print only this task's workload text"}},
-            listTasks};
+            listModel};
 }
 
 } // namespace hone::cli
