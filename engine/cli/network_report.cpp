@@ -60,8 +60,8 @@ void addNetworkKeys(Json& json, const Network& network) {
             {{"name", task.name}, {"ops", task.ops}, {"count", task.count()}, {"macs", task.macs}});
     }
     json["skipped"] = Json::array();
-    for (const SkippedNode& node : network.skipped)
-        json["skipped"].push_back({{"node", node.node}, {"op", node.op}, {"reason", node.reason}});
+    for (const auto& [node, op, reason, free] : network.skipped)
+        json["skipped"].push_back({{"node", node}, {"op", op}, {"reason", reason}, {"free", free}});
 }
 
 Report storedNetworksReport(Database& database) {
