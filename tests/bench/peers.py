@@ -52,5 +52,6 @@ def build_peers() -> list[Contestant]:
     ]
 
 
-def exported(library: Path) -> Contestant:
-    return Contestant("Hone", [str(PROGRAMS / "exported"), f"library={library}"])
+def exported(library: Path, kernel: str = "kernel") -> Contestant:
+    command = [str(PROGRAMS / "exported"), f"library={library}", f"kernel={kernel}"]
+    return Contestant("Hone", command)

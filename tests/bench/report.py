@@ -92,12 +92,18 @@ def render(setup: str, rows: list[Row]) -> str:
     return "\n\n".join(parts)
 
 
-def update_document(path: Path, setup: str, case: Case, threads: int, row: Row | None) -> None:
-    """Replaces one row, or removes it. Rows from another machine or other libraries are dropped."""
-    before, _, rest = path.read_text(encoding="utf-8").partition(BEGIN)
+def split_document(path: Path, begin: str) -> tuple[str, str, str]:
+    """What stands before `begin`, between it and END, and after that."""
+    before, _, rest = path.read_text(encoding="utf-8").partition(begin)
     block, found, after = rest.partition(END)
     if not found:
         raise BenchError(f"{path} has lost the markers around its tables")
+    return before, block, after
+
+
+def update_document(path: Path, setup: str, case: Case, threads: int, row: Row | None) -> None:
+    """Replaces one row, or removes it. Rows from another machine or other libraries are dropped."""
+    before, block, after = split_document(path, BEGIN)
     lines = block.splitlines() if setup in block.splitlines() else []
     cells = ([cell.strip() for cell in line.split("|")[1:-1]] for line in lines)
     rows = [Row(*line) for line in cells if len(line) == len(HEADINGS) and line[0] in GROUP_OF]

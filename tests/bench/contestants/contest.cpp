@@ -103,8 +103,11 @@ void serve(Problem& problem) {
     std::cout << entry.version << '\n' << names << std::endl;
     std::string request;
     std::string variant;
-    while (std::getline(std::cin >> request >> std::ws, variant))
-        std::cout << answer(request, entry.variants.at(variant), problem) << std::endl;
+    while (std::getline(std::cin >> request >> std::ws, variant)) {
+        const bool wraps = request != "time" && entry.wrapped.contains(variant);
+        const Kernel& kernel = (wraps ? entry.wrapped : entry.variants).at(variant);
+        std::cout << answer(request, kernel, problem) << std::endl;
+    }
 }
 
 } // namespace

@@ -13,6 +13,9 @@ using Kernel = std::function<void()>;
 struct Entry {
     std::string version;
     std::map<std::string, Kernel> variants; ///< Each way that the library offers, by name.
+    /// For a variant whose tensors are in formats of its own: the same, from the problem's inputs
+    /// to its output. It is run to check the variant, and is never timed.
+    std::map<std::string, Kernel> wrapped{};
 };
 
 /// Does all that may be done ahead of the calls, such as reordering weights.

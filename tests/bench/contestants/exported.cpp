@@ -1,4 +1,4 @@
-/// The library that `hone export --name kernel` wrote.
+/// A kernel that `hone export` wrote: the one in `library` whose functions begin with `kernel`.
 #include "tests/bench/contestants/contest.h"
 
 #include <stdexcept>
@@ -6,7 +6,7 @@
 namespace hone::bench {
 namespace {
 
-constexpr std::size_t mostPointers = 4;
+constexpr std::size_t mostPointers = 6;
 
 /// Calls a C function that takes as many pointers as `pointers` holds.
 template <class Result, class... Pointers>
@@ -22,8 +22,8 @@ Result call(void (*function)(), const std::vector<float*>& pointers, Pointers...
 
 Entry enter(Problem& problem) {
     const Library library(problem.text("library"));
-    auto* create = library.find<void()>("kernel_create");
-    auto* run = library.find<void()>("kernel_run");
+    auto* create = library.find<void()>(problem.text("kernel") + "_create");
+    auto* run = library.find<void()>(problem.text("kernel") + "_run");
     // The state is opaque, so it travels as one more pointer.
     float* state = create && run ? call<float*>(create, problem.constants()) : nullptr;
     if (!state)

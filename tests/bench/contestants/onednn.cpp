@@ -84,6 +84,10 @@ dnnl::primitive_attr fusingRelu(dnnl::post_ops operations = {}) {
     return fusing(operations);
 }
 
+bool hasRelu(const Problem& problem) {
+    return !problem.has("relu") || problem.number("relu") != 0;
+}
+
 Arguments product(const Memory& source, const Memory& weights, const Memory& result,
                   const Memory& bias = {}) {
     Arguments all{{DNNL_ARG_SRC, source}, {DNNL_ARG_WEIGHTS, weights}, {DNNL_ARG_DST, result}};
@@ -131,9 +135,9 @@ Sequence denseWith(const Problem& problem, const View& weightView, const Numbers
     const Memory bias = wrap(problem.constants()[1], rowMajor(biasExtents));
     const Memory result = wrap(problem.output().data(), pick(problem.view("c"), {1, 2}));
     const auto describe = [&](auto... kind) {
-        return typename Primitive::primitive_desc(cpu(), kind..., source.get_desc(),
-                                                  anyFormat(weights), bias.get_desc(),
-                                                  result.get_desc(), fusingRelu());
+        return typename Primitive::primitive_desc(
+            cpu(), kind..., source.get_desc(), anyFormat(weights), bias.get_desc(),
+            result.get_desc(), hasRelu(problem) ? fusingRelu() : fusing({}));
     };
     typename Primitive::primitive_desc chosen;
     if constexpr (std::is_same_v<Primitive, dnnl::matmul>)
@@ -209,6 +213,73 @@ Variants convolution(Problem& problem, dnnl::algorithm algorithm) {
     return variants;
 }
 
+/// The filter, row-major, and the bias of a layer, with its batch norm folded into both. The
+/// settings `bias`, `gamma`, `beta`, `mean` and `variance` give the places of its constants.
+std::pair<Memory, Memory> foldedWeights(Problem& problem) {
+    const View view = problem.view("filter");
+    const std::int64_t outputs = view.extents[0];
+    const std::int64_t elements = problem.number("constants");
+    float* filter = problem.allocate(elements);
+    float* bias = problem.allocate(outputs);
+    Sequence().thenCopy(wrap(problem.constants()[0], view), wrap(filter, rowMajor(view.extents)))();
+    for (std::int64_t output = 0; output < outputs; ++output) {
+        const auto value = [&](const char* name, float otherwise) {
+            return problem.has(name) ? problem.constants().at(problem.number(name))[output]
+                                     : otherwise;
+        };
+        constexpr float epsilon = 1e-5F;
+        const float scale = value("gamma", 1) / std::sqrt(value("variance", 1 - epsilon) + epsilon);
+        for (float& weight : std::span(filter + output * (elements / outputs), elements / outputs))
+            weight *= scale;
+        bias[output] = (value("bias", 0) - value("mean", 0)) * scale + value("beta", 0);
+    }
+    return {wrap(filter, rowMajor(view.extents)), wrap(bias, rowMajor({outputs}))};
+}
+
+/// A convolution as it runs inside a network: its tensors are in its own formats already. A second
+/// input is a residual, which it adds to `inPlace` or reads beside its result.
+void addLayer(Entry& entry, Problem& problem, bool anyFormats, bool inPlace) {
+    const Memory source = wrap(problem.inputs()[0], problem.view("source"));
+    const Memory result = wrap(problem.output().data(), problem.view("result"));
+    const auto [filter, bias] = foldedWeights(problem);
+    const auto describe = [&, &filter = filter, &bias = bias](const Memory::desc& to,
+                                                              const dnnl::post_ops& fused) {
+        const Numbers pad(2, problem.number("pad"));
+        return dnnl::convolution_forward::primitive_desc(
+            cpu(), inference, dnnl::algorithm::convolution_auto,
+            anyFormats ? anyFormat(source) : source.get_desc(), anyFormat(filter), bias.get_desc(),
+            to, Numbers(2, problem.number("stride")), pad, pad,
+            hasRelu(problem) ? fusingRelu(fused) : fusing(fused));
+    };
+    const Memory::desc format =
+        describe(anyFormats ? anyFormat(result) : result.get_desc(), dnnl::post_ops()).dst_desc();
+    const bool hasResidual = problem.inputs().size() > 1;
+    dnnl::post_ops fused;
+    if (inPlace)
+        fused.append_sum();
+    else if (hasResidual)
+        fused.append_binary(dnnl::algorithm::binary_add, format);
+    const auto chosen = describe(format, fused);
+
+    const Memory to(format, cpu());
+    Arguments arguments = product(reordered(source, chosen.src_desc()),
+                                  reordered(filter, chosen.weights_desc()), to, bias);
+    Sequence wrapped;
+    if (hasResidual) {
+        const Memory residual =
+            reordered(wrap(problem.inputs()[1], problem.view("result")), format);
+        if (inPlace)
+            wrapped.thenCopy(residual, to);
+        else
+            arguments[DNNL_ARG_ATTR_MULTIPLE_POST_OP(0) | DNNL_ARG_SRC_1] = residual;
+    }
+    const dnnl::convolution_forward primitive(chosen);
+    const std::string name = std::string(anyFormats ? "own formats " : "channels-last ") +
+                             (inPlace ? "in place " : "") + chosen.impl_info_str();
+    entry.variants[name] = Sequence().then(primitive, arguments);
+    entry.wrapped[name] = wrapped.then(primitive, arguments).thenCopy(to, result);
+}
+
 Sequence& thenSoftmax(Sequence& sequence, const Memory& from, const Memory& to) {
     const dnnl::softmax_forward::primitive_desc rows(
         cpu(), inference, dnnl::algorithm::softmax_accurate, from.get_desc(), to.get_desc(),
@@ -278,9 +349,17 @@ Variants variantsOf(Problem& problem) {
 
 Entry enter(Problem& problem) {
     const dnnl::version_t& version = *dnnl::version();
-    return {.version = std::to_string(version.major) + "." + std::to_string(version.minor) + "." +
-                       std::to_string(version.patch),
-            .variants = variantsOf(problem)};
+    Entry entry{.version = std::to_string(version.major) + "." + std::to_string(version.minor) +
+                           "." + std::to_string(version.patch),
+                .variants = variantsOf(problem)};
+    if (problem.text("operation") == "layer") {
+        for (const bool anyFormats : {false, true}) {
+            addLayer(entry, problem, anyFormats, false);
+            if (problem.inputs().size() > 1)
+                addLayer(entry, problem, anyFormats, true);
+        }
+    }
+    return entry;
 }
 
 } // namespace hone::bench

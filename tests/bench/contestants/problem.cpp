@@ -23,6 +23,11 @@ Problem::Problem(std::span<char* const> arguments) {
         return tensors;
     };
     m_constants = draw("constants");
+    if (has("variance")) {
+        const std::int64_t place = number("variance");
+        for (float& value : std::span(m_constants.at(place), numbers("constants").at(place)))
+            value = 1 + value / 2;
+    }
     m_inputs = draw("inputs");
     const std::size_t elements = number("output");
     m_output = {allocate(elements), elements};

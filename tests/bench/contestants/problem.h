@@ -21,6 +21,7 @@ struct View {
 class Problem {
 public:
     /// Each argument is `KEY=VALUE`. `constants`, `inputs` and `output` give element counts.
+    /// `variance` gives the place of a constant that must be positive.
     explicit Problem(std::span<char* const> arguments);
 
     [[nodiscard]] bool has(const std::string& key) const { return m_settings.contains(key); }
