@@ -14,6 +14,7 @@ namespace hone::glsl {
 namespace {
 
 // `precise` keeps a compiler from undoing the order of operations that the accuracy depends on.
+// It binds operators, and not fma.
 
 constexpr std::string_view maxSource = R"glsl(
 {T} honeMax({T} a, {T} b) {{ return (a > b || isnan(a)) ? a : b; }}
@@ -30,7 +31,7 @@ constexpr std::string_view reductionSource = R"glsl(
 {T} honeReduce({T} x, out int n) {{
     {T} whole = roundEven(x * {log2e});
     n = int(whole);
-    precise {T} rest = fma(whole, -{ln2Fine}, fma(whole, -{ln2Coarse}, x));
+    precise {T} rest = x - whole * {ln2Coarse} - whole * {ln2Fine};
     return rest;
 }}
 )glsl";
@@ -83,7 +84,7 @@ constexpr std::string_view logSource = R"glsl(
     {T} e = {T}(n - (tiny ? {lift} : 0));
     {T} s = (m - {one}) / (m + {one});
     {T} q = s * s;
-    precise {T} result = fma(e, {ln2Coarse}, fma(e, {ln2Fine}, s * {artanh}));
+    precise {T} result = fma(e, {ln2Fine}, s * {artanh}) + e * {ln2Coarse};
     return isnan(x) || x < {zero} ? {nan} : x == {zero} ? -{infinity} : isinf(x) ? x : result;
 }}
 )glsl";

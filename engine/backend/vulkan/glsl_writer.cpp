@@ -17,6 +17,10 @@ using Part = Neighbours::Part;
 
 constexpr std::string_view componentNames = "xyzw";
 
+constexpr std::string_view zeroSource =
+    "    // A compiler that saw this zero might take its product with infinity for zero too.\n"
+    "    {0} zero = {0}(uintBitsToFloat(uint(gl_NumWorkGroups.z == 0u)));\n";
+
 class ShaderWriter {
 public:
     ShaderWriter(const Program& program, const GpuNest& nest, const gpu::Kernel& kernel)
@@ -27,13 +31,13 @@ public:
     std::string write(const std::array<Int, 3>& grid) && {
         writeNumbers(grid);
         writeBlock(m_kernel.body);
-        return fmt::format("#version 450\n{}\nlayout(local_size_x = {}) in;\n\n{}{}\n"
-                           "void main() {{\n{}}}\n",
-                           m_kernel.usesSubgroups
-                               ? "#extension GL_KHR_shader_subgroup_arithmetic : require\n"
-                               : "",
-                           m_nest.host.threads, declarations(),
-                           functionDefinitions(m_functions, m_type), std::move(m_scopes).finish());
+        return fmt::format(
+            "#version 450\n{}\nlayout(local_size_x = {}) in;\n\n{}{}\n"
+            "void main() {{\n{}{}}}\n",
+            m_kernel.usesSubgroups ? "#extension GL_KHR_shader_subgroup_arithmetic : require\n"
+                                   : "",
+            m_nest.host.threads, declarations(), functionDefinitions(m_functions, m_type),
+            m_usesZero ? fmt::format(zeroSource, m_scalar) : "", std::move(m_scopes).finish());
     }
 
 private:
@@ -41,12 +45,12 @@ private:
         const auto declare = [&](int variable, const std::string& value) {
             m_scopes.add(fmt::format("int {} = int({});", m_scopes.variableName(variable), value));
         };
-        std::string number = "gl_WorkGroupID.x";
+        std::string position = "gl_WorkGroupID.x";
         if (grid[1] > 1)
-            number += fmt::format(" + gl_WorkGroupID.y * {}u", grid[0]);
+            position += fmt::format(" + gl_WorkGroupID.y * {}u", grid[0]);
         if (grid[2] > 1)
-            number += fmt::format(" + gl_WorkGroupID.z * {}u", grid[0] * grid[1]);
-        declare(gpu::workgroupVariable, number);
+            position += fmt::format(" + gl_WorkGroupID.z * {}u", grid[0] * grid[1]);
+        declare(gpu::workgroupVariable, position);
         if (grid[0] * grid[1] * grid[2] > m_nest.workgroups)
             m_scopes.add(fmt::format("if ({} >= {}) return;",
                                      m_scopes.variableName(gpu::workgroupVariable),
@@ -117,13 +121,19 @@ private:
         return m_scopes.allHold(std::span(part.indices).subspan(1));
     }
 
+    std::string number(double value) {
+        const bool isZero = value == 0 && !std::signbit(value);
+        m_usesZero |= isZero;
+        return isZero ? "zero" : numberText(value, m_type);
+    }
+
     std::string load(const Expr& read) {
         const Part part = widened(*m_loads, read);
         const std::string type = typeName(m_type, part.width);
         std::string text = memory(part);
         if (read->outside)
-            text = fmt::format("{} ? {} : {}({})", guardOf(part), text, type,
-                               numberText(*read->outside, m_type));
+            text =
+                fmt::format("{} ? {} : {}({})", guardOf(part), text, type, number(*read->outside));
         const std::string name = m_scopes.value(type, text, m_versions[read->source]);
         return part.width == 1 ? name : name + "." + componentNames[part.component];
     }
@@ -134,6 +144,8 @@ private:
 
     /// A name or a number.
     std::string operand(const Expr& expr) {
+        if (expr->op == Op::Literal)
+            return number(expr->literal);
         if (expr->operands.empty())
             return formula(expr);
         const bool readsRegister = std::ranges::any_of(
@@ -274,6 +286,7 @@ private:
     std::map<int, Int> m_sharedWidths;
     std::set<std::pair<int, Int>> m_views;
     std::set<Op> m_functions;
+    bool m_usesZero = false;
     std::set<int> m_declared;
     const Neighbours* m_loads = nullptr; ///< Of the block that is being written.
     std::map<std::pair<int, std::vector<Index>>, std::vector<std::string>> m_waiting;

@@ -17,7 +17,7 @@ namespace {
 
 constexpr Int longestThreadSide = 8;
 constexpr Int mostTileThreads = 512;
-constexpr Int mostUnrolledNodes = 16384;
+constexpr Int mostCopiedByThread = 32;
 constexpr int mostSharedOperands = 4;
 
 /// A read that the threads along one side of the tile have in common.
@@ -150,7 +150,7 @@ private:
         for (Int rows = 1; rows <= longest(m_extents.rows); rows *= 2) {
             for (Int columns = 1; columns <= longest(m_extents.columns); columns *= 2) {
                 const Sizes tile{rows, columns};
-                if (tile.product() > 1 && tile.product() * nodes > mostUnrolledNodes)
+                if (tile.product() > 1 && tile.product() * nodes > m_machine.mostNodes)
                     continue;
                 const double loads = 2.0 / real(rows) + 2.1 / real(columns);
                 offers.push_back(sizeOffer(tile, overhangOf(tile) * (1 + loads) *
@@ -226,6 +226,9 @@ private:
         std::vector<Offer> offers;
         for (Int step = shortestStep(); step <= std::min<Int>(32, powerOfTwoAbove(m_depth));
              step *= 2) {
+            if (step > 2 * shortestStep() &&
+                step * (m_tile.rows + m_tile.columns) > mostCopiedByThread * threads())
+                break;
             offers.push_back(
                 sizeOffer(step, octaves(real(step), ideal) + (m_depth % step == 0 ? 0 : 0.75)));
             offers.back().choice.constraint = fitsShared(sharedBytes(m_staging, step));
@@ -261,7 +264,7 @@ private:
         std::vector<Offer> offers;
         for (Int count = 1;
              count <= (staged ? m_step : std::min<Int>(8, powerOfTwoAbove(m_depth))) &&
-             (count == 1 || count * nodes <= mostUnrolledNodes);
+             (count == 1 || count * nodes <= m_machine.mostNodes);
              count *= 2)
             offers.push_back(sizeOffer(count, octaves(real(count), ideal)));
         m_unrolling = m_questions.askSize("unroll", std::move(offers));

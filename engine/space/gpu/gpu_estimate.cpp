@@ -26,7 +26,7 @@ constexpr double cacheBytesPerCycle = 32;
 constexpr double memoryBytesPerCycle = 12;
 
 constexpr double roundTripCycles = 500;
-constexpr double barrierCycles = 40;
+constexpr double sharedTripCycles = 40; ///< A barrier takes about as long.
 constexpr double dispatchSeconds = 3e-6;
 
 /// How a thread runs through the loops of one stage.
@@ -253,6 +253,8 @@ private:
             std::max(m_liveElements, real(shape.accumulators) + std::min(operands, 24.0));
         if (waits)
             (isPipelined(stage.staging) ? m_hiddenTrips : m_roundTrips) += work.passes;
+        else if (shape.site < 0)
+            m_sharedTrips += work.passes;
         addSynchronisation(shape, work);
     }
 
@@ -305,7 +307,9 @@ private:
         const double lanes = subgroups() * real(m_machine.subgroup);
         cost.registers = 24 + (m_liveElements + m_heldElements) * real(m_elementBytes) / 4;
         // Registers beyond a thread's go to memory, and code beyond the cache has to be fetched.
-        const double spilled = std::max(1.0, cost.registers / real(GpuMachine::threadRegisters));
+        const double available =
+            std::min(real(GpuMachine::threadRegisters), real(GpuMachine::unitRegisters) / lanes);
+        const double spilled = std::max(1.0, cost.registers / available);
         const double bulky = std::max(1.0, cost.unrolledInstructions / m_machine.quickCode);
         cost.instructions *= spilled * spilled * (1 + 0.1 * std::log2(bulky));
         if (m_machine.software)
@@ -331,7 +335,8 @@ private:
         cost.memoryCycles = memoryBytes(std::min(cost.workgroups, resident * units)) /
                             (memoryBytesPerCycle * units);
         const double alone = std::max(2 * cost.instructions, m_hiddenTrips * roundTripCycles / 2) +
-                             (m_roundTrips + 1) * roundTripCycles + cost.barriers * barrierCycles;
+                             (m_roundTrips + 1) * roundTripCycles +
+                             (cost.barriers + m_sharedTrips) * sharedTripCycles;
         cost.latencyCycles = std::max(1.0, rounds / resident) * alone;
         double cubes = 0;
         for (const double cycles : {cost.issueCycles, cost.passCycles, cost.cacheCycles,
@@ -349,6 +354,7 @@ private:
     double m_cacheBytes = 0; ///< That one workgroup draws from the cache that all units share.
     double m_roundTrips = 0;
     double m_hiddenTrips = 0; ///< Those that overlap with arithmetic.
+    double m_sharedTrips = 0;
     double m_liveElements = 0;
     double m_heldElements = 0; ///< In registers from one stage to another.
     std::set<int> m_kept;

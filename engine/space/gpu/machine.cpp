@@ -12,6 +12,7 @@ GpuMachine::GpuMachine(const Gpu& gpu) : gpu(gpu), software(gpu.kind == GpuKind:
     subgroup = std::clamp<Int>(powerOfTwoBelow(gpu.subgroupSize), 4, 64);
     busyThreads = real(units) * (software ? 32 : 256);
     quickCode = software ? 256 : 4096;
+    mostNodes = software ? 768 : 16384;
     longestReduction = gpu.loopLimit > 0 ? gpu.loopLimit / 4 : Int{1} << 21;
 }
 

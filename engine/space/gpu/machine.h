@@ -21,6 +21,8 @@ struct GpuMachine {
     double busyThreads = 1;
     /// Unrolled code beyond so many instructions outgrows the instruction cache.
     double quickCode = 1;
+    /// What a stage may unroll into. A software driver takes seconds to compile much less.
+    Int mostNodes = 1;
     /// The steps of a reduction that one thread may take, for accuracy and for the loop limit.
     Int longestReduction = 1;
 

@@ -15,7 +15,7 @@ namespace {
 /// A shorter line is left to one thread.
 constexpr Int shortestSharedLine = 16;
 constexpr Int mostLineInRegisters = 64;
-constexpr Int mostStreamNodes = 16384;
+constexpr Int mostHintedNodes = 65536;
 
 class StreamPlanner {
 public:
@@ -47,7 +47,7 @@ private:
         Int hintedPoints = 1;
         for (int axis = countOf(m_stage.axes) - 1; axis >= 0; --axis) {
             const Int extent = m_stage.axes[axis].extent;
-            if (isUnrolledByHint(m_stage, axis) && m_nodes * extent <= 4 * mostStreamNodes) {
+            if (isUnrolledByHint(m_stage, axis) && m_nodes * extent <= mostHintedNodes) {
                 m_hinted.insert(m_hinted.begin(), axis);
                 m_nodes *= extent;
                 hintedPoints *= extent;
@@ -92,6 +92,9 @@ private:
             std::rotate(m_across.begin() + 1, nearest, nearest + 1);
     }
 
+    /// Nearly every other node of a stream is a load, which makes more code than arithmetic does.
+    [[nodiscard]] Int mostNodes() const { return m_machine.mostNodes / 3; }
+
     [[nodiscard]] bool mayTile(std::size_t position) const {
         return m_guests.empty() && position < m_across.size() &&
                !m_stage.axes[m_across[position]].noSplitAtInner;
@@ -122,7 +125,7 @@ private:
     void chooseLoadWidth() {
         Int widest = 1;
         for (const Address* address : {&m_largest, &m_result}) {
-            if (vectorAxis() >= 0 && 4 * m_nodes <= mostStreamNodes)
+            if (vectorAxis() >= 0 && 4 * m_nodes <= mostNodes())
                 widest = std::max(widest, widthAlong(*address, vectorAxis(), m_stage.axisRanges(),
                                                      widestAccess(m_stage.type)));
         }
@@ -162,7 +165,7 @@ private:
         const double ideal = m_transposes || m_line >= 0 ? 4 : 2;
         std::vector<Offer> offers;
         for (Int count = 1; count <= std::min<Int>(8, extent) &&
-                            (count == 1 || count * m_width * m_nodes <= mostStreamNodes);
+                            (count == 1 || count * m_width * m_nodes <= mostNodes());
              count *= 2) {
             const double starved = m_machine.starvation(resultsInVectors() / real(2 * count));
             offers.push_back(sizeOffer(count, starved * overhang(extent, count) *
@@ -227,7 +230,7 @@ private:
     void chooseUnrolling() {
         if (m_line < 0)
             return;
-        const Int most = std::max<Int>(1, std::min(mostStreamNodes / (m_nodes * m_width * m_tile),
+        const Int most = std::max<Int>(1, std::min(mostNodes() / (m_nodes * m_width * m_tile),
                                                    mostLineInRegisters / widthOn(m_line)));
         std::vector<Offer> offers;
         for (Int count = 1; count < lineSteps() && count <= std::min<Int>(most, 8); count *= 2)
