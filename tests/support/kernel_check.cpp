@@ -8,6 +8,7 @@
 #include "engine/measure/kernel_memory.h"
 #include "engine/schedule/schedule_text.h"
 #include "tests/support/dice.h"
+#include "tests/support/shader_run.h"
 
 #include <fmt/format.h>
 
@@ -225,12 +226,19 @@ TensorValues wholeNumberInputs(const Program& workload, std::uint64_t seed) {
 
 std::string kernelFault(const Program& workload, const Program& scheduled, const Target& target,
                         std::uint64_t seed) {
-    const CompiledKernel compiled = compileForCpu(scheduled, target);
     const TensorValues given = wholeNumberInputs(workload, seed);
     Interpreter interpreter(workload, given);
     const std::vector<bool> exact = addsTables(workload, scheduled)
                                         ? std::vector<bool>(workload.size(), false)
                                         : exactStages(workload);
+    if (target.gpu) {
+        ShaderRun run = runShaders(generateShaders(scheduled, target), given);
+        for (const auto& [number, values] : run.outputs)
+            run.fault +=
+                difference(workload[number], values, interpreter.tensor(number), exact[number]);
+        return run.fault;
+    }
+    const CompiledKernel compiled = compileForCpu(scheduled, target);
     KernelRun run(workload, compiled, given, {Dice(seed), target.threads});
     if (std::string fault = run.check(false, interpreter, exact); !fault.empty())
         return fault;

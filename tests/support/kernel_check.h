@@ -14,6 +14,7 @@ inline constexpr Int largestInput = 3;
 /// each output with the interpreter's: exactly where the arithmetic is exact, else within a
 /// tolerance. Outputs and scratch start poisoned, and every buffer has canaries and a guard page.
 /// It runs twice: with its tasks shuffled on one thread, then on real threads.
+/// For a GPU it goes through `runShaders` instead.
 /// Returns the first fault, or "" if there is none. A compiler's Error passes through.
 [[nodiscard]] std::string kernelFault(const Program& workload, const Program& scheduled,
                                       const Target& target, std::uint64_t seed = 1);

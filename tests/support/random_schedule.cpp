@@ -1,6 +1,7 @@
 #include "tests/support/random_schedule.h"
 
 #include "db/error.h"
+#include "engine/backend/vulkan/shaders.h"
 #include "engine/ir/dataflow.h"
 
 #include <algorithm>
@@ -64,14 +65,15 @@ private:
     std::vector<Argument> m_arguments;
 };
 
-/// Adds a step of `transform`, if one of several draws is accepted.
-void tryToAdd(Trace& trace, const TransformUsage& transform, Dice& dice, int draws) {
+/// Adds a step of `transform`, if one of several draws gives a schedule that `check` accepts.
+void tryToAdd(Trace& trace, const TransformUsage& transform, Dice& dice, int draws,
+              const std::function<void(const Program&)>& check = checkSchedule) {
     const std::vector<int> live = Dataflow(trace.result()).order();
     for (; draws > 0; --draws) {
         const Step step{std::string(transform.name),
                         ArgumentDrawer(trace.result(), live, dice).draw(transform.arguments)};
         try {
-            checkSchedule(applyStep(trace.result(), step));
+            check(applyStep(trace.result(), step));
         } catch (const Error&) {
             continue;
         }
@@ -107,6 +109,33 @@ Trace randomSchedule(const Program& workload, Dice& dice) {
     std::erase_if(loopTransforms, std::not_fn(takesLoops));
     for (int count = dice.below(30); count > 0; --count)
         tryToAdd(trace, dice.pick(dice.percent(85) ? loopTransforms : all), dice, 10);
+    return trace;
+}
+
+bool compilesQuickly(const Program& scheduled, const Target& target) {
+    constexpr int mostAccesses = 48;
+    return std::ranges::all_of(generateShaders(scheduled, target).run,
+                               [](const Dispatch& dispatch) {
+                                   return std::ranges::count(dispatch.glsl, '[') <= mostAccesses;
+                               });
+}
+
+Trace withRandomGpuSteps(Trace trace, const Target& target, Dice& dice) {
+    const auto check = [&](const Program& program) {
+        if (!compilesQuickly(program, target))
+            throw Error("too long");
+    };
+    const std::vector<TransformUsage> all = transformUsages();
+    std::vector<TransformUsage> arranging = all;
+    std::erase_if(arranging, [](const TransformUsage& transform) {
+        return !transform.forGpu && !takesLoops(transform);
+    });
+    for (const TransformUsage& transform : all) {
+        if (!takesLoops(transform) && dice.percent(40))
+            tryToAdd(trace, transform, dice, transform.name == "winograd" ? 500 : 10, check);
+    }
+    for (int count = dice.below(40); count > 0; --count)
+        tryToAdd(trace, dice.pick(dice.percent(90) ? arranging : all), dice, 8, check);
     return trace;
 }
 

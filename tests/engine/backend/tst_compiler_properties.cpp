@@ -5,17 +5,16 @@
 #include "engine/frontend/workload.h"
 #include "engine/measure/guarded_buffer.h"
 #include "engine/schedule/schedule_text.h"
-#include "engine/schedule/trace_json.h"
 #include "engine/space/space.h"
 #include "tests/support/kernel_check.h"
 #include "tests/support/random_schedule.h"
 #include "tests/support/random_workload.h"
 #include "tests/support/seeds.h"
+#include "tests/support/space_cases.h"
 
 #include <QTemporaryFile>
 #include <QTest>
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -95,19 +94,6 @@ Trace fromRandomSteps(const Program& workload, const Target& /*target*/, Dice& d
     return randomSchedule(workload, dice);
 }
 
-std::string roundTripFault(const Trace& trace) {
-    trace.verify();
-    const nlohmann::json json = traceToJson(trace, WithInput::Yes);
-    const Trace stored = traceFromJson(nlohmann::json::parse(json.dump()));
-    if (stored.result() != trace.result() || traceToJson(stored, WithInput::Yes) != json)
-        return "JSON changes the trace";
-    const std::string text = printSchedule(trace);
-    const Trace written = parseSchedule(text, trace.input());
-    if (written.result() != trace.result() || printSchedule(written) != text)
-        return "schedule text changes the trace";
-    return "";
-}
-
 using Scheduler = Trace (*)(const Program&, const Target&, Dice&);
 
 /// Fails the current test, without ending it, unless the workload is right under a drawn schedule.
@@ -124,25 +110,7 @@ void checkCase(std::uint64_t seed, const std::string& source,
         const std::string fault = roundTripFault(trace);
         return fault.empty() ? kernelFault(trace.input(), trace.result(), target, seed) : fault;
     });
-    if (report.empty())
-        return;
-    // Qt Test would cut a long report short.
-    fmt::print("{}\n", report);
-    std::fflush(stdout);
-    QFAIL(fmt::format("seed {} fails as shown above", seed).c_str());
-}
-
-/// Small values for the params that are sizes; strides, padding and taps keep their defaults.
-std::vector<Parameter> smallSizes(const Workload& workload, Dice& dice) {
-    std::vector<Parameter> sizes;
-    const std::vector<Int> choices = workload.parameters.size() > 4
-                                         ? std::vector<Int>{3, 4, 5, 7, 8, 9, 16}
-                                         : std::vector<Int>{3, 7, 8, 16, 17, 33, 50};
-    for (const auto& [name, value] : workload.parameters) {
-        if (QString::fromStdString(value).toInt() >= 8)
-            sizes.push_back({name, std::to_string(dice.pick(choices))});
-    }
-    return sizes;
+    failIfAny(report, seed);
 }
 
 } // namespace

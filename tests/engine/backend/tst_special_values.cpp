@@ -6,10 +6,12 @@
 #include "engine/ir/interpreter.h"
 #include "engine/measure/kernel_memory.h"
 #include "engine/space/space.h"
+#include "tests/support/shader_run.h"
 
 #include <QTest>
 #include <fmt/core.h>
 
+#include <cfloat>
 #include <cmath>
 
 using namespace hone;
@@ -22,6 +24,12 @@ constexpr double notANumber = std::numeric_limits<double>::quiet_NaN();
 /// The output of a single-threaded workload with one input and one output.
 std::vector<double> run(const Trace& trace, const Target& target,
                         const std::vector<double>& input) {
+    if (target.gpu) {
+        const test::ShaderRun done =
+            test::runShaders(generateShaders(trace.result(), target), {{0, input}});
+        QTest::qVerify(done.fault.empty(), "no fault", done.fault.c_str(), __FILE__, __LINE__);
+        return done.outputs.begin()->second;
+    }
     const Stage& result = trace.input()[trace.input().withRole(Role::Output).front()];
     const CompiledKernel kernel = compileForCpu(trace.result(), target);
     const Block in = Block::forCaller(tensorBytes(trace.input()[0]));
@@ -77,12 +85,12 @@ long double exactly(const QString& function, long double x) {
 
 /// Fails the current test unless drawn schedules all agree with the interpreter on `input`.
 void compareWithInterpreter(const Program& workload, const std::vector<double>& input) {
-    const Target target = hostTarget(1);
     const TensorValues given{{0, input}};
     const std::vector<double> want =
         Interpreter(workload, given).tensor(workload.withRole(Role::Output).front());
     std::mt19937_64 random(1);
-    for (int draw = 0; draw < 12; ++draw) {
+    for (int draw = 0; draw < 20; ++draw) {
+        const Target target = draw < 12 ? hostTarget(1) : test::validatedDevice().target();
         const std::vector<double> got = run(complete(workload, target, {}, &random), target, input);
         for (std::size_t at = 0; at < want.size(); ++at) {
             const bool same = std::isnan(want[at])
@@ -104,26 +112,28 @@ private slots:
     void functionsKeepTheirBounds_data() {
         QTest::addColumn<QString>("function");
         QTest::addColumn<bool>("wide");
-        QTest::addColumn<bool>("fused");
+        QTest::addColumn<QString>("machine");
         QTest::addColumn<double>("bound");
         for (const auto& [function, bound] :
              {std::pair{"exp", 3.0}, {"log", 3.0}, {"tanh", 3.0}, {"erf", 6.0}}) {
             for (const bool wide : {false, true}) {
-                for (const bool fused : {false, true})
-                    QTest::addRow("%s %s%s", function, wide ? "f64" : "f32",
-                                  fused ? "" : " without FMA")
-                        << function << wide << fused << bound;
+                for (const char* machine : {"without FMA", "on this CPU", "on Vulkan"})
+                    QTest::addRow("%s %s %s", function, wide ? "f64" : "f32", machine)
+                        << function << wide << machine << bound;
             }
         }
     }
     void functionsKeepTheirBounds() {
         QFETCH(QString, function);
         QFETCH(bool, wide);
-        QFETCH(bool, fused);
+        QFETCH(QString, machine);
         QFETCH(double, bound);
+        const bool fused = machine != "without FMA";
         if (!fused && hostTarget().instructionSet == InstructionSet::Neon)
             QSKIP("every AArch64 processor fuses multiplications and additions");
-        const Target target = fused ? hostTarget(1) : genericTarget(InstructionSet::Sse2);
+        const Target target = machine == "on Vulkan" ? test::validatedDevice().target()
+                              : fused                ? hostTarget(1)
+                                                     : genericTarget(InstructionSet::Sse2);
         const std::vector<double> input = wide ? samplesOf<double>() : samplesOf<float>();
         const Program workload =
             parseWorkload(fmt::format("in X: {0}[{1}]\nout Y[i: {1}] = {2}(X[i])",
@@ -133,6 +143,12 @@ private slots:
         std::pair worst{0.0, 0.0};
         for (std::size_t at = 0; at < input.size(); ++at) {
             const long double want = exactly(function, input[at]);
+            // Vulkan lets a device take any denormal number for zero.
+            const long double least = wide ? DBL_MIN : FLT_MIN;
+            const auto isDenormal = [&](long double x) { return x != 0 && std::abs(x) < least; };
+            if (target.gpu &&
+                (isDenormal(input[at]) || (isDenormal(want) && std::abs(got[at]) <= least)))
+                continue;
             const double error =
                 wide ? errorOf<double>(got[at], want) : errorOf<float>(got[at], want);
             worst = error > worst.first ? std::pair(error, input[at]) : worst;

@@ -10,38 +10,18 @@
 #include "engine/support/command.h"
 #include "tests/support/errors.h"
 #include "tests/support/kernel_check.h"
+#include "tests/support/space_cases.h"
 
 #include <QStandardPaths>
 #include <QTemporaryDir>
 #include <QTest>
 
 using namespace hone;
+using test::decisionOf;
+using test::pinning;
+using test::workloadOf;
 
 namespace {
-
-/// "conv2d H=9 W=9", or workload text.
-Workload workloadOf(const QString& text) {
-    if (text.contains('['))
-        return parseWorkload(text.toStdString());
-    const QStringList words = text.split(' ');
-    std::vector<Parameter> overrides;
-    for (const QString& word : words.mid(1))
-        overrides.push_back(parseOverride(word.toStdString()));
-    return loadWorkload(words.front().toStdString(), overrides);
-}
-
-Assignment pinning(const QString& pins) {
-    Assignment assignment;
-    for (const QString& pin : pins.split(' ', Qt::SkipEmptyParts))
-        assignment.pinned[pin.section('=', 0, 0).toStdString()] = {
-            pin.section('=', 1).toStdString()};
-    return assignment;
-}
-
-std::string decisionOf(const Trace& trace, const std::string& knob) {
-    const Assignment assignment = assignmentOf(trace);
-    return assignment.preferred.contains(knob) ? assignment.preferred.at(knob).name : "not asked";
-}
 
 const Target avx2 = genericTarget(InstructionSet::Avx2);
 
