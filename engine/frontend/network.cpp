@@ -31,9 +31,10 @@ std::string unboundHint(const std::vector<UnboundDimensions::Open>& open) {
 
 void addShapeNotices(const onnx::Graph& graph, const onnx::Inference& inference, Network& network) {
     if (!inference.trusted.empty() && !network.tasks.empty())
-        network.notices.push_back(
-            fmt::format("The shapes after {} cannot be derived, so they are taken from the file.",
-                        fmt::join(inference.trusted, ", ")));
+        network.notices.push_back(fmt::format(
+            "The shapes after {} cannot be derived, so they are taken from the file{}.",
+            fmt::join(inference.trusted, ", "),
+            network.dimensions.empty() ? "" : ", where a fixed size follows no bound dimension"));
     if (inference.misfits.empty())
         return;
     const auto& [number, cause] = *inference.misfits.begin();

@@ -116,7 +116,10 @@ std::map<std::string, Int> valuesByName(const std::vector<OpenAxis>& open,
         }
     }
     for (const OpenAxis& axis : open) {
-        if (isBatch(axis) && values.emplace(axis.name, 1).second)
+        const bool alsoInner = std::ranges::any_of(
+            open, [&](const OpenAxis& other) { return other.name == axis.name && other.axis > 0; });
+        if (isBatch(axis) && (!alsoInner || mentions(axis.symbol, {"batch"})) &&
+            values.emplace(axis.name, 1).second)
             notices.push_back(
                 fmt::format("The batch dimension {} is not bound, so it is taken to be 1.",
                             inQuotes(axis.name)));

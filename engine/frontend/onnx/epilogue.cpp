@@ -196,7 +196,8 @@ bool operandsFit(const Call& call, const Tensor& result) {
         if (!call.has(input))
             continue;
         const Tensor& operand = call.tensor(input);
-        if (!operand.shape || operand.type != result.type || operand.shape->size() > shape.size())
+        if (!operand.shape || operand.dequantised || operand.type != result.type ||
+            operand.shape->size() > shape.size())
             return false;
         const auto fits = [](Int own, Int whole) { return own == whole || own == 1; };
         if (call.node.op != "BatchNormalization" &&

@@ -202,6 +202,17 @@ std::map<std::string, Function> functionsOf(const proto::ModelProto& model, Int 
     return functions;
 }
 
+/// Listings and manifests go by these names, which ONNX lets repeat.
+void numberRepeatedNames(Graph& graph) {
+    std::set<std::string> labels;
+    std::map<std::string, int> repeats;
+    for (Node& node : graph.nodes) {
+        const std::string label = node.label();
+        while (!labels.insert(node.label()).second)
+            node.name = label + '#' + std::to_string(++repeats[label] + 1);
+    }
+}
+
 } // namespace
 
 Graph readGraph(const std::filesystem::path& path) {
@@ -214,6 +225,7 @@ Graph readGraph(const std::filesystem::path& path) {
     Graph graph = graphOf(model.graph(), opset);
     inlineFunctions(graph, functionsOf(model, opset));
     sortNodes(graph);
+    numberRepeatedNames(graph);
     return graph;
 }
 

@@ -89,7 +89,11 @@ private:
                 return;
             shape.push_back(size ? *size : m_symbols.at(symbol));
         }
-        std::ignore = elementsOf(shape);
+        try {
+            std::ignore = elementsOf(shape);
+        } catch (const Error&) {
+            return; // An impossible shape is as good as none.
+        }
         result.shape = std::move(shape);
         if (std::ranges::count(m_inference.trusted, node.op) == 0)
             m_inference.trusted.push_back(node.op);

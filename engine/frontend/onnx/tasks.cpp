@@ -42,6 +42,9 @@ public:
         : m_nodes(graph.nodes), m_inference(inference), m_network(network),
           m_covered(m_nodes.size()) {
         for (int number = 0; number < countOf(m_nodes); ++number) {
+            // These need no values, so they keep no tensor from being fused away.
+            if (m_nodes[number].op == "Shape" || m_nodes[number].op == "Size")
+                continue;
             for (const std::string& name : m_nodes[number].reads())
                 m_readers[name].push_back(number);
         }
@@ -165,12 +168,14 @@ private:
         std::vector<NetworkTask>& tasks = m_network.tasks;
         const auto [known, isNew] =
             m_taskByHash.emplace(structuralHash(task.workload.program), tasks.size());
+        const auto macs = task.macs;
         if (isNew) {
             task.name = fmt::format("{}_{}", kind, ++m_tasksOfKind[kind]);
             task.workload.name = m_network.name + "." + task.name;
             tasks.push_back(std::move(task));
         }
         NetworkTask& first = tasks[known->second];
+        first.macs = std::max(first.macs, macs);
         const std::vector<int> stages = externalTensors(first.workload.program);
         for (std::size_t at = 0; at < stages.size(); ++at)
             occurrence.tensors[at].tensor = first.workload.program[stages[at]].name;

@@ -146,6 +146,8 @@ private slots:
                "}, "
                "else_branch = e () => (float[] q) { q = Abs(b) }>(flag)"
             << "a";
+        QTest::newRow("past a reader of the shape")
+            << "a = MatMul(x, w) s = Shape(a) y = Relu(a)" << "a+y";
         QTest::newRow("after weights that are computed")
             << "t = Transpose(w) a = MatMul(x, t) y = MatMul(a, w)" << "a y";
     }
@@ -157,6 +159,28 @@ private slots:
                                         "bool[1] flag) => (float[] y) { " +
                                         nodes.toStdString() + " }"));
         QCOMPARE(grouping(file.network()), groups);
+    }
+
+    void numbersRepeatedNames() {
+        const std::string model = modelBytes(
+            "g (float[4, 4] x, float[4, 4] w) => (float[] twin2) { twin1 = MatMul(x, w) twin2 = "
+            "Softmax(twin1) }");
+        // The tag and length of a node's name, so that the tensors keep theirs.
+        const ModelFile file(renamed(model, "\x1a\x05twin2", "\x1a\x05twin1"));
+        QCOMPARE(grouping(file.network()), "twin1 | twin1#2");
+    }
+
+    void countsAProductThatSharesAnEinsumsTask() {
+        const ModelFile file(
+            modelBytes("g (float[4, 4] x, float[4, 4] w) => (float[] y) { a = Einsum<equation = "
+                       "\"ik,kj->ij\">(x, w) y = MatMul(a, w) }"));
+        QCOMPARE(file.network().tasks.back().macs, 4 * 4 * 4);
+    }
+
+    void asksForASizeThatLeadsOnlySomeInputs() {
+        const ModelFile file(modelBytes("g (float[batch, n, 4] x, float[n, 4] p, float[4, 4] w) => "
+                                        "(float[] y) { y = MatMul(x, w) }"));
+        QVERIFY_THROWS_EXCEPTION(UnboundDimensions, std::ignore = file.network());
     }
 
     void inlinesFunctions() {
