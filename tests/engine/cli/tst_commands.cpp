@@ -80,6 +80,34 @@ class CommandsTest : public QObject {
 private slots:
     void init() { m_folder = std::make_unique<QTemporaryDir>(); }
 
+    void tunesResumesListsAndExportsAModel() {
+        QVERIFY(QFile::copy(HONE_FIXTURES "/onnx/small_net.onnx", m_folder->filePath("a.onnx")));
+        const QString model = " a.onnx --layout model --threads 1 ";
+        const QJsonObject first = json("tune" + model + "--trials 1");
+        QCOMPARE(first["layout"], "model");
+        QVERIFY(first["best_seconds"].isNull());
+        const Answer refused = hone("export" + model + "--out out --name a");
+        QCOMPARE(refused.status, 1);
+        QVERIFY2(refused.errors.contains("hone tune a.onnx --layout model"),
+                 qPrintable(refused.errors));
+
+        const QJsonObject tuned = json("tune --resume 1 --trials 9");
+        QCOMPARE(tuned["trials"], 10);
+        const QJsonArray tasks = tuned["tasks"].toArray();
+        double total = 0;
+        for (const QJsonValue task : tasks)
+            total += task["count"].toInt() * task["best_seconds"].toDouble();
+        QCOMPARE(tuned["best_seconds"].toDouble(), total);
+        QCOMPARE(json("list").value("networks")[0]["estimated_seconds"].toDouble(), total);
+        const QJsonObject exported = json("export" + model + "--out out --name a");
+        QCOMPARE(exported["kernels"].toInt(), tasks.size());
+        QCOMPARE(exported["seconds"].toDouble(), total);
+        QVERIFY(hone("tune" + model + "--trials 6").output.contains("Estimated total of a"));
+        for (const char* line : {"tune a.onnx --weights 2", "tune matmul --layout model",
+                                 "export a.onnx --trial 1 --out o --name a"})
+            QCOMPARE(hone(line).status, 2);
+    }
+
     void tunesBrowsesMeasuresAndExports() {
         const QJsonObject tuned = json("tune " + smallMatmul + "--trials 6");
         QCOMPARE(tuned["trials"].toInt(), 6);
