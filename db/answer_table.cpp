@@ -8,7 +8,8 @@ namespace hone {
 namespace {
 
 RecordId findOrInsertKnob(const sqlite::Connection& connection, const DecisionRecord& entry) {
-    const std::uint64_t hash = stableHash(entry.knobJson);
+    // An imported knob has only its name.
+    const std::uint64_t hash = stableHash(entry.knobJson.empty() ? entry.knob : entry.knobJson);
     if (const auto id =
             connection.integer("SELECT id FROM knobs WHERE hash = ? AND name = ? AND json = ?",
                                hash, entry.knob, entry.knobJson))
@@ -33,11 +34,18 @@ Error damagedTrace(const sqlite::Connection& connection) {
 
 } // namespace
 
-std::string packTrace(const sqlite::Connection& connection,
-                      const std::vector<DecisionRecord>& trace) {
+std::string TracePacker::pack(const std::vector<DecisionRecord>& trace) {
     std::string ids;
-    for (const DecisionRecord& entry : trace)
-        ids += (ids.empty() ? "" : ",") + std::to_string(findOrInsertAnswer(connection, entry));
+    std::string key;
+    for (const DecisionRecord& entry : trace) {
+        key.clear();
+        for (const std::string* part : {&entry.knob, &entry.decision, &entry.knobJson})
+            key.append(*part).append(std::to_string(part->size())).append(1, '\0');
+        std::string& id = m_answers[key];
+        if (id.empty())
+            id = std::to_string(findOrInsertAnswer(m_connection, entry));
+        ids.append(ids.empty() ? 0 : 1, ',').append(id);
+    }
     return '[' + ids + ']';
 }
 

@@ -3,13 +3,24 @@
 #include "db/records.h"
 #include "db/sqlite.h"
 
+#include <unordered_map>
+
 namespace hone {
 
 enum class KnobJson : std::uint8_t { Skip, Load };
 
-/// Stores the knobs and answers that are new. Expects a transaction.
-[[nodiscard]] std::string packTrace(const sqlite::Connection& connection,
-                                    const std::vector<DecisionRecord>& trace);
+/// Packs traces within one transaction, and stores the knobs and answers that are new.
+class TracePacker {
+public:
+    explicit TracePacker(const sqlite::Connection& connection) : m_connection(connection) {}
+
+    [[nodiscard]] std::string pack(const std::vector<DecisionRecord>& trace);
+
+private:
+    const sqlite::Connection& m_connection;
+    std::unordered_map<std::string, std::string> m_answers; ///< The ids met so far, as text.
+};
+
 /// Replaces `answers`, whose memory serves row after row.
 void unpackTrace(const sqlite::Connection& connection, std::string_view packed,
                  std::vector<RecordId>& answers);

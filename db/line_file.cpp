@@ -26,10 +26,45 @@ std::string_view contentOf(std::string_view line) {
     if (line.starts_with(byteOrderMark))
         line.remove_prefix(byteOrderMark.size());
     line.remove_prefix(std::min(line.size(), line.find_first_not_of(blanks)));
+    // Where lines end in a carriage return alone, so do comments.
+    while (line.starts_with('#') && line.find('\r') != std::string_view::npos) {
+        line.remove_prefix(line.find('\r'));
+        line.remove_prefix(std::min(line.size(), line.find_first_not_of(blanks)));
+    }
     return line.substr(0, line.find_last_not_of(blanks) + 1);
 }
 
+/// Where the brackets that `text` opens with are closed, or its size.
+std::size_t endOfBrackets(std::string_view text) {
+    int depth = 0;
+    bool inString = false;
+    for (std::size_t place = 0; place < text.size(); ++place) {
+        const char letter = text[place];
+        if (letter == '"')
+            inString = !inString;
+        else if (inString)
+            place += letter == '\\' ? 1 : 0;
+        else if (letter == '[' || letter == '{')
+            ++depth;
+        else if ((letter == ']' || letter == '}') && --depth == 0)
+            return place + 1;
+    }
+    return text.size();
+}
+
 } // namespace
+
+std::vector<std::string_view> jsonValuesIn(std::string_view line) {
+    std::vector<std::string_view> values;
+    do {
+        const std::size_t end = endOfBrackets(line);
+        std::string_view rest = contentOf(line.substr(end));
+        const bool continues = rest.starts_with('{') || rest.starts_with('[');
+        values.push_back(continues || rest.starts_with('#') ? line.substr(0, end) : line);
+        line = continues ? rest : std::string_view();
+    } while (!line.empty());
+    return values;
+}
 
 FileStamp stampOf(const std::filesystem::path& path) {
     struct stat status{};

@@ -53,6 +53,10 @@ private:
     Position m_end;
 };
 
+/// The line itself; or its JSON values, if it has several because a file that lacked its last line
+/// end was joined to another.
+[[nodiscard]] std::vector<std::string_view> jsonValuesIn(std::string_view line);
+
 /// An open file or folder.
 class OpenFile {
 public:

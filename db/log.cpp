@@ -2,6 +2,7 @@
 
 #include "db/line_file.h"
 #include "db/record_json.h"
+#include "db/tvm/record_parser.h"
 
 #include <nlohmann/json.hpp>
 
@@ -18,22 +19,6 @@ constexpr std::string_view logLineStart = R"({"format":"hone-log")";
 
 bool isLogRecord(const rj::Json& line) {
     return line.contains("format") && line["format"] == std::string(logFormat);
-}
-
-/// Which of TVM's tuners writes lines of this shape; empty if none does.
-std::string tunerOf(const rj::Json& line) {
-    if (line.is_object()) {
-        if (line.contains("i") && line.contains("r") && line.contains("v"))
-            return line["v"].is_string() ? "ansor" : "autotvm";
-        return line.contains("input") && line.contains("result") ? "autotvm" : "";
-    }
-    if (!line.is_array() || line.size() < 2)
-        return "";
-    if (line.size() == 3 && line[0].is_number_integer() && line[1].is_object())
-        return "relax";
-    const bool record = line[0].is_number_integer() && line[1].is_array();
-    const bool workload = line[0].is_string() && line[1].is_string();
-    return line.size() == 2 && (record || workload) ? "metaschedule" : "";
 }
 
 rj::Json trialToLog(const LogRecord& record) {
@@ -124,6 +109,14 @@ std::string toLogLine(const LogRecord& record) {
     return line.dump();
 }
 
+std::optional<LogRecord> fromLogLine(std::string_view text) {
+    // A quick look first, since a log of TVM's may have millions of lines.
+    if (text.find(logFormat) == std::string_view::npos)
+        return std::nullopt;
+    const rj::Json line = rj::parseLine(text);
+    return isLogRecord(line) ? std::optional(recordFromLog(line)) : std::nullopt;
+}
+
 LogWriter::LogWriter(std::filesystem::path path) : m_path(std::move(path)) {
     if (stampOf(m_path).size > 0 && !beginsAsLog(m_path))
         throw Error(Place{.file = m_path.string()}, "this file is not a Hone log",
@@ -143,6 +136,7 @@ void LogWriter::append(std::span<const LogRecord> records) {
 struct LogReader::State {
     explicit State(const std::filesystem::path& path) : lines(path, {}) {}
     LineReader lines;
+    tvm::RecordParser otherTuners;
     std::vector<SkippedLine> skipped;
 };
 
@@ -154,13 +148,14 @@ std::optional<LogRecord> LogReader::readNext() {
     while (m_state->lines.next()) {
         SkippedLine skipped{.line = m_state->lines.place().line};
         try {
-            const rj::Json line = rj::parseLine(m_state->lines.text());
-            if (isLogRecord(line)) {
-                LogRecord record = recordFromLog(line);
-                record.line = skipped.line;
+            const std::string_view text = m_state->lines.text();
+            if (std::optional<LogRecord> record = fromLogLine(text)) {
+                record->line = skipped.line;
                 return record;
             }
-            skipped.tuner = tunerOf(line);
+            skipped.tuner = m_state->otherTuners.tunerOf(text);
+            if (skipped.tuner.empty())
+                (void)rj::parseLine(text); // Which tells if it is no JSON.
             skipped.reason = skipped.tuner.empty() ? "this line is not a Hone record"
                                                    : "this is a record of TVM's " + skipped.tuner +
                                                          " tuner, which Hone cannot replay";

@@ -30,6 +30,14 @@ struct AsUid {
 template <class Number>
 AsUid(Number&) -> AsUid<Number>;
 
+/// Text whose key is left out while it is empty.
+template <class Text>
+struct IfAny {
+    Text& value;
+};
+template <class Text>
+IfAny(Text&) -> IfAny<Text>;
+
 template <class Given, class Record>
 concept Is = std::same_as<std::remove_const_t<Given>, Record>;
 
@@ -46,6 +54,7 @@ void fields(Is<WorkloadRecord> auto& workload, const auto& field) {
     field("canonical", workload.canonicalText);
     field("flops", workload.flops);
     field("bytes", workload.bytes);
+    field("tuner", IfAny{workload.tuner});
 }
 
 void fields(Is<TargetRecord> auto& target, const auto& field) {
@@ -88,6 +97,7 @@ void fields(Is<TuningRecord> auto& trial, const auto& field) {
     field("note", trial.note);
     field("user_note", trial.userNote);
     field("elapsed_seconds", trial.elapsedSeconds);
+    field("original", IfAny{trial.original});
 }
 
 void fields(Is<MeasurementRecord> auto& measurement, const auto& field) {
@@ -95,9 +105,6 @@ void fields(Is<MeasurementRecord> auto& measurement, const auto& field) {
     field("seconds", measurement.seconds);
     field("samples", measurement.samples);
 }
-
-template <class Record>
-Json writeFields(const Record& record);
 
 struct Encoder {
     Json operator()(std::integral auto number) const { return number; }
@@ -108,7 +115,7 @@ struct Encoder {
     Json operator()(const std::string& bytes) const { return text(bytes); }
     Json operator()(TrialStatus status) const { return nameOf(status); }
     Json operator()(RunState state) const { return nameOf(state); }
-    Json operator()(const ParameterRecord& parameter) const { return writeFields(parameter); }
+    Json operator()(const ParameterRecord& parameter) const { return write(parameter); }
     Json operator()(AsUid<const RecordUid> uid) const { return uidText(uid.value); }
     Json operator()(AsEmbedded<const std::string> json) const { return embedded(json.value); }
     Json operator()(AsEmbedded<const std::optional<std::string>> json) const {
@@ -126,15 +133,15 @@ struct Encoder {
     }
 };
 
-template <class Record>
-Json writeFields(const Record& record) {
-    Json object;
-    fields(record, [&](const char* key, const auto& value) { object[key] = Encoder()(value); });
-    return object;
+template <class Value>
+void writeField(Json& object, const char* key, const Value& value) {
+    object[key] = Encoder()(value);
 }
 
-template <class Record>
-void readFields(const Json& object, Record& record);
+void writeField(Json& object, const char* key, IfAny<const std::string> field) {
+    if (!field.value.empty())
+        object[key] = text(field.value);
+}
 
 struct Decoder {
     const char* key;
@@ -185,9 +192,7 @@ struct Decoder {
         expect(known.has_value(), "a run's state");
         state = *known;
     }
-    void operator()(const Json& json, ParameterRecord& parameter) const {
-        readFields(json, parameter);
-    }
+    void operator()(const Json& json, ParameterRecord& parameter) const { read(json, parameter); }
     void operator()(const Json& json, AsUid<RecordUid> uid) const {
         const std::string digits = json.is_string() ? json.get<std::string>() : "";
         uid.value = 0;
@@ -226,10 +231,13 @@ const Json& valueAt(const Json& object, const char* key) {
     return *found;
 }
 
-template <class Record>
-void readFields(const Json& object, Record& record) {
-    fields(record,
-           [&](const char* key, auto&& value) { Decoder{key}(valueAt(object, key), value); });
+template <class Value>
+void readField(const Json& object, const char* key, Value& value) {
+    Decoder{key}(valueAt(object, key), value);
+}
+
+void readField(const Json& object, const char* key, IfAny<std::string>& field) {
+    field.value = object.contains(key) ? textAt(object, key) : "";
 }
 
 /// Printing and copying JSON recurse, so depth must be bounded first.
@@ -326,52 +334,29 @@ RecordUid uidAt(const Json& object, const char* key) {
     return value;
 }
 
-Json write(const WorkloadRecord& workload) {
-    return writeFields(workload);
+template <class Record>
+Json write(const Record& record) {
+    Json object;
+    fields(record, [&](const char* key, const auto& value) { writeField(object, key, value); });
+    return object;
 }
 
-void read(const Json& object, WorkloadRecord& workload) {
-    readFields(object, workload);
+template <class Record>
+void read(const Json& object, Record& record) {
+    fields(record, [&](const char* key, auto&& value) { readField(object, key, value); });
 }
 
-Json write(const TargetRecord& target) {
-    return writeFields(target);
-}
-
-void read(const Json& object, TargetRecord& target) {
-    readFields(object, target);
-}
-
-Json write(const RunRecord& run) {
-    return writeFields(run);
-}
-
-void read(const Json& object, RunRecord& run) {
-    readFields(object, run);
-}
-
-Json write(const TuningRecord& trial) {
-    return writeFields(trial);
-}
-
-void read(const Json& object, TuningRecord& trial) {
-    readFields(object, trial);
-}
-
-Json write(const MeasurementRecord& measurement) {
-    return writeFields(measurement);
-}
-
-void read(const Json& object, MeasurementRecord& measurement) {
-    readFields(object, measurement);
-}
-
-Json write(const RetimedFigure& figure) {
-    return writeFields(figure);
-}
-
-void read(const Json& object, RetimedFigure& figure) {
-    readFields(object, figure);
-}
+template Json write(const WorkloadRecord&);
+template void read(const Json&, WorkloadRecord&);
+template Json write(const TargetRecord&);
+template void read(const Json&, TargetRecord&);
+template Json write(const RunRecord&);
+template void read(const Json&, RunRecord&);
+template Json write(const TuningRecord&);
+template void read(const Json&, TuningRecord&);
+template Json write(const MeasurementRecord&);
+template void read(const Json&, MeasurementRecord&);
+template Json write(const RetimedFigure&);
+template void read(const Json&, RetimedFigure&);
 
 } // namespace hone::record_json

@@ -25,12 +25,9 @@ void checkVersion(const Json& line);
 /// Text that holds a JSON object, as that object wherever this gives the same text back.
 [[nodiscard]] Json embedded(const std::string& json);
 
-[[nodiscard]] Json write(const WorkloadRecord& workload);
-[[nodiscard]] Json write(const TargetRecord& target);
-[[nodiscard]] Json write(const RunRecord& run);
-[[nodiscard]] Json write(const TuningRecord& trial);
-[[nodiscard]] Json write(const MeasurementRecord& measurement);
-[[nodiscard]] Json write(const RetimedFigure& figure);
+/// A workload, target, run, trial, measurement or re-timed figure.
+template <class Record>
+[[nodiscard]] Json write(const Record& record);
 
 // Each of the rest throws Error, naming the key, if it is missing or has the wrong kind of value.
 
@@ -42,11 +39,7 @@ void checkVersion(const Json& line);
 /// 0 for null.
 [[nodiscard]] RecordUid uidAt(const Json& object, const char* key);
 
-void read(const Json& object, WorkloadRecord& workload);
-void read(const Json& object, TargetRecord& target);
-void read(const Json& object, RunRecord& run);
-void read(const Json& object, TuningRecord& trial);
-void read(const Json& object, MeasurementRecord& measurement);
-void read(const Json& object, RetimedFigure& figure);
+template <class Record>
+void read(const Json& object, Record& record);
 
 } // namespace hone::record_json

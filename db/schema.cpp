@@ -139,10 +139,16 @@ CREATE INDEX noted_trials ON trials (run) WHERE user_note <> '';
 CREATE INDEX failed_trials ON trials (run, workload, target) WHERE status <> 'ok';
 )sql";
 
+constexpr const char* format3 = R"sql(
+ALTER TABLE workloads ADD tuner TEXT NOT NULL DEFAULT '' /* TVM's, if imported from its log */;
+ALTER TABLE trials ADD original TEXT NOT NULL DEFAULT '' /* the line of Ansor's log */;
+DROP INDEX trials_by_trace; -- it cost each insertion a write, and served no search
+)sql";
+
 } // namespace
 
 const Migrations& schemaMigrations() {
-    static const Migrations migrations{format1, format2};
+    static const Migrations migrations{format1, format2, format3};
     return migrations;
 }
 

@@ -36,10 +36,10 @@ public:
         if (const auto known = findWorkload(workload.hash, same))
             return *known;
         const RecordId id =
-            m_sql.insert("INSERT INTO workloads (hash, name, source, canonical_text, flops, bytes)"
-                         " VALUES (?, ?, ?, ?, ?, ?)",
+            m_sql.insert("INSERT INTO workloads (hash, name, source, canonical_text, flops, bytes,"
+                         " tuner) VALUES (?, ?, ?, ?, ?, ?, ?)",
                          workload.hash, workload.name, workload.source, workload.canonicalText,
-                         workload.flops, workload.bytes);
+                         workload.flops, workload.bytes, workload.tuner);
         int position = 0;
         for (const ParameterRecord& parameter : workload.parameters)
             m_sql.execute(
@@ -51,9 +51,9 @@ public:
 
     WorkloadRecord workload(RecordId id) override {
         WorkloadRecord record{.id = id};
-        rowOf("workload", id, "hash, name, source, canonical_text, flops, bytes")
+        rowOf("workload", id, "hash, name, source, canonical_text, flops, bytes, tuner")
             .read(record.hash, record.name, record.source, record.canonicalText, record.flops,
-                  record.bytes);
+                  record.bytes, record.tuner);
         Statement rows = m_sql.query(
             "SELECT name, value FROM parameters WHERE workload = ? ORDER BY position", id);
         while (rows.next()) {
@@ -152,11 +152,30 @@ public:
 
     RecordId commitTuningRecord(const TuningRecord& trial) override {
         Transaction transaction(m_sql);
-        const RecordId id = insertTrial(m_sql, trial);
-        m_sql.execute("UPDATE runs SET wall_seconds = max(wall_seconds, ?) WHERE id = ?",
-                      trial.elapsedSeconds, trial.run);
+        const RecordId id = insertTrial(m_sql, trial, TracePacker(m_sql).pack(trial.trace));
+        extendRun(trial.run, trial.elapsedSeconds);
         transaction.commit();
         return id;
+    }
+
+    std::int64_t commitNewTrials(std::span<const TuningRecord> trials) override {
+        // Trials land all over their indices, which must then stay in memory: 48 MiB at most.
+        m_sql.script("PRAGMA cache_size = -49152");
+        Transaction transaction(m_sql);
+        TracePacker packer(m_sql);
+        std::map<RecordId, double> latest;
+        std::int64_t added = 0;
+        for (const TuningRecord& trial : trials) {
+            if (findTrial(trial.uid))
+                continue;
+            (void)insertTrial(m_sql, trial, packer.pack(trial.trace));
+            latest[trial.run] = std::max(latest[trial.run], trial.elapsedSeconds);
+            ++added;
+        }
+        for (const auto& [run, seconds] : latest)
+            extendRun(run, seconds);
+        transaction.commit();
+        return added;
     }
 
     std::optional<TuningRecord> tuningRecord(RecordId id) override {
@@ -260,6 +279,11 @@ public:
     }
 
 private:
+    void extendRun(RecordId run, double seconds) {
+        m_sql.execute("UPDATE runs SET wall_seconds = max(wall_seconds, ?) WHERE id = ?", seconds,
+                      run);
+    }
+
     std::optional<RunRecord> storedRun(RecordId id) {
         Statement row = m_sql.query(
             "SELECT workload, target, options_json, seed, state, process, end_reason,"

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <cstdlib>
+#include <fstream>
 
 namespace hone {
 namespace {
@@ -106,6 +107,18 @@ std::string readOnlyUri(const std::string& file) {
 }
 
 } // namespace
+
+bool isSqliteFile(const fs::path& path) {
+    std::error_code failure;
+    if (!is_regular_file(path, failure))
+        return false;
+    // Closing a file drops this process's locks on it, so one that may be open is not looked into.
+    if (exists(fs::path(canonical(path, failure).string() + "-wal"), failure))
+        return true;
+    std::string start(std::string_view("SQLite format").size(), '\0');
+    std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start));
+    return start == "SQLite format";
+}
 
 sqlite::Connection storeInMemory(const fs::path& path, const Migrations& migrations) {
     sqlite::Connection connection(":memory:", path.string());

@@ -18,4 +18,7 @@ namespace hone {
 [[nodiscard]] sqlite::Connection storeInMemory(const std::filesystem::path& path,
                                                const Migrations& migrations);
 
+/// Whether it is a SQLite file of any application. A pipe is not, and is left unread.
+[[nodiscard]] bool isSqliteFile(const std::filesystem::path& path);
+
 } // namespace hone

@@ -17,7 +17,7 @@ using sqlite::Statement;
 std::uint64_t hashOf(const std::vector<DecisionRecord>& trace) {
     std::string text;
     for (const DecisionRecord& entry : trace)
-        text += entry.knob + '=' + entry.decision + '\n';
+        text.append(entry.knob).append(1, '=').append(entry.decision).append(1, '\n');
     return stableHash(text);
 }
 
@@ -79,20 +79,32 @@ std::vector<std::size_t> renewRows(const Connection& connection, TrialList& list
     return changed;
 }
 
-/// Where the decision stands in the list, to which it is added if it is new.
-std::uint32_t intern(TrialList& list, DecisionRecord entry) {
-    const auto knob =
-        static_cast<std::uint32_t>(std::ranges::find(list.knobs, entry.knob) - list.knobs.begin());
-    if (knob == list.knobs.size())
-        list.knobs.push_back(entry.knob);
-    const auto found = std::ranges::find_if(list.decisions, [&](const TrialList::Decision& known) {
-        return known.knob == knob && known.name == entry.decision;
-    });
-    const auto place = static_cast<std::uint32_t>(found - list.decisions.begin());
-    if (place == list.decisions.size())
-        list.decisions.push_back({knob, std::move(entry.decision), std::move(entry.knobJson)});
-    return place;
-}
+/// Where the decisions of a list stand. An imported run may have tens of thousands.
+class DecisionPlaces {
+public:
+    explicit DecisionPlaces(TrialList& list) : m_list(list) {}
+
+    /// Adds the decision to the list if it is new.
+    std::uint32_t of(DecisionRecord entry) {
+        for (auto place = static_cast<std::uint32_t>(m_places.size());
+             place < m_list.decisions.size(); ++place)
+            m_places[{m_list.decisions[place].knob, m_list.decisions[place].name}] = place;
+        const auto knob = static_cast<std::uint32_t>(std::ranges::find(m_list.knobs, entry.knob) -
+                                                     m_list.knobs.begin());
+        if (knob == m_list.knobs.size())
+            m_list.knobs.push_back(entry.knob);
+        const auto [known, isNew] = m_places.try_emplace(
+            {knob, entry.decision}, static_cast<std::uint32_t>(m_list.decisions.size()));
+        if (isNew)
+            m_list.decisions.push_back(
+                {knob, std::move(entry.decision), std::move(entry.knobJson)});
+        return known->second;
+    }
+
+private:
+    TrialList& m_list;
+    std::map<std::pair<std::uint32_t, std::string>, std::uint32_t> m_places;
+};
 
 void appendRows(const Connection& connection, TrialList& list) {
     const RecordId after = list.rows.empty() ? 0 : list.rows.back().id;
@@ -103,6 +115,7 @@ void appendRows(const Connection& connection, TrialList& list) {
         "SELECT id, status, seconds, estimate, prediction, parent, elapsed_seconds, message, note,"
         " trace FROM trials INDEXED BY trials_in_order WHERE run = ? AND id > ? ORDER BY id",
         list.run, after);
+    DecisionPlaces decisions(list);
     std::unordered_map<RecordId, std::uint32_t> places;
     std::vector<RecordId> answers;
     while (rows.next()) {
@@ -116,7 +129,7 @@ void appendRows(const Connection& connection, TrialList& list) {
         for (const RecordId answer : answers) {
             const auto [place, isNew] = places.try_emplace(answer);
             if (isNew)
-                place->second = intern(list, readAnswer(connection, answer, KnobJson::Load));
+                place->second = decisions.of(readAnswer(connection, answer, KnobJson::Load));
             list.traces.push_back(place->second);
         }
         row.traceEnd = static_cast<std::uint32_t>(list.traces.size());
@@ -144,7 +157,8 @@ std::vector<TuningRecord> readTrials(const Connection& connection, const TrialSe
     Statement rows = connection.query(
         "SELECT id, run, workload, target, status, message, seconds, samples, retimed_seconds,"
         " retimed_low, retimed_high, retiming, estimate, prediction, tolerance, generator_version,"
-        " code_hash, parent, note, elapsed_seconds, user_note, uid, trace FROM trials WHERE " +
+        " code_hash, parent, note, elapsed_seconds, user_note, uid, trace, original"
+        " FROM trials WHERE " +
         trials.condition() + " ORDER BY id");
     std::vector<TuningRecord> records;
     std::unordered_map<RecordId, DecisionRecord> entries;
@@ -158,7 +172,7 @@ std::vector<TuningRecord> readTrials(const Connection& connection, const TrialSe
                   trial.seconds, trial.samples, retimed.seconds, retimed.low, retimed.high,
                   trial.retiming, trial.estimate, trial.prediction, trial.tolerance,
                   trial.generatorVersion, trial.codeHash, trial.parent, trial.note,
-                  trial.elapsedSeconds, trial.userNote, trial.uid, trace);
+                  trial.elapsedSeconds, trial.userNote, trial.uid, trace, trial.original);
         trial.status = statusFrom(status);
         if (retimed.seconds > 0)
             trial.retimed = retimed;
@@ -182,18 +196,19 @@ std::vector<std::size_t> refreshTrialList(const Connection& connection, TrialLis
     return changed;
 }
 
-RecordId insertTrial(const Connection& connection, const TuningRecord& trial) {
+RecordId insertTrial(const Connection& connection, const TuningRecord& trial,
+                     const std::string& packedTrace) {
     // The parent's run may have been deleted while this one ran.
     return connection.insert(
         "INSERT INTO trials (run, workload, target, trace_hash, status, message, seconds, samples,"
         " estimate, prediction, tolerance, generator_version, code_hash, note, elapsed_seconds,"
-        " user_note, uid, trace, parent) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, "
-        "?, ?,"
+        " user_note, uid, trace, original, parent)"
+        " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?,"
         " (SELECT id FROM trials WHERE id = ?))",
         trial.run, trial.workload, trial.target, hashOf(trial.trace), nameOf(trial.status),
         trial.message, trial.seconds, trial.samples, trial.estimate, trial.prediction,
         trial.tolerance, trial.generatorVersion, trial.codeHash, trial.note, trial.elapsedSeconds,
-        trial.userNote, trial.uid != 0 ? trial.uid : newUid(), packTrace(connection, trial.trace),
+        trial.userNote, trial.uid != 0 ? trial.uid : newUid(), packedTrace, trial.original,
         trial.parent);
 }
 

@@ -27,7 +27,8 @@ private:
 std::vector<std::size_t> refreshTrialList(const sqlite::Connection& connection, TrialList& list);
 
 /// Expects a transaction, as do the next two.
-[[nodiscard]] RecordId insertTrial(const sqlite::Connection& connection, const TuningRecord& trial);
+[[nodiscard]] RecordId insertTrial(const sqlite::Connection& connection, const TuningRecord& trial,
+                                   const std::string& packedTrace);
 /// Without a `retiming`, it is the task's latest.
 void storeRetiming(const sqlite::Connection& connection, const std::vector<RetimedTrial>& leaders,
                    std::optional<std::int64_t> retiming);

@@ -89,6 +89,8 @@ Commands::Commands(QMainWindow& window) {
                        "Ctrl+Shift+O", Glyph::Database);
     newDatabase = add("newDatabase", "New data&base…", "Keep runs apart", "Ctrl+Shift+N");
     mergeDatabase = add("mergeDatabase", "&Merge database…", "Add another's runs to this one");
+    importLog = add("importLog", "&Import TVM log…", "Add the trials of a log to this database",
+                    "Ctrl+Shift+I");
     menu->addSeparator();
     exportKernel =
         add("exportKernel", "&Export…", "Write a kernel as a C library", "Ctrl+E", Glyph::Export);
@@ -101,6 +103,8 @@ Commands::Commands(QMainWindow& window) {
     pause = add("pause", "", "", "Ctrl+P");
     extend = add("extend", "&Extend", "Add half as much budget again", "Ctrl+M", Glyph::Extend);
     stop = add("stop", "S&top", "End the work in hand and keep its trials", "Ctrl+.", Glyph::Stop);
+    retune = add("retune", "Retune &here…", "Tune an imported run's workload on this machine",
+                 "Ctrl+Shift+R");
     menu->addSeparator();
 
     menu = window.menuBar()->addMenu("&Trial");

@@ -32,8 +32,8 @@ Request readArguments(int argc, char** argv) {
          {"db", "Keep runs in this database.", "FILE"},
          {"tune", "Start tuning a built-in, a .hone file or a model; NAME=VALUE sizes may follow.",
           "WORKLOAD"}});
-    parser.addPositionalArgument("FILE", "A database, a .hone workload or an ONNX model to open.",
-                                 "[FILE]");
+    parser.addPositionalArgument(
+        "FILE", "A database, .hone workload, ONNX model or TVM log to open.", "[FILE]");
     if (!parser.parse(QCoreApplication::arguments()))
         throw Error(parser.errorText().toStdString());
     if (parser.isSet("help"))

@@ -2,12 +2,15 @@
 
 #include "db/error.h"
 #include "engine/search/import.h"
+#include "engine/search/tvm_workloads.h"
 #include "gui/models/lab.h"
 #include "gui/models/recent_files.h"
 #include "gui/models/run_queue.h"
 #include "gui/models/text.h"
 #include "gui/panes/banner.h"
 #include "gui/panes/export_dialog.h"
+#include "gui/panes/import_bar.h"
+#include "gui/panes/imported_notice.h"
 #include "gui/panes/launch_dialog.h"
 #include "gui/panes/model_editor.h"
 #include "gui/panes/status_bar.h"
@@ -41,9 +44,15 @@ void applySavedTheme() {
                                                                       : Theme::Mode::Light);
 }
 
-QString droppedFile(const QDropEvent& event) {
-    const QList<QUrl> urls = event.mimeData()->urls();
-    return urls.size() == 1 ? urls.front().toLocalFile() : QString();
+/// One file of any kind, or any number of logs.
+QStringList droppedFiles(const QDropEvent& event) {
+    QStringList files;
+    for (const QUrl& url : event.mimeData()->urls())
+        files << url.toLocalFile();
+    const auto isOther = [](const QString& file) { return !isLog(file.toStdString()); };
+    return files.contains("") || (files.size() > 1 && std::ranges::any_of(files, isOther))
+               ? QStringList()
+               : files;
 }
 
 QString mergeSummary(const QString& path, const ImportReport& report) {
@@ -52,7 +61,7 @@ QString mergeSummary(const QString& path, const ImportReport& report) {
     if (!report.skipped.empty())
         summary +=
             QString(" Skipped %1; the first because %2")
-                .arg(QString::number(report.skipped.size()), qt(report.skipped.front().reason));
+                .arg(QString::number(report.skippedCount), qt(report.skipped.front().reason));
     return summary;
 }
 
@@ -103,6 +112,12 @@ void MainWindow::createPanes() {
     layout->setContentsMargins({});
     layout->setSpacing(0);
     layout->addWidget(m_banner);
+    layout->addWidget(m_imports = new ImportBar(m_workbench));
+    auto* imported = new ImportedNotice(m_workbench, m_commands.retune);
+    layout->addWidget(imported);
+    connect(imported, &ImportedNotice::proposed, m_launch, [this](const Retuning& retuning) {
+        m_launch->propose(retuning.workload, qt(retuning.note));
+    });
     layout->addWidget(m_pages, 1);
     setCentralWidget(middle);
     setStatusBar(m_statusBar);
@@ -111,6 +126,8 @@ void MainWindow::createPanes() {
     addToolBar(toolBar);
     connect(toolBar, &ToolBar::otherTargetChosen, this, [this] {
         const WorkloadRecord& workload = m_workbench.run()->workload;
+        if (isImported(workload))
+            return m_commands.retune->trigger();
         std::vector<Parameter> sizes;
         for (const ParameterRecord& size : workload.parameters)
             sizes.push_back({size.name, size.value});
@@ -154,6 +171,8 @@ void MainWindow::connectFileCommands() {
     onFile(m_commands.openDatabase, databaseFiles, QFileDialog::AcceptOpen, &MainWindow::openFile);
     onFile(m_commands.newDatabase, "Databases (*.db)", QFileDialog::AcceptSave,
            &MainWindow::createDatabase);
+    onFile(m_commands.importLog, "Logs (*.json *.log *.jsonl);;All files (*)",
+           QFileDialog::AcceptOpen, &MainWindow::importLog);
     onFile(m_commands.mergeDatabase, databaseFiles, QFileDialog::AcceptOpen,
            &MainWindow::mergeDatabase);
 }
@@ -222,6 +241,8 @@ void MainWindow::openFile(const QString& path) {
         remember(file.absoluteFilePath());
         m_launch->modelEditor().choose(file.absoluteFilePath());
         m_launch->open();
+    } else if (isLog(path.toStdString())) {
+        importLog(file.absoluteFilePath());
     } else if (canLeaveDatabase()) {
         // So that the way back is at hand.
         if (!m_workbench.runs().empty())
@@ -253,7 +274,14 @@ void MainWindow::createDatabase(const QString& path) {
     }
 }
 
+void MainWindow::importLog(const QString& path) {
+    m_banner->hide();
+    m_imports->add(path);
+}
+
 void MainWindow::mergeDatabase(const QString& path) {
+    if (isLog(path.toStdString()))
+        return importLog(path);
     m_workbench.inform("Merging " + path + "…");
     const auto report = std::make_shared<ImportReport>();
     m_workbench.write([report, source = path.toStdString()](
@@ -265,6 +293,9 @@ void MainWindow::mergeDatabase(const QString& path) {
 }
 
 void MainWindow::exportKernel() {
+    if (const RunDetails* shown = m_workbench.run(); shown && isImported(shown->workload))
+        return m_workbench.warn("There is nothing to export: " +
+                                qt(cannotReplay(shown->workload).cause()));
     auto* dialog = new ExportDialog(m_workbench, this);
     dialog->setAttribute(Qt::WA_DeleteOnClose);
     connect(dialog, &ExportDialog::exported, m_banner, &Banner::showNotice);
@@ -319,12 +350,13 @@ void MainWindow::closeEvent(QCloseEvent* event) {
 }
 
 void MainWindow::dragEnterEvent(QDragEnterEvent* event) {
-    if (!droppedFile(*event).isEmpty())
+    if (!droppedFiles(*event).isEmpty())
         event->acceptProposedAction();
 }
 
 void MainWindow::dropEvent(QDropEvent* event) {
-    openFile(droppedFile(*event));
+    for (const QString& file : droppedFiles(*event))
+        openFile(file);
 }
 
 } // namespace hone::gui

@@ -32,8 +32,8 @@ Report diff(const Arguments& arguments) {
         rows[1].push_back(describe(workload));
         rows[2].push_back(database->target(trial->target).description);
         rows[3].push_back(timeText(*trial));
-        rows[4].push_back(gigaflopsText(workload.flops, reportedSeconds(*trial)));
-        json[key] = trialJson(*trial, workload.flops);
+        rows[4].push_back(gigaflopsText(flopsOf(workload), reportedSeconds(*trial)));
+        json[key] = trialJson(*trial, flopsOf(workload));
     }
     const std::optional<double> ratio = timeRatio(first, second);
     json["ratio"] = orNull(ratio);

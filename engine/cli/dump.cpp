@@ -1,5 +1,6 @@
 #include "db/csv.h"
 #include "db/log.h"
+#include "db/tvm/record_parser.h"
 #include "engine/cli/common_options.h"
 #include "engine/cli/report.h"
 #include "engine/target/target_json.h"
@@ -39,6 +40,14 @@ std::vector<RunSummary> runsToDump(Database& database, const Arguments& argument
     }
     if (const std::optional<Int> run = arguments.integer("--run", 1))
         keep(&RunRecord::id, *run, fmt::format("run {}", *run));
+    if (arguments.text("--format") == tvm::ansor) {
+        std::erase_if(runs, [&](const RunSummary& summary) {
+            return database.workload(summary.run.workload).tuner != tvm::ansor;
+        });
+        if (runs.empty())
+            throw Error("there is nothing to dump: none of these trials came from an Ansor log",
+                        "TVM can use only its own records; dump others as hone or csv");
+    }
     return runs;
 }
 
@@ -76,7 +85,7 @@ std::vector<std::pair<std::string, std::string>> csvFieldsOf(const LogRecord& re
             {"seconds", numberCell(seconds)},
             {"low", trial.retimed ? fmt::format("{}", trial.retimed->low) : ""},
             {"high", trial.retimed ? fmt::format("{}", trial.retimed->high) : ""},
-            {"gflops", numberCell(gigaflopsOf(record.workload.flops, seconds))},
+            {"gflops", numberCell(gigaflopsOf(flopsOf(record.workload), seconds))},
             {"estimate", numberCell(trial.estimate)},
             {"prediction", numberCell(trial.prediction)},
             {"elapsed_seconds", fmt::format("{}", trial.elapsedSeconds)},
@@ -159,7 +168,9 @@ Report dumpTrials(const Arguments& arguments) {
             return;
         }
         for (const RecordId id : trials) {
-            if (!(out << toLogLine(logRecordOf(*database, id)) << '\n'))
+            const std::string line = format == tvm::ansor ? requireTrial(*database, id).original
+                                                          : toLogLine(logRecordOf(*database, id));
+            if (!(out << line << '\n'))
                 return;
         }
     };
@@ -190,7 +201,11 @@ Report dumpTrials(const Arguments& arguments) {
 Command dumpCommand() {
     return {"dump", "Write stored trials as a log or as CSV",
             withWorkloadOptions(
-                {{"--format", "FORMAT", "hone (default) or csv", Arity::Optional, {"hone", "csv"}},
+                {{"--format",
+                  "FORMAT",
+                  "hone (default), csv, or ansor for imported Ansor records",
+                  Arity::Optional,
+                  {"hone", "csv", "ansor"}},
                  {"--out", "FILE", "Where to write (default: standard output)"},
                  {"--run", "ID", "Only the trials of this run"},
                  {"--best", "", "Only the best trial of each workload and target, or of the run"}},

@@ -17,11 +17,12 @@ Json taskJson(const TaskSummary& task) {
     for (const ParameterRecord& parameter : task.workload.parameters)
         json["parameters"][parameter.name] = parameter.value;
     json["target"] = task.target.description;
+    json["imported_from"] = isImported(task.workload) ? Json(task.workload.tuner) : Json();
     json["trials"] = task.trials;
     json["failed"] = task.failed;
     json["best_trial"] = orNull(task.bestTrial);
     json["best_seconds"] = orNull(task.bestSeconds);
-    json["best_gflops"] = orNull(gigaflopsOf(task.workload.flops, task.bestSeconds));
+    json["best_gflops"] = orNull(gigaflopsOf(flopsOf(task.workload), task.bestSeconds));
     return json;
 }
 
@@ -34,7 +35,7 @@ Report listTasks(Database& database) {
                         std::to_string(task.trials),
                         task.bestTrial ? std::to_string(*task.bestTrial) : "-",
                         task.bestSeconds ? formatSeconds(*task.bestSeconds) : "-",
-                        gigaflopsText(task.workload.flops, task.bestSeconds)});
+                        gigaflopsText(flopsOf(task.workload), task.bestSeconds)});
         json["workloads"].push_back(taskJson(task));
     }
     const Report networks = storedNetworksReport(database);

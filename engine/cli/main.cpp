@@ -55,9 +55,10 @@ void fail(const Error& error, bool asJson, Json report = Json::object()) {
 
 ExitStatus run(const std::vector<std::string>& words, bool asJson) {
     const std::vector<Command> commands{
-        tuneCommand(),  measureCommand(),   exportCommand(),  listCommand(),     showCommand(),
-        diffCommand(),  explainCommand(),   sweepCommand(),   dumpCommand(),     importCommand(),
-        tasksCommand(), workloadsCommand(), targetsCommand(), runtimesCommand(), workerCommand()};
+        tuneCommand(),      measureCommand(), exportCommand(),   listCommand(),
+        showCommand(),      diffCommand(),    explainCommand(),  sweepCommand(),
+        dumpCommand(),      importCommand(),  retuneCommand(),   tasksCommand(),
+        workloadsCommand(), targetsCommand(), runtimesCommand(), workerCommand()};
     const Invocation invocation = parseCommandLine(words, commands, commonOptions());
     if (!invocation.command)
         return print(invocation.text);

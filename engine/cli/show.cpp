@@ -10,7 +10,7 @@ Report show(const Arguments& arguments) {
     const auto database = readDatabase(arguments);
     const TuningRecord trial = requireTrial(*database, id);
     const WorkloadRecord workload = database->workload(trial.workload);
-    Json json = trialJson(trial, workload.flops);
+    Json json = trialJson(trial, flopsOf(workload));
     json["workload"] = describe(workload);
     json["target"] = database->target(trial.target).description;
     json["samples"] = trial.samples;

@@ -1,31 +1,63 @@
 #pragma once
 /// Brings records from logs and other databases into a database, without duplicates: importing
-/// twice adds nothing. Each workload is parsed and each trace replayed first, and what fails is
-/// skipped. Runs, parents, re-timed figures, measurements and annotations come along.
+/// twice adds nothing. Of Hone's own, each workload is parsed and each trace replayed first, and
+/// what fails is skipped. Runs, parents, re-timed figures, measurements and annotations come along.
 #include "db/log.h"
+
+#include <set>
+#include <stop_token>
 
 namespace hone {
 
 struct ImportReport {
-    std::int64_t records = 0;   ///< Sound trials that were read, failed ones included.
-    std::int64_t added = 0;     ///< Those of them that were new to the database.
-    std::int64_t failed = 0;    ///< Those of them whose status is not Ok.
-    std::int64_t workloads = 0; ///< How many they belong to.
+    std::string format = "hone"; ///< Or the tuner of TVM's that wrote the first record.
+    std::int64_t records = 0;    ///< Sound trials that were read, failed ones included.
+    std::int64_t added = 0;      ///< Those of them that were new to the database.
+    std::int64_t failed = 0;     ///< Those of them whose status is not Ok.
+    std::int64_t workloads = 0;  ///< How many they belong to.
     std::optional<double> bestSeconds;
-    /// By line. From a database, `line` is the trial's id there.
+    /// The first `mostSkippedListed`, by file and line. From a database, `line` is the trial's id.
     std::vector<SkippedLine> skipped;
+    std::int64_t skippedCount = 0;
+    RecordId lastRun = 0; ///< The run of the last record that was stored, if any.
+    bool stopped = false; ///< Then what was read is stored, and the next import adds the rest.
 };
 
-/// Imports a Hone log, a database file or a store folder, which is never changed. Throws Error if
-/// `source` cannot be read, or holds something but no Hone record, as another tuner's log does.
-ImportReport importRecords(Database& database, const std::filesystem::path& source);
+inline constexpr std::size_t mostSkippedListed = 100'000;
+
+struct ImportProgress {
+    std::int64_t records = 0;
+    std::optional<double> share; ///< From 0 to 1. A pipe has none.
+};
+
+struct ImportControl {
+    std::function<void(const ImportProgress&)> progress; ///< Called about every thousand lines.
+    std::stop_token stop;
+};
+
+/// Imports a Hone log, database file or store folder, or a log or folder of TVM's, which is never
+/// changed. Throws Error if `source` cannot be read, or holds something but no record.
+ImportReport importRecords(Database& database, const std::filesystem::path& source,
+                           const ImportControl& control = {});
 
 /// The same into the store at `database`, which a bad source does not even create.
 ImportReport importRecords(const std::filesystem::path& database,
-                           const std::filesystem::path& source);
+                           const std::filesystem::path& source, const ImportControl& control = {});
 
 /// Imports records that a LogReader gave, such as those of one workload and target. Give them all
 /// in one call, so that the leaders among them are known.
 ImportReport addLogRecords(Database& database, std::span<const LogRecord> records);
+
+/// Whether `path` is one to import rather than a store to open: TVM's by content, or a log by name.
+[[nodiscard]] bool isLog(const std::filesystem::path& path);
+
+/// A report while it is being made.
+struct ImportTally {
+    void count(const TuningRecord& trial, std::string_view format);
+    void skip(SkippedLine line);
+
+    ImportReport report;
+    std::set<RecordId> workloads;
+};
 
 } // namespace hone

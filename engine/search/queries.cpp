@@ -4,6 +4,8 @@
 #include "engine/ir/printer.h"
 #include "engine/ir/structure.h"
 #include "engine/schedule/trace_json.h"
+#include "engine/search/replay.h"
+#include "engine/search/tvm_workloads.h"
 #include "engine/target/target_json.h"
 
 #include <fmt/format.h>
@@ -22,8 +24,7 @@ SameWorkload sameAs(const Workload& workload) {
 Trial replay(Database& database, TuningRecord record, const Workload& workload) {
     Trace trace(workload.program);
     try {
-        for (const DecisionRecord& decision : record.trace)
-            trace.add(knobFromJsonText(decision.knobJson), decision.decision);
+        trace = replayEntries(KnobCache().entriesOf(record), workload.program);
     } catch (const Error& error) {
         throw Error(fmt::format("cannot replay trial {}: {}", record.id, error.cause()),
                     error.hint());
@@ -56,6 +57,8 @@ Trial loadTrial(Database& database, RecordId id) {
 
 Trial loadTrial(Database& database, RecordId id, const Workload& workload) {
     TuningRecord record = requireTrial(database, id);
+    if (const WorkloadRecord stored = database.workload(record.workload); isImported(stored))
+        throw cannotReplay(stored);
     if (findWorkload(database, workload) != record.workload) {
         throw Error(fmt::format("trial {} belongs to {}, not to {}", id,
                                 describe(database.workload(record.workload)), describe(workload)));
@@ -74,6 +77,8 @@ std::optional<RecordId> bestTrial(Database& database, const Workload& workload,
 }
 
 Workload workloadOf(const WorkloadRecord& record) {
+    if (isImported(record))
+        throw cannotReplay(record);
     std::vector<Parameter> parameters;
     parameters.reserve(record.parameters.size());
     for (const auto& [name, value] : record.parameters)

@@ -2,6 +2,7 @@
 
 #include "db/error.h"
 #include "engine/search/session/rig.h"
+#include "engine/search/tvm_workloads.h"
 #include "engine/target/target_json.h"
 
 #include <fmt/format.h>
@@ -18,6 +19,8 @@ TuneJob resumedJob(Database& database, RecordId run) {
     if (named == runs.end())
         throw Error(fmt::format("the database has no run {}", run));
     const RunOptions options = runOptionsOf(named->run);
+    if (options.kind == RunKind::Import)
+        throw cannotReplay(database.workload(named->run.workload));
     if (options.kind != RunKind::Tune) {
         throw Error(fmt::format("run {} comes from '{}', and only a search can be resumed", run,
                                 nameOf(options.kind)));

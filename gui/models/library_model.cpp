@@ -94,6 +94,20 @@ void describeNetwork(QStandardItem& item, const NetworkSearch& search, const QSt
                  LibraryModel::SearchRole);
 }
 
+/// Imports stand together, each workload with the runs of all its targets.
+QStandardItem& importedWorkloadItem(QStandardItem& root, const WorkloadRecord& workload) {
+    QStandardItem& imports = libraryChild(root, 0); // No workload has this id.
+    QStandardItem& item = libraryChild(imports, workload.id);
+    const QString whole = qt(describe(workload));
+    imports.setText("Imports");
+    imports.setData("from TVM's logs", LibraryModel::DetailsRole);
+    item.setText(qt(workload.name));
+    item.setData(whole.mid(item.text().size()).trimmed(), LibraryModel::DetailsRole);
+    item.setToolTip(plainToolTip(whole));
+    item.setData("imports " + qt(workload.tuner) + ' ' + whole, LibraryModel::SearchRole);
+    return item;
+}
+
 } // namespace
 
 LibraryModel::LibraryModel(Workbench& workbench, QObject* parent)
@@ -152,6 +166,11 @@ void LibraryModel::update() {
     for (const TaskSummary& task : m_workbench.tasks()) {
         if (!outsideNetworks.contains({task.workload.id, task.target.id}))
             continue;
+        if (isImported(task.workload)) {
+            tasks[{task.workload.id, task.target.id}] = {
+                &importedWorkloadItem(*invisibleRootItem(), task.workload), &task};
+            continue;
+        }
         QStandardItem& workload = libraryChild(*invisibleRootItem(), task.workload.id);
         QStandardItem& target = libraryChild(workload, task.target.id);
         describeTask(workload, target, task);
@@ -196,7 +215,10 @@ void LibraryModel::describeRun(QStandardItem& item, const RunSummary& summary,
     if (item.data(SearchRole).toString().startsWith(words + '\n'))
         return;
     const QString method = methodOf(run);
+    const QString machine = isImported(task.workload) ? qt(task.target.description) : "";
     QStringList details{method, trialCountText(summary.trials)};
+    if (!machine.isEmpty())
+        details = {details.back(), machine};
     if (run.state != RunState::Finished)
         details.prepend(state);
     const QString began = QDateTime::fromSecsSinceEpoch(run.startTime).toString("yyyy-MM-dd HH:mm");
@@ -208,7 +230,7 @@ void LibraryModel::describeRun(QStandardItem& item, const RunSummary& summary,
     item.setData(details.join(" · "), DetailsRole);
     item.setToolTip(plainToolTip(tip));
     item.setAccessibleDescription(said.starred ? "Starred. " + tip : tip);
-    item.setData(words + '\n' + method + ' ' + began, SearchRole);
+    item.setData(words + '\n' + method + ' ' + began + ' ' + machine, SearchRole);
 }
 
 } // namespace hone::gui

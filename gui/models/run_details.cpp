@@ -47,6 +47,8 @@ QString methodOf(const RunRecord& run) {
         return "by hand";
     case RunKind::Sweep:
         return "sweep of " + qt(options.knob);
+    case RunKind::Import:
+        return "imported";
     case RunKind::Explain:
         return "explanation";
     default:

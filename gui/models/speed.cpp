@@ -6,7 +6,8 @@
 namespace hone::gui {
 
 Speedometer Speedometer::of(const WorkloadRecord& workload, std::optional<Quantity> quantity) {
-    const Quantity wanted = quantity.value_or(Quantity::Gigaflops);
+    const bool onlyTime = isImported(workload) && !(workload.bytes > 0);
+    const Quantity wanted = onlyTime ? Quantity::Time : quantity.value_or(Quantity::Gigaflops);
     const bool impossible = wanted == Quantity::Gigaflops && !(workload.flops > 0);
     return {impossible ? Quantity::Gigabytes : wanted, workload.flops, workload.bytes};
 }

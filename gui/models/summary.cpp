@@ -149,7 +149,9 @@ Fact resultOf(const RunDetails& run, const TrialSet& trials) {
         return {"No result", qt(run.run.endReason).section('\n', 0, 0)};
     const Speedometer speed = Speedometer::of(run.workload);
     QString meaning = timeText(best->seconds) + " a call";
-    if (best->retimed)
+    if (isImported(run.workload))
+        meaning += ", the mean of TVM's samples";
+    else if (best->retimed)
         meaning += QString(" (%1 to %2), re-timed")
                        .arg(timeText(best->retimed->low), timeText(best->retimed->high));
     else
@@ -177,7 +179,9 @@ std::vector<Fact> factsOf(const RunDetails& run, const TrialSet& trials,
         if (yardsticks.openBlas)
             facts.push_back(factAgainst("OpenBLAS", *yardsticks.openBlas, best->seconds, speed));
     }
-    QString effort = "in " + timeText(run.run.wallSeconds);
+    QString effort = isImported(run.workload) && !(run.run.wallSeconds > 0)
+                         ? "imported"
+                         : "in " + timeText(run.run.wallSeconds);
     if (trials.failedCount() > 0)
         effort += QString(", %1 failed").arg(trials.failedCount());
     facts.push_back({trialCountText(trials.size()), effort});
@@ -239,7 +243,7 @@ Outlook outlookOf(const RunDetails& run, const TrialSet& trials) {
     if (bounded && share >= 0.93)
         return {Answer::Unlikely, QString("The kernel is at %1 of the roof that %2 sets.")
                                       .arg(shareText(share), ceiling->cause())};
-    if (run.policy.empty())
+    if (run.policy.empty() && !isImported(run.workload))
         return {Answer::Unknown, "This run is no search, so it has no trend to go by."};
     if (trials.size() < fewestTrials)
         return {Answer::Unknown,

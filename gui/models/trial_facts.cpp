@@ -69,7 +69,8 @@ TrialFacts factsOf(const LoadedTrial& trial, const LoadedTrial* baseline, bool i
         facts.interval =
             record.retimed ? QString("%1 to %2, re-timed")
                                  .arg(timeText(record.retimed->low), timeText(record.retimed->high))
-                           : "As timed in the search";
+            : isImported(trial.workload) ? "As timed by TVM"
+                                         : "As timed in the search";
         addRoofShare(facts, trial, *seconds);
     }
     if (baseline)

@@ -152,6 +152,11 @@ private:
         const TuningRecord& second = m_second->record;
         const std::optional<Comparison> paired = m_timings.find(first.id, second.id);
         Assessment assessment = assess(first, second, paired);
+        if (assessment.canBeTimed && isImported(m_first->workload)) {
+            assessment.canBeTimed = false;
+            assessment.detail.remove(tr(" Time them side by side to be sure."));
+            assessment.detail += tr(" Hone cannot time or explain TVM's schedules.");
+        }
         if (m_timings.isTiming(first.id, second.id))
             assessment.detail = tr("Timing them side by side…");
         m_verdict->present(assessment);

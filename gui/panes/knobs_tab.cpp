@@ -193,6 +193,12 @@ private:
         m_search->setToolTip(
             narrowed ? "Search only among the brushed and frozen decisions"
                      : "First brush a knob's axis in the parallel coordinates, or freeze a knob");
+        if (const RunDetails* run = m_workbench.run(); run && isImported(run->workload)) {
+            for (QAction* action : {m_freeze, m_search}) {
+                action->setEnabled(false);
+                action->setToolTip("These knobs are TVM's, and Hone's searches have others");
+            }
+        }
         m_clear->setEnabled(!m_workbench.filter().isEmpty());
         m_clear->setToolTip("Remove all brushes, and the rest of the filter");
         m_held->setText("Searches keep " + restrictionsText(restrictions));
@@ -247,7 +253,11 @@ private:
             m_decisions->setFigure(decisionFigure(survey, chosen, m_controls.latestSweep()));
             break;
         default:
-            m_model->setFigure(predictionFigure(survey, Forecaster::CostModel));
+            m_model->setFigure(
+                isImported(run->workload)
+                    ? Figure{.placeholder = "Hone's cost model and formula judge only its own "
+                                            "schedules, and TVM's logs hold no predictions."}
+                    : predictionFigure(survey, Forecaster::CostModel));
             m_formula->setFigure(predictionFigure(survey, Forecaster::Formula));
         }
         m_revealChosen = false;

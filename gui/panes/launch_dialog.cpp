@@ -72,6 +72,10 @@ LaunchDialog::LaunchDialog(Workbench& workbench, QAction* openWorkload, QAction*
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins(18, 16, 18, 16);
     layout->setSpacing(12);
+    layout->addWidget(m_note = colouredLabel(&Colours::accent));
+    m_note->setObjectName("launchNote");
+    m_note->hide();
+    connect(this, &QDialog::finished, m_note, &QWidget::hide);
     layout->addLayout(columns, 1);
     layout->addLayout(layOutCommand());
     layout->addLayout(buttons);
@@ -205,6 +209,12 @@ void LaunchDialog::showRequest() {
                                m_workbench.path())
                : QString());
     m_command->setCursorPosition(0);
+}
+
+void LaunchDialog::propose(const Workload& workload, const QString& note) {
+    editor().choose(workload.name, workload.source, workload.parameters);
+    setTextOrHide(m_note, note);
+    open();
 }
 
 void LaunchDialog::open() {

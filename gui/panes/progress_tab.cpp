@@ -125,15 +125,26 @@ private:
         if (!run)
             return m_plot->setFigure({.placeholder = whyNoTrials(run, m_workbench.trials())});
         m_keeper.measureIfTuning();
-        static_cast<QStandardItemModel*>(m_quantity->model())
-            ->item(static_cast<int>(Quantity::Gigaflops))
-            ->setEnabled(run->workload.flops > 0);
-        if (const int shown = static_cast<int>(Speedometer::of(run->workload, m_wanted).quantity);
+        for (const Quantity quantity : {Quantity::Gigaflops, Quantity::Gigabytes})
+            static_cast<QStandardItemModel*>(m_quantity->model())
+                ->item(static_cast<int>(quantity))
+                ->setEnabled(Speedometer::of(run->workload, quantity).quantity == quantity);
+        if (isImported(run->workload) && !(run->run.wallSeconds > 0)) {
+            m_against->setCurrentIndex(0);
+            m_against->setEnabled(false);
+        }
+        // Ansor's and AutoTVM's runs have nothing but times.
+        const auto hasOnlyTimes = [](const auto& other) {
+            return Speedometer::of(other->details.workload).quantity == Quantity::Time;
+        };
+        const std::optional<Quantity> wanted =
+            std::ranges::any_of(m_workbench.overlays(), hasOnlyTimes) ? Quantity::Time : m_wanted;
+        if (const int shown = static_cast<int>(Speedometer::of(run->workload, wanted).quantity);
             shown != m_quantity->currentIndex())
             m_quantity->setCurrentIndex(shown);
         m_plot->setFigure(progressFigure(*run, m_workbench.trials(), m_workbench.mask(), known,
                                          m_workbench.overlays(),
-                                         {m_wanted, m_against->currentIndex() == 1}));
+                                         {wanted, m_against->currentIndex() == 1}));
     }
 
     Workbench& m_workbench;

@@ -121,7 +121,8 @@ QWidget* WelcomePage::dropTarget(const Commands& commands) {
     frame->setProperty("dropTarget", true);
     auto* layout = new QVBoxLayout(frame);
     layout->setContentsMargins(24, 6, 24, 20);
-    layout->addWidget(emptyLabel("Drop a .hone workload, an ONNX model or a database here"));
+    layout->addWidget(
+        emptyLabel("Drop a .hone workload, an ONNX model, a TVM log or a database here"));
     auto* type = new QPushButton(iconOf(Glyph::Rename), "Write my own");
     connect(type, &QPushButton::clicked, this, &WelcomePage::typingChosen);
     layout->addWidget(type);

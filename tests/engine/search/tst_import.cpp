@@ -164,7 +164,7 @@ private slots:
         QVERIFY(causeFor("absent").contains("cannot read"));
         QVERIFY(causeFor("folder").contains("no Hone database"));
         QVERIFY(causeFor("notes").contains("not JSON"));
-        QVERIFY(causeFor("tvm").contains("ansor tuner cannot be read"));
+        QVERIFY(causeFor("tvm").contains("too few parts"));
         QVERIFY(!fs::exists(path("new.db")) && fs::is_empty(path("folder")));
     }
 
@@ -177,7 +177,7 @@ private slots:
 
         const QJsonObject report = json("import log --db b/");
         QCOMPARE(report.keys().join(' '),
-                 "added best_seconds failed format records skipped workloads");
+                 "added best_seconds failed format records skipped skipped_count workloads");
         QCOMPARE(report["added"].toInt(), 13);
         QCOMPARE(report["skipped"][0]["line"].toInt(), 14);
         QCOMPARE(json("import a.db --db b")["added"].toInt(-1), 0);

@@ -1,0 +1,216 @@
+/// Steps number stages and loops as they stand after all earlier steps, so the same number means
+/// another thing in another record. Following the steps gives each a name that stays.
+#include "db/error.h"
+#include "db/tvm/knobs.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+namespace hone::tvm {
+namespace {
+
+/// Far more stages, or loops of a stage, than any computation has.
+constexpr std::int64_t mostPlaces = 10'000;
+constexpr std::string_view fusedLoop = "fused";
+
+constexpr auto loopMarks = std::to_array<std::string_view>(
+    {"plain", "unroll", "vectorize", "parallel", "vthread", "blockIdx.x", "threadIdx.x",
+     "blockIdx.y", "threadIdx.y", "blockIdx.z", "threadIdx.z", "tensorize"});
+
+std::size_t placeOf(Value value, std::string_view what, std::int64_t count = mostPlaces) {
+    const std::int64_t place = integerOf(value, what);
+    if (place < 0 || place >= count)
+        throw Error(fmt::format("{} is out of range", what));
+    return place;
+}
+
+/// The log does not say how many loops a stage has, so they get their names as they are met.
+struct NamedStage {
+    std::string name;
+    std::vector<std::string> loops;
+    int axes = 0;
+
+    std::vector<std::string>::iterator loop(Value position) {
+        const std::size_t place = placeOf(position, "a step's loop");
+        while (loops.size() <= place)
+            loops.push_back('i' + std::to_string(axes++));
+        return loops.begin() + static_cast<std::ptrdiff_t>(place);
+    }
+
+    void split(Value position, std::size_t pieces) {
+        const auto place = loop(position);
+        const std::string whole = *place + '.';
+        auto piece = loops.insert(place, pieces - 1, {});
+        for (std::size_t level = 0; level < pieces; ++level)
+            *piece++ = whole + std::to_string(level);
+    }
+};
+
+class StepFollower {
+public:
+    Decisions follow(Value steps) && {
+        const Values list = listOf(steps, "the list of steps");
+        m_trace.reserve(list.size());
+        for (const Value step : list)
+            apply(listOf(step, "a step", 2));
+        return std::move(m_trace);
+    }
+
+private:
+    void apply(const Values& step) {
+        struct Kind {
+            std::string_view code;
+            std::size_t parts;
+            void (StepFollower::*apply)(const Values&);
+        };
+        static constexpr auto kinds = std::to_array<Kind>({{"SP", 6, &StepFollower::split},
+                                                           {"AN", 4, &StepFollower::mark},
+                                                           {"FU", 3, &StepFollower::fuse},
+                                                           {"RE", 3, &StepFollower::reorder},
+                                                           {"FSP", 5, &StepFollower::followSplit},
+                                                           {"FFSP", 6, &StepFollower::followFused},
+                                                           {"PR", 4, &StepFollower::pragma},
+                                                           {"SA", 5, &StepFollower::align},
+                                                           {"CA", 4, &StepFollower::computeAt},
+                                                           {"CI", 2, &StepFollower::computeInline},
+                                                           {"CR", 2, &StepFollower::computeRoot},
+                                                           {"CHR", 4, &StepFollower::cacheRead},
+                                                           {"CHW", 3, &StepFollower::cacheWrite},
+                                                           {"RF", 4, &StepFollower::factor}});
+        const std::string_view code = textOf(step[0], "a step's code");
+        const auto kind = std::ranges::find(kinds, code, &Kind::code);
+        if (kind == kinds.end())
+            throw Error(fmt::format("Ansor has no step '{:.20}'", code));
+        if (step.size() != kind->parts)
+            throw Error(
+                fmt::format("a step '{}' has {} parts, not {}", code, step.size(), kind->parts));
+        m_current = reach(step[1]);
+        (this->*kind->apply)(step);
+    }
+
+    std::size_t reach(Value number) {
+        const std::size_t place = placeOf(number, "a step's stage");
+        while (m_stages.size() <= place)
+            m_stages.push_back({'s' + std::to_string(m_named++)});
+        return place;
+    }
+
+    NamedStage& stage() { return m_stages[m_current]; }
+
+    void note(std::string_view knob, std::string decision) {
+        decide(m_trace, (stage().name + '.').append(knob), std::move(decision));
+    }
+
+    void addStageAfter(std::string name) {
+        m_stages.insert(m_stages.begin() + static_cast<std::ptrdiff_t>(m_current) + 1,
+                        {std::move(name)});
+    }
+
+    void split(const Values& step) {
+        const std::string loop = *stage().loop(step[2]);
+        std::int64_t rest = integerOf(step[3], "a split's extent");
+        // The extent of a fused loop follows from other decisions.
+        const bool showsRest = rest > 0 && !loop.starts_with(fusedLoop);
+        const Values factors = listOf(step[4], "a split's list of factors", 1, mostPlaces);
+        for (const Value factor : factors) {
+            const std::int64_t size = integerOf(factor, "a split's factor");
+            rest = size > 0 && rest > 0 ? (rest - 1) / size + 1 : rest;
+        }
+        std::string tile = plainText(step[4], 'x');
+        const bool restIsOuter = integerOf(step[5], "a split's direction") != 0;
+        if (showsRest)
+            tile =
+                restIsOuter ? std::to_string(rest) + 'x' + tile : tile + 'x' + std::to_string(rest);
+        note("tile." + (loop.starts_with(fusedLoop) ? std::string(fusedLoop) : loop), tile);
+        stage().split(step[2], factors.size() + 1);
+    }
+
+    void followSplit(const Values& step) {
+        const std::size_t levels = placeOf(step[4], "a split's count");
+        note("follow", std::to_string(levels));
+        stage().split(step[2], levels + 1);
+    }
+
+    void followFused(const Values& step) { stage().split(step[2], 2); }
+
+    void reorder(const Values& step) {
+        std::vector<std::string> order;
+        for (const Value position : listOf(step[2], "a loop order", 0, mostPlaces))
+            order.push_back(*stage().loop(position));
+        stage().loops = std::move(order);
+        note("order", plainText(step[2]));
+    }
+
+    void fuse(const Values& step) {
+        const Values positions = listOf(step[2], "a list of loops to fuse");
+        if (positions.size() < 2)
+            return;
+        (void)stage().loop(positions.back());
+        const auto first = stage().loop(positions.front());
+        if (stage().loops.end() - first < std::ssize(positions))
+            throw Error("the loops that a step fuses are not neighbours");
+        *first = std::string(fusedLoop) + std::to_string(positions.size());
+        stage().loops.erase(first + 1, first + std::ssize(positions));
+    }
+
+    void mark(const Values& step) {
+        note(loopMarks.at(placeOf(step[3], "a loop's mark", loopMarks.size())),
+             *stage().loop(step[2]));
+    }
+
+    void pragma(const Values& step) {
+        const std::string_view text = textOf(step[3], "a pragma");
+        const std::size_t sign = text.find('$');
+        note(text.substr(0, sign), std::string(sign == text.npos ? "on" : text.substr(sign + 1)));
+    }
+
+    void align(const Values& step) {
+        note("align." + *stage().loop(step[2]), plainText(step[3]) + '+' + plainText(step[4]));
+    }
+
+    /// The last placement is the one that holds.
+    void place(std::string where) {
+        const std::string knob = stage().name + ".at";
+        std::erase_if(m_trace, [&](const DecisionRecord& entry) { return entry.knob == knob; });
+        decide(m_trace, knob, std::move(where));
+    }
+
+    void computeAt(const Values& step) {
+        const std::size_t host = reach(step[2]);
+        place(m_stages[host].name + '.' + *m_stages[host].loop(step[3]));
+    }
+    void computeInline(const Values& /*step*/) { place("inline"); }
+    void computeRoot(const Values& /*step*/) { place("root"); }
+
+    void cacheRead(const Values& step) {
+        const std::string scope(textOf(step[2], "a cache's scope"));
+        note("cache_read", scope);
+        addStageAfter(stage().name + '.' + scope);
+    }
+
+    void cacheWrite(const Values& step) {
+        note("cache_write", std::string(textOf(step[2], "a cache's scope")));
+        addStageAfter(stage().name + ".out");
+    }
+
+    void factor(const Values& step) {
+        note("rfactor", *stage().loop(step[2]));
+        addStageAfter(stage().name);
+        stage() = {stage().name + ".rf"};
+    }
+
+    std::vector<NamedStage> m_stages;
+    std::size_t m_current = 0;
+    int m_named = 0; ///< How many of the computation's own stages have been met.
+    Decisions m_trace;
+};
+
+} // namespace
+
+Decisions knobsOfSteps(Value ansorSteps) {
+    return StepFollower().follow(ansorSteps);
+}
+
+} // namespace hone::tvm

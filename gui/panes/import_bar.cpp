@@ -1,0 +1,148 @@
+#include "gui/panes/import_bar.h"
+
+#include "engine/search/import.h"
+#include "gui/look.h"
+#include "gui/models/text.h"
+#include "gui/models/workbench.h"
+#include "gui/widgets/buttons.h"
+
+#include <QBoxLayout>
+#include <QDialog>
+#include <QDialogButtonBox>
+#include <QDir>
+#include <QLabel>
+#include <QPlainTextEdit>
+#include <QProgressBar>
+#include <QPushButton>
+
+namespace hone::gui {
+namespace {
+
+constexpr int importBarSteps = 1000;
+
+QString countedAs(qint64 count, const char* thing) {
+    return QString("%1 %2%3").arg(count).arg(thing, count == 1 ? "" : "s");
+}
+
+QString importOutcome(const QString& name, const ImportReport& report) {
+    QString text =
+        QString("%1 %2: %3 of %4, %5 new, %6 failed.")
+            .arg(report.stopped ? "Cancelled the import of" : "Imported", name,
+                 countedAs(report.records, "record"), countedAs(report.workloads, "workload"),
+                 QString::number(report.added), QString::number(report.failed));
+    if (report.stopped)
+        text += " They are kept, and importing again adds the rest.";
+    if (report.skippedCount > 0)
+        text += " Skipped " + countedAs(report.skippedCount, "line") + '.';
+    return text;
+}
+
+} // namespace
+
+ImportBar::ImportBar(Workbench& workbench)
+    : m_workbench(workbench), m_text(plainLabel()), m_progress(new QProgressBar),
+      m_details(textButton("skippedLines", "Skipped lines…", "List them, each with its reason")),
+      m_cancel(textButton("cancelImport", "Cancel", "Stop, and keep what has been read")),
+      m_dismiss(textButton("dismissImport", "Dismiss", "Hide this")) {
+    m_text->setObjectName("importText");
+    m_progress->setObjectName("importProgress");
+    m_progress->setAccessibleName("Progress of the import");
+    m_progress->setTextVisible(false);
+    m_progress->setFixedWidth(30 * fontMetrics().horizontalAdvance('0'));
+    setSizePolicy(QSizePolicy::Preferred, QSizePolicy::Maximum);
+    auto* layout = new QHBoxLayout(this);
+    layout->setContentsMargins(12, 5, 8, 5);
+    layout->addWidget(m_text, 1);
+    for (QWidget* part :
+         std::initializer_list<QWidget*>{m_progress, m_details, m_cancel, m_dismiss})
+        layout->addWidget(part);
+    connect(m_details, &QPushButton::clicked, this, &ImportBar::listSkippedLines);
+    connect(m_cancel, &QPushButton::clicked, this,
+            [this] { std::exchange(m_stop, {}).request_stop(); });
+    connect(m_dismiss, &QPushButton::clicked, this, &QWidget::hide);
+    connect(&m_background, &Background::failed, this, [this](const QString& message) {
+        m_workbench.warn(message);
+        showState();
+    });
+    hide();
+}
+
+ImportBar::~ImportBar() {
+    m_stop.request_stop();
+}
+
+void ImportBar::add(const QString& path) {
+    const QString name = QDir(QDir::cleanPath(path)).dirName();
+    if (!isBusy()) {
+        m_outcomes.clear();
+        m_skipped.clear();
+        showProgress(name, {});
+    }
+    const ImportControl control{[this, name](const ImportProgress& progress) {
+                                    QMetaObject::invokeMethod(
+                                        this, [=, this] { showProgress(name, progress); });
+                                },
+                                m_stop.get_token()};
+    m_background.run([database = m_workbench.path(), source = path.toStdString(),
+                      control] { return importRecords(database, source, control); },
+                     [this, name, database = m_workbench.path()](const ImportReport& report) {
+                         if (database == m_workbench.path()) {
+                             m_workbench.refresh();
+                             if (report.lastRun != 0)
+                                 m_workbench.showRun(report.lastRun);
+                         }
+                         showOutcome(name, report);
+                     });
+    showState();
+}
+
+void ImportBar::showProgress(const QString& name, const ImportProgress& progress) {
+    m_text->setText(QString("Importing %1: %2…").arg(name, countedAs(progress.records, "record")));
+    m_progress->setRange(0, progress.share ? importBarSteps : 0);
+    m_progress->setValue(qRound(progress.share.value_or(0) * importBarSteps));
+}
+
+void ImportBar::showOutcome(const QString& name, const ImportReport& report) {
+    m_outcomes << importOutcome(name, report);
+    m_workbench.inform(m_outcomes.back());
+    for (const SkippedLine& line : report.skipped)
+        m_skipped << QString("%1:%2: %3")
+                         .arg(line.file.empty() ? name : QDir(qt(line.file)).dirName(),
+                              QString::number(line.line), qt(line.reason));
+    if (const qint64 unlisted = report.skippedCount - std::ssize(report.skipped); unlisted > 0)
+        m_skipped << QString("%1: %2 more").arg(name, QString::number(unlisted));
+    showState();
+}
+
+void ImportBar::showState() {
+    constexpr int mostShown = 3;
+    if (const qsizetype earlier = m_outcomes.size() - mostShown; !isBusy())
+        m_text->setText(earlier > 0 ? m_outcomes.mid(earlier).join('\n') +
+                                          QString("\nThe Log lists %1 more.").arg(earlier)
+                                    : m_outcomes.join('\n'));
+    m_progress->setVisible(isBusy());
+    m_cancel->setVisible(isBusy());
+    m_details->setVisible(!isBusy() && !m_skipped.empty());
+    m_dismiss->setVisible(!isBusy());
+    setVisible(isBusy() || !m_outcomes.empty());
+}
+
+void ImportBar::listSkippedLines() {
+    auto* dialog = new QDialog(window());
+    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    dialog->setWindowTitle("Skipped lines");
+    auto* list = new QPlainTextEdit(m_skipped.join('\n'));
+    list->setObjectName("skippedList");
+    list->setAccessibleName("Skipped lines");
+    list->setReadOnly(true);
+    list->setFont(codeFont());
+    auto* buttons = new QDialogButtonBox(QDialogButtonBox::Close);
+    connect(buttons, &QDialogButtonBox::rejected, dialog, &QDialog::reject);
+    auto* layout = new QVBoxLayout(dialog);
+    layout->addWidget(list);
+    layout->addWidget(buttons);
+    dialog->resize(100 * fontMetrics().horizontalAdvance('0'), 20 * fontMetrics().height());
+    dialog->open();
+}
+
+} // namespace hone::gui

@@ -1,0 +1,51 @@
+#pragma once
+#include "gui/models/background.h"
+
+#include <QWidget>
+
+#include <stop_token>
+
+class QLabel;
+class QProgressBar;
+class QPushButton;
+
+namespace hone {
+struct ImportProgress;
+struct ImportReport;
+} // namespace hone
+
+namespace hone::gui {
+
+class Workbench;
+
+/// Imports logs into the open database, one after another in the background. It shows the progress,
+/// then the outcome until that is dismissed, and is hidden otherwise. Failures become warnings.
+class ImportBar final : public QWidget {
+    Q_OBJECT
+public:
+    explicit ImportBar(Workbench& workbench);
+    /// Cancels, and waits until what was read is stored.
+    ~ImportBar() override;
+
+    void add(const QString& path);
+    [[nodiscard]] bool isBusy() const { return m_background.isBusy(); }
+
+private:
+    void showProgress(const QString& name, const ImportProgress& progress);
+    void showOutcome(const QString& name, const ImportReport& report);
+    void showState();
+    void listSkippedLines();
+
+    Workbench& m_workbench;
+    QLabel* m_text;
+    QProgressBar* m_progress;
+    QPushButton* m_details;
+    QPushButton* m_cancel;
+    QPushButton* m_dismiss;
+    QStringList m_outcomes; ///< Of the imports that followed one another.
+    QStringList m_skipped;
+    std::stop_source m_stop;
+    Background m_background;
+};
+
+} // namespace hone::gui
