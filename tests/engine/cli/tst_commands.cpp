@@ -83,7 +83,9 @@ private slots:
     void tunesResumesListsAndExportsAModel() {
         QVERIFY(QFile::copy(HONE_FIXTURES "/onnx/small_net.onnx", m_folder->filePath("a.onnx")));
         const QString model = " a.onnx --layout model --threads 1 ";
-        const QJsonObject first = json("tune" + model + "--trials 1");
+        const Answer tooShort = hone("tune" + model + "--trials 1 --json");
+        QCOMPARE(tooShort.status, 1);
+        const QJsonObject first = tooShort.json();
         QCOMPARE(first["layout"], "model");
         QVERIFY(first["best_seconds"].isNull());
         const Answer refused = hone("export" + model + "--out out --name a");
