@@ -13,10 +13,11 @@ struct ListingKind {
     std::string (*print)(const Trace& trace, const Target& target) = nullptr;
 };
 
-/// From the schedule down to machine code.
-[[nodiscard]] std::span<const ListingKind> listingKinds();
+/// From the schedule down to machine code or SPIR-V. Both lists have the same levels in the same
+/// order, and the `print` of either gives that level for any target.
+[[nodiscard]] std::span<const ListingKind> listingKinds(bool ofGpu = false);
 
-/// Throws Error if there is none.
-[[nodiscard]] const ListingKind& listingKindNamed(std::string_view name);
+/// On a GPU, a CPU's name stands for the same level. Throws Error if there is none.
+[[nodiscard]] const ListingKind& listingKindNamed(std::string_view name, bool ofGpu = false);
 
 } // namespace hone

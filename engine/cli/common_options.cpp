@@ -1,10 +1,12 @@
 #include "engine/cli/common_options.h"
 
 #include "engine/backend/cpu/host.h"
+#include "engine/backend/vulkan/devices.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <charconv>
 
 namespace hone::cli {
 namespace {
@@ -24,15 +26,32 @@ std::string shellWord(const std::string& word) {
     return quoted + "'";
 }
 
+Target chosenDevice(const Arguments& arguments, std::string_view name) {
+    std::optional<int> index;
+    if (name != "vulkan") {
+        const char* end = name.data() + name.size();
+        const auto [stop, fault] = std::from_chars(&name[name.find(':')] + 1, end, index.emplace());
+        if (fault != std::errc{} || stop != end || *index < 0)
+            throw UsageError(fmt::format("unknown target '{}'", name),
+                             "a device's index is a number, which 'hone targets' shows");
+    }
+    if (arguments.has("--threads"))
+        throw UsageError("--threads is for the CPU", "on Vulkan, the schedule sets the threads");
+    if (arguments.has("--cold"))
+        throw UsageError("--cold is for the CPU", "Vulkan has no way to empty a device's caches");
+    return vulkanTarget(index);
+}
+
 } // namespace
 
 std::vector<Option> commonOptions() {
-    return {{"--db", "FILE", "The database (default: $XDG_DATA_HOME/hone/hone.db)"},
-            {"--target", "TARGET", "What kernels run on (default: cpu)"},
-            {"--threads", "N", "Threads of a kernel (default: the cores this process may use)"},
-            {"--json", "", "Print the result, or the error, as one JSON object"},
-            {"--verbose", "", "Report every trial with its estimate and decisions"},
-            {"--quiet", "", "Report no progress"}};
+    return {
+        {"--db", "FILE", "The database (default: $XDG_DATA_HOME/hone/hone.db)"},
+        {"--target", "TARGET", "What kernels run on: cpu (the default), vulkan or vulkan:INDEX"},
+        {"--threads", "N", "Threads of a kernel (default: the cores this process may use)"},
+        {"--json", "", "Print the result, or the error, as one JSON object"},
+        {"--verbose", "", "Report every trial with its estimate and decisions"},
+        {"--quiet", "", "Report no progress"}};
 }
 
 std::vector<Option> withWorkloadOptions(const std::vector<Option>& others, Arity arity) {
@@ -62,9 +81,10 @@ std::unique_ptr<Database> readDatabase(const Arguments& arguments) {
 Target chosenTarget(const Arguments& arguments) {
     const std::string kind = arguments.text("--target").value_or("cpu");
     if (kind == "vulkan" || kind.starts_with("vulkan:"))
-        throw Error("this version of Hone tunes CPUs only", "leave out --target, or give 'cpu'");
+        return chosenDevice(arguments, kind);
     if (kind != "cpu")
-        throw UsageError(fmt::format("unknown target '{}'", kind), "the only target is 'cpu'");
+        throw UsageError(fmt::format("unknown target '{}'", kind),
+                         "give cpu, vulkan or vulkan:INDEX");
     Target target =
         hostTarget(static_cast<int>(arguments.integer("--threads", 1, mostThreads).value_or(0)));
     target.cold = arguments.has("--cold");
@@ -84,7 +104,7 @@ std::string commandForSameTask(const std::string& command, const Arguments& argu
         for (const std::string& word : arguments.texts(name))
             line += " " + shellWord(word);
     }
-    for (const char* name : {"--layout", "--db", "--threads", "--tolerance"}) {
+    for (const char* name : {"--layout", "--db", "--target", "--threads", "--tolerance"}) {
         if (const std::optional<std::string> value = arguments.text(name))
             line += fmt::format(" {} {}", name, shellWord(*value));
     }

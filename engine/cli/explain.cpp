@@ -58,11 +58,13 @@ Report explain(const Arguments& arguments) {
         json["steps"].push_back(stepJson(step));
         addStepRows(rows, step);
     }
-    return reportOf(
-        fmt::format("{}\n{}",
-                    explanation->steps.empty() ? "Their steps are the same.\n" : table(rows),
-                    comparisonText(ends)),
-        std::move(json));
+    return withTarget(
+        reportOf(
+            fmt::format("{}\n{}",
+                        explanation->steps.empty() ? "Their steps are the same.\n" : table(rows),
+                        comparisonText(ends)),
+            std::move(json)),
+        loadTrial(*readDatabase(arguments), first).target);
 }
 
 } // namespace

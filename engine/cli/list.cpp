@@ -73,7 +73,8 @@ Report list(const Arguments& arguments) {
     const auto database = readDatabase(arguments);
     if (!arguments.has("WORKLOAD"))
         return listTasks(*database);
-    return listTrials(*database, chosenWorkload(arguments), chosenTarget(arguments));
+    const Target target = chosenTarget(arguments);
+    return withTarget(listTrials(*database, chosenWorkload(arguments), target), target);
 }
 
 } // namespace

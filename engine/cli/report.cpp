@@ -1,5 +1,6 @@
 #include "engine/cli/report.h"
 
+#include "engine/backend/vulkan/devices.h"
 #include "engine/support/units.h"
 
 #include <fmt/format.h>
@@ -30,6 +31,18 @@ std::string speedText(const WorkloadRecord& workload, const TargetRecord& target
 
 Report reportOf(std::string text, Json json) {
     return {std::move(text), std::make_shared<const Json>(std::move(json))};
+}
+
+std::string driverLine(const Target& target) {
+    return isSoftwareDriver(target) ? fmt::format("{}\n", softwareDriverNote) : "";
+}
+
+Report withTarget(Report report, const Target& target) {
+    Json json = *report.json;
+    json["target"] = describe(target);
+    report.json = std::make_shared<const Json>(std::move(json));
+    report.text += driverLine(target);
+    return report;
 }
 
 std::string table(const Rows& rows, const std::string& indent) {

@@ -39,4 +39,10 @@ template <typename Value>
 /// "Trial 9 takes 0.82x the time of trial 4 (0.80x to 0.84x): faster.", as a line.
 [[nodiscard]] std::string comparisonText(const Comparison& comparison);
 
+/// A line of warning if it is a software driver; else empty.
+[[nodiscard]] std::string driverLine(const Target& target);
+
+/// `report` with the target that its times are from, and its `driverLine`.
+[[nodiscard]] Report withTarget(Report report, const Target& target);
+
 } // namespace hone::cli

@@ -18,7 +18,8 @@ Report show(const Arguments& arguments) {
     if (!kind)
         return reportOf(trialText(*database, trial), std::move(json));
     const Trial replayed = loadTrial(*database, id);
-    std::string code = listingKindNamed(*kind).print(replayed.trace, replayed.target);
+    std::string code = listingKindNamed(*kind, replayed.target.gpu.has_value())
+                           .print(replayed.trace, replayed.target);
     json["code"] = code;
     return reportOf(std::move(code), std::move(json));
 }
@@ -29,6 +30,9 @@ Command showCommand() {
     std::vector<std::string> kinds;
     for (const ListingKind& kind : listingKinds())
         kinds.emplace_back(kind.name);
+    for (const ListingKind& kind : listingKinds(true))
+        if (kind.compiles)
+            kinds.emplace_back(kind.name);
     return {"show",
             "Show a trial's result and decisions, or its code",
             {{"ID", "", "A trial's number", Arity::Required},

@@ -55,7 +55,8 @@ Report sweep(const Arguments& arguments) {
         json["points"].push_back(pointJson(point));
         rows.push_back(pointRow(point, trial));
     }
-    return reportOf(table(rows), std::move(json));
+    return withTarget(reportOf(table(rows), std::move(json)),
+                      loadTrial(*readDatabase(arguments), trial).target);
 }
 
 } // namespace

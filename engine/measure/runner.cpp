@@ -1,10 +1,9 @@
 #include "engine/measure/runner.h"
 
 #include "db/error.h"
-#include "engine/backend/cpu/host.h"
+#include "engine/backend/vulkan/devices.h"
 #include "engine/ir/structure.h"
 #include "engine/measure/worker_client.h"
-#include "engine/target/target_json.h"
 
 #include <algorithm>
 
@@ -15,20 +14,22 @@ namespace {
 constexpr double secondsPerPoint = 2e-7; ///< For all the calls of one trial.
 constexpr double secondsPerByte = 5e-8;  ///< To map, fill and compare tensors.
 constexpr double callsOfTheBest = 100;
-constexpr double setUpSeconds = 60; ///< For the reference and the roof, which run no candidate.
+constexpr double driverSeconds = 20; ///< For a Vulkan driver to compile one kernel.
+constexpr double setUpSeconds = 60;  ///< For the reference and the roof, which run no candidate.
 
 double secondsForPoints(double points) {
     return std::max(points, 0.0) * secondsPerPoint;
 }
 
 /// How long checking and timing one kernel may take, given the time of a good one if that is known.
-double secondsJustified(const Program& workload, std::optional<double> goodSeconds = {}) {
+double secondsJustified(const MeasureTask& task, std::optional<double> goodSeconds = {}) {
+    const Program& workload = task.workload;
     const double points = totalPoints(workload);
     // Work on constants alone is in neither the flops nor the time of a call.
     const double calls =
         goodSeconds ? callsOfTheBest * *goodSeconds + secondsForPoints(points - flopCount(workload))
                     : secondsForPoints(points);
-    return calls + externalBytes(workload) * secondsPerByte;
+    return calls + externalBytes(workload) * secondsPerByte + (task.target.gpu ? driverSeconds : 0);
 }
 
 /// The result in `reply`. Throws Error for a Failure.
@@ -47,9 +48,7 @@ public:
         : m_graceSeconds(options.graceSeconds), m_worker(options.command) {}
 
     [[nodiscard]] bool isMachineOf(const Target& target) const override {
-        Target host = hostTarget(target.threads);
-        host.cold = target.cold;
-        return identityOf(host) == identityOf(target);
+        return isOfThisMachine(target);
     }
 
     bool prepare(const MeasureTask& task, const Interruption& interruption) override {
@@ -58,7 +57,7 @@ public:
             return true;
         checkFitsInMemory(task.workload);
         m_prepared.reset();
-        const double timeout = setUpSeconds + secondsJustified(task.workload);
+        const double timeout = setUpSeconds + secondsJustified(task);
         if (!resultOf<Prepared>(ask(PrepareRequest{text}, timeout, interruption),
                                 "check this workload"))
             return false;
@@ -74,9 +73,8 @@ public:
         RunRequest request{*m_prepared, candidate};
         if (incumbent != nullptr)
             request.incumbent = *incumbent;
-        const double timeout = incumbent != nullptr
-                                   ? secondsJustified(task.workload, incumbent->seconds)
-                                   : secondsJustified(task.workload);
+        const double timeout = incumbent != nullptr ? secondsJustified(task, incumbent->seconds)
+                                                    : secondsJustified(task);
         std::optional<Reply> reply = ask(request, timeout, interruption);
         if (!reply)
             return std::nullopt;
@@ -96,7 +94,7 @@ public:
             m_prepared.reset();
         double timeout = 2 * std::max(budgetSeconds, 0.0);
         for (const TimedKernel& leader : leaders)
-            timeout += secondsJustified(task.workload, leader.seconds);
+            timeout += secondsJustified(task, leader.seconds);
         return resultOf<std::vector<LeaderTime>>(
             ask(RetimeRequest{std::move(text), {leaders.begin(), leaders.end()}, budgetSeconds},
                 timeout, interruption),

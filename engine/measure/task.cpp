@@ -59,4 +59,22 @@ void checkFitsInMemory(const Program& workload) {
                                 workload[largest].name));
 }
 
+void checkFitsOnDevice(const Program& workload, const Target& target) {
+    if (!target.gpu)
+        return;
+    for (const int number : externalTensors(workload)) {
+        const Stage& tensor = workload[number];
+        if (tensor.type == ScalarType::F64 && !target.gpu->f64)
+            throw Error(
+                fmt::format("'{}' is f64, which {} does not have", tensor.name, target.model),
+                "use f32, or another target");
+        if (const Int bytes = tensor.elementCount() * bytesOf(tensor.type);
+            bytes > target.gpu->bufferBytes)
+            throw Error(fmt::format("'{}' takes {}, and {} binds at most {} at once", tensor.name,
+                                    bytesText(static_cast<double>(bytes)), target.model,
+                                    bytesText(static_cast<double>(target.gpu->bufferBytes))),
+                        "choose smaller sizes, or another target");
+    }
+}
+
 } // namespace hone

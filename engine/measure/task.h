@@ -27,6 +27,9 @@ struct MeasureTask {
 /// It allocates nothing, so call it before storing anything.
 void checkFitsInMemory(const Program& workload);
 
+/// Throws Error if `target` is a GPU that no schedule of `workload` could run on.
+void checkFitsOnDevice(const Program& workload, const Target& target);
+
 /// When to give up waiting. Work that is given up has no result, and is no failed trial.
 struct Interruption {
     std::stop_token stop;

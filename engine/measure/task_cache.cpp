@@ -1,6 +1,8 @@
 #include "engine/measure/task_cache.h"
 
 #include "engine/frontend/workload.h"
+#include "engine/measure/test_bench.h"
+#include "engine/measure/vulkan/device_bench.h"
 
 #include <algorithm>
 
@@ -20,7 +22,7 @@ TaskCache::Entry& TaskCache::use(const TaskText& text) {
     return m_entries.front();
 }
 
-TestBench& TaskCache::bench(const TaskText& text) {
+Bench& TaskCache::bench(const TaskText& text) {
     Entry& wanted = use(text);
     if (wanted.bench)
         return *wanted.bench;
@@ -30,7 +32,10 @@ TestBench& TaskCache::bench(const TaskText& text) {
         if (bytes > m_maxBytes)
             entry.bench.reset();
     }
-    wanted.bench = std::make_unique<TestBench>(wanted.task);
+    if (text.target.gpu)
+        wanted.bench = std::make_unique<DeviceBench>(wanted.task, sharedDevice(text.target));
+    else
+        wanted.bench = std::make_unique<TestBench>(wanted.task);
     return *wanted.bench;
 }
 

@@ -1,6 +1,6 @@
 #pragma once
+#include "engine/measure/bench.h"
 #include "engine/measure/protocol.h"
-#include "engine/measure/test_bench.h"
 
 #include <list>
 
@@ -14,7 +14,7 @@ public:
     explicit TaskCache(double maxBytes) : m_maxBytes(maxBytes) {}
 
     [[nodiscard]] const MeasureTask& task(const TaskText& text) { return use(text).task; }
-    [[nodiscard]] TestBench& bench(const TaskText& text);
+    [[nodiscard]] Bench& bench(const TaskText& text);
 
     [[nodiscard]] bool holdsBenchOf(const TaskText& text) const;
 
@@ -22,7 +22,7 @@ private:
     struct Entry {
         TaskText text;
         MeasureTask task;
-        std::unique_ptr<TestBench> bench;
+        std::unique_ptr<Bench> bench;
     };
 
     Entry& use(const TaskText& text);

@@ -9,14 +9,6 @@
 #include <cmath>
 
 namespace hone {
-namespace {
-
-/// A longer call warms the caches itself, at little cost to its time.
-constexpr double longestWarmUpSeconds = 5e-3;
-/// A candidate this near the incumbent may be exported, so its timed calls are checked as well.
-constexpr double contenderRatio = 1.05;
-
-} // namespace
 
 /// A loaded kernel and, once it is to be timed, its state.
 struct TestBench::Instance {
@@ -48,47 +40,18 @@ void TestBench::prepare() {
     m_check.emplace(m_task, std::move(reference));
 }
 
-RunResult TestBench::run(const CompiledKernel& candidate,
-                         const std::optional<TimedKernel>& incumbent) {
-    prepare();
-    keepOnly(incumbent ? std::span(&*incumbent, 1) : std::span<const TimedKernel>());
-    Instance& instance = load(candidate);
-    const auto [fault, firstSeconds] = m_check->run(instance.code, candidate, m_pool.get());
-    if (!fault.empty())
-        return {.status = TrialStatus::WrongOutput, .message = fault};
-
-    const Sampler sampler = samplerOf(instance, firstSeconds);
-    RunResult result = incumbent
-                           ? timeAgainst(sampler, firstSeconds,
-                                         samplerOf(load(incumbent->kernel), incumbent->seconds),
-                                         incumbent->seconds)
-                           : timeAlone(sampler, firstSeconds);
-    if (m_warm == &instance && result.ratio.value_or(1) < contenderRatio)
-        if (const std::string mismatch = m_check->mismatch(m_tensors); !mismatch.empty())
-            return {.status = TrialStatus::WrongOutput,
-                    .message = "when called again, " + mismatch};
-    return result;
-}
-
-std::vector<LeaderTime> TestBench::retime(std::span<const TimedKernel> leaders,
-                                          double budgetSeconds) {
-    const auto start = std::chrono::steady_clock::now();
+void TestBench::fillInputs() {
     if (!m_filled)
         fillTensors(drawInputs(m_task.workload));
-    keepOnly(leaders);
-    std::vector<Sampler> samplers;
-    double passSeconds = sampleSeconds;
-    for (const TimedKernel& leader : leaders) {
-        samplers.push_back(samplerOf(load(leader.kernel), leader.seconds));
-        passSeconds += std::max(leader.seconds, sampleSeconds);
-    }
-    // Several samples in a row let a kernel's own data settle in the caches.
-    const int samplesPerVisit =
-        static_cast<int>(std::clamp(budgetSeconds / (4 * passSeconds), 1.0, 3.0));
-    return timeInTurn(samplers, samplesPerVisit, [&] {
-        const std::chrono::duration<double> spent = std::chrono::steady_clock::now() - start;
-        return spent.count() + samplesPerVisit * passSeconds < budgetSeconds;
-    });
+}
+
+Bench::Checked TestBench::check(const CompiledKernel& kernel) {
+    auto [fault, seconds] = m_check->run(load(kernel).code, kernel, m_pool.get());
+    return {std::move(fault), seconds};
+}
+
+std::string TestBench::mismatchAfterSampling(const CompiledKernel& kernel) {
+    return m_warm != nullptr && m_warm->kernel == kernel ? m_check->mismatch(m_tensors) : "";
 }
 
 void TestBench::fillTensors(const TensorValues& inputs) {
@@ -132,7 +95,8 @@ void TestBench::createState(Instance& instance) {
     instance.state = std::move(state);
 }
 
-Sampler TestBench::samplerOf(Instance& instance, double roughSeconds) {
+Sampler TestBench::samplerOf(const CompiledKernel& kernel, double roughSeconds) {
+    Instance& instance = load(kernel);
     instance.fastestSeconds = std::max(roughSeconds, 1e-9);
     return [this, &instance] { return sample(instance); };
 }

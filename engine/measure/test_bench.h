@@ -1,32 +1,30 @@
 #pragma once
+#include "engine/measure/bench.h"
 #include "engine/measure/kernel_memory.h"
 #include "engine/measure/output_check.h"
-#include "engine/measure/timing.h"
 
 namespace hone {
 
-/// A Runner's work for one task, done in this process, which a bad kernel can bring down.
-/// Kernels are timed as an exported library runs them, and all on the same inputs and outputs.
-class TestBench {
+/// The Bench of the CPU.
+class TestBench final : public Bench {
 public:
     explicit TestBench(MeasureTask task);
-    ~TestBench();
+    ~TestBench() override;
 
-    void prepare();
-    [[nodiscard]] RunResult run(const CompiledKernel& candidate,
-                                const std::optional<TimedKernel>& incumbent);
-    [[nodiscard]] std::vector<LeaderTime> retime(std::span<const TimedKernel> leaders,
-                                                 double budgetSeconds);
+    void prepare() override;
 
 private:
     struct Instance;
 
+    void fillInputs() override;
+    void keepOnly(std::span<const TimedKernel> kept) override;
+    Checked check(const CompiledKernel& kernel) override;
+    Sampler samplerOf(const CompiledKernel& kernel, double roughSeconds) override;
+    std::string mismatchAfterSampling(const CompiledKernel& kernel) override;
+
     void fillTensors(const TensorValues& inputs);
-    /// Unloads all kernels but `kept`.
-    void keepOnly(std::span<const TimedKernel> kept);
     Instance& load(const CompiledKernel& kernel);
     void createState(Instance& instance);
-    Sampler samplerOf(Instance& instance, double roughSeconds);
     double sample(Instance& instance);
 
     MeasureTask m_task;

@@ -1,11 +1,13 @@
 #include "engine/measure/worker.h"
 
 #include "db/error.h"
+#include "engine/backend/vulkan/packed_shaders.h"
 #include "engine/measure/guarded_buffer.h"
 #include "engine/measure/openblas.h"
 #include "engine/measure/protocol.h"
 #include "engine/measure/roof_probe.h"
 #include "engine/measure/task_cache.h"
+#include "engine/measure/vulkan/device_roof.h"
 #include "engine/support/system_limits.h"
 
 #include <fcntl.h>
@@ -29,6 +31,8 @@ public:
         for (const Step& step : request.steps)
             program = applyStep(program, step);
         checkSchedule(program);
+        if (request.task.target.gpu)
+            return packShaders(compileShaders(generateShaders(program, request.task.target)));
         return compileForCpu(program, request.task.target);
     }
     Reply operator()(const PrepareRequest& request) {
@@ -44,7 +48,10 @@ public:
     Reply operator()(const BlasRequest& request) {
         return timeOpenBlasInProcess(m_tasks.task(request.task));
     }
-    Reply operator()(const RoofRequest& request) const { return probeRoof(request.target); }
+    Reply operator()(const RoofRequest& request) const {
+        return request.target.gpu ? probeDeviceRoof(sharedDevice(request.target))
+                                  : probeRoof(request.target);
+    }
 
 private:
     TaskCache m_tasks{usableMemoryBytes() / 4};
@@ -53,6 +60,10 @@ private:
 Reply answer(Worker& worker, std::string_view line) {
     try {
         return std::visit(worker, decodeRequest(line));
+    } catch (const DeviceLost& lost) {
+        // The client takes these words for the trial's, and starts another worker.
+        std::cerr << lost.cause() << std::endl;
+        _exit(1);
     } catch (const Error& error) {
         return Failure{error.cause(), error.hint()};
     } catch (const std::bad_alloc&) {

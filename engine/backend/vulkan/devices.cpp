@@ -1,6 +1,5 @@
 #include "engine/backend/vulkan/devices.h"
 
-#include "db/error.h"
 #include "engine/backend/cpu/host.h"
 #include "engine/backend/vulkan/device_list.h"
 #include "engine/target/target_json.h"
@@ -23,16 +22,20 @@ const std::vector<Target>& vulkanTargets() {
     return targets;
 }
 
+Error whyNoVulkan() {
+    if (hone_gpu_loader() == nullptr)
+        return Error("this machine has no Vulkan loader (libvulkan.so.1)",
+                     "install it and a driver; on Debian: libvulkan1, and mesa-vulkan-drivers or "
+                     "nvidia-vulkan-icd");
+    return Error("this machine has no device with Vulkan 1.1 or later",
+                 "install your GPU's driver; on Debian: nvidia-vulkan-icd, or "
+                 "mesa-vulkan-drivers for AMD, Intel and a software driver that needs no GPU");
+}
+
 Target vulkanTarget(std::optional<int> index) {
     const std::vector<Target>& devices = vulkanTargets();
-    if (devices.empty() && hone_gpu_loader() == nullptr)
-        throw Error("this machine has no Vulkan loader (libvulkan.so.1)",
-                    "install it and a driver; on Debian: libvulkan1, and mesa-vulkan-drivers or "
-                    "nvidia-vulkan-icd");
     if (devices.empty())
-        throw Error("this machine has no device with Vulkan 1.1 or later",
-                    "install your GPU's driver; on Debian: nvidia-vulkan-icd, or "
-                    "mesa-vulkan-drivers for AMD, Intel and a software driver that needs no GPU");
+        throw whyNoVulkan();
     if (!index)
         return preferredDevice(devices);
     if (*index >= 0 && *index < countOf(devices))

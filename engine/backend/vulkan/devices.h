@@ -1,16 +1,23 @@
 #pragma once
+#include "db/error.h"
 #include "engine/target/target.h"
 
 #include <vector>
 
 namespace hone {
 
+/// For wherever times on a software driver stand without their target's description.
+inline constexpr const char* softwareDriverNote = "Timed on a software driver, not on a GPU.";
+
 /// This machine's devices with Vulkan 1.1, by index. None if it has no loader or driver.
 /// The first call loads the drivers.
 [[nodiscard]] const std::vector<Target>& vulkanTargets();
 
+/// What is missing if there are none, and what to install.
+[[nodiscard]] Error whyNoVulkan();
+
 /// The device of that index, or without one the likely fastest: a discrete GPU before an integrated
-/// one, and a software driver last. Throws Error, saying what to install, if there is none.
+/// one, and a software driver last. Throws Error if there is none.
 [[nodiscard]] Target vulkanTarget(std::optional<int> index = {});
 
 /// Which of `devices` may be ranked with `wanted`; of several, the one with its index.

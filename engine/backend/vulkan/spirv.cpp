@@ -85,4 +85,18 @@ std::vector<Dispatch> allDispatches(const Shaders& shaders) {
     return all;
 }
 
+std::string nameOf(ShaderBuffer::Kind kind) {
+    switch (kind) {
+    case ShaderBuffer::Kind::Tensor:
+        return "tensor";
+    case ShaderBuffer::Kind::Table:
+        return "table";
+    case ShaderBuffer::Kind::Created:
+        return "created";
+    case ShaderBuffer::Kind::Scratch:
+        return "scratch";
+    }
+    return {};
+}
+
 } // namespace hone

@@ -10,6 +10,7 @@ namespace hone {
 MeasureTask checkedTask(const Workload& workload, const Target& target,
                         std::optional<double> tolerance) {
     checkTolerance(tolerance);
+    checkFitsOnDevice(workload.program, target);
     checkFitsInMemory(workload.program);
     return {workload.program, target, tolerance};
 }

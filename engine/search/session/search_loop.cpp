@@ -40,7 +40,8 @@ TuneJob checkedJob(TuneJob job) {
 
 double roofSeconds(const Program& workload, const Roof& roof) {
     return std::max(flopCount(workload) / (1e9 * peakGigaflops(roof, workload)),
-                    externalBytes(workload) / roof.l2BytesPerSecond);
+                    externalBytes(workload) /
+                        std::max(roof.l2BytesPerSecond, roof.memoryBytesPerSecond));
 }
 
 } // namespace

@@ -306,7 +306,7 @@ private slots:
         QTest::newRow("no database") << "tune matmul --db notes.txt" << 1 << "notes.txt";
         QTest::newRow("no database to read") << "list --db notes.txt" << 1 << "notes.txt";
         QTest::newRow("unknown knob") << "tune matmul --fix speed=high" << 1 << "its knobs are";
-        QTest::newRow("gpu") << "tune matmul --target vulkan:0" << 1 << "CPUs only";
+        QTest::newRow("gpu") << "tune matmul --target vulkan:99" << 1 << "no device vulkan:99";
         QTest::newRow("bad schedule")
             << "measure matmul --schedule bad.schedule" << 1 << "bad.schedule:2:";
         QTest::newRow("no trial") << "show 3" << 1 << "no trial 3";

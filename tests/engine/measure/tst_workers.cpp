@@ -95,7 +95,7 @@ private slots:
         for (const double tolerance : {0.1, 0.2, 0.3})
             tasks.push_back(toText({scaling().workload, hostTarget(1), tolerance}));
         TaskCache cache(2.5 * checkingBytes(scaling().workload));
-        const TestBench* first = &cache.bench(tasks[0]);
+        const Bench* first = &cache.bench(tasks[0]);
         (void)cache.bench(tasks[1]);
         QVERIFY(cache.holdsBenchOf(tasks[0]) && &cache.bench(tasks[0]) == first);
         (void)cache.bench(tasks[2]);

@@ -1,0 +1,13 @@
+#pragma once
+#include "engine/backend/cpu/compile.h"
+#include "engine/backend/vulkan/spirv.h"
+
+namespace hone {
+
+/// Shaders travel to and from workers as a CompiledKernel, in its `object`, without their GLSL.
+[[nodiscard]] CompiledKernel packShaders(const CompiledShaders& compiled);
+
+/// Throws Error for a kernel that `packShaders` did not make.
+[[nodiscard]] CompiledShaders unpackShaders(const CompiledKernel& kernel);
+
+} // namespace hone

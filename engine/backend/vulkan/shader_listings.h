@@ -1,0 +1,13 @@
+#pragma once
+/// A kernel's shaders as text. Each throws Error as `generateShaders` does.
+#include "engine/ir/program.h"
+#include "engine/target/target.h"
+
+namespace hone {
+
+/// The buffers, and each dispatch's grid, workgroup and bindings.
+[[nodiscard]] std::string dispatchListing(const Program& scheduled, const Target& target);
+[[nodiscard]] std::string glslListing(const Program& scheduled, const Target& target);
+[[nodiscard]] std::string spirvListing(const Program& scheduled, const Target& target);
+
+} // namespace hone

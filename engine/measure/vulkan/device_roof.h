@@ -1,0 +1,11 @@
+#pragma once
+#include "engine/measure/vulkan/vulkan_device.h"
+#include "engine/target/roof.h"
+
+namespace hone {
+
+/// The rates of shaders that only multiply and add, and of one that only copies. Each is the best
+/// of several samples. Without f64, that rate is 0.
+[[nodiscard]] Roof probeDeviceRoof(VulkanDevice& device);
+
+} // namespace hone
