@@ -4,6 +4,7 @@
 #include "engine/export/c_text.h"
 #include "engine/export/cpp_runtime.h"
 #include "engine/export/manifest.h"
+#include "engine/export/vulkan_runtime.h"
 #include "engine/ir/structure.h"
 #include "engine/schedule/schedule_text.h"
 
@@ -31,7 +32,13 @@ bool isIdentifier(std::string_view name) {
 
 Files libraryFiles(const Library& library, const nlohmann::json& contents, Files files) {
     const std::vector<std::string> libraries = librariesAfter(library);
-    files.merge(cppRuntimeFiles(library));
+    const ExportRequest& settings = library.settings();
+    if (const std::string fitting = runtimeNameFor(settings.target);
+        settings.runtime.name() != fitting)
+        throw Error(fmt::format("runtime '{}' cannot run a kernel for {}", settings.runtime.name(),
+                                describe(settings.target)),
+                    fmt::format("use runtime '{}'", fitting));
+    files.merge(settings.target.gpu ? vulkanRuntimeFiles(library) : cppRuntimeFiles(library));
     files["CMakeLists.txt"] = fillTemplate(
         "export_cmake.txt.in",
         {{"NAME", library.name}, {"KERNELS", fmt::to_string(fmt::join(libraries, " "))}});
@@ -44,6 +51,7 @@ const RuntimeRegistry& builtinRuntimes() {
     static const RuntimeRegistry registry = [] {
         RuntimeRegistry runtimes;
         registerCppRuntime(runtimes);
+        registerVulkanRuntime(runtimes);
         return runtimes;
     }();
     return registry;
@@ -65,12 +73,16 @@ std::vector<std::filesystem::path> exportLibrary(const Library& library,
     checkExportName(library.name);
     if (folder.empty())
         throw Error("the export has no folder to go to");
+    std::vector<std::filesystem::path> outdated;
     try {
         files = libraryFiles(library, contents, std::move(files));
+        outdated = filesOutdatedBy(files, library);
     } catch (const std::filesystem::filesystem_error& failure) {
         throw Error(fmt::format("cannot export: {}", failure.what()));
     }
     installFiles(files, folder);
+    for (std::error_code ignored; const std::filesystem::path& path : outdated)
+        std::filesystem::remove(path, ignored);
 
     std::vector<std::filesystem::path> paths;
     for (const auto& [name, bytes] : files)

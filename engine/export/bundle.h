@@ -16,7 +16,7 @@ struct ExportRequest {
     std::optional<double> tolerance; ///< Of the check program; else each type's default.
     std::string name;                ///< The prefix of files and functions.
     std::filesystem::path folder;    ///< Created if it is missing.
-    Runtime runtime = builtinRuntimes().create(defaultRuntime);
+    Runtime runtime = builtinRuntimes().create(runtimeNameFor(target));
     std::string compiler = "cc"; ///< Split into words as a shell would, but never given to one.
 };
 

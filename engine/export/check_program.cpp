@@ -148,13 +148,31 @@ std::string checkOfKernel(const ExportRequest& request, Int elementLimit, Int po
     return fillTemplate("export_check_kernel.c.in", fields);
 }
 
+const char* tunedLabel(const Target& target) {
+    if (isSoftwareDriver(target))
+        return "tuned on a software driver";
+    return target.cold ? "tuned with cold caches" : "tuned";
+}
+
 } // namespace
+
+RuntimeOption checkElementsOption() {
+    return {.name = "check-elements",
+            .type = OptionType::Integer,
+            .defaultValue = Int{4096},
+            .summary = "The most elements of an output that the check program compares"};
+}
+
+Int checkElementsOf(const Runtime& runtime) {
+    return positiveOption(runtime, checkElementsOption().name.c_str()).value_or(1);
+}
 
 std::string checkProgram(const Library& library, const std::string& needs, Int elementLimit) {
     Fields fields{
         {"NAME", library.name},
         {"FEATURES", inertText(needs)},
-        {"TUNED_LABEL", library.settings().target.cold ? "tuned with cold caches" : "tuned"}};
+        {"MEASURED_LABEL", library.settings().target.gpu ? "measured, with copies" : "measured"},
+        {"TUNED_LABEL", tunedLabel(library.settings().target)}};
     std::size_t mostTensors = 0;
     for (const ExportRequest& kernel : library.kernels) {
         fields["KERNELS"] +=

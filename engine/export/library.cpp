@@ -26,15 +26,23 @@ std::string parameterName(const Stage& stage) {
 Fields interfaceOf(const ExportRequest& kernel) {
     const Program& program = kernel.workload.program;
     std::string shapes;
-    for (const int number : externalTensors(program))
+    std::string createTensors;
+    std::string runTensors;
+    for (const int number : externalTensors(program)) {
+        const bool constant = program[number].role == Role::Constant;
+        createTensors += (constant ? parameterName(program[number]) : "NULL") + ", ";
+        runTensors += (constant ? "NULL" : parameterName(program[number])) + ", ";
         shapes +=
             fmt::format(" *     {}: {}[{}]\n", parameterName(program[number]),
                         nameOf(program[number].type), fmt::join(program[number].shape(), ", "));
+    }
     const std::string constants = parametersWith(program, Role::Constant);
     return {
         {"NAME", kernel.name},
         {"WORKLOAD", inertText(describe(kernel.workload))},
         {"SHAPES", shapes},
+        {"CREATE_TENSORS", createTensors},
+        {"RUN_TENSORS", runTensors},
         {"CREATE_PARAMETERS", constants.empty() ? "void" : constants.substr(2)},
         {"RUN_PARAMETERS",
          parametersWith(program, Role::Input) + parametersWith(program, Role::Output)},

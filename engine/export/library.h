@@ -21,7 +21,8 @@ struct Library {
 /// A tensor's name as an argument: "in_A".
 [[nodiscard]] std::string parameterName(const Stage& stage);
 
-/// NAME, WORKLOAD, SHAPES, CREATE_PARAMETERS and RUN_PARAMETERS of one kernel's functions.
+/// NAME, WORKLOAD, SHAPES, CREATE_PARAMETERS and RUN_PARAMETERS of one kernel's functions, and
+/// as CREATE_TENSORS and RUN_TENSORS all tensors in order, with NULL for those that each lacks.
 [[nodiscard]] Fields interfaceOf(const ExportRequest& kernel);
 
 /// `needs` tells people what a machine must have.

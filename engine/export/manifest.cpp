@@ -3,6 +3,7 @@
 #include "db/error.h"
 #include "db/stable_hash.h"
 #include "engine/export/processor.h"
+#include "engine/export/vulkan_runtime.h"
 #include "engine/ir/structure.h"
 #include "engine/measure/task.h"
 #include "engine/space/space.h"
@@ -66,6 +67,11 @@ std::vector<json> earlierKernels(const fs::path& folder) {
     return kernels;
 }
 
+bool isUnchanged(const fs::path& path, const json& hash) {
+    return typeAt(path) == fs::file_type::regular &&
+           hash == hashOf(readTextFile(path, fs::file_size(path)));
+}
+
 void checkReplaceable(const fs::path& path, const std::vector<json>& earlier) {
     if (typeAt(path) == fs::file_type::not_found)
         return;
@@ -75,8 +81,7 @@ void checkReplaceable(const fs::path& path, const std::vector<json>& earlier) {
         recorded = kernel["files"].value(name, recorded);
     if (recorded.is_null())
         throw inTheWay(path, "which no export wrote");
-    if (typeAt(path) != fs::file_type::regular ||
-        recorded != hashOf(readTextFile(path, fs::file_size(path))))
+    if (!isUnchanged(path, recorded))
         throw inTheWay(path, "which has changed since it was exported");
 }
 
@@ -107,7 +112,8 @@ json manifestOf(const Library& library, const json& contents) {
                      {"version", contents.contains("kernels") ? networkVersion : kernelVersion},
                      {"name", library.name},
                      {"target", json::parse(toJson(request.target))},
-                     {"required_features", requiredFeatures(request.target)},
+                     {"required_features", request.target.gpu ? vulkanFeaturesOf(library)
+                                                              : requiredFeatures(request.target)},
                      {"runtime", {{"name", request.runtime.name()}, {"options", options}}},
                      {"generator_version", generatorVersion}});
     return manifest;
@@ -119,15 +125,18 @@ json manifestOfKernel(const ExportRequest& kernel) {
     json parameters = json::object();
     for (const Parameter& parameter : kernel.workload.parameters)
         parameters[parameter.name] = parameter.value;
-    return {{"name", kernel.name},
-            {"workload",
-             {{"name", kernel.workload.name},
-              {"parameters", parameters},
-              {"source", kernel.workload.source},
-              {"hash", structuralHash(kernel.workload.program)}}},
-            {"tensors", tensorsOf(kernel)},
-            {"seconds", kernel.seconds},
-            {"flops", flopCount(kernel.workload.program)}};
+    json manifest{{"name", kernel.name},
+                  {"workload",
+                   {{"name", kernel.workload.name},
+                    {"parameters", parameters},
+                    {"source", kernel.workload.source},
+                    {"hash", structuralHash(kernel.workload.program)}}},
+                  {"tensors", tensorsOf(kernel)},
+                  {"seconds", kernel.seconds},
+                  {"flops", flopCount(kernel.workload.program)}};
+    if (kernel.target.gpu)
+        manifest["vulkan"] = launchManifestOf(kernel);
+    return manifest;
 }
 
 std::vector<std::string> librariesAfter(const Library& library) {
@@ -155,6 +164,20 @@ Files withManifest(Files files, const Library& library, const json& contents) {
     manifest["other_kernels"] = earlier;
     files[manifestName] = manifest.dump(2, ' ', false, json::error_handler_t::replace) + '\n';
     return files;
+}
+
+std::vector<fs::path> filesOutdatedBy(const Files& files, const Library& library) {
+    const fs::path& folder = library.settings().folder;
+    std::vector<fs::path> outdated;
+    for (const json& earlier : earlierKernels(folder)) {
+        if (earlier["name"] != library.name)
+            continue;
+        for (const auto& [name, hash] : earlier["files"].items())
+            if (fs::path(name).filename() == name && !files.contains(name) &&
+                isUnchanged(folder / name, hash))
+                outdated.push_back(folder / name);
+    }
+    return outdated;
 }
 
 } // namespace hone

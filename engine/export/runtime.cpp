@@ -87,6 +87,16 @@ std::size_t Runtime::hash() const {
     return result;
 }
 
+std::optional<Int> positiveOption(const Runtime& runtime, const char* name) {
+    const std::optional<OptionValue> value = runtime.option(name);
+    if (!value)
+        return std::nullopt;
+    const Int number = std::get<Int>(*value);
+    if (number < 1)
+        throw Error(fmt::format("option '{}' must be at least 1, not {}", name, number));
+    return number;
+}
+
 void RuntimeRegistry::add(const std::string& name, const std::string& summary) {
     if (std::ranges::count(m_kinds, name, &RuntimeKind::name) > 0)
         throw Error(fmt::format("runtime '{}' is already registered", name));

@@ -1,5 +1,5 @@
 #pragma once
-#include "engine/support/arithmetic.h"
+#include "engine/target/target.h"
 
 #include <map>
 #include <optional>
@@ -52,6 +52,9 @@ private:
     OptionValues m_options;
 };
 
+/// An integer option's value, if it has one. Throws Error if that is below 1.
+[[nodiscard]] std::optional<Int> positiveOption(const Runtime& runtime, const char* name);
+
 /// Errors about an unknown name list the valid ones.
 class RuntimeRegistry {
 public:
@@ -75,7 +78,10 @@ private:
     std::vector<RuntimeKind> m_kinds;
 };
 
-inline constexpr const char* defaultRuntime = "cpp";
+/// The runtime that fits a target.
+[[nodiscard]] inline std::string runtimeNameFor(const Target& target) {
+    return target.gpu ? "vulkan" : "cpp";
+}
 
 /// The runtimes that `exportBundle` can write.
 [[nodiscard]] const RuntimeRegistry& builtinRuntimes();

@@ -10,9 +10,6 @@
 namespace hone {
 namespace {
 
-/// Mesa's software driver silently leaves a shader's loops after so many iterations in all.
-constexpr Int lavapipeLoopLimit = 65535;
-
 std::set<std::string> extensionsOfDevice(const hone_gpu& gpu, VkPhysicalDevice device) {
     std::uint32_t count = 0;
     gpu.vkEnumerateDeviceExtensionProperties(device, nullptr, &count, nullptr);

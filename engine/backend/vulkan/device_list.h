@@ -6,6 +6,9 @@
 
 namespace hone {
 
+/// Mesa's software driver silently leaves a shader's loops after so many iterations in all.
+inline constexpr Int lavapipeLoopLimit = 65535;
+
 /// The devices of a started `gpu`.
 struct DeviceList {
     explicit DeviceList(const hone_gpu& gpu);

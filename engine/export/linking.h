@@ -1,0 +1,19 @@
+#pragma once
+#include "engine/export/library.h"
+
+namespace hone {
+
+/// What a runtime builds a library from.
+struct LibraryParts {
+    std::vector<std::string> runtimeFiles; ///< Those of resources/runtime that `source` includes.
+    Files headers;                         ///< The others that it includes.
+    std::string source;
+    std::vector<std::string> objects;
+    std::vector<std::string> systemLibraries; ///< As the linker takes them.
+    std::string requirement; ///< What "an export needs", for when the compiler fails.
+};
+
+/// The static and the shared library. Throws Error if the compiler fails.
+[[nodiscard]] Files linkLibrary(const Library& library, const LibraryParts& parts);
+
+} // namespace hone

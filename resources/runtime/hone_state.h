@@ -1,0 +1,56 @@
+/* SPDX-License-Identifier: MIT-0 */
+/* What stands behind the state of a kernel that was exported for Vulkan. The states that were given
+ * no device share one, which is opened with the first of them and closed with the last.
+ * A library keeps a private copy of hone_state.c as it does of hone_pool.c. */
+#ifndef HONE_STATE_H
+#define HONE_STATE_H
+
+#include "hone_pass.h"
+
+typedef enum hone_use { HONE_INPUT, HONE_CONSTANT, HONE_OUTPUT, HONE_OWN } hone_use;
+
+typedef struct hone_storage {
+    hone_use use;
+    size_t bytes;
+    const void* values; /* Of a table; else NULL. */
+} hone_storage;
+
+/* The most that any dispatch asks of a device. */
+typedef struct hone_needs {
+    uint32_t shared_bytes;
+    uint32_t invocations;
+    uint32_t workgroup[3];
+    uint32_t grid[3];
+    uint32_t bindings;
+    uint32_t buffer_bytes;
+    bool float64;
+    bool subgroup_arithmetic;
+    bool long_loops; /* Which software drivers may silently cut short. */
+} hone_needs;
+
+typedef struct hone_shaders {
+    const char* tuned_device;
+    hone_needs needs;
+    uint32_t buffer_count;
+    const hone_storage* buffers; /* The tensors come first, in declared order. */
+    uint32_t creation_count;
+    uint32_t run_count;
+    const hone_dispatch* dispatches; /* Those of creation, then those of a run. */
+} hone_shaders;
+
+typedef struct hone_state hone_state;
+
+/* `device` may be NULL. Of `tensors`, only the constants are read. NULL on failure. */
+HONE_API hone_state* hone_state_open(const hone_shaders* shaders, const hone_device* device,
+                                     const void* const* tensors);
+
+/* Copies the inputs to the device, runs, and copies the outputs back. Returns 0, or 1 on failure. */
+HONE_API int hone_state_run(hone_state* state, const void* const* tensors);
+
+/* Reads the places of inputs and outputs. NULL on failure. */
+HONE_API hone_binding* hone_state_bind(const hone_state* state, const hone_place* tensors);
+
+/* Accepts NULL. */
+HONE_API void hone_state_close(hone_state* state);
+
+#endif
