@@ -7,7 +7,7 @@ from pathlib import Path
 from tidy import tidy_all
 from units import ROOT, SOURCE_SUFFIXES, TOOLS, local_functions_differ
 
-SHELL_SCRIPTS = (ROOT / "dev", ROOT / ".ci/run")
+SHELL_SCRIPTS = (ROOT / "dev", ROOT / ".ci/run", *ROOT.glob("packaging/*.sh"))
 
 
 def project_files() -> list[Path]:

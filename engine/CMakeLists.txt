@@ -28,3 +28,12 @@ add_executable(hone ${cli_sources})
 target_link_libraries(hone PRIVATE hone_engine CLI11::CLI11)
 hone_unite_folders(hone)
 set_property(SOURCE cli/parse.cpp PROPERTY COMPILE_DEFINITIONS HONE_VERSION="${PROJECT_VERSION}")
+
+# The same program for `./dev bundle`. It holds the parts of LLVM that it uses, which leaves the
+# shared library unneeded, and finds its other libraries in ../lib.
+llvm_map_components_to_libnames(llvm_parts orcjit passes X86CodeGen AArch64CodeGen)
+add_executable(hone_portable EXCLUDE_FROM_ALL $<TARGET_OBJECTS:hone>)
+target_link_libraries(hone_portable PRIVATE hone_engine ${llvm_parts})
+target_link_options(hone_portable PRIVATE LINKER:--gc-sections,--as-needed,--disable-new-dtags)
+set_target_properties(hone_portable PROPERTIES
+    LINKER_LANGUAGE CXX BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH "$ORIGIN/../lib")
