@@ -26,19 +26,23 @@ Trial chosenTrial(const Arguments& arguments) {
     return loadTrial(*database, *id, workload);
 }
 
+Runtime chosenRuntime(const Arguments& arguments, const Target& target) {
+    return asUsage([&] {
+        return builtinRuntimes().parse(arguments.text("--runtime").value_or(runtimeNameFor(target)),
+                                       arguments.texts("--runtime-option"));
+    });
+}
+
 /// All but the kernel.
 ExportRequest chosenSettings(const Arguments& arguments) {
     const std::string name = arguments.text("--name").value();
     asUsage([&] { checkExportName(name); });
-    const Runtime runtime = asUsage([&] {
-        return builtinRuntimes().parse(arguments.text("--runtime").value_or(defaultRuntime),
-                                       arguments.texts("--runtime-option"));
-    });
-    return {.target = chosenTarget(arguments),
+    const Target target = chosenTarget(arguments);
+    return {.target = target,
             .tolerance = arguments.number("--tolerance"),
             .name = name,
             .folder = arguments.text("--out").value(),
-            .runtime = runtime,
+            .runtime = chosenRuntime(arguments, target),
             .compiler = arguments.text("--cc").value_or("cc")};
 }
 
@@ -49,7 +53,7 @@ Report reportOfExport(std::string text, Json json, const ExportRequest& request,
         text += fmt::format("  {}\n", file.string());
         json["files"].push_back(file.string());
     }
-    return reportOf(std::move(text), std::move(json));
+    return withTarget(reportOf(std::move(text), std::move(json)), request.target);
 }
 
 Report exportKernel(const Arguments& arguments) {
@@ -58,6 +62,7 @@ Report exportKernel(const Arguments& arguments) {
     Session(databasePath(arguments)).checkForExport(trial, request.tolerance);
     request.workload = trial.workload;
     request.target = trial.target;
+    request.runtime = chosenRuntime(arguments, trial.target);
     request.trace = trial.trace;
     request.seconds = trial.trace.seconds().value_or(0);
     return reportOfExport(fmt::format("Exported trial {} of {}, {}:\n", trial.record.id,
@@ -105,27 +110,26 @@ Report exportModel(const Arguments& arguments) {
 } // namespace
 
 Command exportCommand() {
-    return {
-        "export", "Write the best schedule, or those of an ONNX model, as a C library",
-        withWorkloadOptions({
-            {"--out", "DIR", "The folder to write to", Arity::Required},
-            {"--name", "NAME", "The prefix of its files and functions", Arity::Required},
-            {"--trial", "ID", "Export this trial instead of the best"},
-            {"--runtime", "NAME", fmt::format("See 'hone runtimes' (default: {})", defaultRuntime)},
-            {"--runtime-option", "KEY=VALUE", "An option of the runtime; may be repeated",
-             Arity::Repeated},
-            {"--cc", "COMMAND", "The C compiler that links it (default: cc)"},
-            toleranceOption(),
-            layoutOption(),
-            {"--untuned",
-             "WHAT",
-             "For a model's tasks without a trial: formula or omit (default: refuse)",
-             Arity::Optional,
-             {"formula", "omit"}},
-        }),
-        [](const Arguments& arguments) {
-            return namesModel(arguments) ? exportModel(arguments) : exportKernel(arguments);
-        }};
+    return {"export", "Write the best schedule, or those of an ONNX model, as a C library",
+            withWorkloadOptions({
+                {"--out", "DIR", "The folder to write to", Arity::Required},
+                {"--name", "NAME", "The prefix of its files and functions", Arity::Required},
+                {"--trial", "ID", "Export this trial instead of the best"},
+                {"--runtime", "NAME", "See 'hone runtimes' (default: cpp, or vulkan on Vulkan)"},
+                {"--runtime-option", "KEY=VALUE", "An option of the runtime; may be repeated",
+                 Arity::Repeated},
+                {"--cc", "COMMAND", "The C compiler that links it (default: cc)"},
+                toleranceOption(),
+                layoutOption(),
+                {"--untuned",
+                 "WHAT",
+                 "For a model's tasks without a trial: formula or omit (default: refuse)",
+                 Arity::Optional,
+                 {"formula", "omit"}},
+            }),
+            [](const Arguments& arguments) {
+                return namesModel(arguments) ? exportModel(arguments) : exportKernel(arguments);
+            }};
 }
 
 } // namespace hone::cli

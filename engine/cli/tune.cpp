@@ -117,10 +117,10 @@ std::string bestText(const Arguments& arguments, const TaskOutcome& task, const 
 std::string resultText(const Arguments& arguments, const JobOutcome& outcome, const TuneJob& job) {
     const std::optional<StoredNetwork> network = networkOf(job.tasks);
     if (!network) {
-        return job.tasks.size() > 1 ? tasksText(outcome)
+        return job.tasks.size() > 1 ? tasksText(outcome) + driverLine(job.target)
                                     : bestText(arguments, outcome.tasks.front(), job.target);
     }
-    std::string text = tunedNetworkText(*network, outcome);
+    std::string text = tunedNetworkText(*network, outcome) + driverLine(job.target);
     if (outcome.totalSeconds() && !arguments.has("--resume")) {
         text += fmt::format("\nTo ship it:\n  {} --out network --name network\n",
                             commandForSameTask("export", arguments));

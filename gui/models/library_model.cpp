@@ -3,6 +3,7 @@
 #include "db/stable_hash.h"
 #include "gui/models/network_view.h"
 #include "gui/models/run_reader.h"
+#include "gui/models/target_text.h"
 #include "gui/models/text.h"
 
 #include <QDateTime>
@@ -49,7 +50,7 @@ void describeTask(QStandardItem& workload, QStandardItem& target, const TaskSumm
     workload.setData(whole.mid(name.size()).trimmed(), LibraryModel::DetailsRole);
     workload.setToolTip(plainToolTip(whole));
     workload.setData(whole, LibraryModel::SearchRole);
-    const QString machine = qt(task.target.description);
+    const QString machine = targetText(task.target);
     target.setText(machine);
     target.setToolTip(plainToolTip(
         QString("%1\n%2, at best %3")

@@ -1,6 +1,7 @@
 #include "gui/models/progress.h"
 
 #include "engine/search/run_options.h"
+#include "gui/models/target_text.h"
 #include "gui/models/text.h"
 #include "gui/models/workbench.h"
 
@@ -132,7 +133,7 @@ QString overlayName(const RunRecord& run, const WorkloadRecord& workload,
     if (workload.id != current.workload.id)
         traits << qt(describe(workload));
     if (target.id != current.target.id)
-        traits << qt(target.description);
+        traits << targetText(target);
     return titleOf(run) + " (" + traits.join(", ") + ')';
 }
 

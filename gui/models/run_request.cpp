@@ -2,10 +2,10 @@
 
 #include "db/database.h"
 #include "engine/backend/cpu/host.h"
+#include "engine/backend/vulkan/devices.h"
 #include "engine/frontend/network.h"
 #include "engine/ir/structure.h"
 #include "engine/support/units.h"
-#include "engine/target/target_json.h"
 #include "gui/models/text.h"
 
 #include <QRegularExpression>
@@ -54,7 +54,9 @@ QString commandLineOf(const RunRequest& request, const QString& source,
         words << "--policy" << qt(options.policy);
     if (options.seed != 0)
         words << "--seed" << QString::number(options.seed);
-    if (request.target.threads != availableCores())
+    if (request.target.gpu)
+        words << "--target" << qt(targetArgument(request.target));
+    else if (request.target.threads != availableCores())
         words << "--threads" << QString::number(request.target.threads);
     if (request.target.cold)
         words << "--cold";
@@ -71,9 +73,7 @@ QString workText(const Workload& workload) {
 }
 
 bool canRunHere(const Target& target) {
-    Target here = hostTarget(target.threads);
-    here.cold = target.cold;
-    return target.threads <= availableCores() && identityOf(here) == identityOf(target);
+    return target.threads <= availableCores() && isOfThisMachine(target);
 }
 
 } // namespace hone::gui

@@ -34,6 +34,8 @@ PlotAxis Speedometer::axis() const {
 std::vector<Bandwidth> bandwidthsOf(const RunDetails& run) {
     if (!run.roof)
         return {};
+    if (run.machine && run.machine->gpu)
+        return {{"memory", run.roof->memoryBytesPerSecond}};
     return {{"L1", run.roof->l1BytesPerSecond},
             {"L2", run.roof->l2BytesPerSecond},
             {"L3", run.roof->l3BytesPerSecond},
@@ -52,7 +54,7 @@ std::optional<Ceiling> ceilingOf(const RunDetails& run) {
     for (const Int capacity : {machine.l1Bytes * machine.threads, machine.l2Bytes * machine.threads,
                                std::max(machine.l3Bytes, machine.l2Bytes * machine.threads)})
         level += machine.cold || run.workload.bytes > static_cast<double>(capacity) ? 1 : 0;
-    const Bandwidth home = bandwidthsOf(run)[level];
+    const Bandwidth home = bandwidthsOf(run)[machine.gpu ? 0 : level];
     const double computing =
         run.workload.flops > 0 ? run.workload.flops / (*run.peakGigaflops * 1e9) : 0;
     const double moving = home.bytesPerSecond > 0 ? run.workload.bytes / home.bytesPerSecond : 0;

@@ -30,7 +30,7 @@ struct Bandwidth {
     double bytesPerSecond = 0;
 };
 
-/// From L1 to memory; none without a measured roof.
+/// From L1 to memory, of which a GPU has only the last; none without a measured roof.
 [[nodiscard]] std::vector<Bandwidth> bandwidthsOf(const RunDetails& run);
 
 /// The least time in which the machine could do the workload as it is written.

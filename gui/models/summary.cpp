@@ -1,5 +1,6 @@
 #include "gui/models/summary.h"
 
+#include "engine/backend/vulkan/devices.h"
 #include "engine/support/units.h"
 #include "gui/models/text.h"
 
@@ -101,7 +102,8 @@ Figure bandwidthFigure(const RunDetails& run, const std::vector<Contestant>& con
     for (const Contestant& kernel : contestants)
         add(kernel.name, speed(kernel.seconds), kernel.ink, kernel.trial);
     for (const Bandwidth& level : bandwidthsOf(run))
-        add("Reading " + level.level, level.bytesPerSecond / 1e9, Ink::Faint, 0);
+        add((run.machine->gpu ? "Copying " : "Reading ") + level.level, level.bytesPerSecond / 1e9,
+            Ink::Faint, 0);
     figure.x.range = {0, 1.18 * longest};
     figure.y.reversed = true;
     figure.series.push_back(std::move(labels));
@@ -138,6 +140,25 @@ void addCeilings(Figure& figure, const RunDetails& run, const Ceiling& ceiling) 
          .marks = {{.x = left, .y = peak, .text = "Peak " + qt(formatFigure(peak)) + " GFLOP/s"}}});
 }
 
+QString capacityText(Int bytes) {
+    return QLocale::c().formattedDataSize(bytes, 2).remove(".00");
+}
+
+std::vector<Fact> deviceFactsOf(const RunDetails& run, const Target& device) {
+    const Gpu& gpu = *device.gpu;
+    std::vector<Fact> facts{
+        {qt(device.model), isSoftwareDriver(device) ? "Software" : "GPU"},
+        {qt(gpu.driver), "Driver"},
+        {QString("%1 threads, %2 shared").arg(gpu.invocations).arg(capacityText(gpu.sharedBytes)),
+         "Workgroup"},
+        {QString("%1 threads").arg(gpu.subgroupSize), "Subgroup"}};
+    if (run.peakGigaflops)
+        facts.push_back({qt(formatFigure(*run.peakGigaflops)) + " GFLOP/s", "Peak"});
+    for (const Bandwidth& level : bandwidthsOf(run))
+        facts.push_back({qt(formatFigure(level.bytesPerSecond / 1e9)) + " GB/s", "Copying"});
+    return facts;
+}
+
 } // namespace
 
 Fact resultOf(const RunDetails& run, const TrialSet& trials) {
@@ -163,6 +184,8 @@ Fact resultOf(const RunDetails& run, const TrialSet& trials) {
             meaning += QString(" · run %1 has the best of all, %2")
                            .arg(run.bestEver->run)
                            .arg(speed.text(*seconds));
+    if (run.machine && isSoftwareDriver(*run.machine))
+        meaning += QString("\n") + softwareDriverNote;
     return {speed.text(best->seconds), meaning};
 }
 
@@ -192,9 +215,8 @@ std::vector<Fact> machineFactsOf(const RunDetails& run) {
     if (!run.machine)
         return {{qt(run.target.description), "Target"}};
     const Target& machine = *run.machine;
-    const auto size = [](Int bytes) {
-        return QLocale::c().formattedDataSize(bytes, 2).remove(".00");
-    };
+    if (machine.gpu)
+        return deviceFactsOf(run, machine);
     std::vector<Fact> facts{
         {qt(machine.model), "Processor"},
         {QString("%1, %2 %3%4")
@@ -209,7 +231,7 @@ std::vector<Fact> machineFactsOf(const RunDetails& run) {
     for (std::size_t level = 0; level < levels.size(); ++level) {
         const QString rate = qt(formatFigure(levels[level].bytesPerSecond / 1e9)) + " GB/s";
         facts.push_back(level < sizes.size()
-                            ? Fact{size(sizes[level]) + ", " + rate, levels[level].level}
+                            ? Fact{capacityText(sizes[level]) + ", " + rate, levels[level].level}
                             : Fact{rate, "Memory"});
     }
     return facts;
@@ -277,8 +299,9 @@ Figure rooflineFigure(const RunDetails& run, const TrialSet& trials, const Yards
     for (const Contestant& kernel : contestants)
         height = {std::min(height.low, speed(kernel.seconds) / 2),
                   std::max(height.high, speed(kernel.seconds) * 1.5)};
-    const PlotRange width{std::min(intensity / 3, 2e9 * height.low / run.roof->l1BytesPerSecond),
-                          std::max(intensity, 1e9 * peak / run.roof->memoryBytesPerSecond) * 3};
+    const PlotRange width{
+        std::min(intensity / 3, 2e9 * height.low / bandwidthsOf(run).front().bytesPerSecond),
+        std::max(intensity, 1e9 * peak / run.roof->memoryBytesPerSecond) * 3};
     Figure figure{
         .title = "Roofline",
         .x = {.title = "Operations per byte of the tensors", .logarithmic = true, .range = width},

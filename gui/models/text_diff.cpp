@@ -17,6 +17,10 @@ QRegularExpression skippedIn(Syntax syntax) {
     if (syntax == Syntax::LlvmIr)
         pattern += R"(|[%#!]\K\d+|^\d+(?=:)|[%@][A-Za-z_.]+\K\d[\d.]*|^[A-Za-z_.]+\K\d+(?=:))"
                    R"(|\s*; preds.*)";
+    if (syntax == Syntax::Glsl)
+        pattern += R"(|\b[a-z]\K\d+\b)";
+    if (syntax == Syntax::Spirv)
+        pattern += R"(|^\s+|%[a-z]?\K\d+\b)";
     if (syntax == Syntax::Assembly) // Of x86, then of AArch64, then labels.
         pattern += R"(|%(?:[xyz]mm|k)\K\d+|%\K(?:[re]?(?:[abcd][xl]|[sd]il?|bpl?)|r\d+[dwb]?)\b)"
                    R"(|\b[xwvqsd]\K\d+\b|(?:\.L[A-Za-z_]+|\btile|\btask)\K\d[\d_]*)";

@@ -5,6 +5,7 @@
 #include "engine/search/queries.h"
 #include "gui/models/comparison.h"
 #include "gui/models/speed.h"
+#include "gui/models/target_text.h"
 #include "gui/models/text.h"
 
 namespace hone::gui {
@@ -71,6 +72,8 @@ TrialFacts factsOf(const LoadedTrial& trial, const LoadedTrial* baseline, bool i
                                  .arg(timeText(record.retimed->low), timeText(record.retimed->high))
             : isImported(trial.workload) ? "As timed by TVM"
                                          : "As timed in the search";
+        if (isOnSoftwareDriver(trial.target))
+            facts.interval += ", on a software driver";
         addRoofShare(facts, trial, *seconds);
     }
     if (baseline)

@@ -54,7 +54,8 @@ void YardstickKeeper::load() {
                                blas ? std::optional(blas->seconds) : std::nullopt};
         const bool runsHere = run.machine && canRunHere(*run.machine);
         return std::tuple(found, runsHere,
-                          runsHere && asPlainMatmul(workloadOf(run.workload).program));
+                          runsHere && !run.machine->gpu &&
+                              asPlainMatmul(workloadOf(run.workload).program));
     };
     m_workbench.read(this, read, [this, task = m_task](const auto& answer) {
         if (task != m_task)

@@ -164,10 +164,13 @@ private:
         m_explain->setEnabled(assessment.canBeTimed && !m_explaining);
         m_swap->setEnabled(first.id != second.id);
 
+        const auto kinds = listingKinds(m_second->replayed && m_second->replayed->target.gpu);
+        for (int level = 0; level < countOf(kinds); ++level)
+            m_views->setTabText(FirstListing + level, qt(std::string(kinds[level].title)));
         const int view = m_views->currentIndex();
         m_pages->setCurrentIndex(std::min<int>(view, FirstListing));
         if (view >= FirstListing)
-            m_diff->compare(m_first, m_second, listingKinds()[view - FirstListing]);
+            m_diff->compare(m_first, m_second, kinds[view - FirstListing]);
         m_waterfall->setCurrent(second.id);
         if (std::exchange(m_drawn, {first.id, second.id}) != std::pair(first.id, second.id))
             m_samples->resetZoom();

@@ -107,6 +107,8 @@ ExportDialog::ExportDialog(Workbench& workbench, QWidget* parent)
     offerTrials();
     for (const RuntimeKind& kind : builtinRuntimes().kinds())
         m_runtime->addItem(qt(kind.name + ": " + kind.summary), qt(kind.name));
+    m_runtime->setCurrentIndex(
+        m_runtime->findData(qt(runtimeNameFor(workbench.run()->machine.value_or(Target{})))));
     m_usage->setObjectName("usage");
     m_usage->setAccessibleName("How to call the kernel");
     m_usage->setReadOnly(true);

@@ -1,6 +1,7 @@
 #include "gui/panes/launch_dialog.h"
 
 #include "engine/backend/cpu/host.h"
+#include "engine/backend/vulkan/devices.h"
 #include "gui/icons.h"
 #include "gui/models/lab.h"
 #include "gui/models/run_queue.h"
@@ -24,6 +25,10 @@ namespace hone::gui {
 namespace {
 
 constexpr int firstBudgetSeconds = 20;
+
+/// The rows of the list of targets. A device's row holds its index.
+enum TargetRow : std::uint8_t { WarmCpuRow, ColdCpuRow, FirstDeviceRow };
+
 constexpr int secondsForEachTask = 10;
 
 QSpinBox* launchSpinBox(const char* name, int least, int most, int value) {
@@ -121,8 +126,9 @@ void LaunchDialog::suggestTime() {
 QLayout* LaunchDialog::layOutSettings() {
     const Target host = hostTarget();
     m_target->setObjectName("launchTarget");
-    m_target->addItem(qt("CPU (" + nameOf(host.instructionSet) + ")"), false);
-    m_target->addItem("CPU, cold caches", true);
+    m_target->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
+    m_target->addItem(qt("CPU (" + nameOf(host.instructionSet) + ")"));
+    m_target->addItem("CPU, cold caches");
     m_policy->setObjectName("policy");
     for (const std::string& name : policyNames())
         m_policy->addItem(qt(name));
@@ -142,7 +148,9 @@ QLayout* LaunchDialog::layOutSettings() {
     addHeading("Machine");
     form->addRow("&Target", m_target);
     form->addRow("T&hreads", m_threads);
-    form->addRow(colouredLabel(&Colours::muted, qt(host.model)));
+    m_machine = colouredLabel(&Colours::muted);
+    m_machine->setObjectName("launchMachine");
+    form->addRow(m_machine);
     addHeading("Search");
     form->addRow("&Policy", m_policy);
     form->addRow("See&d", m_seed);
@@ -170,15 +178,52 @@ QLayout* LaunchDialog::layOutCommand() {
     return grid;
 }
 
+void LaunchDialog::offerDevices() {
+    if (m_target->count() > FirstDeviceRow)
+        return;
+    std::vector<Target> devices = vulkanTargets();
+    std::ranges::stable_sort(devices, {}, [](const Target& device) { return device.gpu->kind; });
+    for (const Target& device : devices)
+        m_target->addItem(isSoftwareDriver(device) ? "Vulkan, software driver"
+                                                   : qt("Vulkan, " + device.model),
+                          device.gpu->index);
+    if (devices.empty())
+        m_target->addItem("Vulkan, not installed");
+}
+
+std::optional<Target> LaunchDialog::chosenTarget() const {
+    if (m_target->currentIndex() >= FirstDeviceRow) {
+        const QVariant index = m_target->currentData();
+        return index.isValid() ? std::optional(vulkanTarget(index.toInt())) : std::nullopt;
+    }
+    Target target = hostTarget(m_threads->value());
+    target.cold = m_target->currentIndex() == ColdCpuRow;
+    return target;
+}
+
+void LaunchDialog::showTarget() {
+    const std::optional<Target> target = chosenTarget();
+    m_threads->setEnabled(target && !target->gpu);
+    if (!target)
+        m_machine->setText(qt(whyNoVulkan().what()));
+    else if (isSoftwareDriver(*target))
+        m_machine->setText(qt(target->model) +
+                           ". It runs shaders on the CPU, so its times say nothing about GPUs.");
+    else
+        m_machine->setText(qt(target->gpu ? target->gpu->driver : target->model));
+}
+
 std::optional<RunRequest> LaunchDialog::request() const {
+    const std::optional<Target> target = chosenTarget();
+    if (!target)
+        return std::nullopt;
     if (tunesModel() ? !m_model->network() : !m_editor->workload())
         return std::nullopt;
-    RunRequest request{.target = hostTarget(m_threads->value())};
+    RunRequest request{.target = *target};
     if (tunesModel())
         request.network = m_model->network();
     else
         request.workload = *m_editor->workload();
-    request.target.cold = m_target->currentData().toBool();
     request.options.policy = m_policy->currentText().toStdString();
     request.options.seed = m_seed->value();
     if (m_seconds->value() > 0)
@@ -189,6 +234,7 @@ std::optional<RunRequest> LaunchDialog::request() const {
 }
 
 void LaunchDialog::showRequest() {
+    showTarget();
     const std::optional<RunRequest> wanted = request();
     m_start->setEnabled(wanted.has_value());
     m_start->setText(m_workbench.lab().queue().entries().empty() ? "&Start" : "Add to the &queue");
@@ -218,6 +264,7 @@ void LaunchDialog::propose(const Workload& workload, const QString& note) {
 }
 
 void LaunchDialog::open() {
+    offerDevices(); // Not sooner, because loading drivers takes time and wakes GPUs.
     m_editor->reread();
     showRequest();
     QDialog::open();

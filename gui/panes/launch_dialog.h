@@ -35,6 +35,10 @@ public:
 private:
     [[nodiscard]] QLayout* layOutSettings();
     [[nodiscard]] QLayout* layOutCommand();
+    void offerDevices();
+    /// Nothing for Vulkan on a machine without it.
+    [[nodiscard]] std::optional<Target> chosenTarget() const;
+    void showTarget();
     [[nodiscard]] std::optional<RunRequest> request() const;
     [[nodiscard]] bool tunesModel() const;
     /// Fits the time to the number of tasks, unless the user has set it.
@@ -47,6 +51,7 @@ private:
     QTabWidget* m_subjects;
     QComboBox* m_target;
     QSpinBox* m_threads;
+    QLabel* m_machine = nullptr;
     QComboBox* m_policy;
     QSpinBox* m_seed;
     QSpinBox* m_seconds;

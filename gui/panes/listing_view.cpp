@@ -12,13 +12,6 @@
 #include <QVBoxLayout>
 
 namespace hone::gui {
-namespace {
-
-const ListingKind& chosenKind(const QComboBox* kinds) {
-    return listingKindNamed(kinds->currentData().toString().toStdString());
-}
-
-} // namespace
 
 ListingView::ListingView(Lab& lab)
     : m_kinds(new QComboBox), m_caption(colouredLabel(&Colours::muted)),
@@ -46,20 +39,36 @@ ListingView::ListingView(Lab& lab)
     connect(&m_pause, &QTimer::timeout, this, &ListingView::compile);
     connect(&m_jobs, &ListingJobs::failed, this, &ListingView::showMessage);
     connect(m_kinds, &QComboBox::currentIndexChanged, this, [this] {
-        m_editor->setSyntax(syntaxOfListing(chosenKind(m_kinds).name));
+        m_editor->setSyntax(syntaxOfListing(chosenKind().name));
         showMessage({});
         refresh();
     });
 }
 
+const ListingKind& ListingView::chosenKind() const {
+    return listingKindNamed(m_kinds->currentData().toString().toStdString(), m_ofGpu);
+}
+
+void ListingView::nameKinds() {
+    for (int row = 0; row < m_kinds->count(); ++row) {
+        const std::string level = m_kinds->itemData(row).toString().toStdString();
+        m_kinds->setItemText(row, qt(std::string(listingKindNamed(level, m_ofGpu).title)));
+    }
+    m_editor->setSyntax(syntaxOfListing(chosenKind().name));
+}
+
 void ListingView::setDraft(std::shared_ptr<const ScheduleDraft> draft, int line) {
     m_draft = std::move(draft);
+    if (m_draft && m_draft->parent().target.gpu.has_value() != m_ofGpu) {
+        m_ofGpu = !m_ofGpu;
+        nameKinds();
+    }
     m_line = line;
     refresh();
 }
 
 void ListingView::setLine(int line) {
-    if (std::exchange(m_line, line) != line && !chosenKind(m_kinds).compiles)
+    if (std::exchange(m_line, line) != line && !chosenKind().compiles)
         refresh();
 }
 
@@ -68,7 +77,7 @@ void ListingView::refresh() {
     m_pause.stop();
     if (!m_draft) {
         showMessage({});
-    } else if (!chosenKind(m_kinds).compiles) {
+    } else if (!chosenKind().compiles) {
         const ScheduleDraft::Nest nest = m_draft->nestAt(m_line);
         showText(nest.text);
         m_editor->setLitLines(nest.litLines);
@@ -87,7 +96,7 @@ void ListingView::refresh() {
 void ListingView::compile() {
     m_jobs.request(
         true,
-        [trial = m_draft->edited().value(), print = chosenKind(m_kinds).print] {
+        [trial = m_draft->edited().value(), print = chosenKind().print] {
             return qt(print(trial.trace, trial.target));
         },
         [this](const QString& text) {

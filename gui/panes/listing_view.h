@@ -7,6 +7,10 @@
 class QComboBox;
 class QLabel;
 
+namespace hone {
+struct ListingKind;
+}
+
 namespace hone::gui {
 
 class CodeEditor;
@@ -23,6 +27,8 @@ public:
     void setLine(int line);
 
 private:
+    [[nodiscard]] const ListingKind& chosenKind() const;
+    void nameKinds();
     void refresh();
     void compile();
     void showText(const QString& text);
@@ -35,6 +41,7 @@ private:
     CodeEditor* m_editor;
     QTimer m_pause; ///< Compiling waits until the typing rests.
     ListingJobs m_jobs;
+    bool m_ofGpu = false;
 };
 
 } // namespace hone::gui

@@ -4,6 +4,7 @@
 #include "gui/commands.h"
 #include "gui/icons.h"
 #include "gui/models/run_reader.h"
+#include "gui/models/target_text.h"
 #include "gui/models/text.h"
 #include "gui/models/workbench.h"
 
@@ -155,7 +156,7 @@ void ToolBar::listTargets() {
             if (summary.run.workload == task.workload.id && summary.run.target == task.target.id)
                 chief = std::max(chief, prominenceOf(summary));
         const bool isShown = task.target.id == shown->target.id;
-        m_target->addItem(iconOf(Glyph::Processor), qt(task.target.description),
+        m_target->addItem(iconOf(Glyph::Processor), targetText(task.target),
                           qint64{isShown ? shown->run.id : chief.second});
         if (isShown)
             m_target->setCurrentIndex(m_target->count() - 1);

@@ -34,6 +34,12 @@ const QRegularExpression& rulesOf(Syntax syntax) {
             R"(\b(?:i\d+|float|double|half|ptr|void|label)\b)", R"([%@][\w.]+|^[\w.]+:)"),
         rulesOf(R"((?:#\s|//).*)", R"(^\s+[a-z][\w.]*)", R"(^\s+\.\w+|^[\w.$]+:)",
                 R"(%\w+|\b[xwvqsd]\d+\b|\.L\w+)"),
+        rulesOf("//.*",
+                R"(^#\w+|\b(?:layout|in|buffer|shared|readonly|writeonly|restrict|const|for|if)"
+                R"(|else|return|unroll|dont_unroll)\b)",
+                R"(\b(?:void|bool|u?int|float|double|[bdiu]?vec[234])\b)",
+                R"(\bgl_\w+|\b\w+(?=\())"),
+        rulesOf(";.*", R"(\bOp(?!Type)\w+)", R"(\bOpType\w+)", R"(%\w+)"),
     };
     return rules[static_cast<std::size_t>(syntax)];
 }
@@ -54,10 +60,14 @@ QList<SyntaxSpan> spansOf(Syntax syntax, const QString& line) {
 Syntax syntaxOfListing(std::string_view name) {
     if (name == "schedule")
         return Syntax::Schedule;
-    if (name == "nest" || name == "loops")
+    if (name == "nest" || name == "loops" || name == "dispatches")
         return Syntax::Loops;
     if (name == "ir")
         return Syntax::LlvmIr;
+    if (name == "glsl")
+        return Syntax::Glsl;
+    if (name == "spirv")
+        return Syntax::Spirv;
     return name == "asm" ? Syntax::Assembly : Syntax::Plain;
 }
 

@@ -4,7 +4,16 @@
 
 namespace hone::gui {
 
-enum class Syntax : std::uint8_t { Plain, Workload, Schedule, Loops, LlvmIr, Assembly };
+enum class Syntax : std::uint8_t {
+    Plain,
+    Workload,
+    Schedule,
+    Loops,
+    LlvmIr,
+    Assembly,
+    Glsl,
+    Spirv
+};
 
 struct SyntaxSpan {
     enum class Kind : std::uint8_t { Comment, Keyword, Type, Name, Number };
