@@ -4,6 +4,7 @@
 #include "engine/ir/structure.h"
 #include "engine/schedule/schedule_text.h"
 #include "engine/search/session.h"
+#include "engine/space/labels.h"
 
 #include <fmt/format.h>
 
@@ -15,7 +16,9 @@ Report measure(const Arguments& arguments) {
     const std::optional<RecordId> parent = arguments.integer("--parent", 1);
     const Target target = chosenTarget(arguments);
     const Workload workload = chosenWorkload(arguments);
-    const Trace trace = loadSchedule(arguments.text("--schedule").value(), workload.program);
+    const Trace read = loadSchedule(arguments.text("--schedule").value(), workload.program);
+    const Trace trace =
+        withTrueLabels(read, walkOfLabels(workload.program, target, labelsOf(read)));
     const InterruptWatch interrupt;
     const RunOutcome outcome =
         Session(databasePath(arguments))

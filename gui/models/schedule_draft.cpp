@@ -1,43 +1,13 @@
 #include "gui/models/schedule_draft.h"
 
-#include "db/stable_hash.h"
 #include "engine/schedule/nest_text.h"
-#include "engine/schedule/trace_json.h"
-#include "engine/space/space.h"
+#include "engine/space/labels.h"
 #include "gui/models/text.h"
 
 #include <algorithm>
 
 namespace hone::gui {
 namespace {
-
-constexpr std::string_view customMark = "-custom-";
-
-std::string withoutCustomMark(const std::string& decision) {
-    return decision.substr(0, decision.find(customMark));
-}
-
-/// The decision of a step without a label is the step itself.
-bool isLabelled(const Trace::Entry& entry) {
-    return !entry.knob->name.starts_with("step.");
-}
-
-bool hasEntry(const Trace& trace, const Trace::Entry& wanted) {
-    return std::ranges::any_of(trace.entries(), [&](const Trace::Entry& entry) {
-        return entry.knob->name == wanted.knob->name && entry.decision == wanted.decision &&
-               entry.option().choice.steps == wanted.option().choice.steps;
-    });
-}
-
-/// Expects a knob of one option, as schedule text gives them.
-Trace::Entry markedCustom(const Trace::Entry& entry) {
-    Knob knob = *entry.knob;
-    std::string& name = knob.options.front().decision.name;
-    name = withoutCustomMark(name);
-    const std::uint64_t hash = stableHash(knobToJsonText(knob));
-    name += std::string(customMark) + QString::number(hash, 16).right(6).toStdString();
-    return {std::make_shared<const Knob>(knob), name};
-}
 
 /// In the whole program an axis has more loops than the one that a split adds.
 Step namingItsLoop(Step step) {
@@ -63,18 +33,10 @@ void ScheduleDraft::setText(const QString& text) {
 }
 
 void ScheduleDraft::followLabels() {
-    Assignment labels;
-    for (const Trace::Entry& entry : m_reading.trace->entries()) {
-        if (isLabelled(entry))
-            labels.preferred[entry.knob->name] = {withoutCustomMark(entry.decision)};
-    }
+    const Assignment labels = labelsOf(m_reading.trace.value());
     if (std::exchange(m_labels, labels.preferred) == labels.preferred)
         return;
-    try {
-        m_generated = complete(m_parent->trace.input(), m_parent->target, labels);
-    } catch (const Error&) {
-        m_generated = Trace(m_parent->trace.input()); // The text is still good without knobs.
-    }
+    m_generated = walkOfLabels(m_parent->trace.input(), m_parent->target, labels);
     m_knobText = qt(printSchedule(m_generated));
 }
 
@@ -120,16 +82,7 @@ std::optional<Trial> ScheduleDraft::edited() const {
     if (!m_reading.trace)
         return std::nullopt;
     Trial trial = *m_parent;
-    trial.trace = m_generated;
-    if (m_reading.trace->steps() == m_generated.steps())
-        return trial;
-    trial.trace = Trace(m_generated.input());
-    for (const Trace::Entry& read : m_reading.trace->entries()) {
-        const bool isTrue =
-            !isLabelled(read) || hasEntry(m_generated, read) || hasEntry(m_parent->trace, read);
-        const Trace::Entry entry = isTrue ? read : markedCustom(read);
-        trial.trace.add(entry.knob, entry.decision);
-    }
+    trial.trace = withTrueLabels(*m_reading.trace, m_generated, &m_parent->trace);
     return trial;
 }
 

@@ -237,6 +237,26 @@ private slots:
         QVERIFY(hone("tune --resume 2 --trials 1").output.contains("weighted total"));
     }
 
+    void anEditedStepLosesItsLabel() {
+        json("tune " + smallMatmul + "--trials 1");
+        QString text = hone("show 1 --code schedule").output;
+        QJsonObject decisions = json("show 1")["decisions"].toObject();
+        const auto decisionsOfText = [&] {
+            write("mine.schedule", text.toUtf8());
+            return json("measure " + smallMatmul + "--schedule mine.schedule")["decisions"]
+                .toObject();
+        };
+        QCOMPARE(decisionsOfText(), decisions);
+
+        text.insert(text.indexOf('\n', text.indexOf("# knob C.register_tile")),
+                    "\nprefetch C A 64");
+        QJsonObject edited = decisionsOfText();
+        const QString tile = edited.take("C.register_tile").toString();
+        QVERIFY2(tile.startsWith(decisions.take("C.register_tile").toString() + "-custom-"),
+                 qPrintable(tile));
+        QCOMPARE(edited, decisions);
+    }
+
     void explainsAndSweeps() {
         write("plain.schedule", "hone-schedule 1\n");
         json("tune " + smallMatmul + "--trials 1");

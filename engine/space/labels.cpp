@@ -1,0 +1,73 @@
+#include "engine/space/labels.h"
+
+#include "db/error.h"
+#include "db/stable_hash.h"
+#include "engine/schedule/trace_json.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace hone {
+namespace {
+
+constexpr std::string_view customMark = "-custom-";
+
+std::string withoutCustomMark(const std::string& decision) {
+    return decision.substr(0, decision.find(customMark));
+}
+
+/// The decision of a step without a label is the step itself.
+bool isLabelled(const Trace::Entry& entry) {
+    return !entry.knob->name.starts_with("step.");
+}
+
+bool hasEntry(const Trace& trace, const Trace::Entry& wanted) {
+    return std::ranges::any_of(trace.entries(), [&](const Trace::Entry& entry) {
+        return entry.knob->name == wanted.knob->name && entry.decision == wanted.decision &&
+               entry.option().choice.steps == wanted.option().choice.steps;
+    });
+}
+
+/// Expects a knob of one option, as schedule text gives them.
+Trace::Entry markedCustom(const Trace::Entry& entry) {
+    Knob knob = *entry.knob;
+    std::string& name = knob.options.front().decision.name;
+    name = withoutCustomMark(name);
+    name += fmt::format("{}{:06x}", customMark, stableHash(knobToJsonText(knob)) & 0xffffffU);
+    return {std::make_shared<const Knob>(knob), name};
+}
+
+} // namespace
+
+Assignment labelsOf(const Trace& read) {
+    Assignment labels;
+    for (const Trace::Entry& entry : read.entries()) {
+        if (isLabelled(entry))
+            labels.preferred[entry.knob->name] = {withoutCustomMark(entry.decision)};
+    }
+    return labels;
+}
+
+Trace walkOfLabels(const Program& workload, const Target& target, const Assignment& labels) {
+    try {
+        return complete(workload, target, labels);
+    } catch (const Error&) {
+        return Trace(workload); // The text is still good without knobs.
+    }
+}
+
+Trace withTrueLabels(const Trace& read, const Trace& walk, const Trace* parent) {
+    if (read.steps() == walk.steps())
+        return walk;
+    Trace trace(read.input());
+    for (const Trace::Entry& entry : read.entries()) {
+        const bool isTrue =
+            !isLabelled(entry) || hasEntry(walk, entry) || (parent && hasEntry(*parent, entry));
+        const Trace::Entry kept = isTrue ? entry : markedCustom(entry);
+        trace.add(kept.knob, kept.decision);
+    }
+    return trace;
+}
+
+} // namespace hone
