@@ -20,7 +20,8 @@ public:
         RunEvents events;
         const RunClock& clock;
         std::function<void(Database&, TuningRecord&)> keepTrial;
-        CostModel* model = nullptr; ///< Predicts each trial.
+        CostModel* model = nullptr;     ///< Predicts each trial.
+        std::size_t revivedLeaders = 3; ///< The most earlier trials that join its leaders.
     };
 
     /// A run that already has trials counts on from them.

@@ -6,7 +6,6 @@
 namespace hone {
 namespace {
 
-constexpr std::size_t revivedLeaders = 3;
 /// How far down the stored ranking to look for leaders, without pins and with them.
 constexpr int shallowRevival = 12;
 constexpr int deepRevival = 200;
@@ -47,7 +46,7 @@ std::vector<Proposal> Run::reviveLeaders(const std::set<RecordId>& allowed,
          m_history.ranking(m_context.pins.empty() ? shallowRevival : deepRevival)) {
         const bool counts = m_history.stillCounts(record);
         std::vector<Proposal>& list = counts ? revived : stale;
-        if (list.size() == revivedLeaders || !allowed.contains(record.id) ||
+        if (list.size() == m_context.revivedLeaders || !allowed.contains(record.id) ||
             !keepsPins(record, m_context.pins))
             continue;
         std::optional<Trace> trace = m_history.replay(m_history.entriesOf(record));

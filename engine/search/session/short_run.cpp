@@ -16,12 +16,16 @@ std::pair<RunOutcome, Batch> perform(const Rig& rig, ShortRun plan, const RunEve
     plan.options.tune.tolerance = plan.task.tolerance;
     const RunStart start =
         beginStoredRun(*database, plan.workload, plan.task.target, *roof, plan.options);
-    Run run({rig, *database, plan.task, {}, events, clock, addToDatabase().keepTrial}, start);
+    Run::Context context{rig, *database, plan.task, {}, events, clock, addToDatabase().keepTrial};
+    // Timing the winner's old rivals again would let noise change the result of a finished run.
+    context.revivedLeaders = 1;
+    Run run(std::move(context), start);
     try {
         // The earlier winner must be in the re-timing, or a new trial would replace it unseen.
         std::vector<Proposal> stale =
             run.startFrom(database->trialsOfTask(start.workload, start.target), {stop});
         notify(events.started, run.outcome().start);
+        const bool renewsLeader = !stale.empty();
         run.measure(stale, {stop});
         const std::size_t wanted = plan.proposals.size();
         Batch batch = run.measure(plan.proposals, {stop});
@@ -32,8 +36,11 @@ std::pair<RunOutcome, Batch> perform(const Rig& rig, ShortRun plan, const RunEve
             result = batch.trials.back().id;
         if (result && !batch.trials.back().seconds)
             return {run.finish(RunState::Failed, "the schedule failed", result), std::move(batch)};
-        notify(events.retiming);
-        run.retime(retimingSeconds, result.has_value());
+        const bool tookTheLead = run.trialsSinceBest() < run.outcome().trials;
+        if (result || tookTheLead || renewsLeader) {
+            notify(events.retiming);
+            run.retime(retimingSeconds, result.has_value());
+        }
         return {run.finish(RunState::Finished, plan.reason, result), std::move(batch)};
     } catch (const Error& error) {
         run.finish(RunState::Failed, error.cause());

@@ -13,9 +13,10 @@ struct ShortRun {
     std::string reason; ///< Of its end, if all goes well.
 };
 
-/// Stores the run and a trial for each proposal, and re-times the leaders, so that a faster trial
-/// becomes the best. The batch has every trial unless the outcome is Stopped. The result of a
-/// Measure is its trial, and it fails with that.
+/// Stores the run and a trial for each proposal. One that takes the lead, and that of a Measure, is
+/// re-timed beside the best so far, so that a faster trial becomes the best; each earlier run keeps
+/// its own. The batch has every trial unless the outcome is Stopped. The result of a Measure is its
+/// trial, and it fails with that.
 [[nodiscard]] std::pair<RunOutcome, Batch>
 perform(const Rig& rig, ShortRun plan, const RunEvents& events, const std::stop_token& stop);
 

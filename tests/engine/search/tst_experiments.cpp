@@ -106,6 +106,27 @@ private slots:
             Error, bench.session.measure(bench.workload, bench.target, trace, {}, {}, {}, 2));
     }
 
+    void experimentsLeaveAFinishedRunItsBest() {
+        Bench bench;
+        const auto setTimes = [&](double first, double second) {
+            bench.machine.trueSeconds = [=](int kernel) {
+                return kernel == 0 ? first : (kernel == 1 ? second : 5e-3);
+            };
+        };
+        const auto summary = [&] { return openDatabase(bench.path)->runs().front(); };
+        setTimes(1e-3, 1.02e-3);
+        bench.tune({.trials = 2});
+        const RunSummary before = summary();
+        QCOMPARE(before.bestTrial, 1);
+
+        setTimes(1.5e-3, 1.48e-3);
+        QVERIFY(bench.session.sweep(1, "C.register_tile", {}, {}));
+        QCOMPARE(summary().bestTrial, 1);
+        QCOMPARE(summary().bestSeconds, before.bestSeconds);
+        store(bench, byHand(bench, "split C.i 8"));
+        QCOMPARE(summary().bestTrial, 1);
+    }
+
     void timesTheUntunedKernelOnce() {
         Bench bench;
         QCOMPARE(bench.session.timeUntuned(bench.workload, bench.target), 1e-3);
