@@ -4,6 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+from slots import moc_saw_every_test
 from tidy import tidy_all
 from units import ROOT, SOURCE_SUFFIXES, TOOLS, local_functions_differ
 
@@ -39,6 +40,7 @@ def main() -> int:
         check([f"{TOOLS}/bin/mypy", "--strict", "--cache-dir=build/mypy"], python),
         check(["shellcheck"], [file for file in files if file in SHELL_SCRIPTS]),
         local_functions_differ(c_family, project),
+        moc_saw_every_test(c_family),
         tidy_all(c_family, project),
     ]
     print("Lint passed." if all(results) else "Lint failed.")
