@@ -40,6 +40,7 @@ void enableRunCommands(const Commands& commands, Workbench& workbench) {
                               queue.phase() != RunQueue::Phase::Stopping);
     // A search writes to the open database until it ends.
     commands.openDatabase->setEnabled(!workbench.lab().isBusy());
+    commands.openFolder->setEnabled(!workbench.lab().isBusy());
     commands.newDatabase->setEnabled(!workbench.lab().isBusy());
 }
 
@@ -91,6 +92,8 @@ Commands::Commands(QMainWindow& window) {
     mergeDatabase = add("mergeDatabase", "&Merge database…", "Add another's runs to this one");
     importLog = add("importLog", "&Import TVM log…", "Add the trials of a log to this database",
                     "Ctrl+Shift+I");
+    openFolder = add("openFolder", "Open &folder store…", "Browse and add to runs kept as text");
+    mergeFolder = add("mergeFolder", "Mer&ge folder store…", "Add a folder's runs to these");
     menu->addSeparator();
     exportKernel =
         add("exportKernel", "&Export…", "Write a kernel as a C library", "Ctrl+E", Glyph::Export);

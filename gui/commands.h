@@ -19,6 +19,8 @@ struct Commands {
     QAction* newDatabase = nullptr;
     QAction* mergeDatabase = nullptr;
     QAction* importLog = nullptr;
+    QAction* openFolder = nullptr;
+    QAction* mergeFolder = nullptr;
     QAction* exportKernel = nullptr;
     QAction* quit = nullptr;
     QAction* start = nullptr;

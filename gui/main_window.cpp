@@ -24,7 +24,7 @@
 #include <QBoxLayout>
 #include <QCloseEvent>
 #include <QFileDialog>
-#include <QMenu>
+#include <QMenuBar>
 #include <QMessageBox>
 #include <QMimeData>
 #include <QScreen>
@@ -148,33 +148,37 @@ void MainWindow::createPanes() {
 }
 
 void MainWindow::connectFileCommands() {
-    const auto onFile = [this](QAction* action, const char* kinds, QFileDialog::AcceptMode mode,
+    const auto onFile = [this](QAction* action, const char* kinds, QFileDialog::FileMode mode,
                                void (MainWindow::*use)(const QString&)) {
         connect(action, &QAction::triggered, this, [=, this] {
             QWidget* parent = m_launch->isVisible() ? static_cast<QWidget*>(m_launch) : this;
-            auto* dialog = new QFileDialog(parent, action->iconText(), {}, kinds);
+            auto* dialog = new QFileDialog(parent, action->iconText().remove("…"), {}, kinds);
             dialog->setAttribute(Qt::WA_DeleteOnClose);
-            dialog->setAcceptMode(mode);
+            dialog->setFileMode(mode);
             dialog->setOption(QFileDialog::DontConfirmOverwrite);
-            if (mode == QFileDialog::AcceptSave)
+            dialog->setOption(QFileDialog::ShowDirsOnly, mode == QFileDialog::Directory);
+            if (mode == QFileDialog::AnyFile) {
+                dialog->setAcceptMode(QFileDialog::AcceptSave);
                 dialog->setDefaultSuffix("db");
-            else
-                dialog->setFileMode(QFileDialog::ExistingFile);
+            }
             connect(dialog, &QFileDialog::fileSelected, this, use);
             dialog->open();
         });
     };
-    onFile(m_commands.openWorkload, "Workloads (*.hone)", QFileDialog::AcceptOpen,
+    onFile(m_commands.openWorkload, "Workloads (*.hone)", QFileDialog::ExistingFile,
            &MainWindow::openFile);
-    onFile(m_commands.openModel, "ONNX models (*.onnx);;All files (*)", QFileDialog::AcceptOpen,
+    onFile(m_commands.openModel, "ONNX models (*.onnx);;All files (*)", QFileDialog::ExistingFile,
            &MainWindow::openFile);
-    onFile(m_commands.openDatabase, databaseFiles, QFileDialog::AcceptOpen, &MainWindow::openFile);
-    onFile(m_commands.newDatabase, "Databases (*.db)", QFileDialog::AcceptSave,
+    onFile(m_commands.openDatabase, databaseFiles, QFileDialog::ExistingFile,
+           &MainWindow::openFile);
+    onFile(m_commands.newDatabase, "Databases (*.db)", QFileDialog::AnyFile,
            &MainWindow::createDatabase);
     onFile(m_commands.importLog, "Logs (*.json *.log *.jsonl);;All files (*)",
-           QFileDialog::AcceptOpen, &MainWindow::importLog);
-    onFile(m_commands.mergeDatabase, databaseFiles, QFileDialog::AcceptOpen,
+           QFileDialog::ExistingFile, &MainWindow::importLog);
+    onFile(m_commands.mergeDatabase, databaseFiles, QFileDialog::ExistingFile,
            &MainWindow::mergeDatabase);
+    onFile(m_commands.openFolder, "", QFileDialog::Directory, &MainWindow::openFile);
+    onFile(m_commands.mergeFolder, "", QFileDialog::Directory, &MainWindow::mergeDatabase);
 }
 
 void MainWindow::connectOtherCommands() {
@@ -182,6 +186,8 @@ void MainWindow::connectOtherCommands() {
     connect(m_commands.start, &QAction::triggered, m_launch, &LaunchDialog::accept);
     connect(m_commands.exportKernel, &QAction::triggered, this, &MainWindow::exportKernel);
     connect(m_commands.quit, &QAction::triggered, this, &QWidget::close);
+    for (const QMenu* menu : menuBar()->findChildren<QMenu*>())
+        connect(menu, &QMenu::aboutToHide, m_statusBar, [this] { m_statusBar->mention({}); });
     m_commands.darkTheme->setChecked(theme().isDark());
     connect(m_commands.darkTheme, &QAction::toggled, this, [](bool dark) {
         QSettings().setValue("dark", dark);
@@ -190,9 +196,9 @@ void MainWindow::connectOtherCommands() {
     connect(m_commands.about, &QAction::triggered, this, [this] {
         QMessageBox::about(
             this, "About Hone",
-            QString("Hone %1 tunes tensor programs for the machine that it runs on.\n\n"
-                    "It is free software under the GNU GPL, version 3 or later. The "
-                    "kernels that it exports are yours to ship under any terms.")
+            QString("<h3>Hone %1</h3><p>Tunes tensor programs for the machine that it runs on.</p>"
+                    "<p>It is free software under the GNU GPL, version 3 or later. The "
+                    "kernels that it exports are yours to ship under any terms.</p>")
                 .arg(QCoreApplication::applicationVersion()));
     });
 }

@@ -1,10 +1,12 @@
 #include "gui/theme.h"
 
 #include <QApplication>
+#include <QDialogButtonBox>
 #include <QPainter>
 #include <QProxyStyle>
 #include <QStyleOption>
 #include <QToolTip>
+#include <qdrawutil.h>
 
 namespace hone::gui {
 namespace {
@@ -78,7 +80,7 @@ QTabBar::tab:hover { color: @text; }
 QTabBar::tab:selected { color: @text; border-bottom-color: @accent; }
 QTabBar::tab:selected:focus { background: @hover; }
 QHeaderView[flat="true"] { background: @base; }
-QHeaderView[flat="true"]::section { background: @base; color: @muted; padding: 4px 14px 4px 5px; border: none;
+QHeaderView[flat="true"]::section { background: @base; color: @muted; padding: 4px 7px; border: none;
                                     border-bottom: 1px solid @border; }
 QAbstractScrollArea::corner { background: transparent; border: none; }
 QScrollBar { background: transparent; }
@@ -100,38 +102,80 @@ QTreeView[offers="true"]::item:hover:!selected { background: @hover; }
 QFrame[chip="true"] { background: @base; border: 1px solid @border; border-radius: 10px; }
 )";
 
-/// Fusion, with flat fields and lists, roomier cells, and no icons on the buttons of dialogs.
+/// Fusion, with flat fields and lists, roomier cells, and the same plain buttons in every dialog.
 class FlatStyle final : public QProxyStyle {
 public:
     FlatStyle() : QProxyStyle("fusion") {}
 
     void drawPrimitive(PrimitiveElement element, const QStyleOption* option, QPainter* painter,
                        const QWidget* widget) const override {
-        if (element != PE_FrameLineEdit && element != PE_PanelButtonCommand) {
-            QProxyStyle::drawPrimitive(element, option, painter, widget);
+        // The sheet shows their focus.
+        if (element == PE_FrameFocusRect && (isA(widget, "QPushButton") || isA(widget, "QTabBar")))
             return;
+        if (element == PE_FrameLineEdit || element == PE_PanelButtonCommand)
+            return drawField(*option, *painter,
+                             element == PE_FrameLineEdit ? QBrush() : option->palette.button());
+        QProxyStyle::drawPrimitive(element, option, painter, widget);
+        // Fusion's own outlines are harsh on a light ground, and lost on a dark one.
+        if (element == PE_Frame || element == PE_PanelMenu)
+            qDrawPlainRect(painter, option->rect, colours().border);
+        else if (element == PE_IndicatorCheckBox && !option->state.testFlag(State_HasFocus))
+            qDrawPlainRect(painter, option->rect, colours().muted);
+    }
+
+    void drawComplexControl(ComplexControl control, const QStyleOptionComplex* option,
+                            QPainter* painter, const QWidget* widget) const override {
+        const auto* box = qstyleoption_cast<const QStyleOptionSpinBox*>(option);
+        if (!box)
+            return QProxyStyle::drawComplexControl(control, option, painter, widget);
+        drawField(*box, *painter, box->palette.base());
+        for (const bool up : {true, false}) {
+            QStyleOption arrow = *option;
+            arrow.rect = subControlRect(control, box, up ? SC_SpinBoxUp : SC_SpinBoxDown, widget);
+            if (!box->stepEnabled.testFlag(up ? QAbstractSpinBox::StepUpEnabled
+                                              : QAbstractSpinBox::StepDownEnabled))
+                arrow.palette.setCurrentColorGroup(QPalette::Disabled);
+            drawPrimitive(up ? PE_IndicatorArrowUp : PE_IndicatorArrowDown, &arrow, painter,
+                          widget);
         }
-        painter->save();
-        painter->setRenderHint(QPainter::Antialiasing);
-        painter->setPen(option->state.testFlag(State_HasFocus) ? colours().accent
-                                                               : colours().border);
-        painter->setBrush(element == PE_FrameLineEdit ? QBrush() : option->palette.button());
-        painter->drawRoundedRect(QRectF(option->rect).adjusted(0.5, 0.5, -0.5, -0.5), 3, 3);
-        painter->restore();
+    }
+
+    QRect subElementRect(SubElement element, const QStyleOption* option,
+                         const QWidget* widget) const override {
+        const int inset = element == SE_LineEditContents ? 2 : 0;
+        return QProxyStyle::subElementRect(element, option, widget).adjusted(inset, 0, -inset, 0);
     }
 
     int pixelMetric(PixelMetric metric, const QStyleOption* option,
                     const QWidget* widget) const override {
-        const bool isCellMargin =
-            metric == PM_FocusFrameHMargin && widget && widget->inherits("QAbstractItemView");
+        // The file dialog's columns leave no room for wider margins.
+        const bool isCellMargin = metric == PM_FocusFrameHMargin &&
+                                  isA(widget, "QAbstractItemView") &&
+                                  !isA(widget->window(), "QFileDialog");
         return isCellMargin ? 6 : QProxyStyle::pixelMetric(metric, option, widget);
     }
 
     int styleHint(StyleHint hint, const QStyleOption* option, const QWidget* widget,
                   QStyleHintReturn* result) const override {
+        if (hint == SH_DialogButtonLayout)
+            return QDialogButtonBox::GnomeLayout;
         return hint == SH_DialogButtonBox_ButtonsHaveIcons
                    ? 0
                    : QProxyStyle::styleHint(hint, option, widget, result);
+    }
+
+private:
+    static bool isA(const QWidget* widget, const char* type) {
+        return widget && widget->inherits(type);
+    }
+
+    static void drawField(const QStyleOption& option, QPainter& painter, const QBrush& ground) {
+        painter.save();
+        painter.setRenderHint(QPainter::Antialiasing);
+        painter.setPen(option.state.testFlag(State_HasFocus) ? colours().accent : colours().border);
+        painter.setBrush(ground);
+        painter.drawRoundedRect(QRectF(option.rect).adjusted(0.5, 0.5, -0.5, -0.5), 3, 3);
+        painter.restore();
     }
 };
 

@@ -25,11 +25,12 @@ Json stepJson(const ExplainStep& step) {
 
 void addStepRows(Rows& rows, const ExplainStep& step) {
     const bool clear = step.ratio.verdict() != Verdict::CannotTell;
-    rows.push_back(
-        {"", "", "", std::to_string(step.trial), formatSeconds(step.seconds),
-         (step.deltaSeconds < 0 ? "-" : "+") + formatSeconds(std::abs(step.deltaSeconds)),
-         step.share ? fmt::format("{}%", std::lround(100 * *step.share)) : "-",
-         !step.note.empty() || clear ? step.note : "within the noise"});
+    rows.push_back({"", "", "", std::to_string(step.trial), formatSeconds(step.seconds),
+                    step.deltaSeconds == 0 ? "none"
+                                           : (step.deltaSeconds < 0 ? "-" : "+") +
+                                                 formatSeconds(std::abs(step.deltaSeconds)),
+                    step.share ? fmt::format("{}%", std::lround(100 * *step.share)) : "-",
+                    !step.note.empty() || clear ? step.note : "within the noise"});
     for (const auto& [knob, first, second] : step.changes) {
         const bool leads = rows.back().front().empty();
         std::vector<std::string>& row = leads ? rows.back() : rows.emplace_back(3);

@@ -103,6 +103,8 @@ QString decisionChangeText(const DecisionDifference& change) {
 }
 
 QString effectText(const ExplainStep& step) {
+    if (step.deltaSeconds == 0)
+        return QObject::tr("no change");
     const QString delta =
         (step.deltaSeconds < 0 ? "−" : "+") + timeText(std::abs(step.deltaSeconds));
     if (step.ratio.verdict() == Verdict::CannotTell)

@@ -14,7 +14,7 @@ constexpr std::size_t mostSamples = 8000;
 
 /// Pads a short list of categories, so that its bars are not as thick as the plot.
 PlotAxis listAxis(std::vector<QString> categories, double pixelsEach) {
-    const double count = std::max(countOf(categories), 4);
+    const double count = std::max(countOf(categories), 2);
     return {.format = PlotAxis::Format::Categories,
             .categories = std::move(categories),
             .reversed = true,

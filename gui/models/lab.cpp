@@ -2,6 +2,7 @@
 
 #include "db/error.h"
 #include "engine/search/session.h"
+#include "gui/models/brushed_region.h"
 #include "gui/models/run_queue.h"
 #include "gui/models/run_request.h"
 #include "gui/models/text.h"
@@ -198,7 +199,7 @@ void Lab::searchHere() {
         return;
     }
     Pins pins = restrictions();
-    for (const auto& [knob, decisions] : workbench.filter().region(workbench.trials())) {
+    for (const auto& [knob, decisions] : brushedRegion(workbench)) {
         if (decisions.empty()) {
             workbench.warn("The filter leaves " + qt(knob) + " no decision to search.");
             return;

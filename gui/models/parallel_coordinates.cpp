@@ -104,7 +104,7 @@ Figure ParallelCoordinates::figure(const KnobSurvey& survey, const TrialFilter& 
         .x = {.format = PlotAxis::Format::Categories,
               .categories = {survey.speed.axis().title},
               .range = PlotRange{-0.45, countOf(m_axes) + 0.5},
-              .leastPixelsPerUnit = 116},
+              .leastPixelsPerUnit = pixelsPerAxis},
         .y = {.format = PlotAxis::Format::None, .zoomable = false, .range = PlotRange{-0.11, 1.04}},
         .placeholder = survey.whyEmpty()};
     if (!figure.placeholder.isEmpty())

@@ -10,6 +10,9 @@ namespace hone::gui {
 /// at x = i and runs from y = 0 to 1; a trial that lacks a knob passes below its axis.
 class ParallelCoordinates {
 public:
+    /// The least room that an axis needs for its labels.
+    static constexpr int pixelsPerAxis = 112;
+
     ParallelCoordinates() = default;
     /// `knobs` are the axes after speed, in order.
     ParallelCoordinates(const KnobSurvey& survey, const std::vector<int>& knobs);

@@ -103,6 +103,8 @@ QVariant ProblemsModel::data(const QModelIndex& index, int role) const {
 }
 
 QVariant ProblemsModel::headerData(int section, Qt::Orientation orientation, int role) const {
+    if (role == Qt::TextAlignmentRole && section == Count)
+        return (Qt::AlignVCenter | Qt::AlignRight).toInt();
     const QStringList titles{"Trials", "Status", "Cause, as the first gave it",
                              "Decisions in common"};
     return orientation == Qt::Horizontal && role == Qt::DisplayRole ? titles.value(section)

@@ -14,15 +14,20 @@ double placeInRun(const TrialSet& trials, int row, const ProgressView& view) {
     return view.byWallTime ? trials[row].elapsed : row + 1;
 }
 
+/// Re-timed figures are of another moment, and would put the leaders out of line with the rest.
+double secondsInSearch(const TrialEntry& trial) {
+    return std::isnan(trial.searchSeconds) ? trial.seconds : trial.searchSeconds;
+}
+
 /// A mark at each improvement, and one that carries the last to the end of the run.
 std::vector<Mark> bestSoFar(const TrialSet& trials, const Speedometer& speed,
                             const ProgressView& view) {
     std::vector<Mark> marks;
     double fastest = HUGE_VAL;
     for (int row = 0; row < trials.size(); ++row) {
-        if (!(trials[row].seconds < fastest))
+        if (!(secondsInSearch(trials[row]) < fastest))
             continue;
-        fastest = trials[row].seconds;
+        fastest = secondsInSearch(trials[row]);
         marks.push_back(
             {.x = placeInRun(trials, row, view), .y = speed(fastest), .id = trials[row].id});
     }
@@ -45,11 +50,34 @@ void addTrialDots(Figure& figure, const TrialSet& trials, std::span<const std::u
         Series& series =
             trial.isTimed() ? (mask[row] ? timed : dimmed) : (mask[row] ? failed : dimmedFailures);
         series.marks.push_back({.x = placeInRun(trials, row, view),
-                                .y = trial.isTimed() ? speed(trial.seconds) : slowEdge,
+                                .y = trial.isTimed() ? speed(secondsInSearch(trial)) : slowEdge,
                                 .id = trial.id});
+        if (trial.retimed && trial.isTimed())
+            series.marks.back().text = "In the search: " + speed.text(secondsInSearch(trial));
     }
     for (Series* series : {&dimmed, &dimmedFailures, &timed, &failed})
         figure.series.push_back(std::move(*series));
+}
+
+/// The run's result, tied to its dot if it was re-timed.
+void addBestTrial(Figure& figure, const TrialEntry& best, double x, const Speedometer& speed) {
+    constexpr double visibleDrift = 0.02;
+    const double drift = best.seconds / secondsInSearch(best) - 1;
+    if (std::abs(drift) >= visibleDrift) {
+        figure.caption = QString("Re-timed, the best took %1% %2 time than in the search")
+                             .arg(qRound(100 * std::abs(drift)))
+                             .arg(drift > 0 ? "more" : "less");
+        figure.series.push_back(
+            {.kind = Series::Kind::Segments,
+             .ink = Ink::Best,
+             .dash = Dash::Dotted,
+             .marks = {{x, speed(secondsInSearch(best)), x, speed(best.seconds)}}});
+    }
+    figure.series.push_back({.name = best.retimed ? "Best, re-timed" : "Best",
+                             .ink = Ink::Best,
+                             .shape = Shape::Diamond,
+                             .size = 13,
+                             .marks = {{.x = x, .y = speed(best.seconds), .id = best.id}}});
 }
 
 void addYardstickLines(Figure& figure, const RunDetails& run, const Yardsticks& yardsticks,
@@ -115,13 +143,7 @@ Figure progressFigure(const RunDetails& run, const TrialSet& trials,
                              .marks = bestSoFar(trials, speed, view)});
     std::ranges::move(others, std::back_inserter(figure.series));
     if (const int row = trials.bestRow(); row >= 0 && trials[row].isTimed())
-        figure.series.push_back({.name = "Best",
-                                 .ink = Ink::Best,
-                                 .shape = Shape::Diamond,
-                                 .size = 13,
-                                 .marks = {{.x = placeInRun(trials, row, view),
-                                            .y = speed(trials[row].seconds),
-                                            .id = trials[row].id}}});
+        addBestTrial(figure, trials[row], placeInRun(trials, row, view), speed);
     return figure;
 }
 

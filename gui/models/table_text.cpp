@@ -5,21 +5,31 @@
 
 namespace hone::gui {
 
-QString csvOf(const QAbstractItemModel& model, const std::vector<int>& rows) {
-    std::vector<std::string> cells(model.columnCount());
-    const auto lineOf = [&](const auto& dataAt) {
-        for (int column = 0; column < model.columnCount(); ++column) {
-            const QVariant raw = dataAt(column, rawRole);
-            cells[column] =
-                (raw.isValid() ? raw : dataAt(column, Qt::DisplayRole)).toString().toStdString();
+QString csvLines(const std::vector<int>& rows, int columns,
+                 const std::function<QVariant(int row, int column, int role)>& cellAt) {
+    std::string text;
+    std::vector<std::string> cells(columns);
+    for (const int row : rows) {
+        for (int column = 0; column < columns; ++column) {
+            const QVariant raw = cellAt(row, column, rawRole);
+            cells[column] = (raw.isValid() ? raw : cellAt(row, column, Qt::DisplayRole))
+                                .toString()
+                                .toStdString();
         }
-        return csvLine(cells);
-    };
-    std::string text = lineOf(
-        [&](int column, int role) { return model.headerData(column, Qt::Horizontal, role); });
-    for (const int row : rows)
-        text += lineOf([&](int column, int role) { return model.index(row, column).data(role); });
+        text += csvLine(cells);
+    }
     return qt(text);
+}
+
+QString csvOf(const QAbstractItemModel& model, const std::vector<int>& rows) {
+    const auto headingAt = [&](int /*row*/, int column, int role) {
+        return model.headerData(column, Qt::Horizontal, role);
+    };
+    const auto cellAt = [&](int row, int column, int role) {
+        return model.index(row, column).data(role);
+    };
+    return csvLines({0}, model.columnCount(), headingAt) +
+           csvLines(rows, model.columnCount(), cellAt);
 }
 
 } // namespace hone::gui

@@ -65,21 +65,29 @@ int TrialTableModel::columnCount(const QModelIndex& parent) const {
     return parent.isValid() ? 0 : FirstKnob + m_knobs;
 }
 
-double TrialTableModel::figureOf(int place, int column) const {
-    const TrialEntry& trial = m_workbench.trials()[place];
+/// What the cells say. A `place` is a row of the trial set.
+struct TrialTableModel::Cells {
+    const TrialSet& trials;
+    double flops;
+    double baselineSeconds;
+
+    /// The number behind a cell; `noFigure` for none.
+    [[nodiscard]] double figureOf(int place, int column) const;
+    [[nodiscard]] QString textOf(int place, int column) const;
+    [[nodiscard]] QVariant rawOf(int place, int column) const;
+};
+
+double TrialTableModel::Cells::figureOf(int place, int column) const {
+    const TrialEntry& trial = trials[place];
     switch (column) {
     case Id:
         return static_cast<double>(trial.id);
     case Time:
         return trial.seconds;
     case Throughput:
-        return m_workbench.flops() > 0 ? m_workbench.flops() / trial.seconds / 1e9 : noFigure;
-    case AgainstBaseline: {
-        const auto baseline = m_workbench.baseline();
-        return baseline && baseline->workload.id == m_workbench.run()->workload.id
-                   ? trial.seconds / reportedSeconds(baseline->record).value_or(noFigure)
-                   : noFigure;
-    }
+        return flops > 0 ? flops / trial.seconds / 1e9 : noFigure;
+    case AgainstBaseline:
+        return trial.seconds / baselineSeconds;
     case Status:
         return static_cast<int>(trial.status);
     case Predicted:
@@ -89,14 +97,14 @@ double TrialTableModel::figureOf(int place, int column) const {
     case Note:
         return trial.note.empty() ? noFigure : 0;
     default: {
-        const KnobColumn& knob = m_workbench.trials().knobs()[column - FirstKnob];
+        const KnobColumn& knob = trials.knobs()[column - FirstKnob];
         return knob.codes[place] == KnobColumn::absent ? noFigure : knob.rank[knob.codes[place]];
     }
     }
 }
 
-QString TrialTableModel::textOf(int place, int column) const {
-    const TrialEntry& trial = m_workbench.trials()[place];
+QString TrialTableModel::Cells::textOf(int place, int column) const {
+    const TrialEntry& trial = trials[place];
     const double figure = figureOf(place, column);
     if (std::isnan(figure))
         return {};
@@ -117,17 +125,38 @@ QString TrialTableModel::textOf(int place, int column) const {
     case Note:
         return qt(trial.note).simplified();
     default: {
-        const KnobColumn& knob = m_workbench.trials().knobs()[column - FirstKnob];
+        const KnobColumn& knob = trials.knobs()[column - FirstKnob];
         return qt(knob.decisions[knob.codes[place]]);
     }
     }
 }
 
-QVariant TrialTableModel::rawOf(int place, int column) const {
+QVariant TrialTableModel::Cells::rawOf(int place, int column) const {
     const double figure = figureOf(place, column);
     if (column == Note)
-        return qt(m_workbench.trials()[place].note);
+        return qt(trials[place].note);
     return column == Id || isWordColumn(column) || std::isnan(figure) ? QVariant() : figure;
+}
+
+TrialTableModel::Cells TrialTableModel::cells() const {
+    const auto baseline = m_workbench.baseline();
+    const RunDetails* run = m_workbench.run();
+    const bool comparable = baseline && run && baseline->workload.id == run->workload.id;
+    return {m_workbench.trials(), m_workbench.flops(),
+            comparable ? reportedSeconds(baseline->record).value_or(noFigure) : noFigure};
+}
+
+std::function<QString()> TrialTableModel::csvWork(std::vector<int> rows) const {
+    for (int& row : rows)
+        row = m_shown[row];
+    const Cells now = cells();
+    const auto trials = std::make_shared<const TrialSet>(now.trials);
+    return [trials, kept = Cells{*trials, now.flops, now.baselineSeconds}, places = std::move(rows),
+            headings = csvOf(*this, {}), columns = columnCount()]() -> QString {
+        return headings + csvLines(places, columns, [&](int place, int column, int role) {
+                   return role == rawRole ? kept.rawOf(place, column) : kept.textOf(place, column);
+               });
+    };
 }
 
 QVariant TrialTableModel::colourOf(int place, int column) const {
@@ -152,9 +181,9 @@ QVariant TrialTableModel::data(const QModelIndex& index, int role) const {
     const int place = m_shown[index.row()];
     switch (role) {
     case Qt::DisplayRole:
-        return textOf(place, index.column());
+        return cells().textOf(place, index.column());
     case rawRole:
-        return rawOf(place, index.column());
+        return cells().rawOf(place, index.column());
     case Qt::TextAlignmentRole:
         return alignmentOfTrialColumn(index.column());
     case Qt::ForegroundRole:
@@ -209,9 +238,10 @@ void TrialTableModel::sortFrom(int first) {
     const double direction = m_sortOrder == Qt::AscendingOrder ? 1 : -1;
     if (column >= columnCount() || (column == Id && direction > 0))
         return;
+    const Cells all = cells();
     std::vector<double> keys(trials.size());
     for (int place = 0; place < trials.size(); ++place) {
-        const double figure = figureOf(place, column);
+        const double figure = all.figureOf(place, column);
         keys[place] = std::isnan(figure) ? HUGE_VAL : direction * figure;
     }
     const auto before = [&](int a, int b) {

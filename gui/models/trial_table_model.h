@@ -35,11 +35,12 @@ public:
     [[nodiscard]] RecordId trialAt(int row) const;
     [[nodiscard]] int rowOf(RecordId trial) const;
 
+    /// Work for any thread, which gives the headings and these rows, as they are now, as CSV.
+    [[nodiscard]] std::function<QString()> csvWork(std::vector<int> rows) const;
+
 private:
-    /// The number behind a cell; `noFigure` for none. `place` is a row of the trial set.
-    [[nodiscard]] double figureOf(int place, int column) const;
-    [[nodiscard]] QString textOf(int place, int column) const;
-    [[nodiscard]] QVariant rawOf(int place, int column) const;
+    struct Cells;
+    [[nodiscard]] Cells cells() const;
     [[nodiscard]] QVariant colourOf(int place, int column) const;
     [[nodiscard]] QVariant markOf(int place) const;
     /// Sorts in the trials from `first` on, those before it being in order already.

@@ -42,7 +42,7 @@ DockPage makeProblemsPage(Workbench& workbench) {
     table->setSortingEnabled(true);
     table->setEmptyText("No trial of this run has failed.");
     const int digit = table->fontMetrics().horizontalAdvance('0');
-    table->setColumnWidth(ProblemsModel::Count, 9 * digit);
+    table->setColumnWidth(ProblemsModel::Count, 10 * digit);
     table->setColumnWidth(ProblemsModel::Status, 18 * digit);
     table->setColumnWidth(ProblemsModel::Shared, 24 * digit);
     table->horizontalHeader()->setSectionResizeMode(ProblemsModel::Cause, QHeaderView::Stretch);

@@ -26,7 +26,9 @@ Banner::Banner() : m_message(plainLabel()) {
 }
 
 void Banner::showError(const QString& message) {
-    present(Glyph::Warning, &Colours::bad, message);
+    // A hint joins its cause, unless a quoted line stands between them.
+    present(Glyph::Warning, &Colours::bad,
+            message.count('\n') == 1 ? QString(message).replace("\nhint: ", "; ") : message);
 }
 
 void Banner::showNotice(const QString& message) {

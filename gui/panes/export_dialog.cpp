@@ -102,7 +102,8 @@ ExportDialog::ExportDialog(Workbench& workbench, QWidget* parent)
       m_export(new QPushButton) {
     m_trial->setObjectName("exported");
     m_name->setToolTip("The prefix of the files and functions");
-    m_tolerance->setPlaceholderText("That of the output's type; a tighter one is checked first");
+    m_tolerance->setPlaceholderText(
+        "By default that of the output's type; a tighter one is checked first");
     offerNetwork();
     offerTrials();
     for (const RuntimeKind& kind : builtinRuntimes().kinds())

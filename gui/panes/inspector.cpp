@@ -44,6 +44,7 @@ Inspector::Inspector(Workbench& workbench, const Commands& commands)
     m_decisions->setFrameShape(QFrame::NoFrame);
     m_decisions->header()->setSectionResizeMode(QHeaderView::Stretch);
     m_decisions->header()->setSectionResizeMode(0, QHeaderView::ResizeToContents);
+    m_decisions->header()->setStretchLastSection(false);
     styleHeader(m_decisions->header());
     m_note->setObjectName("trialNote");
     m_note->setAccessibleName("Note on this trial");
@@ -148,10 +149,14 @@ void Inspector::showDecisions(const TrialFacts& facts) {
             item->setText(column, cells[column]);
             item->setToolTip(column, plainToolTip(cells[column]));
         }
-        item->setSizeHint(1, {0, fontMetrics().height() + 6});
+        const int digit = fontMetrics().horizontalAdvance('0');
+        const int width = std::min(fontMetrics().horizontalAdvance(decision.decision), 13 * digit);
+        item->setSizeHint(1, {width + 2 * digit, fontMetrics().height() + 6});
         anyDiffers = anyDiffers || !decision.baseline.isEmpty();
     }
     m_decisions->setColumnHidden(2, !anyDiffers);
+    m_decisions->header()->setSectionResizeMode(1, anyDiffers ? QHeaderView::ResizeToContents
+                                                              : QHeaderView::Stretch);
 }
 
 void Inspector::saveNote() {

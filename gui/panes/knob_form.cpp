@@ -30,6 +30,10 @@ class DecisionList final : public QComboBox {
     }
 };
 
+std::string stageOfKnob(const Trace::Entry& entry) {
+    return entry.knob->name.substr(0, entry.knob->name.find('.'));
+}
+
 } // namespace
 
 KnobForm::KnobForm() {
@@ -43,6 +47,10 @@ KnobForm::KnobForm() {
 void KnobForm::setKnobs(const std::vector<Trace::Entry>& entries) {
     std::vector<Trace::Entry> open = entries;
     std::erase_if(open, [](const Trace::Entry& entry) { return entry.knob->options.size() < 2; });
+    // A walk may come back to a stage, whose knobs still belong together.
+    std::ranges::stable_sort(open, {}, [&](const Trace::Entry& entry) {
+        return std::ranges::find(entries, stageOfKnob(entry), stageOfKnob) - entries.begin();
+    });
     QStringList names;
     for (const Trace::Entry& entry : open)
         names << qt(entry.knob->name);

@@ -1,16 +1,17 @@
 #include "gui/panes/knobs_tab.h"
 
-#include "gui/look.h"
+#include "gui/models/brushed_region.h"
 #include "gui/models/knob_controls.h"
 #include "gui/models/knob_figures.h"
 #include "gui/models/knob_strips.h"
 #include "gui/models/lab.h"
-#include "gui/models/parallel_coordinates.h"
 #include "gui/models/progress.h"
 #include "gui/models/text.h"
 #include "gui/models/workbench.h"
+#include "gui/panes/parallel_view.h"
 #include "gui/plots/refresher.h"
 #include "gui/plots/trial_plot.h"
+#include "gui/widgets/elided_label.h"
 
 #include <QAction>
 #include <QBoxLayout>
@@ -74,7 +75,6 @@ public:
         connect(&m_controls, &KnobControls::changed, &m_refresher, &Refresher::now);
         connect(&m_controls, &KnobControls::swept, &m_refresher,
                 [this] { m_views->setCurrentIndex(Importance); });
-        connect(&workbench, &Workbench::runChanged, &m_refresher, [this] { m_axisOrder.clear(); });
         connect(&workbench, &Workbench::currentTrialChanged, &m_refresher, [this] {
             showActions();
             // A long run is sampled, and the sample must hold the selected trial.
@@ -140,9 +140,9 @@ private:
             m_revealChosen = true;
             m_refresher.now();
         });
-        for (Plot* plot : {m_history, m_parallel, m_importance, m_decisions})
+        for (Plot* plot : {m_history, m_parallel->plot(), m_importance, m_decisions})
             plot->addActions({m_freeze, m_sweep});
-        m_parallel->addActions({m_search, m_clear});
+        m_parallel->plot()->addActions({m_search, m_clear});
     }
 
     void connectPlots() {
@@ -153,13 +153,8 @@ private:
         connect(m_history, &Plot::clicked, &m_controls,
                 [this, choose](QPointF point) { choose(m_strips.knobAt(point.y())); });
         connect(m_history, &Plot::zoomed, &m_refresher, &Refresher::soon);
-        m_parallel->setBrushing(true);
-        connect(m_parallel, &Plot::clicked, &m_controls,
-                [this, choose](QPointF point) { choose(m_axes.knobAt(point.x())); });
-        connect(m_parallel, &Plot::brushed, &m_controls, [this](QPointF from, QPointF to) {
-            m_controls.choose(m_axes.knobAt(from.x()));
-            m_workbench.setFilter(m_axes.brushed(m_workbench.filter(), from, to));
-        });
+        connect(m_parallel, &ParallelView::knobChosen, &m_controls, choose);
+        connect(m_parallel, &ParallelView::outdated, &m_refresher, &Refresher::now);
         connect(m_importance, &Plot::picked, &m_controls,
                 [choose](qint64 id) { choose(static_cast<int>(id) - 1); });
         connect(m_importance, &Plot::clicked, &m_controls, [this, choose](QPointF point) {
@@ -187,12 +182,11 @@ private:
                 ? "Time every decision of this knob, with the rest of the current trial held"
                 : obstacle);
         const auto restrictions = m_workbench.lab().restrictions();
-        const bool narrowed =
-            !restrictions.empty() || !m_workbench.filter().region(m_workbench.trials()).empty();
+        const bool narrowed = !restrictions.empty() || !brushedRegion(m_workbench).empty();
         m_search->setEnabled(narrowed);
         m_search->setToolTip(
             narrowed ? "Search only among the brushed and frozen decisions"
-                     : "First brush a knob's axis in the parallel coordinates, or freeze a knob");
+                     : "First brush an axis of the parallel coordinates, or freeze a knob");
         if (const RunDetails* run = m_workbench.run(); run && isImported(run->workload)) {
             for (QAction* action : {m_freeze, m_search}) {
                 action->setEnabled(false);
@@ -202,6 +196,7 @@ private:
         m_clear->setEnabled(!m_workbench.filter().isEmpty());
         m_clear->setToolTip("Remove all brushes, and the rest of the filter");
         m_held->setText("Searches keep " + restrictionsText(restrictions));
+        m_held->setToolTip(plainToolTip(restrictionsText(restrictions).replace("; ", "\n")));
         m_held->parentWidget()->setVisible(!restrictions.empty());
     }
 
@@ -230,7 +225,7 @@ private:
         const RunDetails* run = m_workbench.run();
         if (const QString why = whyNoTrials(run, m_workbench.trials()); !why.isEmpty()) {
             for (Plot* plot :
-                 {m_history, m_parallel, m_importance, m_decisions, m_model, m_formula})
+                 {m_history, m_parallel->plot(), m_importance, m_decisions, m_model, m_formula})
                 plot->setFigure({.placeholder = why});
             return;
         }
@@ -243,7 +238,7 @@ private:
             showHistory(survey, chosen);
             break;
         case Parallel:
-            showParallel(survey, chosen);
+            m_parallel->present(survey, chosen, m_revealChosen);
             break;
         case Importance:
             m_importance->setFigure(importanceFigure(survey));
@@ -274,23 +269,6 @@ private:
                 m_history->reveal({0, y});
     }
 
-    void showParallel(const KnobSurvey& survey, int chosen) {
-        // The knobs that matter most come first. From then on axes stay put, and new ones join
-        // last.
-        if (m_axisOrder.empty())
-            for (const KnobImportance& knob : rankKnobs(survey.trials, survey.passing))
-                m_axisOrder.push_back(knob.knob);
-        for (const int knob : survey.knobs)
-            if (std::ranges::count(m_axisOrder, knob) == 0)
-                m_axisOrder.push_back(knob);
-        m_axes = ParallelCoordinates(survey, m_axisOrder);
-        m_parallel->setFigure(m_axes.figure(survey, m_workbench.filter(), chosen));
-        const auto axis = std::ranges::find(m_axisOrder, chosen);
-        if (m_revealChosen && axis != m_axisOrder.end())
-            for (const double side : {0.6, 1.4})
-                m_parallel->reveal({static_cast<double>(axis - m_axisOrder.begin()) + side, 0});
-    }
-
     Workbench& m_workbench;
     KnobControls m_controls;
     Refresher m_refresher;
@@ -299,17 +277,15 @@ private:
     QAction* m_search;
     QAction* m_clear;
     QComboBox* m_knobs = new QComboBox;
-    QLabel* m_held = plainLabel();
+    QLabel* m_held = new ElidedLabel;
     QTabWidget* m_views = new QTabWidget;
     Plot* m_history = trialPlot("Knob history", m_workbench);
-    Plot* m_parallel = trialPlot("Parallel coordinates", m_workbench);
+    ParallelView* m_parallel = new ParallelView(m_workbench);
     Plot* m_importance = new Plot("Knob importance");
     Plot* m_decisions = trialPlot("Speed by decision", m_workbench);
     Plot* m_model = trialPlot("Cost model against measured", m_workbench);
     Plot* m_formula = trialPlot("Formula against measured", m_workbench);
     KnobStrips m_strips;
-    ParallelCoordinates m_axes;
-    std::vector<int> m_axisOrder;
     int m_decisionsOf = -1;
     bool m_revealChosen = false;
 };

@@ -170,6 +170,8 @@ QLayout* LaunchDialog::layOutCommand() {
     copy->setAutoDefault(false);
     connect(copy, &QPushButton::clicked, this,
             [this] { QGuiApplication::clipboard()->setText(m_command->text()); });
+    connect(m_command, &QLineEdit::textChanged, copy,
+            [copy](const QString& text) { copy->setEnabled(!text.isEmpty()); });
     auto* grid = new QGridLayout;
     grid->setSpacing(4);
     grid->addWidget(m_commandTitle, 0, 0, 1, 2);

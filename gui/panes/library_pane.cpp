@@ -9,6 +9,7 @@
 #include "gui/widgets/question.h"
 
 #include <QBoxLayout>
+#include <QDialogButtonBox>
 #include <QInputDialog>
 #include <QLabel>
 #include <QMenu>
@@ -201,10 +202,11 @@ void LibraryPane::askForText(const QString& title, std::string RunAnnotation::* 
     auto* dialog = new QInputDialog(window());
     dialog->setAttribute(Qt::WA_DeleteOnClose);
     dialog->setOption(QInputDialog::UsePlainTextEditForTextInput, field == &RunAnnotation::note);
-    dialog->setWindowTitle(title);
+    dialog->setWindowTitle(title + " of the run");
     dialog->setLabelText(QString("%1 for run %2").arg(title).arg(run.id));
     dialog->setTextValue(qt(run.annotation.*field));
     dialog->setOkButtonText("Save");
+    makePrimary(dialog->findChild<QDialogButtonBox*>()->button(QDialogButtonBox::Ok));
     dialog->resize(52 * fontMetrics().horizontalAdvance('0'), dialog->sizeHint().height());
     connect(dialog, &QInputDialog::textValueSelected, this,
             [this, id = run.id, field](const QString& text) {

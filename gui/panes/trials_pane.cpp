@@ -7,6 +7,8 @@
 #include "gui/widgets/elided_label.h"
 
 #include <QBoxLayout>
+#include <QClipboard>
+#include <QGuiApplication>
 #include <QHeaderView>
 #include <QLocale>
 #include <QScopedValueRollback>
@@ -28,9 +30,14 @@ TrialsPane::TrialsPane(Workbench& workbench, const QList<QAction*>& trialActions
     copy->setIcon(iconOf(Glyph::Copy));
     copy->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
     copy->setToolTip("Copy the trials that pass the filter, with unrounded figures");
-    connect(copy, &QToolButton::clicked, this, [this] {
-        m_table->copyAll();
-        m_workbench.inform("Copied " + trialCountText(m_model->rowCount()));
+    connect(copy, &QToolButton::clicked, m_table, &DataTable::copyAll);
+    m_table->setCopier([this](const std::vector<int>& rows) {
+        const QString count = trialCountText(std::ssize(rows));
+        m_workbench.inform("Copying " + count + "…");
+        m_copying.run(m_model->csvWork(rows), [this, count](const QString& text) {
+            QGuiApplication::clipboard()->setText(text);
+            m_workbench.inform("Copied " + count);
+        });
     });
 
     m_count->setAlignment(Qt::AlignRight | Qt::AlignVCenter);

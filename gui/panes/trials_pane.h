@@ -1,4 +1,6 @@
 #pragma once
+#include "gui/models/background.h"
+
 #include <QPersistentModelIndex>
 #include <QWidget>
 
@@ -33,6 +35,7 @@ private:
     QWidget* m_tools = new QWidget(this);
     QPersistentModelIndex m_top;
     bool m_following = false; ///< While the table takes the workbench's selection.
+    Background m_copying;
 };
 
 } // namespace hone::gui

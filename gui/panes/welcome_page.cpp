@@ -99,6 +99,7 @@ QWidget* WelcomePage::offerList(QTreeWidget* list, const QString& title,
     list->setColumnCount(2);
     list->setHeaderHidden(true);
     list->setRootIsDecorated(false);
+    list->setAllColumnsShowFocus(true);
     list->setFrameShape(QFrame::NoFrame);
     list->setItemDelegate(new OfferDelegate(list));
     list->setProperty("offers", true);

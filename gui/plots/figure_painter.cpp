@@ -5,6 +5,7 @@
 #include <QPainter>
 
 #include <array>
+#include <map>
 #include <ranges>
 
 namespace hone::gui {
@@ -180,9 +181,10 @@ QPen FigurePainter::pen(const Series& series, float shade) const {
 void FigurePainter::paintSeries(const Figure& figure, const Projection& projection) {
     using Kind = Series::Kind;
     for (const Series& series : figure.series) {
-        // A dot on the edge shows whole.
+        // A dot on the edge shows whole, unless it is being scrolled out of view.
         const double spill = series.kind == Kind::Dots ? 5 : 1;
-        m_painter.setClipRect(projection.area.adjusted(-spill, -spill, spill, spill));
+        const double rise = figure.y.leastPixelsPerUnit > 0 ? 0 : spill;
+        m_painter.setClipRect(projection.area.adjusted(-spill, -rise, spill, rise));
         if (series.kind == Kind::Dots) {
             paintDots(series, projection);
             continue;
@@ -308,23 +310,33 @@ void FigurePainter::paintText(const QString& text, QRectF place, const QColor& i
 }
 
 void FigurePainter::paintCurrent(const Figure& figure, const Projection& projection, qint64 id) {
-    m_painter.setBrush(Qt::NoBrush);
+    std::map<std::pair<double, double>, double> rings; // One around all the dots in a place.
     for (const Series& series : figure.series) {
+        m_painter.setBrush(Qt::NoBrush);
         m_painter.setPen(QPen(colours().current, series.kind == Series::Kind::Line ? 2.2 : 1.6));
         QPolygonF line;
         for (const Mark& mark : series.marks) {
             if (mark.id != id)
                 continue;
-            const double radius = diameterOf(series, mark.shade) / 2 + 3;
-            if (series.kind == Series::Kind::Dots)
-                m_painter.drawEllipse(projection.start(mark), radius, radius);
-            else if (series.kind == Series::Kind::Boxes)
+            if (series.kind == Series::Kind::Dots) {
+                double& radius = rings[{mark.x, mark.y}];
+                radius = std::max(radius, diameterOf(series, mark.shade) / 2 + 3);
+            } else if (series.kind == Series::Kind::Boxes) {
                 m_painter.drawRect(projection.box(mark));
-            else if (series.kind == Series::Kind::Line)
+            } else if (series.kind == Series::Kind::Line) {
                 line << projection.start(mark);
+            }
         }
         m_painter.drawPolyline(line);
+        // The line runs through the very labels that say what it stands for.
+        if (series.kind == Series::Kind::Labels && series.backed)
+            for (const Mark& mark : series.marks)
+                paintLabel(series, mark, projection);
     }
+    m_painter.setBrush(Qt::NoBrush);
+    m_painter.setPen(QPen(colours().current, 1.6));
+    for (const auto& [place, radius] : rings)
+        m_painter.drawEllipse(projection.start({place.first, place.second}), radius, radius);
 }
 
 int FigurePainter::headingHeight(const Figure& figure, const QFont& font, int width) {

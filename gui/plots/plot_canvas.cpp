@@ -283,6 +283,7 @@ void Plot::Canvas::paintOverlay(QCPPainter& painter) {
     if (current == 0 || !figure.placeholder.isEmpty())
         return;
     painter.setClipRect(axisRect()->rect().adjusted(-4, -4, 4, 4));
+    painter.setFont(smallFont());
     FigurePainter(painter, true).paintCurrent(figure, projection(), current);
 }
 
@@ -293,8 +294,10 @@ void Plot::Canvas::showEvent(QShowEvent* /*event*/) {
 void Plot::Canvas::wheelEvent(QWheelEvent* event) {
     if (scroller() && !event->modifiers().testFlag(Qt::ControlModifier))
         QCoreApplication::sendEvent(scroller(), event);
-    else if (figure.placeholder.isEmpty())
+    else if (figure.placeholder.isEmpty() && (isZoomable(figure.x) || isZoomable(figure.y)))
         QCustomPlot::wheelEvent(event);
+    else
+        event->ignore();
 }
 
 void Plot::Canvas::mousePressEvent(QMouseEvent* event) {

@@ -14,15 +14,32 @@
 namespace hone::gui {
 namespace {
 
-void copyRows(const QAbstractItemModel& model, const std::vector<int>& rows) {
-    QGuiApplication::setOverrideCursor(Qt::WaitCursor);
-    QGuiApplication::clipboard()->setText(csvOf(model, rows));
-    QGuiApplication::restoreOverrideCursor();
-}
+/// Keeps the sign of the order beside its heading, so that headings line up with their cells.
+class SortedHeader final : public QHeaderView {
+public:
+    explicit SortedHeader(QWidget* table) : QHeaderView(Qt::Horizontal, table) {
+        setSectionsClickable(true);
+    }
+
+private:
+    void initStyleOptionForIndex(QStyleOptionHeader* option, int section) const override {
+        QHeaderView::initStyleOptionForIndex(option, section);
+        option->sortIndicator = QStyleOptionHeader::None;
+        if (!isSortIndicatorShown() || section != sortIndicatorSection())
+            return;
+        const QString sign = sortIndicatorOrder() == Qt::AscendingOrder ? "↑" : "↓";
+        option->text = option->textAlignment.testFlag(Qt::AlignRight) ? sign + ' ' + option->text
+                                                                      : option->text + ' ' + sign;
+    }
+};
 
 } // namespace
 
-DataTable::DataTable(QAbstractItemModel* model, const QString& name) {
+DataTable::DataTable(QAbstractItemModel* model, const QString& name)
+    : m_copy([model](const std::vector<int>& rows) {
+          QGuiApplication::clipboard()->setText(csvOf(*model, rows));
+      }) {
+    setHorizontalHeader(new SortedHeader(this));
     model->setParent(this);
     verticalHeader()->hide();
     verticalHeader()->setMinimumSectionSize(1);
@@ -63,13 +80,17 @@ void DataTable::copySelected() {
     if (rows.empty())
         copyAll();
     else
-        copyRows(*model(), rows);
+        m_copy(rows);
 }
 
 void DataTable::copyAll() {
     std::vector<int> rows(model()->rowCount());
     std::iota(rows.begin(), rows.end(), 0);
-    copyRows(*model(), rows);
+    m_copy(rows);
+}
+
+void DataTable::setCopier(std::function<void(const std::vector<int>& rows)> copy) {
+    m_copy = std::move(copy);
 }
 
 void DataTable::paintEvent(QPaintEvent* event) {

@@ -12,11 +12,13 @@
 #include "tests/gui/support/window_fixture.h"
 
 #include <QApplication>
+#include <QClipboard>
 #include <QElapsedTimer>
 #include <QLineEdit>
 #include <QTabWidget>
 #include <QTableView>
 #include <QTimer>
+#include <QToolButton>
 #include <fmt/format.h>
 
 #include <thread>
@@ -159,6 +161,13 @@ void benchStalls() {
     fixture.window().repaint();
     fmt::print("Opened {} trials of {} knobs in {} ms\n", benchTrials,
                workbench.trials().knobs().size(), clock.elapsed());
+
+    const double copying = longestStall([&] {
+        fixture.find<QToolButton>("copyTrials").click();
+        if (!eventually([] { return !QApplication::clipboard()->text().isEmpty(); }))
+            qFatal("nothing was copied");
+    });
+    fmt::print("Longest stall while copying them as CSV: {} ms\n", copying);
 
     // A real search keeps every core busy, while the run on show grows as fast as a search does.
     RunRequest request = WindowFixture::requestFor("conv2d", benchTrials);

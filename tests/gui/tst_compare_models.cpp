@@ -117,6 +117,12 @@ private slots:
         QCOMPARE(bar.toX, figure.series[2].marks.front().x);
     }
 
+    void aStepToTheSameCodeIsNoChange() {
+        const Explanation explanation{.ends = {{1, 4e-3}, {3, 4e-3}},
+                                      .steps = {{{{"C.unroll", "4", "8"}}, 3, 4e-3, 0}}};
+        QCOMPARE(waterfallFigure(explanation).right.categories[1], "no change");
+    }
+
     void listsOnlyTheDecisionsThatDiffer() {
         DifferenceModel model;
         const QAbstractItemModelTester tester(&model);

@@ -112,6 +112,21 @@ private slots:
         QCOMPARE(pointsOf(plot({Quantity::Gigabytes}), "Best"), (QList<QPointF>{{4, 0.02}}));
     }
 
+    void aReTimedBestIsTiedToItsTimeInTheSearch() {
+        TrialSet trials = timed({0.11, 0.1, 0.105});
+        trials.update({{.id = 2, .seconds = 0.1, .retimed = RetimedFigure{0.125, 0.12, 0.13}}});
+        trials.setWinner(2);
+        const Figure figure =
+            progressFigure(details(), trials, maskOf(trials), {}, {}, {Quantity::Time});
+        QCOMPARE(pointsOf(figure, "Best so far"), (QList<QPointF>{{1, 0.11}, {2, 0.1}, {3, 0.1}}));
+        QCOMPARE(pointsOf(figure, "Trial").at(1), QPointF(2, 0.1));
+        QCOMPARE(pointsOf(figure, "Best, re-timed"), (QList<QPointF>{{2, 0.125}}));
+        const Mark& tie =
+            std::ranges::find(figure.series, Series::Kind::Segments, &Series::kind)->marks.at(0);
+        QCOMPARE(QPointF(tie.y, tie.toY), QPointF(0.1, 0.125));
+        QVERIFY(figure.caption.contains("25% more time"));
+    }
+
     void anOverlayKeepsItsOwnWorkAndSaysWhatDiffers() {
         OverlaidRun other{details(), timed({0.1, 0.1})};
         other.details.run.id = 7;

@@ -10,6 +10,7 @@
 #include "gui/panes/export_dialog.h"
 #include "gui/panes/launch_dialog.h"
 #include "gui/widgets/code_editor.h"
+#include "tests/gui/support/made_up_runs.h"
 #include "tests/gui/support/test_registry.h"
 #include "tests/gui/support/window_fixture.h"
 
@@ -17,6 +18,7 @@
 #include <QClipboard>
 #include <QComboBox>
 #include <QDockWidget>
+#include <QFileDialog>
 #include <QInputDialog>
 #include <QLabel>
 #include <QMessageBox>
@@ -209,7 +211,12 @@ private slots:
         type("filterText", "id<=3\r");
         QCOMPARE(find<QLabel>("trialCount").text(), "3 of 12 trials");
         find<QTableView>("trials").sortByColumn(TrialTableModel::Id, Qt::DescendingOrder);
+        QApplication::clipboard()->clear();
         press("copyTrials");
+        // The window does not wait for the text, which is of the rows as they were.
+        QVERIFY(QApplication::clipboard()->text().isEmpty());
+        find<QTableView>("trials").sortByColumn(TrialTableModel::Id, Qt::AscendingOrder);
+        QVERIFY(eventually([] { return !QApplication::clipboard()->text().isEmpty(); }));
         const QStringList csv = QApplication::clipboard()->text().split('\n', Qt::SkipEmptyParts);
         QCOMPARE(csv.size(), 4);
         QVERIFY(csv[1].startsWith("3,") && csv[2].contains(",'=2+2,"));
@@ -229,6 +236,22 @@ private slots:
         }
         QCOMPARE(workbench().runs().size(), 1U);
         QCOMPARE(workbench().run()->run.annotation, said);
+    }
+
+    void picksFolderStores() {
+        const auto pick = [&](const QString& action, const QString& folder) {
+            (void)beginMadeUpRun(*openDatabase(pathOf(folder) + '/'), "matmul M=8");
+            trigger(action);
+            QDialog& dialog = find<QFileDialog>();
+            dialog.findChild<QLineEdit*>("fileNameEdit")->setText(m_fixture->pathOf(folder));
+            dialog.accept();
+            return m_fixture->settle();
+        };
+        QVERIFY(pick("openFolder", "ours"));
+        QCOMPARE(workbench().path(), std::filesystem::path(pathOf("ours")));
+        QCOMPARE(workbench().runs().size(), 1U);
+        QVERIFY(pick("mergeFolder", "theirs"));
+        QVERIFY(eventually([&] { return workbench().runs().size() == 2; }));
     }
 
     void createsMergesAndOpensDatabases() {

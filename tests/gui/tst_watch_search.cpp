@@ -1,3 +1,5 @@
+#include "gui/models/run_queue.h"
+#include "gui/models/run_request.h"
 #include "gui/models/yardstick_keeper.h"
 #include "gui/plots/plot.h"
 #include "tests/gui/support/test_registry.h"
@@ -75,6 +77,19 @@ class WatchSearchTest : public QObject {
         return tip.contains(QString("Trial #%1:").arg(workbench().selectedTrial()));
     }
 
+    /// Whether there are restrictions, and the trials from row `first` on keep to them.
+    bool keepToRestrictions(int first) {
+        const auto restrictions = workbench().lab().restrictions();
+        for (const KnobColumn& knob : workbench().trials().knobs()) {
+            const auto held = restrictions.find(knob.name);
+            for (const int code : std::span(knob.codes).subspan(first))
+                if (held != restrictions.end() && code != KnobColumn::absent &&
+                    !held->second.contains(knob.decisions[code]))
+                    return false;
+        }
+        return !restrictions.empty();
+    }
+
     std::unique_ptr<WindowFixture> m_fixture;
     RecordId m_firstRun = 0;
 
@@ -144,10 +159,22 @@ private slots:
         QVERIFY(workbench().lab().restrictions().empty());
     }
 
+    void theSpeedAxisStaysWhileKnobsScroll() {
+        Plot& parallel = knobView(1, "Parallel coordinates");
+        m_fixture->window().resize(1000, 740);
+        QVERIFY(eventually([&] { return parallel.figure().caption.startsWith("knobs 1 to"); }));
+        const std::vector<QString> before = parallel.figure().x.categories;
+        QTest::keyClick(&parallel, Qt::Key_PageDown);
+        QVERIFY(eventually([&] { return parallel.figure().x.categories.at(1) != before.at(1); }));
+        QCOMPARE(parallel.figure().x.categories.front(), "GFLOP/s");
+        QVERIFY(parallel.visibleX().low < 0);
+        m_fixture->window().resize(1366, 740);
+    }
+
     void aBrushFiltersAndSearchHereStaysInsideIt() {
         Plot& parallel = knobView(1, "Parallel coordinates");
-        parallel.reveal({0, 0});
-        QCoreApplication::processEvents();
+        QTest::keyClick(&parallel, Qt::Key_PageUp);
+        pass(std::chrono::milliseconds(50));
         drag(parallel, parallel.pixelOf({1, 1.02}), parallel.pixelOf({1, 0.45}));
         const auto region = workbench().filter().region(workbench().trials());
         QCOMPARE(region.size(), 1U);
@@ -172,6 +199,58 @@ private slots:
                           menu->actionGeometry(menu->actions().back()).center());
         QVERIFY(draws(visible<Plot>("Progress plot"), QString("Run %1 (auto").arg(m_firstRun)));
         QCOMPARE(m_fixture->warning(), "");
+    }
+
+    void freezeAndASpeedBrushSteerALiveSearch() {
+        RunQueue& queue = workbench().lab().queue();
+        queue.stopAll();
+        QVERIFY(m_fixture->settle());
+        workbench().setFilter({});
+        RunRequest request = WindowFixture::requestFor("matmul M=96 N=96 K=96", 100'000);
+        request.options.policy = "random";
+        queue.add(request);
+        QVERIFY(eventually([&] {
+            return queue.isLive(workbench().run()->run.id) && workbench().trials().size() >= 16;
+        }));
+        const RecordId live = workbench().run()->run.id;
+        // Whether the trials that follow a rest keep to the restrictions.
+        const auto goesOnWithin = [&](const std::function<void()>& steer) {
+            queue.pause();
+            const auto isPaused = [&] {
+                return queue.phase() == RunQueue::Phase::Paused &&
+                       workbench().trials().size() == queue.progress().trials;
+            };
+            if (!eventually(isPaused))
+                return false;
+            steer();
+            const int first = workbench().trials().size();
+            queue.proceed();
+            return eventually([&] { return workbench().trials().size() >= first + 6; }) &&
+                   keepToRestrictions(first);
+        };
+
+        Plot& parallel = knobView(1, "Parallel coordinates");
+        QVERIFY(goesOnWithin([&] { press("Freeze"); }));
+        press("Free all");
+        QVERIFY(goesOnWithin([&] {
+            std::vector<double> times;
+            for (const TrialEntry& trial : workbench().trials().rows())
+                times.push_back(trial.seconds);
+            std::ranges::sort(times);
+            const auto heightOf = [&](double seconds) {
+                return (1 / seconds - 1 / times.back()) / (1 / times.front() - 1 / times.back());
+            };
+            QVERIFY(eventually([&] {
+                return std::ssize(seriesOf(parallel, "Slow to fast")->marks) ==
+                       std::ssize(times) * std::ssize(parallel.figure().x.categories);
+            }));
+            drag(parallel, parallel.pixelOf({0, std::min(0.95, heightOf(times[7]))}),
+                 parallel.pixelOf({0, 1.03}));
+            QVERIFY(workbench().filter().region(workbench().trials()).empty());
+            press("Search here");
+        }));
+        QCOMPARE(workbench().run()->run.id, live);
+        QCOMPARE(queue.entries().size(), 1U);
     }
 };
 

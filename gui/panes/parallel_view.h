@@ -1,0 +1,45 @@
+#pragma once
+#include "gui/models/parallel_coordinates.h"
+
+#include <QWidget>
+
+class QScrollBar;
+
+namespace hone::gui {
+
+class Plot;
+class Workbench;
+
+/// The parallel coordinates of the current run, whose brushes set the filter. Knobs that do not fit
+/// scroll, by the bar, the wheel or the page keys, past a speed axis that stays.
+class ParallelView final : public QWidget {
+    Q_OBJECT
+public:
+    explicit ParallelView(Workbench& workbench);
+
+    [[nodiscard]] Plot* plot() const { return m_plot; }
+    /// With `reveal`, it scrolls to the chosen knob.
+    void present(const KnobSurvey& survey, int chosen, bool reveal);
+
+signals:
+    /// By a click or a brush; -1 for speed.
+    void knobChosen(int knob);
+    /// Other axes belong in view, so it needs `present` again.
+    void outdated();
+
+protected:
+    void resizeEvent(QResizeEvent* event) override;
+    void wheelEvent(QWheelEvent* event) override;
+    void keyPressEvent(QKeyEvent* event) override;
+
+private:
+    [[nodiscard]] int knobsThatFit() const;
+
+    const Workbench& m_workbench;
+    Plot* m_plot;
+    QScrollBar* m_bar;
+    ParallelCoordinates m_axes;
+    std::vector<int> m_order; ///< Of all knobs that have an axis.
+};
+
+} // namespace hone::gui
