@@ -183,12 +183,12 @@ QLayout* LaunchDialog::layOutCommand() {
 void LaunchDialog::offerDevices() {
     if (m_target->count() > FirstDeviceRow)
         return;
-    std::vector<Target> devices = vulkanTargets();
-    std::ranges::stable_sort(devices, {}, [](const Target& device) { return device.gpu->kind; });
+    const std::vector<Target>& devices = vulkanTargets();
     for (const Target& device : devices)
-        m_target->addItem(isSoftwareDriver(device) ? "Vulkan, software driver"
-                                                   : qt("Vulkan, " + device.model),
-                          device.gpu->index);
+        m_target->insertItem(
+            device == preferredDevice(devices) ? int{FirstDeviceRow} : m_target->count(),
+            isSoftwareDriver(device) ? "Vulkan, software driver" : qt("Vulkan, " + device.model),
+            device.gpu->index);
     if (devices.empty())
         m_target->addItem("Vulkan, not installed");
 }
