@@ -36,7 +36,8 @@ def record(dice: random.Random, number: int) -> str:
         f'["SP", 2, 8, {depth}, [{1 << dice.randrange(7)}], 1], '
         '["RE", 2, [0, 4, 1, 5, 8, 2, 6, 9, 3, 7]], ["FSP", 3, 0, 1, 2], ["FSP", 3, 3, 2, 2], '
         '["RE", 3, [0, 3, 1, 4, 2, 5]], ["CA", 2, 3, 3], ["FU", 3, [0, 1, 2, 3]], ["AN", 3, 0, 3], '
-        f'["PR", 2, 0, "auto_unroll_max_step${dice.choice((0, 16, 64, 512))}"], ["AN", 2, 9, 2]]]], '
+        f'["PR", 2, 0, "auto_unroll_max_step${dice.choice((0, 16, 64, 512))}"], '
+        '["AN", 2, 9, 2]]]], '
         f'"r": [{result}, {dice.uniform(0.5, 3):.6g}, {1_700_000_000 + number}], "v": "v0.6"}}\n'
     )
 
