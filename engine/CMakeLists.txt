@@ -17,8 +17,9 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/engine/cli/")
 add_library(hone_engine STATIC ${sources})
 target_include_directories(hone_engine SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
+set(shared_llvm "$<$<NOT:$<BOOL:$<TARGET_PROPERTY:HONE_STATIC_LLVM>>>:LLVM>")
 target_link_libraries(hone_engine PUBLIC hone_db Threads::Threads
-                      PRIVATE hone_resources LLVM onnx_proto ${XGBOOST_LIBRARY})
+                      PRIVATE hone_resources ${shared_llvm} onnx_proto ${XGBOOST_LIBRARY})
 target_link_libraries(hone_engine PRIVATE Vulkan::Headers glslang::SPIRV glslang::glslang
                       glslang::glslang-default-resource-limits SPIRV-Tools-static ${CMAKE_DL_LIBS})
 hone_unite_folders(hone_engine)
@@ -29,11 +30,12 @@ target_link_libraries(hone PRIVATE hone_engine CLI11::CLI11)
 hone_unite_folders(hone)
 set_property(SOURCE cli/parse.cpp PROPERTY COMPILE_DEFINITIONS HONE_VERSION="${PROJECT_VERSION}")
 
-# The same program for `./dev bundle`. It holds the parts of LLVM that it uses, which leaves the
-# shared library unneeded, and finds its other libraries in ../lib.
+# The same program for `./dev bundle`. It holds the parts of LLVM that it uses, and finds its
+# other libraries in ../lib.
 llvm_map_components_to_libnames(llvm_parts orcjit passes X86CodeGen AArch64CodeGen)
 add_executable(hone_portable EXCLUDE_FROM_ALL $<TARGET_OBJECTS:hone>)
 target_link_libraries(hone_portable PRIVATE hone_engine ${llvm_parts})
 target_link_options(hone_portable PRIVATE LINKER:--gc-sections,--as-needed,--disable-new-dtags)
 set_target_properties(hone_portable PROPERTIES
-    LINKER_LANGUAGE CXX BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH "$ORIGIN/../lib")
+    HONE_STATIC_LLVM ON LINKER_LANGUAGE CXX
+    BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH "$ORIGIN/../lib")

@@ -29,7 +29,7 @@ while read -r name arrow path _; do
     cp --dereference "$path" "$folder/lib/$name"
     add_notice "$path"
 done < <(ldd "$program")
-for linked in libLLVMCore.a libglslang.a libSPIRV-Tools.a json_fwd.hpp CLI.hpp; do
+for linked in llvm-config-19 libglslang.a libSPIRV-Tools.a json_fwd.hpp CLI.hpp; do
     add_notice "$linked"
 done
 cp "$root/LICENSE" "$folder"
