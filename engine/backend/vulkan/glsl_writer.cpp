@@ -58,7 +58,10 @@ private:
         declare(gpu::threadVariable, "gl_LocalInvocationID.x");
         if (m_kernel.usesSubgroups) {
             declare(gpu::subgroupVariable, "gl_SubgroupID");
-            declare(gpu::subgroupCountVariable, "gl_NumSubgroups");
+            // Mesa 22's lavapipe leaves a partial last subgroup out of its count.
+            declare(gpu::subgroupCountVariable,
+                    fmt::format("max(gl_NumSubgroups, {}u / gl_SubgroupSize + 1u)",
+                                m_nest.host.threads - 1));
             declare(gpu::electedVariable, "subgroupElect()");
         }
     }

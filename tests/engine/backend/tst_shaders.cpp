@@ -54,6 +54,8 @@ private slots:
             << "softmax M=5 N=100" << rows + "subgroup_reduce top\nsubgroup_reduce total";
         QTest::newRow("threads on two axes of a reduction")
             << "norm2 M=11 N=13" << "bind_threads squares.i:1\nbind_threads squares.j:1";
+        QTest::newRow("a partial last subgroup")
+            << "norm2 M=3 N=17" << "bind_threads squares.j:1\nsubgroup_reduce squares";
         QTest::newRow("a stencil's border in shared memory")
             << "blur H=20 W=23"
             << "split Y.y 8\nsplit Y.x 8\nreorder Y.y:8 Y.x:8 Y.y:1 Y.x:1\nbind_workgroups Y.y:8\n"
@@ -105,6 +107,7 @@ private slots:
             written("in X: f32[7]\nout Y[i: 70001] = X[i % 7]", "bind_workgroups Y.i:1");
         const std::array<Int, 3> folded{35001, 2, 1};
         QCOMPARE(generateShaders(trace.result(), mobileGpu()).run.front().grid, folded);
+        QCOMPARE(generateShaders(trace.result(), nvidiaGpu()).run.front().grid, folded);
         Target target = validatedDevice().target();
         target.gpu->workgroupCount = mobileGpu().gpu->workgroupCount;
         QCOMPARE(kernelFault(trace, target), "");

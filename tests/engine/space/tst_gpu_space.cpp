@@ -1,6 +1,7 @@
 /// What the rules offer a GPU, and the shape of the shaders that they lead to. Needs no device.
 #include "engine/backend/vulkan/shaders.h"
 #include "engine/backend/vulkan/spirv.h"
+#include "engine/schedule/gpu_nest.h"
 #include "engine/schedule/schedule_text.h"
 #include "engine/search/model/features.h"
 #include "engine/space/estimate.h"
@@ -114,10 +115,14 @@ private slots:
     void noCandidateOfARandomWorkloadPassesALimit() {
         Target mobile = mobileGpu();
         mobile.gpu->f64 = true;
-        mobile.gpu->storageBuffers = 12;
         for (const std::uint64_t seed : seeds(200)) {
             Dice dice(seed);
             const Program workload = parseWorkload(randomWorkload(dice)).program;
+            // No more buffers than the workload needs as it is written.
+            mobile.gpu->storageBuffers = Gpu{}.storageBuffers;
+            for (const GpuNest& nest : gpuNestsOf(workload))
+                mobile.gpu->storageBuffers =
+                    std::max<Int>(mobile.gpu->storageBuffers, countOf(nest.tensors));
             checkCandidate(workload, dice.pick<Target>({nvidiaGpu(), amdGpu(), mobile}), dice);
         }
     }
