@@ -166,6 +166,8 @@ QString whyNoTrials(const RunDetails* run, const TrialSet& trials) {
         return {};
     if (run->run.state == RunState::Running)
         return "Building the first candidates…";
+    if (isImported(run->workload))
+        return "None of this run's records has been imported yet.";
     return ("This run ended before its first trial.\n" + qt(run->run.endReason)).trimmed();
 }
 

@@ -154,6 +154,9 @@ private:
         Assessment assessment = assess(first, second, paired);
         if (assessment.canBeTimed && isImported(m_first->workload)) {
             assessment.canBeTimed = false;
+            if (assessment.verdict == Verdict::CannotTell)
+                assessment.headline =
+                    tr("#%1 against #%2, as TVM timed them").arg(second.id).arg(first.id);
             assessment.detail.remove(tr(" Time them side by side to be sure."));
             assessment.detail += tr(" Hone cannot time or explain TVM's schedules.");
         }

@@ -152,6 +152,9 @@ void Inspector::showDecisions(const TrialFacts& facts) {
         const int digit = fontMetrics().horizontalAdvance('0');
         const int width = std::min(fontMetrics().horizontalAdvance(decision.decision), 13 * digit);
         item->setSizeHint(1, {width + 2 * digit, fontMetrics().height() + 6});
+        // TVM's knobs can have names so long that they would leave their decisions no room.
+        const bool isLong = fontMetrics().horizontalAdvance(decision.knob) > 21 * digit;
+        item->setSizeHint(0, isLong ? QSize(22 * digit, fontMetrics().height()) : QSize());
         anyDiffers = anyDiffers || !decision.baseline.isEmpty();
     }
     m_decisions->setColumnHidden(2, !anyDiffers);

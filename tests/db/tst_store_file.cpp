@@ -167,8 +167,9 @@ private slots:
         const sqlite::Connection both = raw();
         both.execute("ATTACH ? AS old", path("hone.db.v1.backup"));
         for (const std::string rows :
-             {"* FROM %1.workloads", "* FROM %1.parameters", "* FROM %1.targets", "* FROM %1.knobs",
-              "* FROM %1.decisions", "* FROM %1.measurements",
+             {"id, hash, name, source, canonical_text, flops, bytes FROM %1.workloads",
+              "* FROM %1.parameters", "* FROM %1.targets", "* FROM %1.knobs", "* FROM %1.decisions",
+              "* FROM %1.measurements",
               "id, workload, target, options_json, seed, state, end_reason, start_time, "
               "wall_seconds FROM %1.runs",
               "id, run, status, seconds, retimed_seconds, retimed_low, retimed_high, samples, "
