@@ -95,10 +95,13 @@ public:
         double timeout = 2 * std::max(budgetSeconds, 0.0);
         for (const TimedKernel& leader : leaders)
             timeout += secondsJustified(task, leader.seconds);
-        return resultOf<std::vector<LeaderTime>>(
-            ask(RetimeRequest{std::move(text), {leaders.begin(), leaders.end()}, budgetSeconds},
-                timeout, interruption),
-            "time the best kernels again");
+        const RetimeRequest request{
+            std::move(text), {leaders.begin(), leaders.end()}, budgetSeconds};
+        std::optional<Reply> reply = ask(request, timeout, interruption);
+        // These kernels have all run before, so a lost device is hardly their fault.
+        if (task.target.gpu && reply && !m_worker.isRunning())
+            reply = ask(request, timeout, interruption);
+        return resultOf<std::vector<LeaderTime>>(std::move(reply), "time the best kernels again");
     }
 
     std::optional<Roof> measureRoof(const Target& target,

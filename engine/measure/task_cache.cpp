@@ -26,10 +26,13 @@ Bench& TaskCache::bench(const TaskText& text) {
     Entry& wanted = use(text);
     if (wanted.bench)
         return *wanted.bench;
+    // A device may have far less memory than its host. Its tensors are a third of these bytes.
+    constexpr double mostDeviceBytes = 4e9;
+    const double room = text.target.gpu ? std::min(m_maxBytes, mostDeviceBytes) : m_maxBytes;
     double bytes = checkingBytes(wanted.task.workload);
     for (Entry& entry : m_entries) {
         bytes += entry.bench ? checkingBytes(entry.task.workload) : 0;
-        if (bytes > m_maxBytes)
+        if (bytes > room)
             entry.bench.reset();
     }
     if (text.target.gpu)

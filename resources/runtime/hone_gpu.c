@@ -162,7 +162,10 @@ static VkResult hone_gpu_create_buffer(const hone_gpu* gpu, VkDeviceSize bytes,
                                                  .allocationSize = needs.size,
                                                  .memoryTypeIndex = type};
         VkDeviceMemory allocated;
-        HONE_TRY(gpu->vkAllocateMemory(device, &allocation, NULL, &allocated));
+        const VkResult got = gpu->vkAllocateMemory(device, &allocation, NULL, &allocated);
+        if (got == VK_ERROR_OUT_OF_DEVICE_MEMORY)
+            continue;
+        HONE_TRY(got);
         buffer->memory = allocated;
         return gpu->vkBindBufferMemory(device, buffer->buffer, allocated, 0);
     }

@@ -51,7 +51,6 @@ def untuned_seconds(options: argparse.Namespace, case: GpuCase, folder: Path) ->
 def table_row(
     options: argparse.Namespace, case: GpuCase, device: Any, vendor: Vendor | None, database: Path
 ) -> list[str]:
-    untuned = untuned_seconds(options, case, database.parent)
     tuned = ask_hone(options, database, "tune", *case.arguments, "--time", str(options.time))
     seconds = tuned["best_seconds"]
     if case.bandwidth_bound:
@@ -60,10 +59,14 @@ def table_row(
     else:
         rate = tuned["best_gflops"]
         speed = f"{rate:.4g} GFLOP/s, {rate / device['peak_gflops']['f32']:.0%} of the peak"
+    try:
+        over_untuned = f"{untuned_seconds(options, case, database.parent) / seconds:.2f}x"
+    except HoneError as error:  # One long dispatch can outlast the driver's watchdog.
+        over_untuned = f"untuned failed: {error}".splitlines()[0]
     return [
         f"{1e3 * seconds:.4g} ms",
         speed,
-        f"{untuned / seconds:.2f}x",
+        over_untuned,
         f"{vendor.seconds(case) / seconds:.2f}x" if vendor else "-",
         f"{tuned['trials']} ({tuned['failed']} failed)",
     ]

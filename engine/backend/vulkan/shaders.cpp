@@ -13,12 +13,14 @@
 namespace hone {
 namespace {
 
-/// Folds a row of workgroups that is too long for the device, leaving few over.
+/// Folds a long row of workgroups, leaving few over. Exports may run on other devices, so the
+/// grid keeps to what Vulkan promises even where this one allows more.
 std::array<Int, 3> foldedGrid(const Stage& host, Int workgroups, const Gpu& gpu) {
+    constexpr Int portableCount = 65535;
     std::array<Int, 3> grid{};
     Int left = workgroups;
     for (std::size_t dimension = 0; dimension < grid.size(); ++dimension) {
-        const Int rows = ceilDiv(left, gpu.workgroupCount[dimension]);
+        const Int rows = ceilDiv(left, std::min(gpu.workgroupCount[dimension], portableCount));
         grid[dimension] = ceilDiv(std::exchange(left, rows), rows);
     }
     if (left > 1)

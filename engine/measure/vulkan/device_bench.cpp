@@ -2,6 +2,7 @@
 
 #include "engine/backend/vulkan/packed_shaders.h"
 #include "engine/measure/kernel_memory.h"
+#include "engine/measure/timing.h"
 
 #include <algorithm>
 #include <cmath>
@@ -75,6 +76,10 @@ Bench::Checked DeviceBench::check(const CompiledKernel& kernel) {
     loaded.hasRun = true;
     if (std::string fault = faultAfter(loaded); !fault.empty())
         return {std::move(fault)};
+    // A GPU lowers its clock while the host compiles and compares.
+    constexpr double clockRiseSeconds = 0.03;
+    for (double spent = 0; !isSoftwareDriver(m_task.target) && spent < clockRiseSeconds;)
+        spent += secondsOf([&] { std::ignore = loaded.code.run(); });
     return {.seconds = loaded.code.run()};
 }
 
