@@ -12,7 +12,7 @@ namespace hone::tvm {
 namespace {
 
 /// Far more stages, or loops of a stage, than any computation has.
-constexpr std::int64_t mostPlaces = 10'000;
+constexpr std::int64_t mostPlaces = 1'000;
 constexpr std::string_view fusedLoop = "fused";
 
 constexpr auto loopMarks = std::to_array<std::string_view>(
@@ -40,6 +40,8 @@ struct NamedStage {
     }
 
     void split(Value position, std::size_t pieces) {
+        if (loops.size() + pieces > static_cast<std::size_t>(mostPlaces))
+            throw Error("a stage has too many loops");
         const auto place = loop(position);
         const std::string whole = *place + '.';
         auto piece = loops.insert(place, pieces - 1, {});

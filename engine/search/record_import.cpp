@@ -171,6 +171,9 @@ void RecordImporter::store(LogRecord& record) {
         }
         m_tally.report.lastRun = trial.run = *run;
         m_tally.report.added += merger().addTrial(trial, record.parent) ? 1 : 0;
+    } else if (const RecordId known = m_database().findTrial(trial.uid).value();
+               !trial.userNote.empty() && m_database().tuningRecord(known)->userNote.empty()) {
+        m_database().annotateTrial(known, trial.userNote);
     }
     m_tally.count(trial, "hone");
 }

@@ -140,7 +140,13 @@ Guess convolutionByArguments(const WorkloadKey& key) {
         return found.as("transposed_conv2d");
     }
     found.dilation = argument(2, 1);
-    return found.builtin();
+    LikelyBuiltin builtin = found.builtin();
+    if (std::ranges::any_of(key.numbers, [](const auto& sides) {
+            return std::ranges::min(sides) != std::ranges::max(sides);
+        }))
+        builtin.evidence +=
+            " Its strides or padding differ by side, and the built-in has the first.";
+    return builtin;
 }
 
 /// A template of the operator library: its tensors, and then strides, padding and dilation.
@@ -192,7 +198,7 @@ Guess imageOperatorOf(const std::vector<Sizes>& shapes) {
             if (found.outputs == out.channels && found.groups > 0 && !isBias)
                 return found.reaching(out).builtin();
         }
-        if (in.channels == out.channels && out.height < in.height) {
+        if (in.channels == out.channels && out.height < in.height && out.width < in.width) {
             const bool whole = out.height == 1;
             return Convolution{in, channelsLast, 0, whole ? in.height : 3}.reaching(out).as(
                 whole ? "avg_pool2d" : "max_pool2d");
@@ -294,7 +300,11 @@ LikelyBuiltin likelyBuiltinOf(const WorkloadKey& key, std::string_view ansorLine
         }
         guess->evidence = fmt::format("This is a guess from {}.{}", evidence, guess->evidence);
         const auto type = std::ranges::find_if(key.words, [](const std::string& word) {
-            return word != "float32" && (mentions(word, "float") || mentions(word, "int"));
+            const auto starts = [&](const char* kind) { return word.starts_with(kind); };
+            return word != "float32" &&
+                   word.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") ==
+                       std::string::npos &&
+                   std::ranges::any_of(std::array{"float", "bfloat", "int", "uint"}, starts);
         });
         if (type != key.words.end())
             guess->evidence += fmt::format(" TVM tuned it in {}, and the built-in is f32.", *type);
