@@ -25,8 +25,8 @@ std::optional<double> recentGainOf(const TrialList& trials, std::optional<double
     std::optional<double> before = earlier;
     auto left = std::ssize(trials.rows);
     for (const TrialRow& trial : trials.rows) {
-        if (trial.seconds)
-            best = std::min(*trial.seconds, best.value_or(HUGE_VAL));
+        if (const std::optional<double> seconds = reportedSeconds(trial))
+            best = std::min(*seconds, best.value_or(HUGE_VAL));
         if (--left >= recentTrials || !before)
             before = best;
     }
@@ -94,8 +94,9 @@ std::vector<NetworkRow> rowsOf(const Network& network) {
             lines << joinedNames(occurrence.nodes, ", ");
         if (lines.size() > mostOccurrencesListed)
             lines = lines.first(mostOccurrencesListed) << "…";
-        rows.push_back({qt(task.name), joinedNames(task.ops, "+"), qt(task.shape), lines.join('\n'),
-                        task.count(), flopCount(task.workload.program)});
+        rows.push_back({qt(task.name), joinedNames(task.ops, "+").replace("Normalization", "Norm"),
+                        qt(task.shape), lines.join('\n'), task.count(),
+                        flopCount(task.workload.program)});
     }
     return rows;
 }
@@ -130,8 +131,7 @@ NetworkView NetworkReader::read(Database& database, const NetworkSearch& search)
         sum += task.count * task.bestSeconds.value_or(0);
     for (std::size_t at = 0; at < m_rows.size(); ++at) {
         const NetworkSearch::Task& task = search.tasks[at];
-        if (std::ssize(m_trials[at].rows) < task.run.trials)
-            database.refresh(m_trials[at]);
+        database.refresh(m_trials[at]);
         NetworkRow& row = m_rows[at];
         row.run = task.run.run.id;
         row.trials = task.run.trials;

@@ -75,6 +75,11 @@ News RunReader::look(RecordId run, bool urgent) {
             return news;
         }
         summary = known ? *known : *std::ranges::max_element(m_runs, {}, prominenceOf);
+        // A network opens at its first task.
+        for (const NetworkSearch& search : news.lists->networks) {
+            if (!known && search.holds(summary->run.id))
+                summary = search.tasks.front().run;
+        }
     }
     news.run = loadRunDetails(database(), *summary);
     readTrials(summary->run.id, news);

@@ -18,12 +18,12 @@ DataTable* taskTable(NetworkTaskModel* model, const QString& name) {
     header->setSortIndicator(-1, Qt::AscendingOrder);
     header->setSortIndicatorClearable(true);
     table->setSortingEnabled(true);
-    // Figures keep their room as they change, and the two texts share what is left.
+    // Figures keep their room as they change, and the shape has what is left.
     const int digit = table->fontMetrics().horizontalAdvance('0');
     for (int column = NetworkTaskModel::Count; column < NetworkTaskModel::ColumnCount; ++column)
-        header->resizeSection(column, (column == NetworkTaskModel::Time ? 11 : 8) * digit);
+        header->resizeSection(column, (column == NetworkTaskModel::Time ? 10 : 7) * digit);
+    header->resizeSection(NetworkTaskModel::Operators, 24 * digit);
     header->setSectionResizeMode(NetworkTaskModel::Task, QHeaderView::ResizeToContents);
-    header->setSectionResizeMode(NetworkTaskModel::Operators, QHeaderView::Stretch);
     header->setSectionResizeMode(NetworkTaskModel::Shape, QHeaderView::Stretch);
     return table;
 }
