@@ -5,6 +5,7 @@
 #include <QHeaderView>
 #include <QLabel>
 #include <QPushButton>
+#include <QStyle>
 
 namespace hone::gui {
 namespace {
@@ -104,6 +105,7 @@ QPushButton* buttonFor(QAction* action) {
 
 void makePrimary(QPushButton* button) {
     button->setProperty("primary", true);
+    button->style()->polish(button); // The sheet may have been applied already.
 }
 
 } // namespace hone::gui

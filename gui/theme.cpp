@@ -1,5 +1,7 @@
 #include "gui/theme.h"
 
+#include "gui/icons.h"
+
 #include <QApplication>
 #include <QDialogButtonBox>
 #include <QPainter>
@@ -159,9 +161,15 @@ public:
                   QStyleHintReturn* result) const override {
         if (hint == SH_DialogButtonLayout)
             return QDialogButtonBox::GnomeLayout;
-        return hint == SH_DialogButtonBox_ButtonsHaveIcons
+        return hint == SH_DialogButtonBox_ButtonsHaveIcons || hint == SH_EtchDisabledText
                    ? 0
                    : QProxyStyle::styleHint(hint, option, widget, result);
+    }
+
+    QIcon standardIcon(StandardPixmap icon, const QStyleOption* option,
+                       const QWidget* widget) const override {
+        return icon == SP_MessageBoxWarning ? iconOf(Glyph::Warning, &Colours::warning)
+                                            : QProxyStyle::standardIcon(icon, option, widget);
     }
 
 private:
@@ -232,6 +240,10 @@ void Theme::setMode(Mode mode) {
     const QPalette palette = paletteOf(colours(), isDark());
     QApplication::setPalette(palette);
     QToolTip::setPalette(palette);
+    QPalette ofMenus = palette; // Their icons keep the colour of text.
+    ofMenus.setColor(QPalette::Highlight, blend(colours().base, colours().accent, 0.22F));
+    ofMenus.setColor(QPalette::HighlightedText, colours().text);
+    QApplication::setPalette(ofMenus, "QMenu");
     qApp->setStyleSheet(sheetOf(colours(), palette));
     emit changed();
 }

@@ -109,7 +109,7 @@ Figure ParallelCoordinates::figure(const KnobSurvey& survey, const TrialFilter& 
         .placeholder = survey.whyEmpty()};
     if (!figure.placeholder.isEmpty())
         return figure;
-    Series axes{.kind = Kind::Segments, .ink = Ink::Muted, .size = 1.2, .marks = {{0, 0, 0, 1}}};
+    Series axes{.kind = Kind::Segments, .ink = Ink::Faint, .size = 1.5, .marks = {{0, 0, 0, 1}}};
     Series highlight{.kind = Kind::Boxes, .opacity = 0.08F};
     for (const KnobAxis& axis : m_axes) {
         const double x = countOf(axes.marks);

@@ -74,11 +74,12 @@ public:
         if (!hasLooseEdits())
             return true;
         m_workbench.showTab(Tab::Code);
-        QMessageBox question(QMessageBox::Question, tr("Edited schedule"),
+        QMessageBox question(QMessageBox::Warning, tr("Edited schedule"),
                              tr("The fork of #%1 has edits that were neither timed nor saved.")
                                  .arg(m_draft->parent().record.id),
                              QMessageBox::Save | QMessageBox::Discard | QMessageBox::Cancel,
                              &m_tab);
+        question.setDefaultButton(QMessageBox::Save);
         question.button(QMessageBox::Discard)->setText(tr("&Discard"));
         const int answer = question.exec();
         if (answer == QMessageBox::Discard)

@@ -5,7 +5,6 @@
 #include <QPainter>
 
 #include <array>
-#include <map>
 #include <ranges>
 
 namespace hone::gui {
@@ -310,7 +309,7 @@ void FigurePainter::paintText(const QString& text, QRectF place, const QColor& i
 }
 
 void FigurePainter::paintCurrent(const Figure& figure, const Projection& projection, qint64 id) {
-    std::map<std::pair<double, double>, double> rings; // One around all the dots in a place.
+    std::vector<std::pair<QPointF, double>> rings;
     for (const Series& series : figure.series) {
         m_painter.setBrush(Qt::NoBrush);
         m_painter.setPen(QPen(colours().current, series.kind == Series::Kind::Line ? 2.2 : 1.6));
@@ -319,8 +318,12 @@ void FigurePainter::paintCurrent(const Figure& figure, const Projection& project
             if (mark.id != id)
                 continue;
             if (series.kind == Series::Kind::Dots) {
-                double& radius = rings[{mark.x, mark.y}];
-                radius = std::max(radius, diameterOf(series, mark.shade) / 2 + 3);
+                const QPointF at = projection.start(mark);
+                // Dots that cover each other share the ring of the topmost.
+                std::erase_if(rings, [&](const auto& ring) {
+                    return (ring.first - at).manhattanLength() < ring.second;
+                });
+                rings.emplace_back(at, diameterOf(series, mark.shade) / 2 + 3);
             } else if (series.kind == Series::Kind::Boxes) {
                 m_painter.drawRect(projection.box(mark));
             } else if (series.kind == Series::Kind::Line) {
@@ -336,7 +339,7 @@ void FigurePainter::paintCurrent(const Figure& figure, const Projection& project
     m_painter.setBrush(Qt::NoBrush);
     m_painter.setPen(QPen(colours().current, 1.6));
     for (const auto& [place, radius] : rings)
-        m_painter.drawEllipse(projection.start({place.first, place.second}), radius, radius);
+        m_painter.drawEllipse(place, radius, radius);
 }
 
 int FigurePainter::headingHeight(const Figure& figure, const QFont& font, int width) {

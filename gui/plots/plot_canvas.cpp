@@ -99,6 +99,7 @@ int labelCategories(QCPAxis& axis, const PlotAxis& wanted, int mostPixels) {
 
 Plot::Canvas::Canvas(Plot& plot) : m_plot(plot) {
     setFocusPolicy(Qt::NoFocus);
+    setAttribute(Qt::WA_NoMousePropagation, false); // An owner may have a use for the wheel.
     setInteractions(QCP::iRangeDrag | QCP::iRangeZoom);
     plotLayout()->setMargins({2, 0, 0, 2});
     new PaintedLayer(this, "main", [this](QCPPainter& painter) { paintFigure(painter); });

@@ -56,7 +56,9 @@ const Mark* markAt(const Figure& figure, const Projection& projection, QPointF p
             const Mark& mark = series.marks[index];
             if (mark.id == 0 && mark.text.isEmpty())
                 continue;
-            if (const double away = distanceToMark(series, index, projection, pixel);
+            // Of two marks under one pixel, the one that can be picked wins.
+            if (const double away =
+                    distanceToMark(series, index, projection, pixel) + (mark.id == 0 ? 1 : 0);
                 away <= reach) {
                 reach = away;
                 nearest = &mark;

@@ -1,7 +1,5 @@
 #include "gui/widgets/question.h"
 
-#include "gui/icons.h"
-
 #include <QMessageBox>
 #include <QPushButton>
 
@@ -10,7 +8,7 @@ namespace hone::gui {
 void ask(QWidget* parent, const Question& question, std::function<void()> confirmed) {
     auto* box = new QMessageBox(parent);
     box->setAttribute(Qt::WA_DeleteOnClose);
-    box->setIconPixmap(iconOf(Glyph::Warning, &Colours::warning).pixmap(36));
+    box->setIcon(QMessageBox::Warning);
     box->setWindowTitle(question.title);
     box->setTextFormat(Qt::PlainText);
     box->setText(question.text);

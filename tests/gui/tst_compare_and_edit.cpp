@@ -58,8 +58,12 @@ class CompareAndEditTest : public QObject {
         });
     }
     bool closeFork(QMessageBox::StandardButton button) {
-        return pressAndAnswer<QMessageBox>("closeFork",
-                                           [&](QMessageBox& box) { box.button(button)->click(); });
+        return pressAndAnswer<QMessageBox>("closeFork", [&](QMessageBox& box) {
+            const QAbstractButton* onEnter = box.defaultButton();
+            const bool enterSaves = onEnter == box.button(QMessageBox::Save);
+            box.button(button)->click();
+            QVERIFY(enterSaves);
+        });
     }
 
     bool forkTheBest() {

@@ -48,6 +48,16 @@ private slots:
         QCOMPARE(m_plot->textAt(third), "dot 3");
     }
 
+    void aMarkThatCannotBePickedHidesNoneThatCan() {
+        Figure figure = parabola(5);
+        figure.series.push_back({.marks = {{.x = 3, .y = 9, .text = "a yardstick"}}});
+        m_plot->setFigure(figure);
+        QSignalSpy picked(m_plot.get(), &Plot::picked);
+        QTest::mouseClick(m_plot->windowHandle(), Qt::LeftButton, {},
+                          m_plot->positionOf(3).value());
+        QCOMPARE(picked.size(), 1);
+    }
+
     void newFiguresMoveTheAxesOnlyUntilTheUserZooms() {
         m_plot->setFigure(parabola(10));
         QVERIFY(m_plot->visibleY().high > 100);
