@@ -132,7 +132,7 @@ public:
             return QProxyStyle::drawComplexControl(control, option, painter, widget);
         drawField(*box, *painter, box->palette.base());
         for (const bool up : {true, false}) {
-            QStyleOption arrow = *option;
+            QStyleOptionSpinBox arrow = *box;
             arrow.rect = subControlRect(control, box, up ? SC_SpinBoxUp : SC_SpinBoxDown, widget);
             if (!box->stepEnabled.testFlag(up ? QAbstractSpinBox::StepUpEnabled
                                               : QAbstractSpinBox::StepDownEnabled))

@@ -34,7 +34,8 @@ Files linkLibrary(const Library& library, const LibraryParts& parts) {
     };
     const std::string shared = "lib" + library.name + ".so";
     const std::string archive = "lib" + library.name + ".a";
-    runCompiler({"-std=c11", "-O2", "-fPIC", "-pthread", "-c", path("library.c"), "-o", objects[0]});
+    runCompiler(
+        {"-std=c11", "-O2", "-fPIC", "-pthread", "-c", path("library.c"), "-o", objects[0]});
     runCompiler(joined({"-shared", "-pthread", "-Wl,-z,defs,-soname," + shared, "-o", path(shared)},
                        joined(objects, parts.systemLibraries)));
     runCommand(joined({"ar", "rcsD", path(archive)}, objects));

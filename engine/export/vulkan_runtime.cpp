@@ -62,7 +62,9 @@ std::string storageInitialiser(const ShaderBuffer& buffer, const Program& progra
     std::string values = "NULL";
     if (buffer.kind == ShaderBuffer::Kind::Tensor) {
         const Role role = program[buffer.stage].role;
-        use = role == Role::Input ? "HONE_INPUT" : role == Role::Output ? "HONE_OUTPUT" : "HONE_CONSTANT";
+        use = role == Role::Input    ? "HONE_INPUT"
+              : role == Role::Output ? "HONE_OUTPUT"
+                                     : "HONE_CONSTANT";
     } else if (buffer.kind == ShaderBuffer::Kind::Table) {
         values = fmt::format("(const {}[{}]){{", cTypeOf(buffer.type),
                              buffer.bytes / bytesOf(buffer.type));
@@ -94,7 +96,8 @@ Fields recordingInterfaceOf(const ExportRequest& kernel) {
             fields["PLACE_PARAMETERS"] += ", hone_place " + parameterName(program[number]);
     for (const int number : externalTensors(program))
         fields["PLACES"] +=
-            (program[number].role == Role::Constant ? "{0}" : parameterName(program[number])) + ", ";
+            (program[number].role == Role::Constant ? "{0}" : parameterName(program[number])) +
+            ", ";
     return fields;
 }
 
@@ -210,7 +213,8 @@ Files vulkanRuntimeFiles(const Library& library) {
          .headers = {{"interface.h", header}, {"recording.h", recordingHeader("interface")}},
          .source = fillTemplate("export_vulkan_library.c.in", {{"KERNELS", sources}}),
          .systemLibraries = {"-ldl"},
-         .requirement = "a C compiler, such as gcc, and Vulkan's headers (on Debian, libvulkan-dev)"}));
+         .requirement =
+             "a C compiler, such as gcc, and Vulkan's headers (on Debian, libvulkan-dev)"}));
     files[library.name + ".h"] = header;
     files[library.name + ".vulkan.h"] = recordingHeader(library.name);
     files[library.name + "_check.c"] = checkProgram(library, needs, checkElements);

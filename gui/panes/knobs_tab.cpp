@@ -248,11 +248,11 @@ private:
             m_decisions->setFigure(decisionFigure(survey, chosen, m_controls.latestSweep()));
             break;
         default:
-            m_model->setFigure(
-                isImported(run->workload)
-                    ? Figure{.placeholder = "Hone's cost model and formula judge only its own "
-                                            "schedules, and TVM's logs hold no predictions."}
-                    : predictionFigure(survey, Forecaster::CostModel));
+            m_model->setFigure(isImported(run->workload)
+                                   ? Figure{.placeholder =
+                                                "Hone's cost model and formula judge only its own "
+                                                "schedules, and TVM's logs hold no predictions."}
+                                   : predictionFigure(survey, Forecaster::CostModel));
             m_formula->setFigure(predictionFigure(survey, Forecaster::Formula));
         }
         m_revealChosen = false;

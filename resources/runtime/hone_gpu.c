@@ -19,8 +19,8 @@ static VkResult hone_gpu_load_functions(hone_gpu* gpu) {
     bool complete = true;
 #define HONE_LOAD(name)                                                                            \
     gpu->name = (PFN_##name)gpu->handles.get_instance_proc_addr(gpu->handles.instance, #name);     \
-    complete = complete && gpu->name;
-    HONE_VULKAN_FUNCTIONS(HONE_LOAD)
+    complete = complete && gpu->name
+    HONE_VULKAN_FUNCTIONS(HONE_LOAD);
 #undef HONE_LOAD
     return complete ? VK_SUCCESS : VK_ERROR_INCOMPATIBLE_DRIVER;
 }

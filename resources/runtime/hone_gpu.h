@@ -20,30 +20,58 @@ extern "C" {
 #endif
 
 #define HONE_VULKAN_FUNCTIONS(F)                                                                   \
-    F(vkAllocateCommandBuffers)                                                                    \
-    F(vkAllocateDescriptorSets) F(vkAllocateMemory) F(vkBeginCommandBuffer) F(vkBindBufferMemory)  \
-        F(vkCmdBindDescriptorSets) F(vkCmdBindPipeline) F(vkCmdCopyBuffer) F(vkCmdDispatch) F(     \
-            vkCmdFillBuffer) F(vkCmdPipelineBarrier) F(vkCmdResetQueryPool) F(vkCmdWriteTimestamp) \
-            F(vkCreateBuffer) F(vkCreateCommandPool) F(vkCreateComputePipelines) F(                \
-                vkCreateDescriptorPool) F(vkCreateDescriptorSetLayout) F(vkCreateDevice)           \
-                F(vkCreateFence) F(vkCreatePipelineLayout) F(vkCreateQueryPool) F(                 \
-                    vkCreateShaderModule) F(vkDestroyBuffer) F(vkDestroyCommandPool)               \
-                    F(vkDestroyDescriptorPool) F(vkDestroyDescriptorSetLayout) F(                  \
-                        vkDestroyDevice) F(vkDestroyFence) F(vkDestroyInstance)                    \
-                        F(vkDestroyPipeline) F(vkDestroyPipelineLayout) F(vkDestroyQueryPool) F(   \
-                            vkDestroyShaderModule) F(vkEndCommandBuffer)                           \
-                            F(vkEnumerateDeviceExtensionProperties) F(vkEnumeratePhysicalDevices)  \
-                                F(vkFreeMemory) F(vkGetBufferMemoryRequirements)                   \
-                                    F(vkGetDeviceQueue) F(vkGetPhysicalDeviceFeatures)             \
-                                        F(vkGetPhysicalDeviceMemoryProperties)                     \
-                                            F(vkGetPhysicalDeviceProperties)                       \
-                                                F(vkGetPhysicalDeviceProperties2)                  \
-                                                    F(vkGetPhysicalDeviceQueueFamilyProperties)    \
-                                                        F(vkGetQueryPoolResults) F(vkMapMemory)    \
-                                                            F(vkQueueSubmit) F(vkResetCommandPool) \
-                                                                F(vkResetFences)                   \
-                                                                    F(vkUpdateDescriptorSets)      \
-                                                                        F(vkWaitForFences)
+    F(vkAllocateCommandBuffers);                                                                   \
+    F(vkAllocateDescriptorSets);                                                                   \
+    F(vkAllocateMemory);                                                                           \
+    F(vkBeginCommandBuffer);                                                                       \
+    F(vkBindBufferMemory);                                                                         \
+    F(vkCmdBindDescriptorSets);                                                                    \
+    F(vkCmdBindPipeline);                                                                          \
+    F(vkCmdCopyBuffer);                                                                            \
+    F(vkCmdDispatch);                                                                              \
+    F(vkCmdFillBuffer);                                                                            \
+    F(vkCmdPipelineBarrier);                                                                       \
+    F(vkCmdResetQueryPool);                                                                        \
+    F(vkCmdWriteTimestamp);                                                                        \
+    F(vkCreateBuffer);                                                                             \
+    F(vkCreateCommandPool);                                                                        \
+    F(vkCreateComputePipelines);                                                                   \
+    F(vkCreateDescriptorPool);                                                                     \
+    F(vkCreateDescriptorSetLayout);                                                                \
+    F(vkCreateDevice);                                                                             \
+    F(vkCreateFence);                                                                              \
+    F(vkCreatePipelineLayout);                                                                     \
+    F(vkCreateQueryPool);                                                                          \
+    F(vkCreateShaderModule);                                                                       \
+    F(vkDestroyBuffer);                                                                            \
+    F(vkDestroyCommandPool);                                                                       \
+    F(vkDestroyDescriptorPool);                                                                    \
+    F(vkDestroyDescriptorSetLayout);                                                               \
+    F(vkDestroyDevice);                                                                            \
+    F(vkDestroyFence);                                                                             \
+    F(vkDestroyInstance);                                                                          \
+    F(vkDestroyPipeline);                                                                          \
+    F(vkDestroyPipelineLayout);                                                                    \
+    F(vkDestroyQueryPool);                                                                         \
+    F(vkDestroyShaderModule);                                                                      \
+    F(vkEndCommandBuffer);                                                                         \
+    F(vkEnumerateDeviceExtensionProperties);                                                       \
+    F(vkEnumeratePhysicalDevices);                                                                 \
+    F(vkFreeMemory);                                                                               \
+    F(vkGetBufferMemoryRequirements);                                                              \
+    F(vkGetDeviceQueue);                                                                           \
+    F(vkGetPhysicalDeviceFeatures);                                                                \
+    F(vkGetPhysicalDeviceMemoryProperties);                                                        \
+    F(vkGetPhysicalDeviceProperties);                                                              \
+    F(vkGetPhysicalDeviceProperties2);                                                             \
+    F(vkGetPhysicalDeviceQueueFamilyProperties);                                                   \
+    F(vkGetQueryPoolResults);                                                                      \
+    F(vkMapMemory);                                                                                \
+    F(vkQueueSubmit);                                                                              \
+    F(vkResetCommandPool);                                                                         \
+    F(vkResetFences);                                                                              \
+    F(vkUpdateDescriptorSets);                                                                     \
+    F(vkWaitForFences)
 
 /* Returns from the calling function unless `call` succeeds. */
 #define HONE_TRY(call)                                                                             \
@@ -61,8 +89,8 @@ typedef struct hone_buffer {
 } hone_buffer;
 
 typedef struct hone_gpu {
-#define HONE_MEMBER(name) PFN_##name name;
-    HONE_VULKAN_FUNCTIONS(HONE_MEMBER)
+#define HONE_MEMBER(name) PFN_##name name
+    HONE_VULKAN_FUNCTIONS(HONE_MEMBER);
 #undef HONE_MEMBER
     hone_device handles;
     bool borrowed;

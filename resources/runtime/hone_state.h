@@ -44,7 +44,7 @@ typedef struct hone_state hone_state;
 HONE_API hone_state* hone_state_open(const hone_shaders* shaders, const hone_device* device,
                                      const void* const* tensors);
 
-/* Copies the inputs to the device, runs, and copies the outputs back. Returns 0, or 1 on failure. */
+/* Copies the inputs to the device, runs, and copies the outputs back. Returns 1 on failure. */
 HONE_API int hone_state_run(hone_state* state, const void* const* tensors);
 
 /* Reads the places of inputs and outputs. NULL on failure. */

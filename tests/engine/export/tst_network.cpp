@@ -213,9 +213,10 @@ private slots:
         const NetworkExport done = exportTo("out", Untuned::Refuse);
         QCOMPARE(done.files.size(), 6U);
         const fs::path out = pathOf("out");
+        const std::string user = HONE_FIXTURES "/export/network_user.c.in";
         for (const char* library : {"libnet.a", "libnet.so"}) {
-            QCOMPARE(compileAndRun({"-I", out, "-x", "c", HONE_FIXTURES "/export/network_user.c.in",
-                                    "-x", "none", out / library, "-Wl,-rpath," + out.string()}),
+            QCOMPARE(compileAndRun({"-I", out, "-x", "c", user, "-x", "none", out / library,
+                                    "-Wl,-rpath," + out.string()}),
                      "0 failed, 0 wrong, 2 threads\n");
         }
         QVERIFY(compileAndRun({out / "net_check.c", out / "libnet.a"})

@@ -235,8 +235,6 @@ double tanhGelu(double x) {
 
 } // namespace
 
-Q_DECLARE_METATYPE(Function)
-
 class OnnxNumbersTest : public QObject {
     Q_OBJECT
 
