@@ -12,14 +12,20 @@ std::map<std::string, std::set<std::string>> brushedRegion(const Workbench& work
     const std::vector<std::uint8_t>& passes = workbench.mask();
     for (const KnobColumn& knob : trials.knobs()) {
         std::vector<bool> taken(knob.decisions.size());
-        for (int row = 0; row < trials.size(); ++row)
-            if (passes[row] != 0 && knob.codes[row] != KnobColumn::absent)
+        // A pin also demands that its knob is asked, which two optional knobs may never both be.
+        bool askedOfAll = true;
+        for (int row = 0; row < trials.size() && askedOfAll; ++row) {
+            if (passes[row] == 0)
+                continue;
+            askedOfAll = knob.codes[row] != KnobColumn::absent;
+            if (askedOfAll)
                 taken[knob.codes[row]] = true;
+        }
         std::set<std::string> decisions;
         for (std::size_t code = 0; code < taken.size(); ++code)
             if (taken[code])
                 decisions.insert(knob.decisions[code]);
-        if (!decisions.empty() && decisions.size() < knob.decisions.size())
+        if (askedOfAll && !decisions.empty() && decisions.size() < knob.decisions.size())
             region.try_emplace(knob.name, std::move(decisions));
     }
     return region;

@@ -104,7 +104,8 @@ Figure ParallelCoordinates::figure(const KnobSurvey& survey, const TrialFilter& 
         .x = {.format = PlotAxis::Format::Categories,
               .categories = {survey.speed.axis().title},
               .range = PlotRange{-0.45, countOf(m_axes) + 0.5},
-              .leastPixelsPerUnit = pixelsPerAxis},
+              // Low enough that the plot adds no scroll bar to that of whoever chose the axes.
+              .leastPixelsPerUnit = pixelsPerAxis / 2.0},
         .y = {.format = PlotAxis::Format::None, .zoomable = false, .range = PlotRange{-0.11, 1.04}},
         .placeholder = survey.whyEmpty()};
     if (!figure.placeholder.isEmpty())
