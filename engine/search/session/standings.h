@@ -43,8 +43,6 @@ class Standings {
 public:
     /// Null until a trial is admitted.
     [[nodiscard]] const Contender* incumbent() const;
-    /// Best first, each with its own code.
-    [[nodiscard]] const std::vector<Contender>& leaders() const { return m_leaders; }
     /// Those who may win the re-timing: the close leaders and, in case the lead was lost in a slow
     /// spell, those whom the clock saw fastest and the run's first leader.
     [[nodiscard]] std::vector<Contender> finalists() const;
@@ -68,7 +66,7 @@ private:
     [[nodiscard]] double incumbentSeconds() const;
     void keepIfQuickest(const Contender& contender);
 
-    std::vector<Contender> m_leaders;
+    std::vector<Contender> m_leaders;  ///< Best first, each with its own code.
     std::vector<Contender> m_quickest; ///< By their own samples, whatever their scores.
     std::optional<Contender> m_firstLeader;
 };
