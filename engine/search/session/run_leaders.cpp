@@ -141,13 +141,15 @@ std::optional<Contender> Run::rebuilt(const TuningRecord& record) {
 double Run::shortestRetiming() const {
     constexpr double callsEach = 3;
     double seconds = 0;
-    for (const Contender& leader : m_standings.finalists())
-        seconds += leader.timed.seconds;
+    for (const Contender* finalist : m_standings.finalists())
+        seconds += finalist->timed.seconds;
     return callsEach * seconds;
 }
 
 std::vector<RecordId> Run::retime(double budgetSeconds, bool withLatest) {
-    std::vector<Contender> field = m_standings.finalists();
+    std::vector<Contender> field;
+    for (const Contender* finalist : m_standings.finalists())
+        field.push_back(*finalist);
     if (withLatest && m_latest &&
         std::ranges::count(field, m_latest->trial, &Contender::trial) == 0)
         field.push_back(*m_latest);

@@ -52,20 +52,25 @@ const Contender* Standings::incumbent() const {
     return m_leaders.empty() ? nullptr : &m_leaders.front();
 }
 
-std::vector<Contender> Standings::finalists() const {
-    std::vector<Contender> field = m_leaders;
-    std::erase_if(field, [&](const Contender& leader) {
-        return leader.score > incumbent()->score * contendingRatio;
-    });
-    std::vector<Contender> outsiders = m_quickest;
-    if (m_firstLeader)
-        outsiders.push_back(*m_firstLeader);
-    for (Contender& outsider : outsiders) {
-        const bool quickest = &outsider == &outsiders.front();
-        if ((quickest || outsider.score < incumbent()->score * outclassedRatio) &&
-            std::ranges::count(field, outsider.codeHash, &Contender::codeHash) == 0)
-            field.push_back(std::move(outsider));
+std::vector<const Contender*> Standings::finalists() const {
+    std::vector<const Contender*> field;
+    const auto enter = [&](const Contender& contender) {
+        if (std::ranges::count(field, contender.codeHash, &Contender::codeHash) == 0)
+            field.push_back(&contender);
+    };
+    const auto isOutclassed = [&](const Contender& contender) {
+        return contender.score >= incumbent()->score * outclassedRatio;
+    };
+    for (const Contender& leader : m_leaders) {
+        if (leader.score <= incumbent()->score * contendingRatio)
+            enter(leader);
     }
+    for (const Contender& quick : m_quickest) {
+        if (&quick == &m_quickest.front() || !isOutclassed(quick))
+            enter(quick);
+    }
+    if (m_firstLeader && (m_quickest.empty() || !isOutclassed(*m_firstLeader)))
+        enter(*m_firstLeader);
     return field;
 }
 

@@ -45,7 +45,7 @@ public:
     [[nodiscard]] const Contender* incumbent() const;
     /// Those who may win the re-timing: the close leaders and, in case the lead was lost in a slow
     /// spell, those whom the clock saw fastest and the run's first leader.
-    [[nodiscard]] std::vector<Contender> finalists() const;
+    [[nodiscard]] std::vector<const Contender*> finalists() const;
 
     /// Whether `result` would make a new best, and so must be timed again first.
     [[nodiscard]] bool challenges(const RunResult& result) const;
