@@ -46,6 +46,15 @@ class WatchSearchTest : public QObject {
         return visible<Plot>(name);
     }
 
+    /// Every trial of a product has this knob, whichever is the best.
+    void chooseRegisterTile() {
+        const int knob = workbench().trials().knobNamed("C.register_tile");
+        auto& knobs = visible<QComboBox>("Knob");
+        QVERIFY(eventually([&] { return knobs.itemText(knob).startsWith("C.register_tile"); }));
+        knobs.setCurrentIndex(knob);
+        emit knobs.activated(knob);
+    }
+
     static const Series* seriesOf(const Plot& plot, const QString& name) {
         for (const Series& series : plot.figure().series)
             if (series.name.startsWith(name) && !series.marks.empty())
@@ -137,10 +146,7 @@ private slots:
     void aSweepTimesTheOtherDecisionsOfAKnob() {
         workbench().selectTrial(0);
         QVERIFY(m_fixture->settle());
-        const int knob = workbench().trials().knobNamed("C.register_tile");
-        auto& knobs = visible<QComboBox>("Knob");
-        knobs.setCurrentIndex(knob);
-        emit knobs.activated(knob);
+        chooseRegisterTile();
         knobView(0, "Knob history");
         press("Sweep");
         const Plot& decisions = visible<Plot>("Speed by decision");
@@ -230,7 +236,10 @@ private slots:
         };
 
         Plot& parallel = knobView(1, "Parallel coordinates");
-        QVERIFY(goesOnWithin([&] { press("Freeze"); }));
+        QVERIFY(goesOnWithin([&] {
+            chooseRegisterTile();
+            press("Freeze");
+        }));
         press("Free all");
         QVERIFY(goesOnWithin([&] {
             std::vector<double> times;
