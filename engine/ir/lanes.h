@@ -2,11 +2,13 @@
 #include "engine/ir/program.h"
 #include "engine/target/target.h"
 
+#include <algorithm>
+
 namespace hone {
 
 /// How many values of `type` one of `target`'s vector registers holds.
 [[nodiscard]] inline int lanesOf(const Target& target, ScalarType type) {
-    return target.vectorBytes / bytesOf(type);
+    return std::max(1, target.vectorBytes / bytesOf(type));
 }
 
 } // namespace hone

@@ -1,6 +1,7 @@
 // The inner loops of a stage. A reduction keeps a tile of accumulators in registers across the
 // innermost loops, from the first reduction loop after which every spatial loop is unrolled or a
 // vector. Reduction loops further out add their partial results in the stage's own buffer.
+#include "engine/ir/chains.h"
 #include "engine/ir/conditions.h"
 #include "engine/ir/lanes.h"
 #include "engine/lower/outline.h"
@@ -23,11 +24,12 @@ Op operationOf(Reduction reduction) {
     return reduction == Reduction::Sum ? Op::Add : reduction == Reduction::Max ? Op::Max : Op::Min;
 }
 
-/// One vector of a register tile. A vector along a reduction axis may have several registers.
+/// One vector of a register tile. Its registers hold parts of its result.
 struct Cell {
     std::vector<Index> coordinates;
     Lanes lanes;
     std::vector<int> registers;
+    Int updates = 0;
 };
 
 class InnerLoops {
@@ -125,7 +127,7 @@ private:
                 out.push_back({Store{place, value ? value : literal(0), lanes}});
             return;
         }
-        const int target = registerFor(coordinates, lanes, foldsLanes() ? first / m_width : 0);
+        const int target = registerFor(coordinates, lanes, first);
         const Expr identity = literal(identityOf(m_stage.reduction));
         if (!value || value == identity)
             return;
@@ -142,14 +144,16 @@ private:
         return operation(operationOf(m_stage.reduction), {accumulator(target), value});
     }
 
-    int registerFor(const std::vector<Index>& coordinates, Lanes lanes, Int part) {
+    /// The register for the lanes from `first` on.
+    int registerFor(const std::vector<Index>& coordinates, Lanes lanes, Int first) {
         const auto [entry, isNew] = m_cellNumbers.try_emplace(coordinates, countOf(m_cells));
         if (isNew)
             m_cells.push_back({coordinates, foldsLanes() ? Lanes{} : lanes});
-        std::vector<int>& registers = m_cells[entry->second].registers;
-        while (countOf(registers) <= part)
-            registers.push_back(m_registerCount++);
-        return registers[part];
+        Cell& cell = m_cells[entry->second];
+        const Int part = foldsLanes() ? first / m_width : cell.updates++ % m_chains;
+        while (countOf(cell.registers) <= part)
+            cell.registers.push_back(m_registerCount++);
+        return cell.registers[part];
     }
 
     /// Fetches the cache line that lies `bytes` after `read`, unless this function does already.
@@ -183,6 +187,11 @@ private:
         m_inTile = true;
         m_cells.clear();
         m_cellNumbers.clear();
+        const Box steps(box.begin() + m_stage.rank(), box.end());
+        Int cells = 1;
+        for (int axis = 0; axis < m_stage.rank(); ++axis)
+            cells *= ceilDiv(box[axis].extent, axis == m_vectorAxis ? m_width : 1);
+        m_chains = chainsOf(m_stage, cells, volumeOf(steps));
         Block updates;
         emit(depth, box, updates);
         m_inTile = false;
@@ -192,7 +201,6 @@ private:
             return m_context.program[read->source].sparse;
         });
         const Expr start = literal(sparse ? -0.0 : identityOf(m_stage.reduction));
-        const Box steps(box.begin() + m_stage.rank(), box.end());
         const bool prefetches = volumeOf(steps) >= leastStepsToPrefetch && !foldsLanes() &&
                                 m_stage.site.kind == Site::Kind::Root;
         for (const Cell& cell : m_cells) {
@@ -207,7 +215,7 @@ private:
         emitResults(box, out);
     }
 
-    /// Folds a cell's registers and their lanes into a new scalar register.
+    /// The register that holds all of a cell's parts, and its lanes too if they are to be folded.
     int emitFold(const Cell& cell, Block& out) {
         std::vector<int> parts = cell.registers;
         for (std::size_t next = 0; next + 1 < parts.size(); next += 2) {
@@ -216,6 +224,8 @@ private:
                 {Assign{kept, combine(kept, accumulator(parts[next + 1])), {m_width, m_width}}});
             parts.push_back(kept);
         }
+        if (!foldsLanes())
+            return parts.back();
         out.push_back({Assign{
             m_registerCount, accumulator(parts.back()), {m_width, m_width}, m_stage.reduction}});
         return m_registerCount++;
@@ -231,7 +241,7 @@ private:
             const Expr place = lowerPlace(m_context, m_number, cell.coordinates);
             if (!place)
                 continue;
-            const int target = foldsLanes() ? emitFold(cell, out) : cell.registers.front();
+            const int target = emitFold(cell, out);
             addEarlier.push_back({Assign{target, combine(target, place), cell.lanes}});
             stores.push_back({Store{place, accumulator(target), cell.lanes}});
             if (!m_stage.epilogue)
@@ -268,6 +278,7 @@ private:
     int m_vectorAxis = -1;
     int m_width = 1;
     int m_registerCount = 0;
+    Int m_chains = 1;
     bool m_inTile = false;
     std::vector<Cell> m_cells;
     std::map<std::vector<Index>, int> m_cellNumbers;

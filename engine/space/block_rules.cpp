@@ -196,9 +196,9 @@ void Planner::chooseBlock(Side Plan::* member) {
     const auto share = [&](double tasksEach) {
         return volume / std::max(1.0, m_target.threads * tasksEach / batches);
     };
-    const double least = !m_contraction ? (feeds && isRows ? leastFusedRows : 0)
-                         : streams      ? leastTaskPoints
-                                        : volume;
+    double least = feeds && isRows ? leastFusedRows : 0;
+    if (m_contraction)
+        least = streams ? leastTaskPoints : volume;
     const double task = std::clamp(least, share(4), share(1));
     double ideal = std::min(idealBlock(side, streams), parallel ? task : volume);
     if (transposes && m_stage.storage.levels.empty())

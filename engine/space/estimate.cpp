@@ -65,9 +65,7 @@ private:
     [[nodiscard]] double handOverCycles(double threads) const {
         if (m_stage.role != Role::Intermediate)
             return 0;
-        const Box& box = m_footprints.boxOf(m_number);
-        const double bytes =
-            volumeOf(Box(box.begin(), box.begin() + m_stage.rank())) * bytesOf(m_stage.type);
+        const double bytes = resultBytes(m_stage, m_footprints.boxOf(m_number));
         return bytes * handOverCyclesPerByte * (threads - 1) / (threads * threads);
     }
 

@@ -67,4 +67,8 @@ std::vector<Int> extentsOf(const Box& box) {
     return extents;
 }
 
+double resultBytes(const Stage& stage, const Box& box) {
+    return volumeOf(Box(box.begin(), box.begin() + stage.rank())) * bytesOf(stage.type);
+}
+
 } // namespace hone::space

@@ -37,4 +37,7 @@ private:
 
 [[nodiscard]] std::vector<Int> extentsOf(const Box& box);
 
+/// The bytes that `stage` writes when it is computed over `box`.
+[[nodiscard]] double resultBytes(const Stage& stage, const Box& box);
+
 } // namespace hone::space

@@ -72,7 +72,8 @@ std::vector<Loop> Plan::loops() const {
                      {tile.rowAxis, 1, LoopKind::Unrolled});
     for (const int axis : unrolled)
         loops.push_back({axis, 1, LoopKind::Unrolled});
-    if (tile.vectorAxis >= 0)
+    // A tile of one column, on a processor without vectors, has that loop already.
+    if (tile.vectorAxis >= 0 && !hasLoop(loops, {tile.vectorAxis, 1}))
         loops.push_back({tile.vectorAxis, 1, LoopKind::Vector});
     return loops;
 }

@@ -59,8 +59,7 @@ double costOf(const Footprints& footprints, const Target& target, int number, co
     const Stage& stage = program[number];
     const std::vector<Int> extents = extentsOf(box);
     const double lanes = lanesOf(target, stage.type);
-    const double bytes =
-        volumeOf(Box(box.begin(), box.begin() + stage.rank())) * bytesOf(stage.type);
+    const double bytes = resultBytes(stage, box);
     const double vectors = std::max(volumeOf(box) / lanes, 1.0);
     double cycles = callCycles + vectors * std::max(1.0, operationCount(stage.body)) / 2 +
                     2 * bytes * cyclesPerByte(target, 2 * bytes);

@@ -1,5 +1,6 @@
 #include "engine/space/tiles.h"
 
+#include "engine/ir/chains.h"
 #include "engine/ir/lanes.h"
 #include "engine/target/cache_line.h"
 
@@ -81,9 +82,11 @@ double TileModel::cyclesOfOne(const Tile& tile, Int rows, Int columns, double bl
     for (const Access& operand : m_accesses.operands)
         loads += loadsOf(operand, tile, real(rows), vectors);
     const double arithmetic = cells * m_accesses.operations;
-    const double latency = steps >= longReduction
-                               ? operationLatency * (m_stage.reduction == Reduction::Sum ? 1.1 : 1)
-                               : 0;
+    // Chains make the last few rows cheap. Narrow tails and small tiles wait for loads instead.
+    const bool chained = rows < tile.rows && !folds;
+    const double chains = chained ? real(chainsOf(m_stage, static_cast<Int>(cells), steps)) : 1;
+    const double wait = operationLatency * (m_stage.reduction == Reduction::Sum ? 1.1 : 1);
+    const double latency = steps >= longReduction ? wait / chains : 0;
     // Each row is one more stream for the prefetchers and the cache's sets.
     const double step = std::max({arithmetic / perCycle, loads / perCycle, latency}) +
                         0.03 * loads + 0.02 * real(rows);

@@ -166,6 +166,23 @@ private slots:
             QVERIFY2(!(line.contains("ymm") && line.contains("Spill")), qPrintable(line));
     }
 
+    void aLowTileKeepsEnoughSumsInFlight() {
+        const Trace trace = parseSchedule("hone-schedule 1\nsplit C.i 6\nsplit C.k 4\n"
+                                          "reorder C.i:6 C.k:4 C.k:1 C.i:1 C.j:1\n"
+                                          "unroll C.k:1\nunroll C.i:1\nvectorize C.j:1",
+                                          workloadOf("matmul M=8 N=16 K=66").program);
+        std::set<int> registers;
+        for (const loop::Function& function : lower(trace.result(), avx2).functions) {
+            loop::forEachStatement(function.body, [&](const loop::Statement& statement) {
+                if (const auto* assign = std::get_if<loop::Assign>(&statement.node))
+                    registers.insert(assign->target);
+            });
+        }
+        // Six rows of two vectors, and twice the last two rows.
+        QCOMPARE(countOf(registers), 6 * 2 + 2 * 2 * 2);
+        QCOMPARE(test::kernelFault(trace, hostTarget(1)), "");
+    }
+
     void builtinsAreRightOnOtherProcessors_data() {
         QTest::addColumn<QString>("workload");
         for (const char* text :
