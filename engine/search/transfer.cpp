@@ -2,7 +2,7 @@
 
 #include "db/error.h"
 #include "engine/ir/structure.h"
-
+#include "engine/search/model/warming.h"
 #include "engine/search/point.h"
 #include "engine/search/queries.h"
 #include "engine/search/session/history.h"
@@ -19,13 +19,7 @@ constexpr std::size_t familiesOffered = 2;
 constexpr int leadersSearched = 24;
 constexpr std::size_t warmingTrials = 240;
 
-/// A stored workload of the same structure.
-struct Relative {
-    RecordId workload = 0;
-    RecordId target = 0;
-    Program program; ///< With the names of the workload being tuned, so that its knobs have them.
-    double distance = 0;
-};
+using Relative = Relatives::Relative;
 
 Program withNamesOf(Program program, const Program& model) {
     for (int number = 0; number < program.size(); ++number) {
@@ -87,11 +81,15 @@ std::vector<Trace> winnersOf(Database& database, const Relative& relative, const
 
 } // namespace
 
-int suggestSimilarWinners(SearchPolicy& policy, Database& database, const Workload& workload,
-                          const Target& target) {
+Relatives::Relatives(Database& database, const Workload& workload, Target target)
+    : m_database(database), m_target(std::move(target)),
+      m_relatives(relativesOf(database, workload.program, m_target)) {}
+
+int Relatives::suggestWinners(SearchPolicy& policy) const {
     std::vector<std::vector<Trace>> offers;
-    for (const Relative& relative : relativesOf(database, workload.program, target)) {
-        if (std::vector<Trace> winners = winnersOf(database, relative, target); !winners.empty())
+    for (const Relative& relative : m_relatives) {
+        if (std::vector<Trace> winners = winnersOf(m_database, relative, m_target);
+            !winners.empty())
             offers.push_back(std::move(winners));
     }
     for (std::size_t place = 0; place < familiesOffered; ++place) {
@@ -103,24 +101,22 @@ int suggestSimilarWinners(SearchPolicy& policy, Database& database, const Worklo
     return countOf(offers);
 }
 
-void warmFromSimilar(CostModel& model, Database& database, const Workload& workload,
-                     const Target& target, const Interruption& interruption) {
-    const std::vector<Relative> relatives = relativesOf(database, workload.program, target);
-    for (const Relative& relative : relatives) {
+void Relatives::warm(CostModel& model, const Interruption& interruption) const {
+    for (const Relative& relative : m_relatives) {
         std::vector<std::pair<double, RecordId>> byTime;
         for (const TuningRecord& trial :
-             database.trialsOfTask(relative.workload, relative.target)) {
+             m_database.trialsOfTask(relative.workload, relative.target)) {
             if (const std::optional<double> seconds = reportedSeconds(trial))
                 byTime.emplace_back(*seconds, trial.id);
         }
         std::ranges::sort(byTime);
-        const std::size_t count = std::min(byTime.size(), warmingTrials / relatives.size());
-        History history = historyOf(database, relative, target);
-        for (std::size_t pick = 0; pick < count && !interruption.isDue(); ++pick) {
-            // Each of the fastest, and ever fewer of the slower.
-            const std::size_t skipped = (byTime.size() - count) * pick * pick / (count * count);
-            const auto& [seconds, id] = byTime[pick + skipped];
-            const std::optional<TuningRecord> trial = database.tuningRecord(id);
+        History history = historyOf(m_database, relative, m_target);
+        for (const std::size_t place :
+             warmingPlaces(byTime.size(), warmingTrials / m_relatives.size())) {
+            if (interruption.isDue())
+                return;
+            const auto& [seconds, id] = byTime[place];
+            const std::optional<TuningRecord> trial = m_database.tuningRecord(id);
             if (const std::optional<Trace> trace =
                     trial ? history.replay(history.entriesOf(*trial)) : std::nullopt)
                 model.learn(trace->result(), seconds, relative.workload);

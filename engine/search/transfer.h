@@ -8,13 +8,28 @@
 
 namespace hone {
 
-/// Suggests the winners of the stored workloads most like `workload` on `target` to `policy`.
-/// Returns how many workloads it drew on. Reads only; a record that cannot be replayed is skipped.
-int suggestSimilarWinners(SearchPolicy& policy, Database& database, const Workload& workload,
-                          const Target& target);
+/// The stored workloads most like one workload on one target. It only reads the database, and skips
+/// a record that cannot be replayed.
+class Relatives {
+public:
+    struct Relative {
+        RecordId workload = 0;
+        RecordId target = 0;
+        Program program; ///< With the tuned workload's names, so that its knobs have them.
+        double distance = 0;
+    };
 
-/// Teaches `model` a bounded sample of those workloads' trials, until the interruption.
-void warmFromSimilar(CostModel& model, Database& database, const Workload& workload,
-                     const Target& target, const Interruption& interruption);
+    Relatives(Database& database, const Workload& workload, Target target);
+
+    /// Returns how many workloads it drew on.
+    int suggestWinners(SearchPolicy& policy) const;
+    /// Teaches `model` a bounded sample of their trials, until the interruption.
+    void warm(CostModel& model, const Interruption& interruption) const;
+
+private:
+    Database& m_database;
+    Target m_target;
+    std::vector<Relative> m_relatives; ///< Nearest first.
+};
 
 } // namespace hone

@@ -95,11 +95,12 @@ SearchCallback preloadFromLog(const std::filesystem::path& path) {
 
 SearchCallback transferFromSimilar() {
     const auto suggest = [](const SearchTask& task) {
-        return suggestSimilarWinners(task.policy, task.database, task.workload, task.target);
+        Relatives(task.database, task.workload, task.target).suggestWinners(task.policy);
     };
-    const auto begin = [suggest](const SearchTask& task, const Interruption& interruption) {
-        if (suggest(task) > 0)
-            warmFromSimilar(task.model, task.database, task.workload, task.target, interruption);
+    const auto begin = [](const SearchTask& task, const Interruption& interruption) {
+        const Relatives relatives(task.database, task.workload, task.target);
+        if (relatives.suggestWinners(task.policy) > 0)
+            relatives.warm(task.model, interruption);
         return std::vector<TuningRecord>{};
     };
     return {"transfer", begin, suggest};

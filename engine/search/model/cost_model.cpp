@@ -46,6 +46,8 @@ void CostModel::learn(const Program& scheduled, std::optional<double> seconds, s
 void CostModel::learn(const Features& features, std::optional<double> seconds, std::int64_t group) {
     if (!seconds || !isUsableTime(*seconds) || !isUsableTime(features.estimate))
         return;
+    if (group == 0 && m_own == 0)
+        fitIfStale(); // The trees of similar workloads help to find this one's level.
     m_examples.push_back({features, *seconds, group});
     m_own += group == 0 ? 1 : 0;
 }
@@ -64,13 +66,21 @@ void CostModel::fitIfStale() {
     for (const Example& example : m_examples)
         levels[example.group].best = std::min(levels[example.group].best, example.seconds);
     std::vector<std::pair<double, const Example*>> weighted;
+    Table ownFast;
     for (const Example& example : m_examples) {
         TimeLevel& level = levels[example.group];
         const double weight = std::pow(level.best / example.seconds, 2);
         if (weight > leastWeight)
             level.errors.push_back(errorOf(example));
+        if (weight > leastWeight && example.group == 0 && m_own < m_examples.size())
+            addExampleRow(ownFast, example.features, true);
         weighted.emplace_back(
             std::max(weight, leastWeight) * (example.group == 0 ? 1 : similarWeight), &example);
+    }
+    // The first few trials may share a flaw that the trees know of, and that is not their level.
+    if (m_trees && !ownFast.cells.empty()) {
+        std::vector<double>& errors = levels[0].errors;
+        std::ranges::transform(errors, m_trees->predict(ownFast), errors.begin(), std::minus());
     }
     for (auto& [group, level] : levels) {
         std::ranges::sort(level.errors);

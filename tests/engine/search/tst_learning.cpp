@@ -147,19 +147,19 @@ private slots:
             parseWorkload("in P: f32[400, 400]\nin Q: f32[400, 400]\n"
                           "out R[a: 400, b: 400] = sum(c: 400) P[a, c] * Q[c, b]");
         const auto policy = makePolicy("auto", searchSpaceOf(renamed.program, avx2), 0);
-        QCOMPARE(suggestSimilarWinners(*policy, *history.database, renamed, avx2), 2);
+        QCOMPARE(Relatives(*history.database, renamed, avx2).suggestWinners(*policy), 2);
         const Trace first = policy->propose(1).front().trace;
         QCOMPARE(decisionOn(first, "R.register_tile"), "4x24");
         QCOMPARE(decisionOn(first, "R.unroll"), "1");
-        QCOMPARE(suggestSimilarWinners(*policy, *history.database, loadWorkload("softmax"), avx2),
-                 0);
+        QCOMPARE(
+            Relatives(*history.database, loadWorkload("softmax"), avx2).suggestWinners(*policy), 0);
     }
 
     void aWarmedModelKnowsANewSizeAfterOneTrial() {
         OddHistory history;
         history.add(matmulOf(192), drawTraces(matmulOf(192), 80, 1));
         CostModel model(avx2);
-        warmFromSimilar(model, *history.database, matmulOf(256), avx2, {});
+        Relatives(*history.database, matmulOf(256), avx2).warm(model, {});
         QCOMPARE(model.examples(), 80U);
         const std::vector<Trace> unseen = drawTraces(matmulOf(256), 60, 2);
         QVERIFY(!model.predict(unseen.front().result()));

@@ -1,0 +1,17 @@
+#pragma once
+#include <algorithm>
+#include <vector>
+
+namespace hone {
+
+/// Which of `total` trials, fastest first, to warm a model with: at most `most` places, rising.
+/// They are each of the fastest, and ever fewer of the slower.
+[[nodiscard]] inline std::vector<std::size_t> warmingPlaces(std::size_t total, std::size_t most) {
+    const std::size_t count = std::min(total, most);
+    std::vector<std::size_t> places(count);
+    for (std::size_t pick = 0; pick < count; ++pick)
+        places[pick] = pick + (total - count) * pick * pick / (count * count);
+    return places;
+}
+
+} // namespace hone
