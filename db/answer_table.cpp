@@ -28,8 +28,7 @@ RecordId findOrInsertAnswer(const sqlite::Connection& connection, const Decision
 }
 
 Error damagedTrace(const sqlite::Connection& connection) {
-    return connection.error("the database is damaged: a trial's trace cannot be read",
-                            "restore a copy of it");
+    return connection.damage("a trial's trace cannot be read");
 }
 
 } // namespace

@@ -32,12 +32,19 @@ RecordId Database::beginRun(RecordId workload, RecordId target, const std::strin
 
 void Database::finishRun(RecordId run, RunState state, const std::string& reason,
                          double wallSeconds) {
-    changeRun(*this, run, [&](RunRecord& record) {
-        record.state = state;
-        record.endReason = reason;
-        record.wallSeconds = wallSeconds;
-        record.process.clear();
-    });
+    const RecordUid uid = this->run(run).uid;
+    try {
+        changeRun(*this, run, [&](RunRecord& record) {
+            record.state = state;
+            record.endReason = reason;
+            record.wallSeconds = wallSeconds;
+            record.process.clear();
+        });
+    } catch (const Error&) {
+        setRunAbandoned(uid, true);
+        throw;
+    }
+    setRunAbandoned(uid, false);
 }
 
 void Database::reopenRun(RecordId run) {
@@ -48,6 +55,7 @@ void Database::reopenRun(RecordId run) {
         record.endReason.clear();
         record.process = currentProcessIdentity();
     });
+    setRunAbandoned(this->run(run).uid, false);
 }
 
 void Database::setRunOptions(RecordId run, const std::string& optionsJson) {

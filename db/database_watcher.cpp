@@ -4,6 +4,8 @@
 #include "db/sqlite.h"
 #include "db/store_folder.h"
 
+#include <unistd.h>
+
 namespace hone {
 
 struct DatabaseWatcher::State {
@@ -13,11 +15,12 @@ struct DatabaseWatcher::State {
     std::vector<FileStamp> stamps;
 
     /// Commits go to the write-ahead log, whose size and time do not show each of them.
+    /// Connecting may write to a file, so this waits until somebody else does.
     std::optional<std::int64_t> dataVersionOf(const std::filesystem::path& path,
-                                              const FileStamp& stamp) {
+                                              const FileStamp& stamp, bool isWrittenTo) {
         if (stamp.inode != inode)
             connection.reset();
-        if (stamp.size == 0)
+        if (stamp.size == 0 || (!connection && (!isWrittenTo || access(path.c_str(), W_OK) != 0)))
             return std::nullopt;
         try {
             if (!connection) {
@@ -45,8 +48,11 @@ bool DatabaseWatcher::changed() {
         for (const std::string_view name : storePartNames)
             stamps.push_back(stampOf(m_path / name));
     } else {
-        stamps.push_back(stampOf(m_path));
-        dataVersion = m_state->dataVersionOf(m_path, stamps.front());
+        std::error_code ignored;
+        const FileStamp log = stampOf(weakly_canonical(m_path, ignored) += "-wal");
+        stamps = {stampOf(m_path), log.size > 0 ? log : FileStamp()}; // Readers make empty logs.
+        dataVersion = m_state->dataVersionOf(m_path, stamps.front(),
+                                             !m_state->stamps.empty() && stamps != m_state->stamps);
     }
     const bool differs = stamps != m_state->stamps || dataVersion != m_state->dataVersion;
     m_state->stamps = std::move(stamps);

@@ -14,7 +14,9 @@ public:
     FolderDatabase(const std::filesystem::path& path, IfMissing ifMissing)
         : m_folder(path, ifMissing), m_index(databaseOn(storeInMemory(path, schemaMigrations()))),
           m_journal(*m_index) {
-        current();
+        current(); // A store that is refused gains no file.
+        if (ifMissing == IfMissing::Create)
+            m_folder.createFiles();
     }
 
     std::unique_ptr<Database> takeIndex() && { return std::move(m_index); }

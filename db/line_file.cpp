@@ -1,5 +1,7 @@
 #include "db/line_file.h"
 
+#include "db/input_limits.h"
+
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -7,13 +9,10 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <chrono>
 #include <thread>
 
 namespace hone {
 namespace {
-
-constexpr std::size_t longestLine = std::size_t{64} << 20;
 
 Error systemError(const std::filesystem::path& path, const std::string& verb, int code = errno) {
     return {Place{.file = path.string()},
@@ -22,15 +21,10 @@ Error systemError(const std::filesystem::path& path, const std::string& verb, in
 
 std::string_view contentOf(std::string_view line) {
     constexpr std::string_view byteOrderMark = "\xEF\xBB\xBF";
-    constexpr std::string_view blanks = " \t\r";
+    constexpr std::string_view blanks = " \t";
     if (line.starts_with(byteOrderMark))
         line.remove_prefix(byteOrderMark.size());
     line.remove_prefix(std::min(line.size(), line.find_first_not_of(blanks)));
-    // Where lines end in a carriage return alone, so do comments.
-    while (line.starts_with('#') && line.find('\r') != std::string_view::npos) {
-        line.remove_prefix(line.find('\r'));
-        line.remove_prefix(std::min(line.size(), line.find_first_not_of(blanks)));
-    }
     return line.substr(0, line.find_last_not_of(blanks) + 1);
 }
 
@@ -55,8 +49,11 @@ std::size_t endOfBrackets(std::string_view text) {
 } // namespace
 
 std::vector<std::string_view> jsonValuesIn(std::string_view line) {
+    const std::string_view whole = line;
     std::vector<std::string_view> values;
     do {
+        if (values.size() == limits::maxRecordsInLine)
+            return {whole};
         const std::size_t end = endOfBrackets(line);
         std::string_view rest = contentOf(line.substr(end));
         const bool continues = rest.starts_with('{') || rest.starts_with('[');
@@ -81,24 +78,38 @@ LineReader::LineReader(std::filesystem::path path, Position from)
         throw systemError(m_path, "read");
 }
 
+/// In blocks, so that a file without line ends cannot take all the memory.
+bool LineReader::hasMoreBytes() {
+    if (m_unread.empty()) {
+        m_file.read(m_block.data(), std::ssize(m_block));
+        if (m_file.bad())
+            throw systemError(m_path, "read");
+        m_unread = std::string_view(m_block.data(), m_file.gcount());
+    }
+    return !m_unread.empty();
+}
+
 bool LineReader::readLine() {
     m_start = m_end;
     m_line.clear();
-    // In blocks, so that a file without line ends cannot take all the memory.
-    while (!m_file.eof()) {
-        m_file.clear();
-        m_file.getline(m_block.data(), std::ssize(m_block));
-        if (m_file.bad())
-            throw systemError(m_path, "read");
-        const bool ended = m_file.good();
-        m_end.offset += m_file.gcount();
-        m_line.append(m_block.data(), m_file.gcount() - (ended ? 1 : 0));
-        if (m_line.size() > longestLine)
+    const auto pass = [this](std::size_t count) {
+        m_unread.remove_prefix(count);
+        m_end.offset += static_cast<std::int64_t>(count);
+    };
+    while (!hasLineEnd() && hasMoreBytes()) {
+        std::string_view piece = m_unread.substr(0, m_unread.find('\n'));
+        piece = piece.substr(0, piece.find('\r'));
+        m_line += piece;
+        pass(piece.size());
+        if (m_line.size() > limits::maxLineBytes)
             throw Error(place(), "this line is longer than 64 MiB, so it is no record");
-        if (ended) {
-            ++m_end.lineEnds;
-            break;
-        }
+        if (m_unread.empty())
+            continue;
+        const bool isReturn = m_unread.front() == '\r';
+        pass(1);
+        if (isReturn && hasMoreBytes() && m_unread.front() == '\n')
+            pass(1);
+        ++m_end.lineEnds;
     }
     return m_end.offset > m_start.offset;
 }
@@ -127,9 +138,9 @@ OpenFile::~OpenFile() {
     close(m_descriptor);
 }
 
-void OpenFile::lock(Lock kind) const {
+void OpenFile::lock(Lock kind, std::chrono::seconds patience) const {
     using namespace std::chrono_literals;
-    const auto deadline = std::chrono::steady_clock::now() + 30s;
+    const auto deadline = std::chrono::steady_clock::now() + patience;
     while (flock(m_descriptor, (kind == Lock::Shared ? LOCK_SH : LOCK_EX) | LOCK_NB) != 0) {
         if (errno != EWOULDBLOCK && errno != EINTR)
             throw systemError(m_path, "lock");

@@ -2,6 +2,7 @@
 /// Files of lines that several processes read and append to. Failures throw Error.
 #include "db/error.h"
 
+#include <chrono>
 #include <cstdint>
 #include <filesystem>
 #include <fstream>
@@ -19,7 +20,7 @@ struct FileStamp {
 
 [[nodiscard]] FileStamp stampOf(const std::filesystem::path& path);
 
-/// Reads the lines that hold something: not blank, and no `#` comment.
+/// Reads the lines that hold something: not blank, and no `#` comment. Any line ends will do.
 class LineReader {
 public:
     /// How far a file has been read.
@@ -43,10 +44,12 @@ public:
 
 private:
     bool readLine();
+    bool hasMoreBytes();
 
     std::filesystem::path m_path;
     std::ifstream m_file;
     std::vector<char> m_block;
+    std::string_view m_unread; ///< Of `m_block`.
     std::string m_line;
     std::string_view m_text;
     Position m_start;
@@ -68,8 +71,9 @@ public:
     OpenFile& operator=(const OpenFile&) = delete;
     ~OpenFile();
 
-    /// Until it is closed. Waits up to 30 seconds for others.
-    void lock(Lock kind) const;
+    static constexpr std::chrono::seconds usualPatience{30};
+    /// Until it is closed. Waits that long for others.
+    void lock(Lock kind, std::chrono::seconds patience = usualPatience) const;
     /// At most `count` bytes that end at `offset`; fewer if the file is shorter.
     [[nodiscard]] std::string bytesBefore(std::int64_t offset, std::int64_t count) const;
     /// Starts a new line if the last one has no end. Writes all, or leaves the file as it was.

@@ -69,7 +69,7 @@ LogRecord recordFromLog(const rj::Json& line) {
 bool beginsAsLog(const std::filesystem::path& path) {
     LineReader lines(path, {});
     return !lines.next() || logLineStart.starts_with(lines.text().substr(0, logLineStart.size())) ||
-           isLogRecord(rj::Json::parse(lines.text(), nullptr, false));
+           isLogRecord(rj::jsonOrNull(lines.text()));
 }
 
 } // namespace

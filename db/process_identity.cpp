@@ -4,10 +4,15 @@
 
 #include <charconv>
 #include <fstream>
+#include <mutex>
+#include <set>
 #include <sstream>
 
 namespace hone {
 namespace {
+
+std::mutex abandonedRunsMutex;
+std::set<std::uint64_t> abandonedRuns;
 
 std::string firstLineOf(const std::string& path) {
     std::ifstream file(path);
@@ -44,6 +49,19 @@ bool isProcessAlive(const std::string& identity) {
     pid_t process = 0;
     std::from_chars(identity.data(), identity.data() + identity.size(), process);
     return identityOf(process) == identity;
+}
+
+void setRunAbandoned(std::uint64_t uid, bool abandoned) {
+    const std::scoped_lock lock(abandonedRunsMutex);
+    if (abandoned)
+        abandonedRuns.insert(uid);
+    else
+        abandonedRuns.erase(uid);
+}
+
+bool isRunAbandoned(std::uint64_t uid) {
+    const std::scoped_lock lock(abandonedRunsMutex);
+    return abandonedRuns.contains(uid);
 }
 
 } // namespace hone

@@ -2,6 +2,7 @@
 #include "db/record_json.h"
 
 #include "db/error.h"
+#include "db/input_limits.h"
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
@@ -13,8 +14,6 @@
 
 namespace hone::record_json {
 namespace {
-
-constexpr int deepestNesting = 32;
 
 template <class Text>
 struct AsEmbedded {
@@ -240,17 +239,46 @@ void readField(const Json& object, const char* key, IfAny<std::string>& field) {
     field.value = object.contains(key) ? textAt(object, key) : "";
 }
 
-/// Printing and copying JSON recurse, so depth must be bounded first.
-bool isNestedWithin(const Json& json, int depth) {
-    return !json.is_structured() ||
-           (depth > 0 && std::all_of(json.begin(), json.end(), [&](const Json& item) {
-                return isNestedWithin(item, depth - 1);
-            }));
-}
-
 } // namespace
 
+Extent extentOf(std::string_view json) {
+    Extent extent;
+    int depth = 0;
+    bool inString = false;
+    for (std::size_t place = 0; place < json.size(); ++place) {
+        const char letter = json[place];
+        if (letter == '"') {
+            inString = !inString;
+        } else if (inString) {
+            place += letter == '\\' ? 1 : 0;
+        } else if (letter == '[' || letter == '{') {
+            extent = {std::max(extent.depth, ++depth), extent.values + 1};
+        } else {
+            depth -= letter == ']' || letter == '}' ? 1 : 0;
+            extent.values += letter == ',' ? 1 : 0;
+        }
+    }
+    return extent;
+}
+
+void checkExtent(std::string_view json) {
+    const auto [depth, values] = extentOf(json);
+    if (depth > limits::maxJsonDepth)
+        throw Error("this line is nested too deeply");
+    if (values > limits::maxJsonValues)
+        throw Error(fmt::format("this line has more than {} values", limits::maxJsonValues));
+}
+
+Json jsonOrNull(std::string_view text) {
+    const auto [depth, values] = extentOf(text);
+    if (depth > limits::maxJsonDepth || values > limits::maxJsonValues)
+        return nullptr;
+    Json json = Json::parse(text, nullptr, false);
+    return json.is_discarded() ? Json() : std::move(json);
+}
+
 Json parseLine(std::string_view text) {
+    checkExtent(text);
     Json json;
     try {
         json = Json::parse(text);
@@ -262,8 +290,6 @@ Json parseLine(std::string_view text) {
     } catch (const Json::out_of_range&) {
         throw Error("a number in this line is too large");
     }
-    if (!isNestedWithin(json, deepestNesting))
-        throw Error("this line is nested too deeply");
     return json;
 }
 
@@ -290,9 +316,9 @@ Json text(const std::string& bytes) {
 }
 
 Json embedded(const std::string& json) {
-    Json object = Json::parse(json, nullptr, false);
+    Json object = jsonOrNull(json);
     if (object.is_object() && !object.contains("bytes") &&
-        isNestedWithin(object, deepestNesting / 2) && object.dump() == json)
+        extentOf(json).depth <= limits::maxJsonDepth / 2 && object.dump() == json)
         return object;
     return text(json);
 }

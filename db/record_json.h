@@ -12,8 +12,20 @@ using Json = nlohmann::json;
 /// The version of both formats. New keys do not change it, and readers pass over unknown ones.
 inline constexpr int version = 1;
 
-/// Throws Error if it is no JSON, or is nested too deeply to be a record.
+struct Extent {
+    int depth = 0;
+    std::int64_t values = 0;
+};
+
+/// From the brackets and commas alone, so that nothing is built for text that will be refused.
+[[nodiscard]] Extent extentOf(std::string_view json);
+/// Throws Error if `json` is nested too deeply or has too many values. Printing and copying JSON
+/// recurse, and a parsed value takes many times its text, so this comes before any parsing.
+void checkExtent(std::string_view json);
+/// Throws Error if it is no JSON, or as `checkExtent`.
 [[nodiscard]] Json parseLine(std::string_view text);
+/// Null where `parseLine` would throw.
+[[nodiscard]] Json jsonOrNull(std::string_view text);
 /// Throws Error unless the line has a `version` that this Hone reads.
 void checkVersion(const Json& line);
 

@@ -5,7 +5,10 @@
 #include <sqlite3.h>
 
 #include <bit>
+#include <cerrno>
 #include <cstring>
+#include <system_error>
+#include <utility>
 
 namespace hone::sqlite {
 namespace {
@@ -148,6 +151,15 @@ void Connection::useWriteAheadLog() const {
     check(code);
 }
 
+bool Connection::holdAlone() const {
+    script("PRAGMA busy_timeout = 0; PRAGMA locking_mode = EXCLUSIVE");
+    const int code =
+        sqlite3_exec(m_handle.get(), "PRAGMA schema_version", nullptr, nullptr, nullptr);
+    if (code == SQLITE_NOTADB || code == SQLITE_CORRUPT)
+        check(code);
+    return code == SQLITE_OK;
+}
+
 void Connection::setCheckpointOnClose(bool enabled) const {
     check(sqlite3_db_config(m_handle.get(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, enabled ? 0 : 1,
                             nullptr));
@@ -157,26 +169,51 @@ Error Connection::error(std::string cause, std::string hint) const {
     return {Place{.file = m_shownAs}, std::move(cause), std::move(hint)};
 }
 
+Error Connection::damage(const std::string& detail) const {
+    return error(
+        "the database is damaged" + (detail.empty() ? "" : ": " + detail),
+        "restore a copy of it, or choose another file; sqlite3's '.recover' saves what is left");
+}
+
 void Connection::check(int code) const {
+    constexpr const char* makeRoom = "make room and go on; everything stored so far is safe";
+    // SQLite knows a full disk only where a plain write meets it.
+    if (const int cause = errno; (code == SQLITE_IOERR || code == SQLITE_CANTOPEN) &&
+                                 (cause == ENOSPC || cause == EDQUOT || cause == EFBIG)) {
+        if (cause != ENOSPC)
+            throw error("the database cannot grow: " + std::generic_category().message(cause),
+                        makeRoom);
+        code = SQLITE_FULL;
+    }
     switch (code) {
     case SQLITE_OK:
         return;
     case SQLITE_NOTADB:
         throw error("this file is not a database", "choose another file");
     case SQLITE_CORRUPT:
-        throw error("the database is damaged", "restore a copy of it, or choose another file");
+        throw damage({});
     case SQLITE_CANTOPEN:
         throw error("cannot open the database",
                     "check that it is a file, and that you may write to it and to its folder");
     case SQLITE_READONLY:
         throw error("the database or its folder is read-only");
     case SQLITE_BUSY:
-        throw error("another program keeps the database locked");
+        throw error("another program keeps the database locked",
+                    "end that program's transaction, and try again");
     case SQLITE_FULL:
-        throw error("the disk is full", "everything stored so far is safe");
+        throw error("the disk is full", makeRoom);
     default:
         throw error(std::string("database error: ") + sqlite3_errmsg(m_handle.get()));
     }
+}
+
+void Connection::beginWriting() const {
+    if (m_gaveUp)
+        sqlite3_busy_timeout(m_handle.get(), 0);
+    const int code = sqlite3_exec(m_handle.get(), "BEGIN IMMEDIATE", nullptr, nullptr, nullptr);
+    if (std::exchange(m_gaveUp, code == SQLITE_BUSY))
+        sqlite3_busy_timeout(m_handle.get(), busyMilliseconds);
+    check(code);
 }
 
 std::int64_t Connection::lastRowId() const {
@@ -185,7 +222,10 @@ std::int64_t Connection::lastRowId() const {
 
 Transaction::Transaction(const Connection& connection)
     : m_open(&connection), m_nested(sqlite3_get_autocommit(connection.m_handle.get()) == 0) {
-    connection.execute(m_nested ? "SAVEPOINT nested" : "BEGIN IMMEDIATE");
+    if (m_nested)
+        connection.execute("SAVEPOINT nested");
+    else
+        connection.beginWriting();
 }
 
 Transaction::~Transaction() {

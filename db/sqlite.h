@@ -126,22 +126,30 @@ public:
 
     /// Switches the file to write-ahead logging, which it then keeps.
     void useWriteAheadLog() const;
+    /// Locks out all others until this is closed, so that a pending log is read without writing to
+    /// any file. False, at once, if another has the file open. Must precede all reading.
+    [[nodiscard]] bool holdAlone() const;
     /// Whether closing folds the log into the file, as it does by default.
     void setCheckpointOnClose(bool enabled) const;
 
     /// An Error placed in this file.
     [[nodiscard]] Error error(std::string cause, std::string hint = {}) const;
+    /// The Error for a damaged file. `detail` may be empty.
+    [[nodiscard]] Error damage(const std::string& detail) const;
 
 private:
     friend class Statement;
     friend class Transaction;
     void check(int code) const;
+    void beginWriting() const;
     [[nodiscard]] std::int64_t lastRowId() const;
 
     std::string m_shownAs;
     std::unique_ptr<sqlite3, int (*)(sqlite3*)> m_handle;
     /// By their SQL. Preparing a statement costs more than running it.
     mutable std::map<std::string, StatementHandle, std::less<>> m_idleStatements;
+    /// After one wait in vain, those who clean up are not kept waiting again.
+    mutable bool m_gaveUp = false;
 };
 
 /// Holds the write lock, and rolls back unless committed. One inside another is a savepoint.

@@ -304,14 +304,18 @@ private:
     /// Nothing if it has been deleted, which another connection may do at any time.
     std::optional<RunRecord> currentRun(RecordId id) {
         std::optional<RunRecord> record = storedRun(id);
-        if (!record || record->state != RunState::Running || isProcessAlive(record->process))
+        if (!record || record->state != RunState::Running)
+            return record;
+        const bool abandoned =
+            isRunAbandoned(record->uid) && record->process == currentProcessIdentity();
+        if (!abandoned && isProcessAlive(record->process))
             return record;
         // Read again, so that a run which ended in between does not look interrupted.
         const std::string dead = record->process;
         record = storedRun(id);
         if (record && record->state == RunState::Running && record->process == dead) {
             record->state = RunState::Interrupted;
-            record->endReason = "its process ended";
+            record->endReason = abandoned ? "its end could not be stored" : "its process ended";
             record->process.clear();
         }
         return record;
@@ -337,10 +341,12 @@ private:
     Summary tallied(Summary summary, const TrialSet& trials) {
         summary.trials =
             m_sql.integer("SELECT count(*) FROM trials WHERE " + trials.condition()).value_or(0);
+        // The index leads with the run, so a task is looked up by its runs.
         summary.failed = m_sql
                              .integer("SELECT count(*) FROM trials INDEXED BY failed_trials"
-                                      " WHERE status <> 'ok' AND " +
-                                      trials.condition())
+                                      " WHERE status <> 'ok' AND run IN (SELECT run FROM (SELECT "
+                                      "id AS run, workload, target FROM runs) WHERE " +
+                                      trials.condition() + ")")
                              .value_or(0);
         for (const RankedTrial& best : rankTrials(m_sql, trials, 1)) {
             summary.bestTrial = best.id;

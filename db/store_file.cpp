@@ -1,6 +1,10 @@
-/// Nothing is written to a file until it has proved to be empty or Hone's. Its format is read
-/// again under the write lock, so of several processes that open it, one creates or upgrades it.
+/// Nothing is written to a file until it has proved to be empty, or Hone's and sound. Its format is
+/// read again under the write lock, so of several processes that open it, one creates or upgrades
+/// it.
 #include "db/store_file.h"
+
+#include "db/file_checks.h"
+#include "db/line_file.h"
 
 #include <fmt/format.h>
 #include <unistd.h>
@@ -13,50 +17,53 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::int64_t applicationId = 0x486F6E65; // "Hone"
+/// Readers check a file up to this size whole. In a larger one they report the damage that they
+/// meet.
+constexpr std::int64_t quicklyCheckedBytes = std::int64_t{16} << 20;
 
 bool isPresent(const fs::path& path) {
     std::error_code failure;
     return fs::status(path, failure).type() != fs::file_type::not_found;
 }
 
-/// The file's format, or 0 if it is empty. Throws Error for a file that Hone must not touch.
-std::size_t formatOf(const sqlite::Connection& connection, const Migrations& migrations) {
-    sqlite::Statement row =
-        connection.query("SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)"
-                         " FROM pragma_application_id, pragma_user_version");
-    std::int64_t application = 0;
-    std::int64_t format = 0;
-    std::int64_t tables = 0;
-    row.next();
-    row.read(application, format, tables);
-    if (application == 0 && format == 0 && tables == 0)
-        return 0;
-    if (application != applicationId || format < 1)
-        throw connection.error("this database belongs to another application",
-                               "choose another file");
-    if (format > std::ssize(migrations))
-        throw connection.error(
-            fmt::format("this database comes from a newer Hone: its format is {}, and this version "
-                        "reads up to {}",
-                        format, migrations.size()),
-            "update Hone, or choose another file");
-    return static_cast<std::size_t>(format);
+/// Its log must go beside it, so its folder counts too.
+bool isWritable(const fs::path& path) {
+    std::error_code failure;
+    const fs::path file = fs::canonical(path, failure);
+    return access(file.c_str(), W_OK) == 0 && access(file.parent_path().c_str(), W_OK) == 0;
 }
 
 void migrate(const sqlite::Connection& connection, std::size_t from, const Migrations& migrations) {
     for (std::size_t format = from; format < migrations.size(); ++format)
         connection.script(migrations[format]);
     connection.script(fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}",
-                                  applicationId, migrations.size()));
+                                  honeApplicationId, migrations.size()));
 }
 
-void backUp(const std::string& file, std::size_t format) {
-    std::string backup = fmt::format("{}.v{}.backup", file, format);
+/// A copy gets its name only when it is whole. Expects the write lock.
+std::string backUp(const std::string& file, std::size_t format) {
+    const std::string first = fmt::format("{}.v{}.backup", file, format);
+    std::string backup = first;
     for (int number = 2; isPresent(backup); ++number)
-        backup = fmt::format("{}.v{}.backup{}", file, format, number);
-    // VACUUM cannot run in a transaction, so it gets a connection of its own.
-    sqlite::Connection(file, backup).execute("VACUUM INTO ?", backup);
+        backup = first + std::to_string(number);
+    const std::string draft = first + ".part";
+    std::error_code failure;
+    const auto removeDraft = [&] {
+        for (const char* suffix : {"-journal", ""})
+            fs::remove(draft + suffix, failure);
+    };
+    removeDraft();
+    try {
+        // VACUUM cannot run in a transaction, so it gets a connection of its own.
+        sqlite::Connection(file, backup).execute("VACUUM INTO ?", draft);
+        fs::rename(draft, backup, failure);
+        if (failure)
+            throw Error(Place{.file = backup}, "cannot write this backup: " + failure.message());
+    } catch (const Error&) {
+        removeDraft();
+        throw;
+    }
+    return backup;
 }
 
 void upgrade(const sqlite::Connection& connection, const std::string& file,
@@ -65,10 +72,15 @@ void upgrade(const sqlite::Connection& connection, const std::string& file,
     const std::size_t format = formatOf(connection, migrations);
     if (format == migrations.size())
         return;
-    if (format > 0)
-        backUp(file, format);
-    migrate(connection, format, migrations);
-    transaction.commit();
+    const std::string backup = format > 0 ? backUp(file, format) : "";
+    try {
+        migrate(connection, format, migrations);
+        transaction.commit();
+    } catch (const Error&) {
+        std::error_code ignored;
+        fs::remove(backup, ignored); // The file stays as it was, and each attempt would add a copy.
+        throw;
+    }
 }
 
 sqlite::Connection readOnly(sqlite::Connection connection) {
@@ -97,15 +109,6 @@ Error noSuchStore(const fs::path& path) {
     return {Place{.file = path.string()}, "there is no such database"};
 }
 
-/// A reader of a write-ahead log leaves files behind, so a file without one is read as immutable.
-std::string readOnlyUri(const std::string& file) {
-    std::string uri = "file://";
-    for (const char byte : file)
-        uri += byte == '/' ? "/" : fmt::format("%{:02X}", static_cast<unsigned char>(byte));
-    const bool inUse = isPresent(file + "-wal") || isPresent(file + "-journal");
-    return uri + (inUse ? "?mode=ro" : "?mode=ro&immutable=1");
-}
-
 } // namespace
 
 bool isSqliteFile(const fs::path& path) {
@@ -113,7 +116,7 @@ bool isSqliteFile(const fs::path& path) {
     if (!is_regular_file(path, failure))
         return false;
     // Closing a file drops this process's locks on it, so one that may be open is not looked into.
-    if (exists(fs::path(canonical(path, failure).string() + "-wal"), failure))
+    if (hasSideFile(path, "-wal"))
         return true;
     std::string start(std::string_view("SQLite format").size(), '\0');
     std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start));
@@ -127,13 +130,12 @@ sqlite::Connection storeInMemory(const fs::path& path, const Migrations& migrati
 }
 
 sqlite::Connection copyOfStoreFile(const fs::path& path, const Migrations& migrations) {
-    std::error_code failure;
-    const fs::path file = fs::canonical(path, failure);
-    if (failure)
+    if (std::error_code failure; !fs::exists(path, failure))
         throw noSuchStore(path);
     checkIsPlausible(path);
-    const sqlite::Connection source(readOnlyUri(file.string()), path.string());
-    (void)formatOf(source, migrations);
+    const bool checked = checkBeforeRecovery(path, migrations);
+    const sqlite::Connection source(readOnlyUri(path), path.string());
+    (void)(checked ? formatOf : formatOfSoundFile)(source, migrations);
     sqlite::Connection copy("", path.string()); // SQLite's name for a temporary file.
     copy.copyFrom(source);
     migrate(copy, formatOf(copy, migrations), migrations);
@@ -146,28 +148,41 @@ sqlite::Connection openStoreFile(const fs::path& path, IfMissing ifMissing,
         throw Error("the database's path is empty");
     // An absolute path cannot be read as one of SQLite's special names or as a URI.
     const std::string file = fs::absolute(path).string();
-    if (!isPresent(file)) {
-        if (ifMissing == IfMissing::ReadEmpty)
-            return readOnly(storeInMemory(path, migrations));
-        if (ifMissing == IfMissing::Refuse)
-            throw noSuchStore(path);
+    const bool writes = ifMissing == IfMissing::Create;
+    const bool present = isPresent(file);
+    if (!present && ifMissing == IfMissing::ReadEmpty)
+        return readOnly(storeInMemory(path, migrations));
+    if (!present && ifMissing == IfMissing::Refuse)
+        throw noSuchStore(path);
+    if (!present)
         createFolderOf(file);
-    }
     checkIsPlausible(path);
 
-    const bool hasLog = isPresent(file + "-wal");
+    const bool hasLog = hasSideFile(file, "-wal");
+    const bool writable = !present || isWritable(file);
+    if (!writable && writes)
+        throw Error(Place{.file = path.string()}, "the database or its folder is read-only",
+                    "allow writing to both, or choose another file");
+    // SQLite would make a log that nobody could write to or remove, or fail for want of one.
+    if (!writable && !hasLog)
+        return readOnly(copyOfStoreFile(path, migrations));
+
+    const bool checked = checkBeforeRecovery(path, migrations);
+    const bool checksAll = !checked && (writes || stampOf(file).size <= quicklyCheckedBytes);
     sqlite::Connection connection(file, path.string());
     connection.setCheckpointOnClose(!hasLog); // A refused file keeps its pending log.
-    const std::size_t format = formatOf(connection, migrations);
-    connection.setCheckpointOnClose(true);
+    const std::size_t format = (checksAll ? formatOfSoundFile : formatOf)(connection, migrations);
     if (format == 0 && ifMissing == IfMissing::ReadEmpty)
         return readOnly(storeInMemory(path, migrations));
     if (format < migrations.size()) {
-        if (ifMissing != IfMissing::Create && access(file.c_str(), W_OK) != 0)
+        if (!writable)
             return readOnly(copyOfStoreFile(path, migrations));
+        if (!checked && !checksAll)
+            (void)formatOfSoundFile(connection, migrations);
         upgrade(connection, file, migrations);
     }
-    if (ifMissing == IfMissing::Create)
+    connection.setCheckpointOnClose(true);
+    if (writes)
         connection.useWriteAheadLog();
     // A commit then outlives its process without waiting for the disk.
     connection.script("PRAGMA synchronous = NORMAL");

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
+#include <utility>
 
 namespace hone {
 namespace {
@@ -41,9 +42,7 @@ StoreFolder::StoreFolder(std::filesystem::path path, IfMissing ifMissing)
     if (exists(itself, failure) && !is_directory(itself, failure))
         throw Error(Place{.file = m_path.string()}, "this is a file, not a folder",
                     "leave out the final slash");
-    if (ifMissing == IfMissing::Create)
-        createFiles();
-    else if (ifMissing == IfMissing::Refuse)
+    if (ifMissing == IfMissing::Refuse)
         checkIsComplete();
 }
 
@@ -53,21 +52,20 @@ void StoreFolder::createFiles() const {
     if (failure)
         throw Error(Place{.file = m_path.string()},
                     "cannot create the database's folder: " + failure.message());
-    bool created = false;
-    std::string attributes;
-    for (std::size_t part = 0; part < m_progress.size(); ++part) {
-        attributes += '/' + std::string(storePartNames.at(part)) + " merge=union\n";
-        if (!exists(fileOf(part), failure)) {
-            const OpenFile file(fileOf(part), OpenFile::Mode::Append);
-            created = true;
-        }
-    }
-    if (!created)
+    if (std::ranges::all_of(storePartNames,
+                            [&](std::string_view name) { return exists(m_path / name, failure); }))
         return;
-    // Git then keeps the lines of both branches, where it would report a conflict.
-    const auto held = lock(OpenFile::Lock::Exclusive);
-    if (const auto file = m_path / ".gitattributes"; !exists(file, failure))
+    // Git then keeps the lines of both branches, where it would report a conflict. This file comes
+    // first, so that a store which has the other three has it whole.
+    std::string attributes;
+    for (const std::string_view name : storePartNames)
+        attributes += '/' + std::string(name) + " merge=union\n";
+    const OpenFile folder(m_path, OpenFile::Mode::Read);
+    folder.lock(OpenFile::Lock::Exclusive);
+    if (const auto file = m_path / ".gitattributes"; stampOf(file).size == 0)
         OpenFile(file, OpenFile::Mode::Append).appendLines(attributes);
+    for (const std::string_view name : storePartNames)
+        const OpenFile file(m_path / name, OpenFile::Mode::Append);
 }
 
 void StoreFolder::checkIsComplete() const {
@@ -82,7 +80,9 @@ std::unique_ptr<OpenFile> StoreFolder::lock(OpenFile::Lock kind) const {
     if (kind == OpenFile::Lock::Exclusive)
         checkIsComplete();
     auto folder = std::make_unique<OpenFile>(m_path, OpenFile::Mode::Read);
-    folder->lock(kind);
+    folder->lock(kind,
+                 std::exchange(m_gaveUp, true) ? std::chrono::seconds(1) : OpenFile::usualPatience);
+    m_gaveUp = false;
     return folder;
 }
 

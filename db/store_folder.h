@@ -17,7 +17,11 @@ using StoreLines = std::array<std::string, storePartNames.size()>;
 
 class StoreFolder {
 public:
+    /// Creates nothing.
     StoreFolder(std::filesystem::path path, IfMissing ifMissing);
+
+    /// Those that are missing, and the folder.
+    void createFiles() const;
 
     /// Held until the result is destroyed. Writers need all three files.
     [[nodiscard]] std::unique_ptr<OpenFile> lock(OpenFile::Lock kind) const;
@@ -43,10 +47,11 @@ private:
     [[nodiscard]] Progress progressAt(std::size_t part, LineReader::Position position) const;
     void checkIsOnlyLonger(std::size_t part) const;
     void checkIsComplete() const;
-    void createFiles() const;
 
     std::filesystem::path m_path;
     std::array<Progress, storePartNames.size()> m_progress;
+    /// After one wait in vain, those who clean up are not kept waiting again.
+    mutable bool m_gaveUp = false;
 };
 
 } // namespace hone

@@ -1,6 +1,7 @@
 /// Steps number stages and loops as they stand after all earlier steps, so the same number means
 /// another thing in another record. Following the steps gives each a name that stays.
 #include "db/error.h"
+#include "db/input_limits.h"
 #include "db/tvm/knobs.h"
 
 #include <fmt/format.h>
@@ -44,6 +45,7 @@ struct NamedStage {
             throw Error("a stage has too many loops");
         const auto place = loop(position);
         const std::string whole = *place + '.';
+        checkName(whole);
         auto piece = loops.insert(place, pieces - 1, {});
         for (std::size_t level = 0; level < pieces; ++level)
             *piece++ = whole + std::to_string(level);
@@ -53,7 +55,7 @@ struct NamedStage {
 class StepFollower {
 public:
     Decisions follow(Value steps) && {
-        const Values list = listOf(steps, "the list of steps");
+        const Values list = listOf(steps, "the list of steps", 0, limits::maxSteps);
         m_trace.reserve(list.size());
         for (const Value step : list)
             apply(listOf(step, "a step", 2));
@@ -106,6 +108,7 @@ private:
     }
 
     void addStageAfter(std::string name) {
+        checkName(name);
         m_stages.insert(m_stages.begin() + static_cast<std::ptrdiff_t>(m_current) + 1,
                         {std::move(name)});
     }

@@ -1,5 +1,6 @@
 #include "db/tvm/log_files.h"
 
+#include "db/stable_hash.h"
 #include "db/store_file.h"
 #include "db/tvm/record_parser.h"
 
@@ -7,6 +8,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 namespace hone::tvm {
 namespace {
@@ -101,17 +103,23 @@ WorkloadFile::WorkloadFile(const fs::path& records) {
                                 files[0].filename().string(), files[1].filename().string()),
                     "put each database in a folder of its own");
     m_path = files.front();
+    std::vector<std::uint64_t> hashes;
     for (LineReader lines(m_path, {}); lines.next();) {
-        for (std::size_t part = 0, count = jsonValuesIn(lines.text()).size(); part < count; ++part)
-            m_modules.emplace_back(lines.start(), part);
+        std::size_t part = 0;
+        for (const std::string_view value : jsonValuesIn(lines.text())) {
+            m_modules.emplace_back(lines.start(), part++);
+            hashes.push_back(stableHash(value));
+        }
     }
+    // Where the same list merely repeats, each number means the same in every part.
+    const auto distinct = std::ssize(std::set(hashes.begin(), hashes.end()));
+    m_joined = !std::equal(hashes.begin() + distinct, hashes.end(), hashes.begin());
 }
 
 std::string WorkloadFile::moduleAt(std::int64_t place) const {
-    const std::string name = m_path.filename().string();
     if (place < 0 || place >= std::ssize(m_modules))
         throw Error(fmt::format("it names workload {}, and {} has only {}, counted from 0", place,
-                                name, m_modules.size()));
+                                name(), m_modules.size()));
     const auto& [start, part] = m_modules[place];
     LineReader lines(m_path, start);
     try {
@@ -121,7 +129,7 @@ std::string WorkloadFile::moduleAt(std::int64_t place) const {
         throw Error("this line is no workload");
     } catch (const Error& error) {
         throw Error(fmt::format("its workload is on line {} of {}, and {}", start.lineEnds + 1,
-                                name, error.cause()));
+                                name(), error.cause()));
     }
 }
 

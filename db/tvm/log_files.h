@@ -18,6 +18,11 @@ public:
     /// if there is none, or no telling which.
     explicit WorkloadFile(const std::filesystem::path& records);
 
+    [[nodiscard]] std::string name() const { return m_path.filename().string(); }
+    [[nodiscard]] std::int64_t size() const { return std::ssize(m_modules); }
+    /// Whether it is surely those of different databases, joined: TVM writes no workload twice.
+    [[nodiscard]] bool isJoined() const { return m_joined; }
+
     /// Still encoded. Throws Error if there is no such line, or it is bad.
     [[nodiscard]] std::string moduleAt(std::int64_t place) const;
 
@@ -25,6 +30,7 @@ private:
     std::filesystem::path m_path;
     /// Where each one's line begins, and which of that line's values it is.
     std::vector<std::pair<LineReader::Position, std::size_t>> m_modules;
+    bool m_joined = false;
 };
 
 } // namespace hone::tvm

@@ -1,6 +1,7 @@
 /// A trace's variables are numbered as they come, so knobs are named after the blocks and loops
 /// that the variables stand for, and a sampled number after the instruction that uses it.
 #include "db/error.h"
+#include "db/input_limits.h"
 #include "db/tvm/knobs.h"
 
 #include <fmt/format.h>
@@ -26,7 +27,7 @@ struct Instruction {
 std::vector<Instruction> instructionsOf(Value trace) {
     const Values parts = listOf(trace, "the trace", 2, 2);
     std::vector<Instruction> instructions;
-    for (const Value item : listOf(parts[0], "the list of instructions")) {
+    for (const Value item : listOf(parts[0], "the list of instructions", 0, limits::maxSteps)) {
         const Values fields = listOf(item, "an instruction", 4, 4);
         instructions.push_back({textOf(fields[0], "an instruction's kind"),
                                 listOf(fields[1], "an instruction's list of inputs"),
@@ -103,9 +104,14 @@ private:
     }
 
     void nameOutputs(const Instruction& instruction) {
-        for (std::size_t place = 0; place < instruction.outputs.size(); ++place)
+        if (m_subjects.size() + instruction.outputs.size() > limits::maxSteps)
+            throw Error("the trace has too many variables");
+        for (std::size_t place = 0; place < instruction.outputs.size(); ++place) {
+            Subject subject = outputOf(instruction, place);
+            checkName(subject.block + subject.loop);
             m_subjects[textOf(instruction.outputs[place], "an instruction's output")] =
-                outputOf(instruction, place);
+                std::move(subject);
+        }
     }
 
     void note(const std::string& knob, std::string decision) {
@@ -185,6 +191,20 @@ private:
 
 Decisions knobsOfInstructions(Value metaScheduleTrace) {
     return TraceFollower().follow(instructionsOf(metaScheduleTrace));
+}
+
+ModuleOutline outlineOfInstructions(Value metaScheduleTrace) {
+    ModuleOutline outline;
+    bool untouched = true; // Later instructions may name blocks that the trace has added.
+    for (const Instruction& instruction : instructionsOf(metaScheduleTrace)) {
+        untouched = untouched &&
+                    (instruction.kind.starts_with("Get") || instruction.kind.starts_with("Sample"));
+        if (untouched && (instruction.kind == "GetBlock" || instruction.kind == "GetSBlock") &&
+            instruction.attribute(0) != "root")
+            outline.blocks.push_back(instruction.attribute(0));
+        outline.relayouts += instruction.kind == "TransformLayout" ? 1 : 0;
+    }
+    return outline;
 }
 
 } // namespace hone::tvm

@@ -146,10 +146,30 @@ void readAutoTvm(Value line, Record& record) {
     record.trial.uid = contentHash(line);
 }
 
+/// Nothing unless all are tensors, in the one form that TVM writes.
+std::optional<std::vector<ModuleOutline::Argument>> argumentsOf(Value list) {
+    if (!list.is_array())
+        return std::nullopt;
+    std::vector<ModuleOutline::Argument> arguments;
+    for (const Value item : listOf(list, {})) {
+        const Values parts = item.is_array() ? listOf(item, {}) : Values();
+        if (parts.size() != 3 || !parts[2].is_array())
+            return std::nullopt;
+        arguments.push_back({plainText(parts[1])});
+        for (const Value size : listOf(parts[2], {}))
+            arguments.back().shape.push_back(size.is_int64() ? std::optional(integerOf(size, {}))
+                                                             : std::nullopt);
+    }
+    return arguments.empty() ? std::nullopt : std::optional(std::move(arguments));
+}
+
 void readMetaSchedule(const Values& line, Record& record) {
     const Values parts = listOf(line[1], "the record", 3, 4);
     record.target = targetText(parts[2]);
     record.trial.trace = knobsOfInstructions(parts[0]);
+    record.outline = outlineOfInstructions(parts[0]);
+    if (parts.size() == 4)
+        record.outline.arguments = argumentsOf(parts[3]);
     readTimes(parts[1], record.trial);
     record.trial.uid = contentHash(line[1]);
 }

@@ -1,6 +1,7 @@
 #pragma once
 /// The records of TVM's four tuners, told apart by their shapes.
 #include "db/records.h"
+#include "db/tvm/module_outline.h"
 
 #include <memory>
 
@@ -23,7 +24,8 @@ struct Record {
     std::uint64_t workloadHash = 0;
     /// In place of those two: a place in the workload file of MetaSchedule or Relax, from 0.
     std::optional<std::int64_t> module;
-    std::string target; ///< As TVM's command lines spell it: "cuda -arch=sm_75".
+    ModuleOutline outline; ///< Of that module, as far as the record tells.
+    std::string target;    ///< As TVM's command lines spell it: "cuda -arch=sm_75".
     std::optional<double> timestamp;
     double spentSeconds = 0; ///< On building and timing it, if that is known.
     /// Its outcome, its decisions without `knobJson`, and for Ansor its `original`. The uid is a

@@ -1,7 +1,8 @@
 #include "engine/frontend/checker.h"
 
+#include "db/input_limits.h"
 #include "engine/frontend/expressions.h"
-#include "engine/frontend/language_limits.h"
+#include "engine/ir/size.h"
 #include "engine/ir/spelling.h"
 
 #include <fmt/format.h>
@@ -33,20 +34,6 @@ Number overridden(const Parameter& given) {
                                 std::is_integral_v<Type> ? "a whole number" : "a number",
                                 inQuotes(given.value)));
     return value;
-}
-
-struct BodySize {
-    int depth = 1;
-    int nodes = 1;
-};
-
-BodySize sizeOf(const Expr& expr) {
-    BodySize size;
-    for (const Expr& operand : expr->operands) {
-        const BodySize inner = sizeOf(operand);
-        size = {std::max(size.depth, inner.depth + 1), size.nodes + inner.nodes};
-    }
-    return size;
 }
 
 class Checker {
@@ -128,7 +115,8 @@ private:
     }
 
     void collectValues(const Syntax& syntax, std::vector<std::string>& values) const {
-        if (syntax.kind == Syntax::Kind::Name) {
+        constexpr std::size_t mostShown = 20;
+        if (syntax.kind == Syntax::Kind::Name && values.size() < mostShown) {
             std::string text =
                 fmt::format("{} = {}", syntax.word, textOf(m_scope.numbers.at(syntax.word)));
             if (std::ranges::find(values, text) == values.end())
@@ -160,9 +148,9 @@ private:
     }
 
     void addAxis(Stage& stage, Axis axis, const Syntax& extent) const {
-        if (countOf(stage.axes) == maxAxes)
+        if (countOf(stage.axes) == limits::maxAxes)
             m_source.fail(extent.text,
-                          fmt::format("'{}' has more than {} axes", stage.name, maxAxes));
+                          fmt::format("'{}' has more than {} axes", stage.name, limits::maxAxes));
         axis.extent = Expressions(m_scope).integer(extent);
         if (axis.extent < 1)
             m_source.fail(extent.text, fmt::format("a size must be at least 1, but {} is {}",
@@ -214,8 +202,8 @@ private:
         stage.body = expressions.value(statement.body);
         stage.type = expressions.type();
         stage.loops = defaultLoops(stage.axes);
-        if (const BodySize size = sizeOf(stage.body);
-            size.depth > maxBodyDepth || size.nodes > maxBodyNodes)
+        if (const ExprSize size = sizeOf(stage.body);
+            size.depth > limits::maxBodyDepth || size.nodes > limits::maxBodyNodes)
             m_source.fail(statement.body.text, "this expression is too long or too deeply nested",
                           "split it into several stages");
         append(std::move(stage), statement.name);
@@ -253,21 +241,22 @@ private:
         double bytes = bytesOf(stage.type);
         for (const Int extent : stage.shape())
             bytes *= static_cast<double>(extent);
-        if (bytes > static_cast<double>(maxTensorBytes))
-            m_source.fail(name,
-                          fmt::format("'{}' is too large: {} elements need more memory than "
-                                      "the limit of {} TiB",
-                                      name, fmt::join(stage.shape(), " x "), maxTensorBytes >> 40));
-        if (stage.pointCount() > static_cast<double>(maxStagePoints))
+        if (bytes > static_cast<double>(limits::maxTensorBytes))
+            m_source.fail(name, fmt::format("'{}' is too large: {} elements need more memory than "
+                                            "the limit of {} TiB",
+                                            name, fmt::join(stage.shape(), " x "),
+                                            limits::maxTensorBytes >> 40));
+        if (stage.pointCount() > static_cast<double>(limits::maxStagePoints))
             m_source.fail(name, fmt::format("'{}' is too large: it takes {:.2g} steps, and the "
                                             "limit is {:.2g}",
                                             name, stage.pointCount(),
-                                            static_cast<double>(maxStagePoints)));
+                                            static_cast<double>(limits::maxStagePoints)));
     }
 
     void append(Stage stage, std::string_view name) {
-        if (m_scope.program.size() == maxTensors)
-            m_source.fail(name, fmt::format("a workload has at most {} tensors", maxTensors));
+        if (m_scope.program.size() == limits::maxTensors)
+            m_source.fail(name,
+                          fmt::format("a workload has at most {} tensors", limits::maxTensors));
         checkSize(stage, name);
         m_scope.program.append(std::move(stage));
         m_lastTensor = name;

@@ -1,8 +1,9 @@
 #include "engine/frontend/expressions.h"
 
-#include "engine/frontend/language_limits.h"
+#include "db/input_limits.h"
 #include "engine/ir/exact_bounds.h"
 #include "engine/ir/interpreter.h"
+#include "engine/ir/size.h"
 #include "engine/ir/spelling.h"
 
 #include <fmt/format.h>
@@ -35,15 +36,6 @@ bool isIndexOperation(const Syntax& syntax) {
 
 bool isAllDigits(std::string_view word) {
     return word.find_first_not_of("0123456789") == std::string_view::npos;
-}
-
-int atomCount(const Index& index) {
-    int count = countOf(index.terms());
-    for (const auto& [atom, coefficient] : index.terms()) {
-        for (int operand = 0; atom.operands && operand < countOf(*atom.operands); ++operand)
-            count += atomCount(atom.operand(operand));
-    }
-    return count;
 }
 
 /// What `compute` returns. Index arithmetic throws without a place, so its errors get `part`.
@@ -208,9 +200,9 @@ Index Expressions::indexOperation(const Syntax& syntax) const {
     const Index right = index(syntax.operands.back());
     Index result =
         placed(m_scope.source, syntax.word, [&] { return combine(syntax.word, left, right); });
-    if (atomCount(result) > maxIndexAtoms)
-        m_scope.source.fail(syntax.text,
-                            fmt::format("this index has more than {} terms", maxIndexAtoms));
+    if (termCount(result) > limits::maxIndexTerms)
+        m_scope.source.fail(
+            syntax.text, fmt::format("this index has more than {} terms", limits::maxIndexTerms));
     return result;
 }
 
@@ -218,9 +210,11 @@ Index Expressions::boundedIndex(const Syntax& syntax) const {
     Index result = index(syntax);
     const Interval range =
         placed(m_scope.source, syntax.text, [&] { return bounds(result, axisRanges()); });
-    if (!m_axes.empty() && (range.min < -maxIndexMagnitude || range.max > maxIndexMagnitude))
-        m_scope.source.fail(syntax.text, fmt::format("the index {} goes beyond the limit of {}",
-                                                     inQuotes(syntax.text), maxIndexMagnitude));
+    if (!m_axes.empty() &&
+        (range.min < -limits::maxIndexMagnitude || range.max > limits::maxIndexMagnitude))
+        m_scope.source.fail(syntax.text,
+                            fmt::format("the index {} goes beyond the limit of {}",
+                                        inQuotes(syntax.text), limits::maxIndexMagnitude));
     return result;
 }
 
@@ -319,11 +313,12 @@ void Expressions::checkInside(const Syntax& read, int position, const Index& ind
                               Int extent) const {
     const std::vector<Interval> ranges = axisRanges();
     const Interval inside{0, extent - 1};
-    const std::optional<Interval> reached =
-        placed(m_scope.source, read.word, [&] { return exactBounds(index, ranges, inside); });
+    Int& budget = m_scope.proofBudget;
+    const std::optional<Interval> reached = placed(
+        m_scope.source, read.word, [&] { return exactBounds(index, ranges, budget, inside); });
     if (reached == inside)
         return;
-    const Interval range = exactBounds(index, ranges).value_or(bounds(index, ranges));
+    const Interval range = exactBounds(index, ranges, budget).value_or(bounds(index, ranges));
     m_scope.source.fail(
         read.word,
         fmt::format("the read {} {} fall outside '{}': {} ranges over {}..{}, but only 0..{} exist",

@@ -1,6 +1,6 @@
 #include "engine/frontend/parser.h"
 
-#include "engine/frontend/language_limits.h"
+#include "db/input_limits.h"
 #include "engine/frontend/lexer.h"
 #include "engine/ir/spelling.h"
 
@@ -218,7 +218,7 @@ private:
     }
 
     void checkDepth(int depth, std::string_view where) const {
-        if (depth > maxSyntaxDepth)
+        if (depth > limits::maxSyntaxDepth)
             m_source.fail(where, "this expression is too long or too deeply nested",
                           "split it into several stages");
     }

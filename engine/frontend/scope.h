@@ -1,4 +1,5 @@
 #pragma once
+#include "db/input_limits.h"
 #include "engine/frontend/parser.h"
 
 #include <map>
@@ -15,6 +16,8 @@ struct Scope {
     std::map<std::string_view, std::string_view> declarations;
     std::map<std::string_view, Number> numbers; ///< Those declared so far.
     Program program;                            ///< The tensors declared so far.
+    /// What is left for `exactBounds`, of one budget for the whole workload.
+    mutable Int proofBudget = limits::maxProofTerms;
 };
 
 } // namespace hone::language

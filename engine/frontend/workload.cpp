@@ -1,7 +1,7 @@
 #include "engine/frontend/workload.h"
 
+#include "db/input_limits.h"
 #include "engine/frontend/checker.h"
-#include "engine/frontend/language_limits.h"
 #include "engine/support/embedded_files.h"
 #include "engine/support/text_file.h"
 
@@ -34,9 +34,9 @@ std::vector<BuiltinWorkload> readBuiltins() {
 
 Workload parseWorkload(std::string_view source, const std::string& file,
                        const std::vector<Parameter>& overrides) {
-    if (std::ssize(source) > language::maxSourceBytes)
+    if (std::ssize(source) > limits::maxSourceBytes)
         throw Error(Place{.file = file}, fmt::format("a workload's text has at most {} MiB",
-                                                     language::maxSourceBytes >> 20));
+                                                     limits::maxSourceBytes >> 20));
     const SourceText text(file, source);
     Workload workload = language::checkStatements(text, language::parseStatements(text), overrides);
     workload.name = stemOf(file);

@@ -17,17 +17,19 @@ void Dataflow::visit(const Program& program, int stage, std::vector<bool>& seen)
     seen[stage] = true;
     const Stage& definition = program[stage];
     bool constant = definition.role != Role::Input && definition.role != Role::Output;
-    const auto follow = [&](const Expr& node) {
-        if (node->op != Op::Read)
-            return;
-        visit(program, node->source, seen);
-        constant = constant && m_constant[node->source];
-        std::vector<int>& readers = m_consumers[node->source];
-        if (std::ranges::find(readers, stage) == readers.end())
-            readers.push_back(stage);
+    // Followed afterwards, or the stack would hold the depths of all bodies along a chain.
+    std::vector<int> sources;
+    const auto collect = [&](const Expr& node) {
+        if (node->op == Op::Read && std::ranges::find(sources, node->source) == sources.end())
+            sources.push_back(node->source);
     };
-    forEachNode(definition.body, follow);
-    forEachNode(definition.epilogue, follow);
+    forEachNode(definition.body, collect);
+    forEachNode(definition.epilogue, collect);
+    for (const int source : sources) {
+        visit(program, source, seen);
+        constant = constant && m_constant[source];
+        m_consumers[source].push_back(stage);
+    }
     m_constant[stage] = constant;
     if (definition.isComputed())
         m_order.push_back(stage);

@@ -1,5 +1,7 @@
 #include "engine/ir/exact_bounds.h"
 
+#include "engine/ir/size.h"
+
 #include <algorithm>
 #include <numeric>
 
@@ -26,7 +28,8 @@ Int periodOf(const Index& index, int variable, Int limit) {
 /// Branch and bound: halves the variables' ranges until the index is linear in each part.
 class Search {
 public:
-    Search(Ranges ranges, Interval seen) : m_box(ranges.begin(), ranges.end()), m_seen(seen) {}
+    Search(Ranges ranges, Interval seen, Int& budget)
+        : m_box(ranges.begin(), ranges.end()), m_seen(seen), m_budget(budget) {}
 
     [[nodiscard]] Interval seen() const { return m_seen; }
 
@@ -46,7 +49,8 @@ public:
         const Int period = periodOf(index, variable, range.size() / 2);
         const Int low = period > 0 ? period : range.size() / 2;
         const Int high = period > 0 ? period : range.size() - low;
-        return --m_budget > 0 && explorePart(index, variable, {range.min, range.min + low - 1}) &&
+        m_budget -= termCount(index);
+        return m_budget > 0 && explorePart(index, variable, {range.min, range.min + low - 1}) &&
                explorePart(index, variable, {range.max - high + 1, range.max});
     }
 
@@ -70,18 +74,18 @@ private:
 
     std::vector<Interval> m_box;
     Interval m_seen;
-    int m_budget = 100'000;
+    Int& m_budget;
 };
 
 } // namespace
 
-std::optional<Interval> exactBounds(const Index& index, Ranges ranges,
+std::optional<Interval> exactBounds(const Index& index, Ranges ranges, Int& budget,
                                     std::optional<Interval> known) {
     std::vector<Int> corner;
     for (const Interval& range : ranges)
         corner.push_back(range.min);
     const Int first = evaluate(index, corner);
-    Search search(ranges, known.value_or(Interval{first, first}));
+    Search search(ranges, known.value_or(Interval{first, first}), budget);
     return search.explore(index) ? std::optional(search.seen()) : std::nullopt;
 }
 

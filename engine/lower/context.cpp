@@ -1,13 +1,14 @@
 #include "engine/lower/context.h"
 
 #include "db/error.h"
+#include "db/input_limits.h"
+#include "engine/ir/size.h"
 
 #include <fmt/core.h>
 
 namespace hone::loop {
 namespace {
 
-constexpr Int mostPoints = 100'000;
 constexpr Int mostCopiesForBorders = 24;
 constexpr double mostUnrolledForBorders = 512;
 
@@ -40,14 +41,21 @@ int Context::newVariable(Interval range) {
 }
 
 void Context::countPoint(int stage) {
-    if (++pointsEmitted[stage] > mostPoints)
+    constexpr const char* hint = "split long loops before unrolling or vectorizing them";
+    if (++pointsEmitted[stage] > limits::maxStageStatements)
         throw Error(fmt::format("'{}' unrolls into more than {} statements", program[stage].name,
-                                mostPoints),
-                    "split long loops before unrolling or vectorizing them");
+                                limits::maxStageStatements),
+                    hint);
+    operationsEmitted += sizeOf(program[stage].body).nodes + sizeOf(program[stage].epilogue).nodes;
+    if (operationsEmitted > limits::maxKernelOperations)
+        throw Error(fmt::format("with '{}', the kernel unrolls into more than {} operations",
+                                program[stage].name, limits::maxKernelOperations),
+                    hint);
 }
 
 std::vector<Piece> affordablePieces(Context& context, int stage, const Loop& loop, const Box& box) {
-    if (loop.kind == LoopKind::Unrolled && box[loop.axis].extent / loop.step > mostPoints)
+    if (loop.kind == LoopKind::Unrolled &&
+        box[loop.axis].extent / loop.step > limits::maxStageStatements)
         throw Error(
             fmt::format("a loop of '{}' is too long to unroll", context.program[stage].name));
     if (loop.kind == LoopKind::Unrolled || context.copies > mostCopiesForBorders)
@@ -64,7 +72,7 @@ void emitLoop(Context& context, int stage, const Loop& loop, const Box& box, Blo
               const BodyEmitter& emitBody) {
     const std::vector<Piece> pieces = affordablePieces(context, stage, loop, box);
     const Int copies = context.copies;
-    context.copies = std::min(mostPoints, copies * countOf(pieces));
+    context.copies = std::min(limits::maxStageStatements, copies * countOf(pieces));
     for (const Piece& piece : pieces) {
         if (piece.iterations.size() == 1) {
             emitBody(narrow(box, loop, piece, piece.iterations.min), out);

@@ -20,11 +20,12 @@ struct Context {
     /// How many times the code now being lowered is repeated for borders and tails.
     Int copies = 1;
     std::vector<Int> pointsEmitted = std::vector<Int>(program.size()); ///< By stage.
+    Int operationsEmitted = 0;
     /// By stage, once a loop has asked: the conditions whose borders may get code of their own.
     std::map<int, std::vector<Index>> borderConditions;
 
     [[nodiscard]] int newVariable(Interval range);
-    /// Counts one statement, and throws Error if the stage has grown too large to compile.
+    /// Counts one statement, and throws Error if the code has grown too large to compile.
     void countPoint(int stage);
 };
 

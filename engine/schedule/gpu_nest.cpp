@@ -1,6 +1,7 @@
 #include "engine/schedule/gpu_nest.h"
 
 #include "db/error.h"
+#include "db/input_limits.h"
 #include "engine/ir/conditions.h"
 #include "engine/schedule/step.h"
 #include "engine/schedule/transforms/editing.h"
@@ -16,7 +17,6 @@ namespace {
 
 /// Every Vulkan device has workgroups of this size.
 constexpr Int spreadThreads = 128;
-constexpr Int mostUnrolledPoints = 16384;
 
 /// Counts stop growing here, far beyond any limit and short of overflow.
 constexpr Int largestCount = Int{1} << 52;
@@ -99,8 +99,8 @@ private:
             count(shape.accumulators,
                   isUnrolled(loop.kind) && !reduces && position > shape.firstReduction);
         }
-        if (unrolled > mostUnrolledPoints)
-            refuse(number, fmt::format("unrolls into more than {} points", mostUnrolledPoints),
+        if (unrolled > limits::maxShaderPoints)
+            refuse(number, fmt::format("unrolls into more than {} points", limits::maxShaderPoints),
                    "split long loops before unrolling or vectorizing them");
         if (!shape.spread && std::ranges::none_of(stage.loops, isBound) && site < 0 &&
             stage.rank() > 0)

@@ -1,5 +1,6 @@
 #include "engine/schedule/schedule_text.h"
 
+#include "db/input_limits.h"
 #include "engine/support/source_text.h"
 #include "engine/support/text_file.h"
 
@@ -42,8 +43,10 @@ struct AppliedStep {
 
 class ScheduleReader {
 public:
-    ScheduleReader(const SourceText& source, const Program& workload)
-        : m_source(source), m_trace(workload), m_program(workload) {}
+    /// Each step that is applied is added to `applied`, if that is given.
+    ScheduleReader(const SourceText& source, const Program& workload,
+                   std::vector<AppliedStep>* applied = nullptr)
+        : m_source(source), m_trace(workload), m_program(workload), m_applied(applied) {}
 
     Trace run() {
         for (std::string_view rest = m_source.text(); !rest.empty();) {
@@ -61,8 +64,6 @@ public:
         }
         return m_trace;
     }
-
-    [[nodiscard]] const std::vector<AppliedStep>& steps() const { return m_steps; }
 
 private:
     void readLine(std::string_view line) {
@@ -97,6 +98,9 @@ private:
     }
 
     void readStep(const Words& words) {
+        if (++m_stepCount > limits::maxSteps)
+            m_source.fail(words[0],
+                          fmt::format("a schedule has at most {} steps", limits::maxSteps));
         Step step{std::string(words[0])};
         for (const std::string_view word : std::span(words).subspan(1))
             step.arguments.push_back(argument(word));
@@ -106,10 +110,11 @@ private:
         } catch (const Error& error) {
             throw error.at(m_source.placeOf(words[0]));
         }
-        m_steps.push_back({words[0], step, m_program});
+        if (m_applied)
+            m_applied->push_back({words[0], step, m_program});
         const bool isLabelled = !m_knob.options.empty();
         if (!isLabelled)
-            beginKnob(fmt::format("step.{}", m_steps.size()), stepText(step, before));
+            beginKnob(fmt::format("step.{}", m_stepCount), stepText(step, before));
         m_knob.options.front().choice.steps.push_back(std::move(step));
         if (!isLabelled)
             endKnob();
@@ -120,8 +125,13 @@ private:
     }
 
     void endKnob() {
-        if (!m_knob.options.empty())
+        if (m_knob.options.empty())
+            return;
+        try {
             m_trace.add(std::make_shared<const Knob>(m_knob), m_knob.options.front().decision.name);
+        } catch (const Error& error) {
+            throw error.at({.file = m_source.file()});
+        }
         m_knob = {};
     }
 
@@ -179,7 +189,8 @@ private:
     Program m_program; ///< Ahead of the trace by the steps of `m_knob`.
     Knob m_knob;       ///< The one being read; without options if there is none.
     bool m_sawHeader = false;
-    std::vector<AppliedStep> m_steps;
+    int m_stepCount = 0;
+    std::vector<AppliedStep>* m_applied;
 };
 
 } // namespace
@@ -207,14 +218,14 @@ Trace parseSchedule(std::string_view text, const Program& workload, const std::s
 
 ScheduleReading readSchedule(std::string_view text, const Program& workload) {
     const SourceText source("schedule", text);
-    ScheduleReader reader(source, workload);
+    std::vector<AppliedStep> applied;
     ScheduleReading reading;
     try {
-        reading.trace = reader.run();
+        reading.trace = ScheduleReader(source, workload, &applied).run();
     } catch (const Error& error) {
         reading.error = error;
     }
-    for (const auto& [name, step, after] : reader.steps())
+    for (const auto& [name, step, after] : applied)
         reading.steps.push_back({source.placeOf(name), step, after});
     if (reading.error && reading.error->where().line == 0) {
         for (auto step = reading.steps.rbegin();

@@ -1,8 +1,11 @@
 #include "engine/schedule/step.h"
 
 #include "db/error.h"
+#include "db/input_limits.h"
 #include "engine/ir/dataflow.h"
+#include "engine/ir/size.h"
 #include "engine/schedule/transforms/transforms.h"
+#include "engine/support/source_text.h"
 
 #include <fmt/format.h>
 
@@ -172,7 +175,7 @@ const Function& lookUp(const std::vector<Entry<Function>>& registry, std::string
     if (entry == registry.end()) {
         std::vector<std::string_view> names(registry.size());
         std::ranges::transform(registry, names.begin(), &Entry<Function>::name);
-        throw Error(fmt::format("there is no {} called '{}'", what, step.name),
+        throw Error(fmt::format("there is no {} called {}", what, inQuotes(step.name)),
                     fmt::format("use one of {}", fmt::join(names, ", ")));
     }
     const bool repeats = !entry->usage.empty() && entry->usage.back() == "...";
@@ -187,11 +190,44 @@ const Function& lookUp(const std::vector<Entry<Function>>& registry, std::string
     return entry->function;
 }
 
+/// A few steps can double a stage, so each is held to the limits before the next one runs.
+void checkGrowth(const Stage& before, const Stage& after) {
+    const auto check = [&](Int count, Int most, std::string_view what) {
+        if (count > most)
+            throw Error(
+                fmt::format("{} would have more than {} {}", inQuotes(after.name), most, what));
+    };
+    constexpr std::string_view terms = "terms in an index";
+    check(std::ssize(after.axes), limits::maxScheduledAxes, "axes");
+    check(std::ssize(after.prefetches), limits::maxTensors, "prefetches");
+    for (const auto part : {&Stage::body, &Stage::epilogue}) {
+        if ((after.*part).operator->() == (before.*part).operator->())
+            continue;
+        const ExprSize size = sizeOf(after.*part);
+        check(size.nodes, limits::maxScheduledNodes, "operations");
+        check(size.indexTerms, limits::maxScheduledIndexTerms, terms);
+    }
+    if (!after.view)
+        return;
+    check(termCount(after.view->offset), limits::maxScheduledIndexTerms, terms);
+    for (const Index& condition : after.view->inside)
+        check(termCount(condition), limits::maxScheduledIndexTerms, terms);
+}
+
 } // namespace
 
 Program applyStep(const Program& program, const Step& step) {
     Program changed = program;
     lookUp(transformRegistry(), "transform", program, step)(changed, step.arguments);
+    if (changed.size() > limits::maxScheduledTensors)
+        throw Error(fmt::format("a scheduled workload has at most {} tensors",
+                                limits::maxScheduledTensors));
+    for (int stage = 0; stage < changed.size(); ++stage) {
+        if (stage >= program.size())
+            checkGrowth({}, changed[stage]);
+        else if (&changed[stage] != &program[stage])
+            checkGrowth(program[stage], changed[stage]);
+    }
     return changed;
 }
 

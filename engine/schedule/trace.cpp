@@ -1,5 +1,6 @@
 #include "engine/schedule/trace.h"
 
+#include "db/input_limits.h"
 #include "engine/support/source_text.h"
 
 #include <fmt/format.h>
@@ -33,6 +34,8 @@ const Knob::Option& Knob::option(std::string_view decision) const {
 Trace::Trace(Program input) : m_input(std::move(input)), m_result(m_input) {}
 
 void Trace::add(std::shared_ptr<const Knob> knob, std::string decision) {
+    if (m_entries.size() == limits::maxSteps)
+        throw Error(fmt::format("a schedule has at most {} knobs", limits::maxSteps));
     Applied applied = applyChoice(m_result, knob->option(decision).choice);
     if (applied.refusal)
         throw Error(fmt::format("cannot set {} to {}: {}", knob->name, decision, *applied.refusal));

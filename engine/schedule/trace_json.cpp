@@ -1,6 +1,8 @@
 #include "engine/schedule/trace_json.h"
 
 #include "db/error.h"
+#include "db/input_limits.h"
+#include "db/record_json.h"
 #include "engine/frontend/workload.h"
 #include "engine/ir/printer.h"
 
@@ -125,6 +127,8 @@ Json stepsToJson(std::span<const Step> steps) {
 
 std::vector<Step> stepsFromJson(const Json& json) {
     return guarded([&] {
+        if (json.size() > limits::maxSteps)
+            refuse(fmt::format("it has more than {} steps", limits::maxSteps));
         std::vector<Step> steps;
         for (const Json& step : itemsOf(json))
             steps.push_back(stepFromJson(step));
@@ -137,6 +141,11 @@ std::string knobToJsonText(const Knob& knob) {
 }
 
 std::shared_ptr<const Knob> knobFromJsonText(std::string_view text) {
+    try {
+        record_json::checkExtent(text);
+    } catch (const Error& excess) {
+        refuse(excess.cause());
+    }
     return guarded([&] { return knobFromJson(Json::parse(text)); });
 }
 

@@ -72,7 +72,7 @@ public:
         for (const fs::path& file : files.value_or(std::vector{source}))
             m_total += stampOf(file).size;
         for (const fs::path& file : files.value_or(std::vector{source}))
-            readLog(file, file == source ? "" : file.string());
+            readLog(file, file == source ? "" : file.string(), files && files->size() > 1);
         ImportReport report = finish();
         if (report.records > 0 || report.skipped.empty() || report.stopped)
             return report;
@@ -116,8 +116,8 @@ private:
     }
 
     /// While some lines are stored, another thread parses the next.
-    void readLog(const fs::path& file, const std::string& shownAs) {
-        TvmImporter others(m_database, file, m_tally);
+    void readLog(const fs::path& file, const std::string& shownAs, bool oneOfSeveral) {
+        TvmImporter others(m_database, file, oneOfSeveral, m_tally);
         LineReader lines(file, {});
         const auto read = [&] { return nextLines(lines, m_control.stop); };
         for (std::vector<ParsedLine> parsed = read(); !parsed.empty();) {

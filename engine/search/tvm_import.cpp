@@ -35,36 +35,32 @@ std::string runNameOf(const std::filesystem::path& file, bool isDatabase) {
 } // namespace
 
 TvmImporter::TvmImporter(std::function<Database&()> database, std::filesystem::path file,
-                         ImportTally& tally)
-    : m_database(std::move(database)), m_file(std::move(file)), m_tally(tally) {}
+                         bool oneOfSeveral, ImportTally& tally)
+    : m_database(std::move(database)), m_file(std::move(file)), m_oneOfSeveral(oneOfSeveral),
+      m_tally(tally) {}
 
-const TvmImporter::Module& TvmImporter::moduleOf(const tvm::Record& record) {
-    if (const auto known = m_modules.find(*record.module); known != m_modules.end())
-        return known->second;
-    if (!m_workloadFile)
-        m_workloadFile.emplace(m_file);
-    std::string encoded;
+const TvmModuleFinder::Module& TvmImporter::moduleOf(const tvm::Record& record) {
     try {
-        encoded = m_workloadFile->moduleAt(*record.module);
+        if (!m_finder && !m_whyNoFinder)
+            m_finder.emplace(m_file);
     } catch (const Error& error) {
-        return m_modules[*record.module] = {.fault = error.cause()};
+        m_whyNoFinder = error;
     }
-    return m_modules[*record.module] = {
-               .workload =
-                   commitImportedWorkload(m_database(), importedWorkloadOf(record.tuner, encoded)),
-               .hash = stableHash(encoded)};
+    if (m_whyNoFinder)
+        throw Error(*m_whyNoFinder);
+    return m_finder->moduleOf(record);
 }
 
 /// A run is known by its first record, so a log that has grown adds to the same runs.
-TvmImporter::Task& TvmImporter::taskOf(const tvm::Record& record, RecordId workload) {
+TvmImporter::Task& TvmImporter::taskOf(const tvm::Record& record, std::string_view module) {
     const std::uint64_t key = mixedHash(mixedHash(stableHash(record.tuner), record.workloadHash),
                                         stableHash(record.target));
     if (const auto known = m_tasks.find(key); known != m_tasks.end())
         return known->second;
     Database& database = m_database();
-    RunRecord run{.workload = workload != 0
-                                  ? workload
-                                  : commitImportedWorkload(database, importedWorkloadOf(record)),
+    RunRecord run{.workload = commitImportedWorkload(
+                      database, record.module ? importedWorkloadOf(record.tuner, module)
+                                              : importedWorkloadOf(record)),
                   .target = database.commitTarget(tvm::targetRecordOf(record.target)),
                   .optionsJson = toJson(RunOptions{.kind = RunKind::Import}),
                   .state = RunState::Stopped,
@@ -86,19 +82,23 @@ void TvmImporter::countRepeat(TuningRecord& trial) {
 
 std::optional<std::string> TvmImporter::add(tvm::Record record) {
     TuningRecord& trial = record.trial;
-    RecordId workload = 0;
+    std::string_view encoded;
     if (record.module) {
-        const Module& module = moduleOf(record);
-        if (module.fault)
-            return module.fault;
-        workload = module.workload;
-        record.workloadHash = module.hash;
-        trial.uid = mixedHash(module.hash, trial.uid);
+        try {
+            const TvmModuleFinder::Module& module = moduleOf(record);
+            encoded = module.encoded;
+            record.workloadHash = module.hash;
+        } catch (const Error& error) {
+            if (m_whyNoFinder && !m_oneOfSeveral)
+                throw;
+            return error.cause();
+        }
+        trial.uid = mixedHash(record.workloadHash, trial.uid);
         if (!trial.seconds)
             countRepeat(trial);
     }
     trial.uid |= 1U; // Since 0 names none.
-    Task& task = taskOf(record, workload);
+    Task& task = taskOf(record, encoded);
     task.elapsedSeconds +=
         secondsSince(std::exchange(task.lastTimestamp, record.timestamp), record);
     trial.elapsedSeconds = task.elapsedSeconds;

@@ -1,9 +1,7 @@
 #pragma once
-#include "db/tvm/log_files.h"
-#include "db/tvm/record_parser.h"
 #include "engine/search/import.h"
+#include "engine/search/tvm_module_finder.h"
 
-#include <map>
 #include <unordered_map>
 
 namespace hone {
@@ -12,8 +10,9 @@ namespace hone {
 /// from what the records say, so none is stored twice. Memory grows only with the number of runs.
 class TvmImporter {
 public:
-    /// `database` is first called when there is something to store.
-    TvmImporter(std::function<Database&()> database, std::filesystem::path file,
+    /// `database` is first called when there is something to store. If `file` is one of
+    /// several, the lack of its workload file spoils only its own records.
+    TvmImporter(std::function<Database&()> database, std::filesystem::path file, bool oneOfSeveral,
                 ImportTally& tally);
 
     /// Returns why the record was passed over, if it was. Throws Error if none of the file's can
@@ -30,21 +29,17 @@ private:
         std::optional<double> lastTimestamp;
         double elapsedSeconds = 0;
     };
-    struct Module {
-        std::optional<std::string> fault;
-        RecordId workload = 0;
-        std::uint64_t hash = 0;
-    };
 
-    const Module& moduleOf(const tvm::Record& record);
-    Task& taskOf(const tvm::Record& record, RecordId workload);
+    const TvmModuleFinder::Module& moduleOf(const tvm::Record& record);
+    Task& taskOf(const tvm::Record& record, std::string_view module);
     void countRepeat(TuningRecord& trial);
 
     std::function<Database&()> m_database;
     std::filesystem::path m_file;
+    bool m_oneOfSeveral;
     ImportTally& m_tally;
-    std::optional<tvm::WorkloadFile> m_workloadFile;
-    std::map<std::int64_t, Module> m_modules;
+    std::optional<TvmModuleFinder> m_finder;
+    std::optional<Error> m_whyNoFinder;
     std::unordered_map<std::uint64_t, Task> m_tasks; ///< By a hash of workload and target.
     std::unordered_map<RecordUid, std::uint64_t> m_repeats;
     std::vector<TuningRecord> m_batch;

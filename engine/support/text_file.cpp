@@ -1,10 +1,11 @@
 #include "engine/support/text_file.h"
 
 #include "db/error.h"
+#include "db/input_limits.h"
+#include "engine/support/draft_file.h"
 
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
-#include <unistd.h>
 
 #include <array>
 #include <cerrno>
@@ -30,35 +31,40 @@ std::string_view withoutByteOrderMark(std::string_view text) {
 } // namespace
 
 std::string readTextFile(const std::filesystem::path& path, std::size_t maxBytes) {
-    std::ifstream file(path, std::ios::binary);
-    std::string text;
-    std::array<char, 1 << 14> block{};
-    while (file.read(block.data(), block.size()) || file.gcount() > 0) {
-        text.append(block.data(), file.gcount());
-        if (text.size() > maxBytes)
+    const auto checkSize = [&](std::uintmax_t bytes) {
+        if (bytes > maxBytes)
             throw Error(Place{.file = path.string()},
                         fmt::format("this file is larger than the limit of {} bytes", maxBytes));
+    };
+    std::string text;
+    std::error_code hasNoSize;
+    if (const std::uintmax_t bytes = std::filesystem::file_size(path, hasNoSize); !hasNoSize) {
+        checkSize(bytes);
+        text.reserve(bytes);
+    }
+    std::ifstream file(path, std::ios::binary);
+    std::array<char, 1 << 14> block{};
+    while (file.read(block.data(), block.size()) || file.gcount() > 0) {
+        checkSize(text.size() + file.gcount());
+        text.append(block.data(), file.gcount());
     }
     if (!file.eof())
         throw fileError(path, "read", lastError());
-    return std::string(withoutByteOrderMark(text));
+    text.erase(0, text.size() - withoutByteOrderMark(text).size());
+    return text;
+}
+
+std::string readTextFile(const std::filesystem::path& path) {
+    return readTextFile(path, limits::maxTextBytes);
 }
 
 void writeFile(const std::filesystem::path& path, std::string_view bytes) {
-    const std::filesystem::path draft = fmt::format("{}.{}.part", path.string(), gettid());
-    std::ofstream file(draft, std::ios::binary);
+    const DraftFile draft(path);
+    std::ofstream file(draft.path(), std::ios::binary);
     file << bytes;
     file.close();
-    std::error_code failure;
-    if (file)
-        std::filesystem::rename(draft, path, failure);
-    else
-        failure = lastError();
-    if (!file || failure) {
-        std::error_code ignored;
-        std::filesystem::remove(draft, ignored);
+    if (const std::error_code failure = file ? draft.publish() : lastError(); failure || !file)
         throw fileError(path, "write", failure);
-    }
 }
 
 std::string normalisedText(std::string_view text) {

@@ -5,12 +5,11 @@
 
 namespace hone {
 
-inline constexpr std::size_t defaultTextLimit = std::size_t{16} << 20;
-
 /// The bytes of a file or pipe, less a byte-order mark.
 /// Throws Error if it cannot be read or holds more than `maxBytes`.
-[[nodiscard]] std::string readTextFile(const std::filesystem::path& path,
-                                       std::size_t maxBytes = defaultTextLimit);
+[[nodiscard]] std::string readTextFile(const std::filesystem::path& path, std::size_t maxBytes);
+/// The same, up to the limit for text that people write.
+[[nodiscard]] std::string readTextFile(const std::filesystem::path& path);
 
 /// Writes any bytes. The file is replaced whole or, with an Error, not at all.
 void writeFile(const std::filesystem::path& path, std::string_view bytes);

@@ -221,10 +221,45 @@ private slots:
         QCOMPARE(other->tasks().at(0).trials, 2);
     }
 
+    void folderOpensWhereverAWriteWasCut() {
+        const RunRecord run = beginRunOn(*m_db, "matmul", "cpu");
+        m_db->commitTuningRecord(trialOf(run, 1));
+        const auto reader = branch("cut");
+        TuningRecord trial = trialOf(run, 1.5e-7);
+        trial.message = "µ → \"\\\x01 ";
+        m_db->commitTuningRecord(trial);
+        const fs::path cut = path("cut/tuning_records.jsonl");
+        const std::string line = readTextFile(records()).substr(fs::file_size(cut));
+        for (const char byte : line.substr(0, line.size() - 1)) {
+            QCOMPARE(reader->runs().at(0).trials, 1);
+            std::ofstream(cut, std::ios::app) << byte;
+        }
+        QCOMPARE(logOf(*reader), logOf(*m_db));
+    }
+
+    void folderTakesCarriageReturnsForLineEnds() {
+        tuneOnce(*m_db, 2);
+        const std::string expected = logOf(*m_db);
+        writeFile(records(), replaced(readTextFile(records()), "\n", "\r"));
+        m_db = openDatabase(path("base"));
+        QCOMPARE(logOf(*m_db), expected);
+        tuneOnce(*m_db, 1);
+        QCOMPARE(logOf(*openDatabase(path("base"))), logOf(*m_db));
+    }
+
     void folderDoesNotTakeJoinedLinesForACrash() {
         tuneOnce(*m_db, 2);
-        writeFile(records(), replaced(readTextFile(records()), "\n", "\r"));
+        writeFile(records(), replaced(readTextFile(records()), "\n", " "));
         QCOMPARE(errorFrom([&] { (void)openDatabase(path("base")); }).where().line, 1);
+    }
+
+    void folderThatIsRefusedGainsNoFile() {
+        tuneOnce(*m_db, 2);
+        fs::remove(path("base/workloads.jsonl"));
+        QVERIFY(errorFrom([&] { (void)openDatabase(path("base")); })
+                    .cause()
+                    .ends_with("not in workloads.jsonl"));
+        QVERIFY(!fs::exists(path("base/workloads.jsonl")));
     }
 
     void folderNamesABadLine_data() {

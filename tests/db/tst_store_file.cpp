@@ -1,5 +1,9 @@
 /// The SQLite file itself: where it is made, which files are refused, and how it is upgraded.
+#include "db/database_watcher.h"
+#include "db/sqlite_database.h"
 #include "db/store_file.h"
+#include "engine/support/draft_file.h"
+#include "engine/support/text_file.h"
 #include "tests/support/errors.h"
 #include "tests/support/records.h"
 
@@ -7,9 +11,36 @@
 #include <QFile>
 #include <QTemporaryDir>
 #include <QTest>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
 
 using namespace hone;
 using hone::test::errorFrom;
+
+namespace {
+
+constexpr rlim_t pageBytes = 4096;
+
+enum class AtLimit : std::uint8_t { Dies, Fails };
+
+/// Calls `work` in a process whose files end at `bytes`. Returns whether it got to its end.
+bool endsWithin(rlim_t bytes, AtLimit atLimit, const std::function<void()>& work) {
+    const pid_t child = fork();
+    if (child == 0) {
+        const rlimit limit{bytes, bytes};
+        setrlimit(RLIMIT_FSIZE, &limit);
+        std::signal(SIGXFSZ, atLimit == AtLimit::Dies ? +[](int) { _exit(1); } : SIG_IGN);
+        _exit(errorFrom(work).cause() == "nothing was thrown" ? 0 : 1);
+    }
+    int status = 1;
+    waitpid(child, &status, 0);
+    return status == 0;
+}
+
+} // namespace
 
 class StoreFileTest : public QObject {
     Q_OBJECT
@@ -20,14 +51,12 @@ class StoreFileTest : public QObject {
     [[nodiscard]] sqlite::Connection raw(const QString& name = "hone.db") const {
         return {path(name), path(name)};
     }
-    /// Every file's bytes, but for SQLite's shared memory, which any reader writes to.
     [[nodiscard]] QMap<QString, QByteArray> folderContents() const {
         QMap<QString, QByteArray> contents;
         for (const QString& name :
              QDir(m_folder->path()).entryList(QDir::AllEntries | QDir::NoDotAndDotDot)) {
             QFile file(m_folder->filePath(name));
-            contents[name] = !name.endsWith("-shm") && file.open(QFile::ReadOnly) ? file.readAll()
-                                                                                  : QByteArray();
+            contents[name] = file.open(QFile::ReadOnly) ? file.readAll() : QByteArray();
         }
         return contents;
     }
@@ -42,8 +71,27 @@ class StoreFileTest : public QObject {
             const Error error = errorFrom([&] { (void)openDatabase(path(), ifMissing); });
             QVERIFY2(QString::fromStdString(error.cause()).contains(cause), error.what());
             QCOMPARE(error.where().file, path());
-            QCOMPARE(folderContents(), before);
         }
+        QVERIFY_THROWS_EXCEPTION(Error, (void)snapshotOf(path()));
+        {
+            DatabaseWatcher watcher(path());
+            QVERIFY(watcher.changed() && !watcher.changed());
+        }
+        QVERIFY(folderContents() == before);
+    }
+    void copyFixture(const QString& name) const {
+        QFile fixture(HONE_FIXTURES "/" + name);
+        QVERIFY(fixture.open(QFile::ReadOnly));
+        write(fixture.readAll());
+    }
+    /// As a process does that is killed after `script`.
+    void leaveSideFiles(const std::string& script) const {
+        QVERIFY(endsWithin(RLIM_INFINITY, AtLimit::Dies, [&] {
+            const sqlite::Connection connection = raw();
+            connection.script(script);
+            _exit(0);
+        }));
+        QVERIFY(folderContents().size() > 1);
     }
     void upgradeWith(const Migrations& added) const {
         Migrations migrations = schemaMigrations();
@@ -137,6 +185,113 @@ private slots:
         verifyRefused("newer Hone");
     }
 
+    void leavesTheSideFilesOfWhatItRefuses_data() {
+        QTest::addColumn<QString>("script");
+        QTest::addColumn<QString>("cause");
+        const QString unfinished = "; PRAGMA journal_mode = DELETE; PRAGMA cache_size = 1; BEGIN;"
+                                   " UPDATE trials SET note = hex(zeroblob(9000))";
+        QTest::newRow("newer") << "PRAGMA user_version = 99" << "newer Hone";
+        QTest::newRow("damaged") << "DROP TABLE measurements" << "table 'measurements' is missing";
+        QTest::newRow("journal") << "PRAGMA application_id = 7" + unfinished
+                                 << "another application";
+    }
+    void leavesTheSideFilesOfWhatItRefuses() {
+        QFETCH(QString, script);
+        QFETCH(QString, cause);
+        copyFixture("database-v3.db");
+        leaveSideFiles("PRAGMA journal_mode = WAL; " + script.toStdString());
+        verifyRefused(cause);
+    }
+
+    void refusesDamageOnAnyPage() {
+        for (const char* fixture : {"database-v1.db", "database-v3.db"}) {
+            copyFixture(fixture);
+            raw().script("VACUUM"); // A free page may hold anything.
+            const QByteArray sound = folderContents()["hone.db"];
+            for (qsizetype page = pageBytes; page < sound.size(); page += pageBytes) {
+                write(QByteArray(sound).replace(page, pageBytes, QByteArray(pageBytes, 'x')));
+                verifyRefused("damaged");
+            }
+        }
+    }
+
+    void waitsOnceForALockAndLetsTheRunBeResumed() {
+        sqlite::Connection connection =
+            openStoreFile(path(), IfMissing::Create, schemaMigrations());
+        connection.script("PRAGMA busy_timeout = 1");
+        const auto database = databaseOn(std::move(connection));
+        const RunRecord run = test::beginRunOn(*database, "matmul", "cpu");
+        database->commitTuningRecord(test::trialOf(run, 1));
+        {
+            const sqlite::Connection other = raw();
+            const sqlite::Transaction held(other);
+            QCOMPARE(openDatabase(path(), IfMissing::Refuse)->runs().at(0).trials, 1);
+            const std::string locked = "another program keeps the database locked";
+            QCOMPARE(
+                errorFrom([&] { database->commitTuningRecord(test::trialOf(run, 2)); }).cause(),
+                locked);
+            QCOMPARE(
+                errorFrom([&] { database->finishRun(run.id, RunState::Failed, "", 1); }).cause(),
+                locked);
+        }
+        QCOMPARE(openDatabase(path())->run(run.id).state, RunState::Interrupted);
+        database->reopenRun(run.id);
+        QCOMPARE(openDatabase(path())->run(run.id).state, RunState::Running);
+    }
+
+    void survivesAnyCutWhileCreatingOrUpgrading_data() {
+        QTest::addColumn<QString>("fixture");
+        QTest::addColumn<AtLimit>("atLimit");
+        QTest::newRow("new, killed") << "" << AtLimit::Dies;
+        QTest::newRow("format 1, killed") << "database-v1.db" << AtLimit::Dies;
+        QTest::newRow("format 1, full disk") << "database-v1.db" << AtLimit::Fails;
+    }
+    void survivesAnyCutWhileCreatingOrUpgrading() {
+        QFETCH(QString, fixture);
+        QFETCH(AtLimit, atLimit);
+        const std::string expected =
+            fixture.isEmpty()
+                ? ""
+                : test::logOf(*snapshotOf((HONE_FIXTURES "/" + fixture).toStdString()));
+        int cuts = 0;
+        for (bool ended = false; !ended; ++cuts) {
+            QVERIFY(cuts < 100);
+            m_folder.emplace();
+            if (!fixture.isEmpty())
+                copyFixture(fixture);
+            ended = endsWithin(cuts * 5 * pageBytes + 1000, atLimit,
+                               [&] { (void)openDatabase(path()); });
+            QCOMPARE(test::logOf(*openDatabase(path())), expected);
+            const QStringList files = folderContents().keys();
+            QCOMPARE(files.size() > 1, !fixture.isEmpty());
+            for (const QString& backup : files.mid(1)) {
+                QVERIFY2(backup.endsWith(".backup") ||
+                             (backup.endsWith(".backup2") && atLimit == AtLimit::Dies),
+                         qPrintable(backup));
+                QCOMPARE(test::logOf(*snapshotOf(path(backup))), expected);
+            }
+        }
+        QVERIFY(cuts > 3);
+    }
+
+    void aFileIsReplacedWholeOrNotAtAll() {
+        writeFile(path("text"), "old");
+        const auto before = folderContents();
+        const bool hasUnnamedFiles = DraftFile(path("text")).path().native().starts_with("/proc/");
+        QVERIFY(!endsWithin(10, hasUnnamedFiles ? AtLimit::Dies : AtLimit::Fails,
+                            [&] { writeFile(path("text"), std::string(100, 'x')); }));
+        QCOMPARE(folderContents(), before);
+    }
+
+    void hasAFixtureOfEachFormat() {
+        for (int format = 1; format <= std::ssize(schemaMigrations()); ++format) {
+            m_folder.emplace();
+            copyFixture(QString("database-v%1.db").arg(format));
+            QCOMPARE(raw().integer("PRAGMA user_version"), format);
+            QVERIFY(!test::logOf(*openDatabase(path())).empty());
+        }
+    }
+
     void upgradesAfterABackup() {
         const auto format = std::ssize(schemaMigrations());
         const Migrations added{"ALTER TABLE targets ADD stars", "UPDATE targets SET stars = 5"};
@@ -155,9 +310,7 @@ private slots:
     }
 
     void upgradesFormat1Whole() {
-        QVERIFY(QFile::copy(HONE_FIXTURES "/database-v1.db", m_folder->filePath("hone.db")));
-        QVERIFY(QFile::setPermissions(m_folder->filePath("hone.db"),
-                                      QFile::ReadOwner | QFile::WriteOwner));
+        copyFixture("database-v1.db");
         const auto before = folderContents();
         const auto snapshot = snapshotOf(path());
         QCOMPARE(folderContents(), before);
@@ -192,6 +345,7 @@ private slots:
         const QByteArray before = folderContents()["hone.db"];
         QVERIFY_THROWS_EXCEPTION(Error, upgradeWith({"DELETE FROM targets", "DROP TABLE absent"}));
         QCOMPARE(folderContents()["hone.db"], before);
+        QCOMPARE(folderContents().size(), 1);
         QVERIFY(openDatabase(path())->findTarget("cpu"));
     }
 };

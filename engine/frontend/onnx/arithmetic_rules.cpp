@@ -1,4 +1,5 @@
 /// Operators that make constants, work element by element, or reduce.
+#include "db/input_limits.h"
 #include "engine/frontend/onnx/rules.h"
 
 #include <algorithm>
@@ -29,6 +30,7 @@ Rule unaryRule(Unary apply, std::optional<ElementType> type = {}) {
 
 /// The inputs, each with axes of extent 1 added so that they broadcast as in NumPy.
 std::vector<Tensor> alignedInputs(const Call& call) {
+    require(call.inputCount() <= limits::maxScheduledTensors, "it has too many inputs");
     std::vector<Tensor> inputs;
     for (int input = 0; input < std::max(call.inputCount(), 1); ++input) {
         const int rank = std::max(countOf(call.shape(0)), countOf(call.shape(input)));

@@ -87,8 +87,8 @@ struct Rows {
 
 /// An input that is broadcast to the result as in NumPy.
 std::string trailingOperand(const Call& call, int input, const std::string& name, Draft& draft) {
-    return draft.operand(name, call.node.inputs[input],
-                         countOf(draft.resultAxes()) - countOf(call.shape(input)));
+    const int rank = countOf(call.shape(input)); // Throws if the node lacks it.
+    return draft.operand(name, call.node.inputs[input], countOf(draft.resultAxes()) - rank);
 }
 
 } // namespace

@@ -81,10 +81,11 @@ void giveRank(Declaration& input, const std::map<std::string, Int>& given) {
 void requireOpen(const Dimension& given, const std::vector<Declaration>& inputs,
                  const std::vector<OpenAxis>& open) {
     std::vector<std::string> names;
+    std::set<std::string_view> seen;
     for (const OpenAxis& axis : open) {
         if (given.name == axis.place || given.name == axis.symbol)
             return;
-        if (std::ranges::count(names, axis.name) == 0)
+        if (seen.insert(axis.name).second)
             names.push_back(axis.name);
     }
     const std::string hint = names.empty()
@@ -115,10 +116,13 @@ std::map<std::string, Int> valuesByName(const std::vector<OpenAxis>& open,
                 values.emplace(axis.name, given.at(axis.*key));
         }
     }
+    std::set<std::string_view> inner;
     for (const OpenAxis& axis : open) {
-        const bool alsoInner = std::ranges::any_of(
-            open, [&](const OpenAxis& other) { return other.name == axis.name && other.axis > 0; });
-        if (isBatch(axis) && (!alsoInner || mentions(axis.symbol, {"batch"})) &&
+        if (axis.axis > 0)
+            inner.insert(axis.name);
+    }
+    for (const OpenAxis& axis : open) {
+        if (isBatch(axis) && (!inner.contains(axis.name) || mentions(axis.symbol, {"batch"})) &&
             values.emplace(axis.name, 1).second)
             notices.push_back(
                 fmt::format("The batch dimension {} is not bound, so it is taken to be 1.",

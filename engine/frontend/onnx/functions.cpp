@@ -1,17 +1,90 @@
 #include "engine/frontend/onnx/functions.h"
 
+#include "db/input_limits.h"
+
 #include <algorithm>
+#include <fmt/core.h>
 
 namespace hone::onnx {
 namespace {
 
+/// Functions that each call the next twice make a model of any size from a small file. This counts
+/// the memory of each copy before it is made.
+class CopyBudget {
+public:
+    void spend(std::size_t bytes) {
+        m_spent += static_cast<Int>(bytes);
+        if (m_spent > limits::maxInlinedBytes)
+            throw Error(fmt::format("this model's functions expand into more than {} MiB",
+                                    limits::maxInlinedBytes >> 20));
+    }
+
+    void spend(const std::string& name) { spend(sizeof(std::string) + name.size()); }
+
+    void spend(const Tensor& tensor) {
+        spend(sizeof tensor + sizeof(Int) * (tensor.shape ? tensor.shape->size() : 0) +
+              sizeof(double) * (tensor.values ? tensor.values->size() : 0));
+    }
+
+    void spend(const Declaration& declaration) {
+        spend(sizeof declaration + declaration.name.size());
+        for (std::size_t at = 0; declaration.extents && at < declaration.extents->size(); ++at)
+            spend((*declaration.extents)[at].symbol);
+    }
+
+    void spend(const Attribute& attribute) {
+        spend(sizeof attribute + sizeof(double) * attribute.numbers.size() + attribute.text.size() +
+              attribute.reference.size());
+        if (attribute.tensor)
+            spend(*attribute.tensor);
+        spendOnEach(attribute.graphs);
+    }
+
+    void spend(const Node& node) {
+        spend(sizeof node + node.name.size() + node.op.size());
+        spendOnEach(node.inputs, node.outputs, node.attributes);
+    }
+
+    void spend(const Graph& graph) {
+        spend(sizeof graph);
+        spendOnEach(graph.inputs, graph.initializers, graph.nodes, graph.outputs, graph.declared);
+    }
+
+    template <typename Value>
+    void spend(const std::pair<const std::string, Value>& entry) {
+        spend(entry.first);
+        spend(entry.second);
+    }
+
+    template <typename... Lists>
+    void spendOnEach(const Lists&... lists) {
+        (std::ranges::for_each(lists, [this](const auto& item) { this->spend(item); }), ...);
+    }
+
+    template <typename Value>
+    [[nodiscard]] Value copyOf(const Value& value) {
+        spend(value);
+        return value;
+    }
+
+private:
+    Int m_spent = 0;
+};
+
 /// Moves the nodes of a function into the graph of one call.
 class Instance {
 public:
-    Instance(const Node& call, const Function& function) : m_call(call), m_function(function) {
+    /// `prefixes` counts those of earlier calls.
+    Instance(const Node& call, const Function& function, CopyBudget& budget,
+             std::map<std::string, int>& prefixes)
+        : m_call(call), m_function(function), m_budget(budget) {
+        budget.spendOnEach(function.inputs, function.outputs, function.nodes);
         // Outputs are unique in a graph, and the names of nodes need not be.
         const auto named = std::ranges::find_if_not(call.outputs, &std::string::empty);
         m_prefix = (named == call.outputs.end() ? call.name : *named) + "/";
+        // A function's last call has the same output as the function.
+        if (const int uses = ++prefixes[budget.copyOf(m_prefix)]; uses > 1)
+            m_prefix += fmt::format("#{}/", uses);
         for (std::size_t at = 0; at < function.inputs.size(); ++at)
             m_names[function.inputs[at]] = at < call.inputs.size() ? call.inputs[at] : "";
         for (std::size_t at = 0; at < std::min(function.outputs.size(), call.outputs.size());
@@ -23,7 +96,8 @@ public:
 
     void place(Node& node) const {
         if (!node.name.empty())
-            node.name.insert(0, m_call.name.empty() ? m_prefix : m_call.name + "/");
+            node.name.insert(0,
+                             m_budget.copyOf(m_call.name.empty() ? m_prefix : m_call.name + "/"));
         rename(node.inputs);
         rename(node.outputs);
         std::map<std::string, Attribute> attributes;
@@ -33,16 +107,17 @@ public:
             if (attribute.reference.empty())
                 attributes[key] = std::move(attribute);
             else if (m_call.has(attribute.reference))
-                attributes[key] = m_call.attributes.at(attribute.reference);
+                attributes[key] = m_budget.copyOf(m_call.attributes.at(attribute.reference));
             else if (m_function.defaults.contains(attribute.reference))
-                attributes[key] = m_function.defaults.at(attribute.reference);
+                attributes[key] = m_budget.copyOf(m_function.defaults.at(attribute.reference));
         }
         node.attributes = std::move(attributes);
     }
 
 private:
     [[nodiscard]] std::string renamed(const std::string& name) const {
-        return m_names.contains(name) ? m_names.at(name) : m_prefix + name;
+        return m_names.contains(name) ? m_budget.copyOf(m_names.at(name))
+                                      : m_budget.copyOf(m_prefix) + name;
     }
 
     void rename(std::vector<std::string>& names) const {
@@ -65,16 +140,17 @@ private:
 
     const Node& m_call;
     const Function& m_function;
+    CopyBudget& m_budget;
     std::string m_prefix;
     std::map<std::string, std::string> m_names{{"", ""}};
 };
 
 struct Inliner {
     const std::map<std::string, Function>& functions;
-    Int nodesLeft = 1'000'000;
+    CopyBudget budget;
+    std::map<std::string, int> prefixes;
 
     std::vector<Node> expand(std::vector<Node> nodes, int depth) {
-        constexpr int deepest = 100;
         std::vector<Node> expanded;
         for (Node& node : nodes) {
             const auto function = functions.find(node.op);
@@ -86,11 +162,10 @@ struct Inliner {
                 expanded.push_back(std::move(node));
                 continue;
             }
-            std::vector<Node> body = function->second.nodes;
-            nodesLeft -= std::ssize(body);
-            if (depth > deepest || nodesLeft < 0)
+            if (depth > limits::maxFunctionDepth)
                 throw Error("this model is invalid: its functions call each other without end");
-            const Instance instance(node, function->second);
+            const Instance instance(node, function->second, budget, prefixes);
+            std::vector<Node> body = function->second.nodes;
             for (Node& inner : body)
                 instance.place(inner);
             std::ranges::move(expand(std::move(body), depth + 1), std::back_inserter(expanded));

@@ -1,5 +1,7 @@
 #include "engine/frontend/onnx/geometry.h"
 
+#include "db/input_limits.h"
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -229,6 +231,7 @@ Contraction gemmOf(const Call& call) {
 Contraction einsumOf(const Call& call) {
     std::string equation = call.node.text("equation");
     std::erase(equation, ' ');
+    require(equation.size() <= limits::maxNameBytes, "its equation is too long");
     const std::size_t arrow = equation.find("->");
     const std::string left = equation.substr(0, arrow);
     Labels terms(1);

@@ -1,5 +1,6 @@
 #include "engine/frontend/onnx/graph.h"
 
+#include "db/input_limits.h"
 #include "engine/support/source_text.h"
 #include "engine/support/text_file.h"
 
@@ -160,7 +161,14 @@ std::vector<Int> toIntegers(std::span<const double> numbers) {
     return integers;
 }
 
+void checkRank(std::size_t rank) {
+    if (rank > limits::maxModelAxes)
+        throw Error(
+            fmt::format("a tensor has {} axes, and the limit is {}", rank, limits::maxModelAxes));
+}
+
 Int elementsOf(std::span<const Int> shape) {
+    checkRank(shape.size());
     Int bound = 1; // Leaves out zeros, so that no part of the product overflows either.
     for (const Int extent : shape) {
         if (extent < 0 || extent > largestInteger / bound)

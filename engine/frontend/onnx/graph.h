@@ -111,7 +111,9 @@ void sortNodes(Graph& graph);
 [[nodiscard]] Int toInteger(double number);
 [[nodiscard]] std::vector<Int> toIntegers(std::span<const double> numbers);
 
-/// Throws Error if an extent is negative or the product is beyond any memory.
+/// Throws Error for more axes than a tensor may have.
+void checkRank(std::size_t rank);
+/// Throws Error for that, and if an extent is negative or the product is beyond any memory.
 [[nodiscard]] Int elementsOf(std::span<const Int> shape);
 /// "1x3x224x224", or "scalar".
 [[nodiscard]] std::string shapeText(std::span<const Int> shape);

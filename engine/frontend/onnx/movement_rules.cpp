@@ -110,7 +110,8 @@ Results concatResults(const Call& call) {
         if (other != shape)
             throw Error(fmt::format("{} and {} cannot be joined along axis {}",
                                     shapeText(call.shape(0)), shapeText(call.shape(input)), axis));
-        known = known && call.tensor(input).values && elementsOf(shape) <= mostValues;
+        const Int elements = elementsOf(shape); // Throws before the sum can overflow.
+        known = known && call.tensor(input).values && elements <= mostValues;
     }
     return {tabulated(call.tensor(0).type, shape, known, [&](Shape at) {
         int input = 0;

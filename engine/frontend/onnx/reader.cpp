@@ -1,6 +1,7 @@
 /// The only source that sees ONNX's protobuf messages.
 #include "engine/frontend/onnx/reader.h"
 
+#include "db/input_limits.h"
 #include "engine/frontend/onnx/file_kinds.h"
 #include "engine/frontend/onnx/functions.h"
 #include "engine/support/text_file.h"
@@ -8,7 +9,6 @@
 #include <onnx/onnx_pb.h>
 
 #include <bit>
-#include <climits>
 #include <cstring>
 
 namespace hone::onnx {
@@ -109,6 +109,7 @@ Declaration declarationOf(const proto::ValueInfoProto& info) {
     Declaration declaration{.name = info.name(), .type = elementTypeOf(type.elem_type())};
     if (!type.has_shape())
         return declaration;
+    checkRank(type.shape().dim_size());
     declaration.extents.emplace();
     for (const auto& extent : type.shape().dim()) {
         // Some exporters write an open size as 0 or -1.
@@ -217,7 +218,7 @@ void numberRepeatedNames(Graph& graph) {
 
 Graph readGraph(const std::filesystem::path& path) {
     proto::ModelProto model;
-    if (const std::string bytes = readTextFile(path, INT_MAX);
+    if (const std::string bytes = readTextFile(path, limits::maxModelBytes);
         !model.ParseFromString(bytes) || !model.has_graph() || !model.has_ir_version())
         throw whyNoModel(bytes);
     // Opsets came with the third version of the format.

@@ -1,5 +1,6 @@
 #include "engine/frontend/onnx/shapes.h"
 
+#include "db/input_limits.h"
 #include "engine/frontend/onnx/rules.h"
 
 #include <fmt/core.h>
@@ -33,8 +34,10 @@ bool givesConstants(const Call& call) {
 
 class ShapeWalk {
 public:
-    ShapeWalk(const Graph& graph, const std::map<std::string, Int>& symbols, Scope scope)
-        : m_graph(graph), m_symbols(symbols), m_inference{.scope = std::move(scope)} {
+    ShapeWalk(const Graph& graph, const std::map<std::string, Int>& symbols, Scope scope,
+              Int& foldedValues)
+        : m_graph(graph), m_symbols(symbols), m_foldedValues(foldedValues),
+          m_inference{.scope = std::move(scope)} {
         m_inference.scope.tensors.insert(graph.initializers.begin(), graph.initializers.end());
     }
 
@@ -72,8 +75,12 @@ private:
             // After a misfit, the declared shapes are those of other sizes.
             if (!result.shape && m_inference.misfits.empty())
                 trustDeclaration(node, node.outputs[at], result);
+            m_foldedValues += result.values ? std::ssize(*result.values) : 0;
             m_inference.scope.tensors[node.outputs[at]] = std::move(result);
         }
+        if (m_foldedValues > limits::maxFoldedValues)
+            throw Error(fmt::format("this model computes more than {} numbers from its constants",
+                                    limits::maxFoldedValues));
     }
 
     void trustDeclaration(const Node& node, const std::string& name, Tensor& result) {
@@ -103,7 +110,8 @@ private:
         require(call.node.has(name) && !call.node.attributes.at(name).graphs.empty(),
                 "a branch is missing");
         const Graph& branch = call.node.attributes.at(name).graphs.front();
-        const Inference inner = ShapeWalk(branch, m_symbols, {.outer = &call.scope}).run();
+        const Inference inner =
+            ShapeWalk(branch, m_symbols, {.outer = &call.scope}, m_foldedValues).run();
         Results results;
         for (const std::string& output : branch.outputs)
             results.push_back(inner.scope[output]);
@@ -129,13 +137,15 @@ private:
     static constexpr const char* afterMisfit = "an earlier node does not fit its inputs";
     const Graph& m_graph;
     const std::map<std::string, Int>& m_symbols;
+    Int& m_foldedValues; ///< In the whole model.
     Inference m_inference;
 };
 
 } // namespace
 
 Inference inferShapes(const Graph& graph, const BoundInputs& inputs) {
-    return ShapeWalk(graph, inputs.symbols, {.tensors = inputs.tensors}).run();
+    Int foldedValues = 0;
+    return ShapeWalk(graph, inputs.symbols, {.tensors = inputs.tensors}, foldedValues).run();
 }
 
 bool isKnownOperator(const std::string& op) {

@@ -1,6 +1,7 @@
 #include "engine/frontend/tvm/expression_text.h"
 
 #include "db/error.h"
+#include "db/input_limits.h"
 
 #include <fmt/format.h>
 
@@ -20,6 +21,8 @@ std::string identifierLike(std::string name) {
     static const std::set<std::string_view> words{"and",   "or",    "not", "else",
                                                   "inf",   "in",    "out", "const",
                                                   "table", "param", "let", "require"};
+    if (name.size() > limits::maxNameBytes)
+        throw Error("one of its names is too long");
     for (char& letter : name) {
         const bool plain = (letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z') ||
                            (letter >= '0' && letter <= '9');
@@ -66,6 +69,8 @@ bool narrow(std::map<Node, AxisRange>& ranges, const Node& term) {
 } // namespace
 
 std::string ExpressionWriter::newName(std::string wanted) {
+    if (m_taken.size() == limits::maxScheduledTensors)
+        throw Error("it has too many buffers and sizes");
     return *m_taken
                 .insert(freeName(identifierLike(std::move(wanted)),
                                  [this](const std::string& name) {
@@ -125,7 +130,10 @@ Node ExpressionWriter::resolved(Node node) const {
 }
 
 ExpressionWriter::Spelled ExpressionWriter::spell(const Node& node) {
-    return m_limit.deeper([&] { return spellResolved(resolved(node)); });
+    Spelled spelled = m_limit.deeper([&] { return spellResolved(resolved(node)); });
+    if (std::ssize(spelled.text) > limits::maxSourceBytes)
+        throw Error("its expressions are too large");
+    return spelled;
 }
 
 std::string ExpressionWriter::operand(const Node& node, int binding) {

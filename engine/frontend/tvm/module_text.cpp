@@ -1,6 +1,7 @@
 /// Each store of an unscheduled module fills one buffer under a plain nest of loops, so it is one
 /// stage: the block's spatial iterators are its axes, and the others its reduction.
 #include "db/error.h"
+#include "db/input_limits.h"
 #include "engine/frontend/tvm/expression_text.h"
 #include "engine/frontend/tvm/modules.h"
 
@@ -221,6 +222,8 @@ private:
                   const std::optional<Node>& start) {
         const Node buffer = store["buffer"];
         (void)languageTypeOf(buffer);
+        if (std::ssize(m_stages) > limits::maxSourceBytes)
+            throw Error("its expressions are too large");
         m_writer.beginStage();
         const std::string name = m_writer.nameOf(buffer);
         std::vector<std::string> names;

@@ -1,6 +1,5 @@
 #include "engine/frontend/tvm/workload_key.h"
 
-#include "db/error.h"
 #include "db/record_json.h"
 
 #include <fmt/format.h>
@@ -12,15 +11,6 @@ namespace hone::tvm {
 namespace {
 
 using Json = nlohmann::json;
-
-/// Null if it is no JSON.
-Json jsonOrNull(std::string_view text) {
-    try {
-        return record_json::parseLine(text);
-    } catch (const Error&) {
-        return nullptr;
-    }
-}
 
 /// Nothing unless each is a whole number of a size that products can be taken of.
 std::optional<WorkloadKey::Sizes> sizesIn(const Json& list) {
@@ -55,7 +45,7 @@ std::string addArgument(WorkloadKey& key, Json argument) {
 
 WorkloadKey parseWorkloadKey(std::string_view text, bool isAutoTvm) {
     constexpr std::size_t hashDigits = 32;
-    const Json json = jsonOrNull(text);
+    const Json json = record_json::jsonOrNull(text);
     if (!json.is_array() || json.empty() || !json[0].is_string())
         return {.name = std::string(text)};
     WorkloadKey key{.name = json[0]};
@@ -73,7 +63,7 @@ WorkloadKey parseWorkloadKey(std::string_view text, bool isAutoTvm) {
 }
 
 TiledLoops tiledLoopsOf(std::string_view ansorLine) {
-    const Json line = jsonOrNull(ansorLine);
+    const Json line = record_json::jsonOrNull(ansorLine);
     const Json::json_pointer steps("/i/1/1");
     TiledLoops loops;
     Json stage;

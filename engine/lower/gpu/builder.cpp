@@ -1,6 +1,7 @@
 #include "engine/lower/gpu/builder.h"
 
 #include "db/error.h"
+#include "db/input_limits.h"
 #include "engine/ir/conditions.h"
 
 #include <fmt/core.h>
@@ -142,10 +143,9 @@ Expr Builder::readAt(int stage, const Expr& read, const Point& point) {
 }
 
 Expr Builder::nodeAt(int stage, const Expr& expr, const Point& point) {
-    constexpr Int mostNodes = 200'000;
-    if (++m_nodes > mostNodes)
+    if (++m_nodes > limits::maxShaderOperations)
         throw Error(fmt::format("'{}' unrolls into more than {} operations", program[stage].name,
-                                mostNodes),
+                                limits::maxShaderOperations),
                     "split long loops before unrolling or vectorizing them");
     if (expr->op == Op::Read)
         return readAt(stage, expr, point);

@@ -1,6 +1,7 @@
 #include "engine/schedule/transforms/editing.h"
 
 #include "db/error.h"
+#include "db/input_limits.h"
 #include "engine/ir/conditions.h"
 #include "engine/ir/region.h"
 
@@ -13,6 +14,9 @@ namespace {
 
 template <typename IsTaken>
 std::string freshName(const std::string& wanted, const IsTaken& isTaken) {
+    if (wanted.size() > limits::maxNameBytes)
+        throw Error(fmt::format("this step would make a name of more than {} letters",
+                                limits::maxNameBytes));
     std::string name = wanted;
     for (int number = 2; isTaken(name); ++number)
         name = wanted + std::to_string(number);

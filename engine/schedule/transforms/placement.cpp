@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 namespace hone::transforms {
@@ -18,20 +19,21 @@ void setSite(Program& program, int number, Site site) {
     program.replace(number, std::move(stage));
 }
 
-bool feeds(const Dataflow& dataflow, int producer, int consumer) {
-    std::vector<int> reached{producer};
-    for (const int stage : dataflow.order()) {
-        if (std::ranges::find(reached, stage) != reached.end())
-            std::ranges::copy(dataflow.consumers(stage), std::back_inserter(reached));
-    }
-    return producer != consumer && std::ranges::find(reached, consumer) != reached.end();
+/// By stage: whether the live stage `consumer` reads it, at first hand or through others.
+std::vector<bool> producersOf(const Program& program, const Dataflow& dataflow, int consumer) {
+    std::vector<bool> feeds(program.size());
+    for (const int stage : dataflow.order() | std::views::reverse)
+        feeds[stage] = std::ranges::any_of(dataflow.consumers(stage), [&](int reader) {
+            return reader == consumer || feeds[reader];
+        });
+    return feeds;
 }
 
 } // namespace
 
 void computeAt(Program& program, StageRef stage, LoopRef loop) {
     requireIntermediate(program, stage.stage, "move");
-    if (!feeds(Dataflow(program), stage.stage, loop.stage))
+    if (!producersOf(program, Dataflow(program), loop.stage)[stage.stage])
         throw Error(fmt::format("cannot compute '{}' at '{}': '{}' does not depend on it",
                                 program[stage.stage].name, toText(loop, program),
                                 program[loop.stage].name));
@@ -46,8 +48,9 @@ void precompute(Program& program, StageRef stage) {
                                 program[stage.stage].name),
                     "only work on const tensors and tables can be done at creation");
     setSite(program, stage.stage, {Site::Kind::Creation});
+    const std::vector<bool> feeds = producersOf(program, dataflow, stage.stage);
     for (const int other : dataflow.order()) {
-        if (program[other].site.kind == Site::Kind::Root && feeds(dataflow, other, stage.stage))
+        if (program[other].site.kind == Site::Kind::Root && feeds[other])
             setSite(program, other, {Site::Kind::Creation});
     }
 }

@@ -1,5 +1,6 @@
 #include "db/error.h"
 #include "engine/ir/dataflow.h"
+#include "engine/ir/size.h"
 #include "engine/ir/subexpressions.h"
 #include "engine/schedule/transforms/editing.h"
 #include "engine/schedule/transforms/transforms.h"
@@ -14,21 +15,6 @@ namespace {
 /// Inlining multiplies expressions and indices; these keep the passes that walk them quick.
 constexpr int mostNodes = 4096;
 constexpr int mostIndexTerms = 128;
-
-int nodeCount(const Expr& expr) {
-    int count = 0;
-    forEachNode(expr, [&](const Expr&) { ++count; });
-    return count;
-}
-
-int termCount(const Index& index) {
-    int count = countOf(index.terms());
-    for (const auto& [atom, coefficient] : index.terms()) {
-        for (int at = 0; atom.operands && at < countOf(*atom.operands); ++at)
-            count += termCount(atom.operand(at));
-    }
-    return count;
-}
 
 /// Throws if `stage` is too large, or would be with `growth` more nodes at each read of `source`.
 void requireSmall(const Stage& stage, int source = -1, int growth = 0) {
@@ -93,7 +79,7 @@ void inlineStage(Program& program, StageRef stage) {
                     "use fuse or compute_at");
     const std::vector<int> consumers = Dataflow(program).consumers(stage.stage);
     for (const int consumer : consumers)
-        requireSmall(program[consumer], stage.stage, nodeCount(inlined.body) - 1);
+        requireSmall(program[consumer], stage.stage, sizeOf(inlined.body).nodes - 1);
     replaceReads(program, stage.stage, [&](const std::vector<Index>& indices) {
         return substitute(inlined.body, indices);
     });

@@ -1,4 +1,5 @@
 /// Index algebra against plain evaluation, and the printer against the parser, on random input.
+#include "db/input_limits.h"
 #include "engine/frontend/workload.h"
 #include "engine/ir/exact_bounds.h"
 #include "engine/ir/printer.h"
@@ -87,7 +88,9 @@ private slots:
             const auto [lowest, highest] = std::ranges::minmax(values);
             const Interval loose = bounds(sample.index, sample.ranges);
             QVERIFY2(loose.min <= lowest && highest <= loose.max, sample.label.c_str());
-            QVERIFY2(exactBounds(sample.index, sample.ranges) == Interval({lowest, highest}),
+            Int budget = limits::maxProofTerms;
+            QVERIFY2(exactBounds(sample.index, sample.ranges, budget) ==
+                         Interval({lowest, highest}),
                      sample.label.c_str());
         }
     }

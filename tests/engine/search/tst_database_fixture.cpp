@@ -5,6 +5,7 @@
 #include "engine/search/import.h"
 #include "engine/search/queries.h"
 #include "tests/support/kernel_check.h"
+#include "tests/support/shader_run.h"
 
 #include <QTemporaryDir>
 #include <QTest>
@@ -24,8 +25,10 @@ private slots:
         QTest::addColumn<bool>("annotated");
         QTest::newRow("database 1") << "database-v1.db" << 13 << false;
         QTest::newRow("database 2") << "database-v2.db" << 5 << true;
+        QTest::newRow("database 3") << "tuned-database-v3.db" << 5 << true;
         QTest::newRow("folder 1") << "store-v1" << 5 << true;
         QTest::newRow("log 1") << "log-v1.jsonl" << 5 << true;
+        QTest::newRow("log 1, Vulkan") << "vulkan-log-v1.jsonl" << 2 << false;
     }
 
     void init() {
@@ -53,7 +56,8 @@ private slots:
                  (annotated ? RunAnnotation{"first", "a note", true} : RunAnnotation{}));
         const TuningRecord second = requireTrial(*m_db, 2);
         QCOMPARE(second.userNote, annotated ? "mine" : "");
-        QCOMPARE(second.prediction.has_value(), annotated);
+        QFETCH_GLOBAL(QString, name);
+        QCOMPARE(second.prediction.has_value(), name != "database-v1.db");
     }
 
     void readsItsRuns() {
@@ -80,8 +84,9 @@ private slots:
                  m_db->trialsOfTask(task.workload.id, task.target.id)) {
                 const Trial trial = loadTrial(*m_db, record.id);
                 QCOMPARE(trial.trace.entries().size(), record.trace.size());
-                const std::string fault =
-                    test::kernelFault(trial.trace, hostTarget(trial.target.threads));
+                const std::string fault = test::kernelFault(
+                    trial.trace, trial.target.gpu ? test::validatedDevice().target()
+                                                  : hostTarget(trial.target.threads));
                 QVERIFY2(fault.empty(), fault.c_str());
             }
         }

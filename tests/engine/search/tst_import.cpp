@@ -128,11 +128,16 @@ private slots:
         QCOMPARE(ours->run(1).state, RunState::Interrupted);
         ours->annotateRun(1, {.name = "ours"});
         theirs->annotateRun(1, {"theirs", "a note", true});
+        ours->annotateTrial(1, "ours");
+        for (const RecordId trial : {1, 2})
+            theirs->annotateTrial(trial, "theirs");
         theirs->finishRun(1, RunState::Stopped, "asked to", 99);
         importRecords(*ours, path("theirs.db"));
         importRecords(*ours, fixture);
         QCOMPARE(ours->run(1).state, RunState::Stopped);
         QCOMPARE(ours->run(1).annotation, (RunAnnotation{"ours", "a note", true}));
+        QCOMPARE(ours->tuningRecord(1)->userNote, "ours");
+        QCOMPARE(ours->tuningRecord(2)->userNote, "theirs");
     }
 
     void skipsRecordsThatMakeNoSense() {

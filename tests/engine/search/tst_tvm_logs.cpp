@@ -30,6 +30,22 @@ QByteArrayList ansorLines() {
     return bytesOf(madeUp / "ansor.json").trimmed().split('\n').mid(1);
 }
 
+/// The made-up matmul with that many rows in place of its 48, as a line of a workload file.
+QByteArray matmulLine(int rows) {
+    const QByteArray line = bytesOf(madeUp / "metaschedule/database_workload.json").split('\n')[1];
+    const QByteArray module =
+        QByteArray::fromBase64(line.split('"')[3])
+            .replace("\"value\":\"48\"", "\"value\":\"" + QByteArray::number(rows) + '"');
+    return "[\"1\",\"" + module.toBase64() + "\"]\n";
+}
+
+/// A record of it, as the first workload of its database.
+QByteArray matmulRecord(int rows) {
+    return QByteArray("[0,[[[],[]],[0.5],null,[[T,[M,32]],[T,[32,40]],[T,[M,40]]]]]\n")
+        .replace('M', QByteArray::number(rows))
+        .replace('T', "\"TENSOR\",\"float32\"");
+}
+
 QString decisionsOf(const TuningRecord& trial) {
     QStringList words;
     for (const DecisionRecord& entry : trial.trace)
@@ -245,13 +261,16 @@ private slots:
         QFETCH(QByteArray, line);
         QFETCH(QString, reason);
         const QByteArrayList lines = ansorLines();
-        const ImportReport report =
-            importText(line + "\n\n" + lines[0] + '\n' + lines[3] + '\n' + line);
-        QCOMPARE(report.added, 2);
-        QCOMPARE(report.skippedCount, 2);
-        QCOMPARE(report.skipped[0].line, 1);
-        QCOMPARE(report.skipped[1].line, 5);
-        QVERIFY2(says(report.skipped[1].reason, reason), report.skipped[1].reason.c_str());
+        for (const char* end : {"\n", "\r\n", "\r"}) {
+            const ImportReport report =
+                importText(QByteArrayList{line, "", lines[0], lines[3], line}.join(end));
+            QCOMPARE(report.records, 2);
+            QCOMPARE(report.skippedCount, 2);
+            QCOMPARE(report.skipped[0].line, 1);
+            QCOMPARE(report.skipped[1].line, 5);
+            QVERIFY2(says(report.skipped[1].reason, reason), report.skipped[1].reason.c_str());
+        }
+        QCOMPARE(trialIdsOf(*m_db, m_db->runs()).size(), 2U);
     }
 
     void takesOrRefusesAnyDamagedRecord() {
@@ -295,6 +314,72 @@ private slots:
         QVERIFY(says(report.skipped[0].reason, "a_modules has only 2"));
         QVERIFY(says(errorFrom([&] { importRecords(*m_db, path("b_records")); }).cause(),
                      "line 2 of b_modules, and this line is cut off"));
+    }
+
+    void importsTheRestOfAFolderThatLacksAWorkloadFile() {
+        fs::create_directory(path("logs"));
+        fs::copy(madeUp / "metaschedule/database_tuning_record.json", path("logs/a.json"));
+        fs::copy(madeUp / "ansor.json", path("logs/b.json"));
+        const ImportReport report = importRecords(*m_db, path("logs"));
+        QCOMPARE(report.added, 7);
+        QCOMPARE(report.skippedCount, 5);
+        QCOMPARE(report.skipped[0].file, path("logs/a.json").string());
+        QVERIFY(says(report.skipped[0].reason, "need their workload file"));
+    }
+
+    void tellsJoinedDatabasesApart() {
+        const QByteArray first = matmulLine(48);
+        const QByteArray second = matmulLine(64);
+        const QByteArray records = matmulRecord(48) + matmulRecord(64);
+        const auto importJoined = [&](const QByteArray& modules, const QByteArray& more = {}) {
+            writeFile(path("modules"), modules.toStdString());
+            return importText(records + more);
+        };
+        const ImportReport lacking = importJoined(first);
+        QCOMPARE(lacking.added, 1);
+        QVERIFY(says(lacking.skipped.at(0).reason, "nor of any other"));
+        QCOMPARE(importJoined(first + second).added, 1);
+        QCOMPARE(m_db->tasks().at(1).workload.parameters.at(0).value, "64x32");
+        QCOMPARE(m_db->tasks().at(1).trials, 1);
+
+        const QByteArray relax = bytesOf(madeUp / "relax/records.json");
+        const ImportReport unclear = importJoined(first + second + second, relax);
+        QCOMPARE(unclear.skippedCount, 2);
+        QVERIFY(says(unclear.skipped[0].reason, "joined from several databases"));
+        QCOMPARE(importJoined(first + second + first + second, relax).skippedCount, 0);
+    }
+
+    void readsRealDatabasesThatWereJoinedAsItDoesEachAlone() {
+        const fs::path samples = HONE_SAMPLES "/tvm-logs/metaschedule";
+        if (!fs::exists(samples))
+            QSKIP("there are no samples");
+        std::string records;
+        std::string modules;
+        std::int64_t added = 0;
+        for (const fs::path& folder : std::set<fs::path>(fs::directory_iterator(samples), {})) {
+            records += readTextFile(folder / "database_tuning_record.json");
+            modules += readTextFile(folder / "database_workload.json");
+            added += importRecords(*m_db, folder).added;
+        }
+        writeFile(path("modules"), modules);
+        const ImportReport joined = importText(QByteArray::fromStdString(records));
+        QCOMPARE(joined.added, 0);
+        QCOMPARE(joined.records + joined.skippedCount, added);
+        QCOMPARE(joined.skippedCount, 16); // Two workloads there have the same blocks and shapes.
+    }
+
+    void keepsOurNotesAndTakesTheirsOnAMerge() {
+        importRecords(*m_db, madeUp / "ansor.json");
+        // They have the same records from another file, and so in other runs.
+        const auto theirs = openDatabase(path("theirs.db"));
+        writeFile(path("tail"), ansorLines().mid(1).join('\n').toStdString());
+        importRecords(*theirs, path("tail"));
+        for (RecordId trial = 1; trial <= 6; ++trial)
+            theirs->annotateTrial(trial, "theirs");
+        m_db->annotateTrial(3, "ours");
+        QCOMPARE(importRecords(*m_db, path("theirs.db")).added, 0);
+        for (RecordId trial = 2; trial <= 7; ++trial)
+            QCOMPARE(requireTrial(*m_db, trial).userNote, trial == 3 ? "ours" : "theirs");
     }
 
     void goesOnWhereACancelledImportStopped() {
