@@ -1,6 +1,6 @@
 set(resource_dir ${PROJECT_SOURCE_DIR}/resources)
 file(GLOB resources CONFIGURE_DEPENDS RELATIVE ${resource_dir}
-     ${resource_dir}/workloads/* ${resource_dir}/runtime/*)
+     ${resource_dir}/hone.svg ${resource_dir}/workloads/* ${resource_dir}/runtime/*)
 list(TRANSFORM resources PREPEND ${resource_dir}/ OUTPUT_VARIABLE resource_paths)
 add_custom_command(
     OUTPUT embedded_files.cpp
@@ -28,11 +28,11 @@ file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(hone ${cli_sources})
 target_link_libraries(hone PRIVATE hone_engine CLI11::CLI11)
 hone_unite_folders(hone)
-set_property(SOURCE cli/parse.cpp PROPERTY COMPILE_DEFINITIONS HONE_VERSION="${PROJECT_VERSION}")
+set_property(SOURCE support/version.cpp PROPERTY COMPILE_DEFINITIONS HONE_VERSION="${PROJECT_VERSION}")
 
 # The same program for `./dev bundle`. It holds the parts of LLVM that it uses, and finds its
 # other libraries in ../lib.
-llvm_map_components_to_libnames(llvm_parts orcjit passes X86CodeGen AArch64CodeGen)
+llvm_map_components_to_libnames(llvm_parts orcjit passes X86CodeGen AArch64CodeGen ARMCodeGen)
 add_executable(hone_portable EXCLUDE_FROM_ALL $<TARGET_OBJECTS:hone>)
 target_link_libraries(hone_portable PRIVATE hone_engine ${llvm_parts})
 target_link_options(hone_portable PRIVATE LINKER:--gc-sections,--as-needed,--disable-new-dtags)

@@ -5,6 +5,7 @@
 #include "gui/models/lab.h"
 #include "gui/models/run_queue.h"
 #include "gui/models/run_request.h"
+#include "gui/models/saved_workers.h"
 #include "gui/models/workbench.h"
 
 #include <QMainWindow>
@@ -25,7 +26,7 @@ void enableRunCommands(const Commands& commands, Workbench& workbench) {
     const RunDetails* shown = workbench.run();
     const bool canGoOn = queue.phase() == RunQueue::Phase::Idle && shown &&
                          !shown->policy.empty() && shown->run.state != RunState::Running &&
-                         shown->machine && canRunHere(*shown->machine);
+                         shown->machine && mayRun(*shown->machine);
     const bool resumes =
         queue.phase() == RunQueue::Phase::Paused || (canGoOn && isResumable(shown->run));
     if (const QString text = resumes ? "&Resume" : "&Pause"; commands.pause->text() != text) {

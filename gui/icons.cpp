@@ -1,5 +1,7 @@
 #include "gui/icons.h"
 
+#include "engine/support/embedded_files.h"
+
 #include <QIconEngine>
 #include <QPainter>
 #include <QSvgRenderer>
@@ -65,13 +67,10 @@ const char* outlineOf(Glyph glyph) {
     return "";
 }
 
-void drawSvg(QPainter* painter, const QRect& area, const QString& body) {
+void drawSvg(QPainter* painter, const QRect& area, const QString& svg) {
     const int side = std::min(area.width(), area.height());
     QRectF square(0, 0, side, side);
     square.moveCenter(QRectF(area).center());
-    const QString svg = "<svg viewBox='0 0 16 16'><g fill='none' stroke-linecap='round' "
-                        "stroke-linejoin='round'>" +
-                        body + "</g></svg>";
     QSvgRenderer(svg.toUtf8()).render(painter, square);
 }
 
@@ -108,7 +107,9 @@ QIcon iconOf(Glyph glyph, ColourRole colour) {
     return QIcon(new DrawnIcon([=](QIcon::Mode mode) {
         const QString ink =
             (mode == QIcon::Selected ? QColor(Qt::white) : colours().*colour).name();
-        return QString("<path d='%1' stroke='%2' stroke-width='1.3' fill='%3' opacity='%4'/>")
+        return QString("<svg viewBox='0 0 16 16'><path d='%1' stroke='%2' stroke-width='1.3' "
+                       "stroke-linecap='round' stroke-linejoin='round' fill='%3' opacity='%4'/>"
+                       "</svg>")
             .arg(outlineOf(glyph), ink, filled ? ink : "none",
                  mode == QIcon::Disabled ? "0.3" : "1");
     }));
@@ -116,10 +117,9 @@ QIcon iconOf(Glyph glyph, ColourRole colour) {
 
 QIcon applicationIcon() {
     return QIcon(new DrawnIcon([](QIcon::Mode) {
-        // A best-so-far curve on a tile.
-        return QString("<rect x='.5' y='.5' width='15' height='15' rx='3' fill='#1769c4'/>"
-                       "<path d='M3 12.5h2.5v-4.5h3.5v-3.5h3' stroke='white' stroke-width='1.6'/>"
-                       "<circle cx='12.2' cy='4.5' r='1.8' fill='#ffb04f'/>");
+        const std::string_view svg =
+            std::ranges::find(embeddedFiles(), "hone.svg", &EmbeddedFile::path)->text;
+        return QString::fromStdString(std::string(svg));
     }));
 }
 

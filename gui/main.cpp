@@ -4,6 +4,8 @@
 #include <QApplication>
 #include <QCommandLineParser>
 
+#include <clocale>
+#include <csignal>
 #include <iostream>
 
 namespace {
@@ -63,6 +65,8 @@ int runWorkbench(const Request& request, char** argv) {
         throw Error("there is no display", "the command 'hone' does the same work without one");
     int argc = 1;
     const QApplication application(argc, argv);
+    // Qt has taken the C locale from the environment, and libraries read numbers by it.
+    std::setlocale(LC_NUMERIC, "C");
     gui::MainWindow window(request.database.isEmpty()
                                ? defaultDatabasePath()
                                : std::filesystem::absolute(request.database.toStdString()));
@@ -77,6 +81,7 @@ int runWorkbench(const Request& request, char** argv) {
 } // namespace
 
 int main(int argc, char** argv) {
+    std::signal(SIGXFSZ, SIG_IGN); // A limit on file size is then reported like a full disk.
     QCoreApplication::setOrganizationName("hone");
     QCoreApplication::setApplicationName("hone-gui");
     QCoreApplication::setApplicationVersion(HONE_VERSION);

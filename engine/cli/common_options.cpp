@@ -2,6 +2,9 @@
 
 #include "engine/backend/cpu/host.h"
 #include "engine/backend/vulkan/devices.h"
+#include "engine/cli/machines.h"
+#include "engine/measure/worker_pool.h"
+#include "engine/target/target_json.h"
 
 #include <fmt/format.h>
 
@@ -26,32 +29,43 @@ std::string shellWord(const std::string& word) {
     return quoted + "'";
 }
 
-Target chosenDevice(const Arguments& arguments, std::string_view name) {
-    std::optional<int> index;
-    if (name != "vulkan") {
-        const char* end = name.data() + name.size();
-        const auto [stop, fault] = std::from_chars(&name[name.find(':')] + 1, end, index.emplace());
-        if (fault != std::errc{} || stop != end || *index < 0)
-            throw UsageError(fmt::format("unknown target '{}'", name),
-                             "a device's index is a number, which 'hone targets' shows");
+constexpr std::string_view storedPrefix = "stored:";
+
+int numberInTarget(std::string_view name, const char* hint) {
+    int number = 0;
+    const char* end = name.data() + name.size();
+    const auto [stop, fault] = std::from_chars(&name[name.find(':')] + 1, end, number);
+    if (fault != std::errc{} || stop != end || number < 0)
+        throw UsageError(fmt::format("unknown target '{}'", name), hint);
+    return number;
+}
+
+Target storedTarget(const Arguments& arguments, std::string_view name) {
+    const char* hint = "'hone list' shows the names of stored targets";
+    const int id = numberInTarget(name, hint);
+    if (arguments.has("--threads") || arguments.has("--cold"))
+        throw UsageError("a stored target takes no --threads or --cold: it has its own");
+    for (const TargetRecord& record : readDatabase(arguments)->targets()) {
+        if (record.id == id && !isImported(record))
+            return targetFromJson(record.json);
     }
-    if (arguments.has("--threads"))
-        throw UsageError("--threads is for the CPU", "on Vulkan, the schedule sets the threads");
-    if (arguments.has("--cold"))
-        throw UsageError("--cold is for the CPU", "Vulkan has no way to empty a device's caches");
-    return vulkanTarget(index);
+    throw Error(fmt::format("the database has no target {}", name), hint);
 }
 
 } // namespace
 
 std::vector<Option> commonOptions() {
-    return {
-        {"--db", "FILE", "The database (default: $XDG_DATA_HOME/hone/hone.db)"},
-        {"--target", "TARGET", "What kernels run on: cpu (the default), vulkan or vulkan:INDEX"},
-        {"--threads", "N", "Threads of a kernel (default: the cores this process may use)"},
-        {"--json", "", "Print the result, or the error, as one JSON object"},
-        {"--verbose", "", "Report every trial with its estimate and decisions"},
-        {"--quiet", "", "Report no progress"}};
+    return {{"--db", "FILE", "The database (default: $XDG_DATA_HOME/hone/hone.db)"},
+            {"--target", "TARGET",
+             "What kernels run on: cpu (the default), vulkan, vulkan:INDEX or stored:N"},
+            {"--worker", "COMMAND",
+             "Measure where this starts 'hone worker', as ssh or srun does; may be repeated",
+             Arity::Repeated},
+            {"--threads", "N",
+             "Threads of a kernel, and cores to tune on (default: the cores this process may use)"},
+            {"--json", "", "Print the result, or the error, as one JSON object"},
+            {"--verbose", "", "Report every trial with its estimate and decisions"},
+            {"--quiet", "", "Report no progress"}};
 }
 
 std::vector<Option> withWorkloadOptions(const std::vector<Option>& others, Arity arity) {
@@ -78,17 +92,49 @@ std::unique_ptr<Database> readDatabase(const Arguments& arguments) {
     return openDatabase(databasePath(arguments), IfMissing::ReadEmpty);
 }
 
-Target chosenTarget(const Arguments& arguments) {
+Option inputOption() {
+    return {"--input", "NAME=FILE.npy",
+            "Check candidates on this data, not on random values; may be repeated",
+            Arity::Repeated};
+}
+
+TargetWish chosenWish(const Arguments& arguments) {
     const std::string kind = arguments.text("--target").value_or("cpu");
-    if (kind == "vulkan" || kind.starts_with("vulkan:"))
-        return chosenDevice(arguments, kind);
-    if (kind != "cpu")
+    if (kind == "cpu") {
+        return {.threads =
+                    static_cast<int>(arguments.integer("--threads", 1, mostThreads).value_or(0)),
+                .cold = arguments.has("--cold")};
+    }
+    if (kind != "vulkan" && !kind.starts_with("vulkan:"))
         throw UsageError(fmt::format("unknown target '{}'", kind),
-                         "give cpu, vulkan or vulkan:INDEX");
-    Target target =
-        hostTarget(static_cast<int>(arguments.integer("--threads", 1, mostThreads).value_or(0)));
-    target.cold = arguments.has("--cold");
+                         "give cpu, vulkan, vulkan:INDEX or stored:N");
+    TargetWish wish{.vulkan = true};
+    if (kind != "vulkan")
+        wish.device =
+            numberInTarget(kind, "a device's index is a number, which 'hone targets' shows");
+    if (arguments.has("--threads"))
+        throw UsageError("--threads is for the CPU", "on Vulkan, the schedule sets the threads");
+    if (arguments.has("--cold"))
+        throw UsageError("--cold is for the CPU", "Vulkan has no way to empty a device's caches");
+    return wish;
+}
+
+Target chosenTarget(const Arguments& arguments) {
+    if (const std::string name = arguments.text("--target").value_or("");
+        name.starts_with(storedPrefix))
+        return storedTarget(arguments, name);
+    const TargetWish wish = chosenWish(arguments);
+    if (const std::shared_ptr<WorkerPool>& pool = chosenWorkers(arguments).pool)
+        return pool->targetFor(wish);
+    if (wish.vulkan)
+        return vulkanTarget(wish.device);
+    Target target = hostTarget(wish.threads);
+    target.cold = wish.cold;
     return target;
+}
+
+std::string storedTargetName(RecordId target) {
+    return fmt::format("{}{}", storedPrefix, target);
 }
 
 Workload chosenWorkload(const Arguments& arguments) {
@@ -107,6 +153,12 @@ std::string commandForSameTask(const std::string& command, const Arguments& argu
     for (const char* name : {"--layout", "--db", "--target", "--threads", "--tolerance"}) {
         if (const std::optional<std::string> value = arguments.text(name))
             line += fmt::format(" {} {}", name, shellWord(*value));
+    }
+    for (const std::string name : {"--worker", "--input"}) {
+        for (const std::string& value : arguments.texts(name))
+            line += name == "--input" && command != "tune"
+                        ? ""
+                        : fmt::format(" {} {}", name, shellWord(value));
     }
     return arguments.has("--cold") ? line + " --cold" : line;
 }

@@ -3,7 +3,7 @@
 #include "db/database.h"
 #include "engine/cli/command.h"
 #include "engine/frontend/workload.h"
-#include "engine/target/target.h"
+#include "engine/measure/machine.h"
 
 namespace hone::cli {
 
@@ -13,11 +13,16 @@ namespace hone::cli {
 [[nodiscard]] std::vector<Option> withWorkloadOptions(const std::vector<Option>& others,
                                                       Arity arity = Arity::Required);
 [[nodiscard]] Option toleranceOption();
+[[nodiscard]] Option inputOption();
 
 [[nodiscard]] std::filesystem::path databasePath(const Arguments& arguments);
 /// Creates nothing if it is missing.
 [[nodiscard]] std::unique_ptr<Database> readDatabase(const Arguments& arguments);
+[[nodiscard]] TargetWish chosenWish(const Arguments& arguments);
+/// Of this machine, of the workers if there are some, or from the database.
 [[nodiscard]] Target chosenTarget(const Arguments& arguments);
+/// What `--target` takes for it.
+[[nodiscard]] std::string storedTargetName(RecordId target);
 [[nodiscard]] Workload chosenWorkload(const Arguments& arguments);
 
 /// `hone COMMAND` for the same workload, target and database, quoted for a shell.

@@ -3,10 +3,10 @@
 #include "db/tvm/record_parser.h"
 #include "engine/cli/common_options.h"
 #include "engine/cli/report.h"
+#include "engine/support/draft_file.h"
 #include "engine/target/target_json.h"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -141,21 +141,11 @@ void writeDumpFile(const std::filesystem::path& path, const std::filesystem::pat
          fs::equivalent(file.parent_path(), database, failure)))
         throw Error(Place{.file = path.string()}, "this file belongs to the database",
                     "choose another file");
-    const fs::path draft =
-        special ? file : fs::path(fmt::format("{}.{}.part", file.string(), getpid()));
-    try {
-        std::ofstream out(draft, std::ios::binary);
-        writeDumpTo(out, path.string(), write);
-        if (special)
-            return;
-        fs::rename(draft, file, failure);
-        if (failure)
-            throw Error(fmt::format("cannot write to {}: {}", path.string(), failure.message()));
-    } catch (const Error&) {
-        if (!special)
-            fs::remove(draft, failure);
-        throw;
-    }
+    const DraftFile draft(file);
+    std::ofstream out(special ? file : draft.path(), std::ios::binary);
+    writeDumpTo(out, path.string(), write);
+    if (const std::error_code fault = special ? std::error_code() : draft.publish())
+        throw Error(fmt::format("cannot write to {}: {}", path.string(), fault.message()));
 }
 
 Report dumpTrials(const Arguments& arguments) {

@@ -1,5 +1,6 @@
 #include "engine/cli/common_options.h"
 #include "engine/cli/interrupt.h"
+#include "engine/cli/machines.h"
 #include "engine/cli/report.h"
 #include "engine/search/session.h"
 #include "engine/support/units.h"
@@ -45,7 +46,7 @@ Report explain(const Arguments& arguments) {
     const RecordId second = arguments.integer("SECOND", 1).value();
     const InterruptWatch interrupt;
     const std::optional<Explanation> explanation =
-        Session(databasePath(arguments)).explain(first, second, {}, interrupt.token());
+        sessionOf(arguments).explain(first, second, {}, interrupt.token());
     if (!explanation)
         throw Error("stopped by the user");
 

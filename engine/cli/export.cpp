@@ -1,7 +1,11 @@
+#include "engine/backend/cpu/cross.h"
 #include "engine/cli/common_options.h"
+#include "engine/cli/interrupt.h"
+#include "engine/cli/machines.h"
 #include "engine/cli/network_options.h"
 #include "engine/cli/network_report.h"
 #include "engine/cli/report.h"
+#include "engine/export/kernel_choice.h"
 #include "engine/export/network_bundle.h"
 #include "engine/search/session.h"
 #include "engine/support/units.h"
@@ -11,114 +15,241 @@
 namespace hone::cli {
 namespace {
 
-Trial chosenTrial(const Arguments& arguments) {
-    std::optional<RecordId> id = arguments.integer("--trial", 1);
-    const Target target = chosenTarget(arguments);
-    const Workload workload = chosenWorkload(arguments);
-    const auto database = readDatabase(arguments);
-    if (!id)
-        id = bestTrial(*database, workload, target);
-    if (!id) {
-        throw Error(
-            fmt::format("{} has no valid trial on {}", describe(workload), describe(target)),
-            fmt::format("run '{}' first", commandForSameTask("tune", arguments)));
-    }
-    return loadTrial(*database, *id, workload);
+const std::map<std::string, Extra> extrasByName{
+    {"ir", Extra::LlvmIr}, {"asm", Extra::Assembly}, {"trace", Extra::TraceJson}};
+
+bool isCrossExport(const Arguments& arguments) {
+    return arguments.has("--triple") || arguments.has("--cpu");
 }
 
-Runtime chosenRuntime(const Arguments& arguments, const Target& target) {
-    return asUsage([&] {
-        return builtinRuntimes().parse(arguments.text("--runtime").value_or(runtimeNameFor(target)),
-                                       arguments.texts("--runtime-option"));
-    });
+void refuseTogether(const Arguments& arguments, std::initializer_list<const char*> these,
+                    std::initializer_list<const char*> those) {
+    for (const char* one : these)
+        for (const char* other : those)
+            if (arguments.has(one) && arguments.has(other))
+                throw UsageError(fmt::format("{} and {} cannot be given together", one, other));
 }
 
-/// All but the kernel.
-ExportRequest chosenSettings(const Arguments& arguments) {
-    const std::string name = arguments.text("--name").value();
-    asUsage([&] { checkExportName(name); });
-    const Target target = chosenTarget(arguments);
-    return {.target = target,
-            .tolerance = arguments.number("--tolerance"),
-            .name = name,
-            .folder = arguments.text("--out").value(),
-            .runtime = chosenRuntime(arguments, target),
-            .compiler = arguments.text("--cc").value_or("cc")};
+void checkExportUsage(const Arguments& arguments) {
+    asUsage([&] { checkExportName(arguments.text("--name").value()); });
+    refuseTogether(arguments, {"--triple", "--cpu"}, {"--cold", "--worker"});
+    refuseTogether(arguments, {"--schedule"}, {"--trial"});
+    refuseTogether(arguments, {"--fix"}, {"--trial", "--schedule"});
+    if (isCrossExport(arguments) && arguments.text("--target").value_or("cpu") != "cpu")
+        throw UsageError("--triple and --cpu name a processor, so they take no other --target");
+    if (arguments.has("--fix") && !isCrossExport(arguments))
+        throw UsageError("--fix steers the formula's choice for --triple or --cpu",
+                         "for this machine, give it to 'hone tune'");
+    if (!arguments.has("WORKLOAD") && !arguments.has("--schedule") && !arguments.has("--trial"))
+        throw UsageError("WORKLOAD is required", "see 'hone export --help'");
 }
 
-Report reportOfExport(std::string text, Json json, const ExportRequest& request,
+/// The target, with the runtime and tolerance that hold unless options say otherwise. `recorded`
+/// is what a schedule was exported for, which counts unless the user names a target.
+ExportRequest chosenDestination(const Arguments& arguments,
+                                const std::optional<ExportRequest>& recorded) {
+    const std::optional<double> tolerance = recorded ? recorded->tolerance : std::nullopt;
+    const bool cross = isCrossExport(arguments);
+    if (!cross && (!recorded || arguments.has("--target") || arguments.has("--cold") ||
+                   arguments.has("--worker")))
+        return {.target = chosenTarget(arguments), .tolerance = tolerance};
+    ExportRequest request =
+        cross ? ExportRequest{.target = asUsage([&] {
+                                  return crossTarget(arguments.text("--triple").value_or(""),
+                                                     arguments.text("--cpu").value_or(""));
+                              }),
+                              .cross = true,
+                              .tolerance = tolerance}
+              : *recorded;
+    if (arguments.has("--threads") && !request.target.gpu)
+        request.target.threads = chosenTarget(arguments).threads;
+    return request;
+}
+
+ExportRequest withChosenSettings(ExportRequest request, const Arguments& arguments,
+                                 const InterruptWatch& interrupt) {
+    const std::string runtime = arguments.text("--runtime").value_or(request.runtime.name());
+    std::vector<std::string> options;
+    if (runtime == request.runtime.name())
+        for (const auto& [key, value] : request.runtime.options())
+            options.push_back(key + '=' + toText(value));
+    std::ranges::copy(arguments.texts("--runtime-option"), std::back_inserter(options));
+    request.runtime = asUsage([&] { return builtinRuntimes().parse(runtime, options); });
+    if (arguments.has("--tolerance"))
+        request.tolerance = arguments.number("--tolerance");
+    request.name = arguments.text("--name").value();
+    request.folder = arguments.text("--out").value();
+    request.compiler = arguments.text("--cc");
+    for (const std::string& name : arguments.texts("--emit"))
+        request.extras.insert(extrasByName.at(name));
+    request.onWorkers = arguments.has("--worker");
+    request.stop = interrupt.token();
+    return request;
+}
+
+Report reportOfExport(std::string text, Json json, const Runtime& runtime, const Target& target,
                       const std::vector<std::filesystem::path>& files) {
-    json["runtime"] = request.runtime.name();
+    const bool timed = !json["seconds"].is_null();
+    json["timed"] = timed;
+    json["runtime"] = runtime.name();
+    json["target"] = describe(target);
     for (const std::filesystem::path& file : files) {
         text += fmt::format("  {}\n", file.string());
         json["files"].push_back(file.string());
     }
-    return withTarget(reportOf(std::move(text), std::move(json)), request.target);
+    return reportOf(text + (timed ? driverLine(target) : ""), std::move(json));
 }
 
-Report exportKernel(const Arguments& arguments) {
-    ExportRequest request = chosenSettings(arguments);
-    const Trial trial = chosenTrial(arguments);
-    Session(databasePath(arguments)).checkForExport(trial, request.tolerance);
-    request.workload = trial.workload;
-    request.target = trial.target;
-    request.runtime = chosenRuntime(arguments, trial.target);
-    request.trace = trial.trace;
-    request.seconds = trial.trace.seconds().value_or(0);
-    return reportOfExport(fmt::format("Exported trial {} of {}, {}:\n", trial.record.id,
-                                      describe(trial.workload), timeText(trial.record)),
-                          {{"trial", trial.record.id}, {"seconds", request.seconds}}, request,
-                          exportBundle(request));
-}
-
-Report exportModel(const Arguments& arguments) {
-    if (arguments.has("--trial"))
-        throw UsageError("a model takes no --trial: each task has its own best");
-    const ExportRequest settings = chosenSettings(arguments);
-    const Network network = chosenNetwork(arguments);
-    const std::optional<std::string> choice = arguments.text("--untuned");
-    const Untuned untuned = !choice            ? Untuned::Refuse
-                            : choice == "omit" ? Untuned::Omit
-                                               : Untuned::Formula;
-    Session session(databasePath(arguments));
-    NetworkExport done;
-    try {
-        done = exportNetwork(network, settings, untuned, databasePath(arguments), session);
-    } catch (const UntunedTasks& refusal) {
-        throw Error(refusal.cause(), fmt::format("run '{}' first, or give --untuned formula{}",
-                                                 commandForSameTask("tune", arguments),
-                                                 choice ? "" : " or --untuned omit"));
+Report writeKernel(const ExportRequest& kernel, const TuningRecord* trial = nullptr) {
+    Json json{{"trial", trial ? Json(trial->id) : Json()},
+              {"seconds", kernel.untimed ? Json() : Json(kernel.seconds)}};
+    std::string text;
+    if (kernel.untimed) {
+        json["note"] = untimedLabel(kernel);
+        text = fmt::format("Exported {} for {}.\n{}\n", describe(kernel.workload),
+                           describe(kernel.target), untimedLabel(kernel));
+    } else {
+        text = fmt::format("Exported trial {} of {}, {}:\n", trial->id, describe(kernel.workload),
+                           timeText(*trial));
     }
+    return reportOfExport(text, json, kernel.runtime, kernel.target, exportBundle(kernel));
+}
+
+Report exportSchedule(const Arguments& arguments, Session& session,
+                      const InterruptWatch& interrupt) {
+    const ScheduleFile file = readScheduleFile(arguments.text("--schedule").value());
+    if (!file.exported && !arguments.has("WORKLOAD"))
+        throw Error(Place{.file = file.path}, "this schedule does not hold its workload",
+                    "name that too, as for 'hone measure'");
+    ExportRequest request =
+        withChosenSettings(chosenDestination(arguments, file.exported), arguments, interrupt);
+    request.workload =
+        arguments.has("WORKLOAD") ? chosenWorkload(arguments) : file.exported->workload;
+    return writeKernel(withSchedule(request, file, session));
+}
+
+Report exportKernel(const Arguments& arguments, Session& session, const InterruptWatch& interrupt) {
+    std::optional<RecordId> id = arguments.integer("--trial", 1);
+    const Pins pins = asUsage([&] { return pinsOfFixArguments(arguments.texts("--fix")); });
+    ExportRequest request =
+        withChosenSettings(chosenDestination(arguments, {}), arguments, interrupt);
+    if (arguments.has("WORKLOAD"))
+        request.workload = chosenWorkload(arguments);
+    const auto database = readDatabase(arguments);
+    if (!id && pins.empty())
+        id = trialToExport(*database, request.workload, request);
+    if (!id && request.cross)
+        return writeKernel(withFormula(request, pins, session));
+    if (!id) {
+        throw Error(fmt::format("{} has no valid trial on {}", describe(request.workload),
+                                describe(request.target)),
+                    fmt::format("run '{}' first", commandForSameTask("tune", arguments)));
+    }
+    const Trial trial = arguments.has("WORKLOAD") ? loadTrial(*database, *id, request.workload)
+                                                  : loadTrial(*database, *id);
+    if (!request.cross)
+        request = withChosenSettings({.target = trial.target}, arguments, interrupt);
+    return writeKernel(withTrial(request, trial, session), &trial.record);
+}
+
+std::string textOfNetworkExport(const Network& network, const NetworkExport& done,
+                                Untuned untuned) {
     std::string text;
     if (!done.untuned.empty()) {
         text = fmt::format("Not tuned, so {}: {}.\n",
                            untuned == Untuned::Omit ? "left out" : "with the formula's schedule",
                            fmt::join(done.untuned, ", "));
     }
-    text += fmt::format("Exported {} of the {} tasks of {} ({}), with an estimated total of {}:\n",
-                        done.kernels, network.tasks.size(), network.name, variantOf(network),
-                        formatSeconds(done.estimatedSeconds));
-    return reportOfExport(text,
+    text += fmt::format("Exported {} of the {} tasks of {} ({})", done.kernels,
+                        network.tasks.size(), network.name, variantOf(network));
+    if (!done.estimatedSeconds)
+        return text + fmt::format(" for {}.\nNot timed on this target.\n", describe(done.target));
+    return text +
+           fmt::format(", with an estimated total of {}:\n", formatSeconds(*done.estimatedSeconds));
+}
+
+Report exportModel(const Arguments& arguments, Session& session, const InterruptWatch& interrupt) {
+    for (const char* name : {"--trial", "--fix"})
+        if (arguments.has(name))
+            throw UsageError(
+                fmt::format("a model takes no {}: each task has its own schedule", name));
+    NetworkSchedules schedules;
+    if (const std::optional<std::string> manifest = arguments.text("--schedule"))
+        schedules = readNetworkSchedules(*manifest, arguments.text("--name").value());
+    const ExportRequest settings = withChosenSettings(
+        chosenDestination(arguments,
+                          schedules.empty() ? std::nullopt : schedules.begin()->second.exported),
+        arguments, interrupt);
+    const Network network = chosenNetwork(arguments);
+    const std::optional<std::string> choice = arguments.text("--untuned");
+    const Untuned untuned = !choice            ? Untuned::Refuse
+                            : choice == "omit" ? Untuned::Omit
+                                               : Untuned::Formula;
+    NetworkExport done;
+    try {
+        done =
+            exportNetwork(network, settings, untuned, databasePath(arguments), session, schedules);
+    } catch (const UntunedTasks& refusal) {
+        const std::string remedy =
+            !schedules.empty()
+                ? "give the layout and dimensions of the manifest"
+                : fmt::format("run '{}' first", commandForSameTask("tune", arguments));
+        throw Error(refusal.cause(), fmt::format("{}, or give --untuned formula{}", remedy,
+                                                 choice ? "" : " or --untuned omit"));
+    }
+    return reportOfExport(textOfNetworkExport(network, done, untuned),
                           {{"network", network.name},
                            {"layout", nameOf(network.layout)},
                            {"kernels", done.kernels},
                            {"untuned", done.untuned},
-                           {"seconds", done.estimatedSeconds}},
-                          settings, done.files);
+                           {"seconds", orNull(done.estimatedSeconds)}},
+                          settings.runtime, done.target, done.files);
+}
+
+Report exportAny(const Arguments& arguments) {
+    checkExportUsage(arguments);
+    // Ctrl-C cancels the export, or once its files are being moved into place, lets it finish.
+    const InterruptWatch interrupt;
+    Session session = sessionOf(arguments);
+    if (namesModel(arguments))
+        return exportModel(arguments, session, interrupt);
+    return arguments.has("--schedule") ? exportSchedule(arguments, session, interrupt)
+                                       : exportKernel(arguments, session, interrupt);
 }
 
 } // namespace
 
 Command exportCommand() {
-    return {"export", "Write the best schedule, or those of an ONNX model, as a C library",
-            withWorkloadOptions({
+    return {
+        "export", "Write the best schedule, or those of an ONNX model, as a C library",
+        withWorkloadOptions(
+            {
                 {"--out", "DIR", "The folder to write to", Arity::Required},
                 {"--name", "NAME", "The prefix of its files and functions", Arity::Required},
-                {"--trial", "ID", "Export this trial instead of the best"},
-                {"--runtime", "NAME", "See 'hone runtimes' (default: cpp, or vulkan on Vulkan)"},
+                {"--trial", "ID", "Export this trial instead of the best; it needs no WORKLOAD"},
+                {"--schedule", "FILE",
+                 "Export this schedule, or those of a model's manifest; an exported schedule needs "
+                 "no WORKLOAD"},
+                {"--runtime", "NAME",
+                 "See 'hone runtimes' (default: the first that suits the target)"},
                 {"--runtime-option", "KEY=VALUE", "An option of the runtime; may be repeated",
                  Arity::Repeated},
-                {"--cc", "COMMAND", "The C compiler that links it (default: cc)"},
+                {"--triple", "TRIPLE",
+                 "Build for another machine, untimed, such as aarch64-linux-gnu or "
+                 "thumbv7em-none-eabihf"},
+                {"--cpu", "NAME",
+                 "Build for this processor, untimed, such as x86-64-v3, cortex-a72 or cortex-m4"},
+                {"--fix", "KNOB=DECISION",
+                 "With --triple or --cpu: the formula's schedule with this decision; may be "
+                 "repeated",
+                 Arity::Repeated},
+                {"--emit",
+                 "WHAT",
+                 "Also write LLVM IR, assembly or the trace as JSON; may be repeated",
+                 Arity::Repeated,
+                 {"ir", "asm", "trace"}},
+                {"--cc", "COMMAND",
+                 "The C compiler that links it (default: cc, or GCC's cross compiler)"},
                 toleranceOption(),
                 layoutOption(),
                 {"--untuned",
@@ -126,10 +257,9 @@ Command exportCommand() {
                  "For a model's tasks without a trial: formula or omit (default: refuse)",
                  Arity::Optional,
                  {"formula", "omit"}},
-            }),
-            [](const Arguments& arguments) {
-                return namesModel(arguments) ? exportModel(arguments) : exportKernel(arguments);
-            }};
+            },
+            Arity::Optional),
+        exportAny};
 }
 
 } // namespace hone::cli

@@ -17,6 +17,7 @@ Json taskJson(const TaskSummary& task) {
     for (const ParameterRecord& parameter : task.workload.parameters)
         json["parameters"][parameter.name] = parameter.value;
     json["target"] = task.target.description;
+    json["target_name"] = isImported(task.target) ? Json() : Json(storedTargetName(task.target.id));
     json["imported_from"] = isImported(task.workload) ? Json(task.workload.tuner) : Json();
     json["trials"] = task.trials;
     json["failed"] = task.failed;
@@ -27,7 +28,7 @@ Json taskJson(const TaskSummary& task) {
 }
 
 Report listTasks(Database& database) {
-    Rows rows{{"workload", "target", "trials", "best trial", "time", "GFLOP/s"}};
+    Rows rows{{"workload", "target", "trials", "best trial", "time", "GFLOP/s", "--target"}};
     Json json;
     json["workloads"] = Json::array();
     for (const TaskSummary& task : database.tasks()) {
@@ -35,7 +36,8 @@ Report listTasks(Database& database) {
                         std::to_string(task.trials),
                         task.bestTrial ? std::to_string(*task.bestTrial) : "-",
                         task.bestSeconds ? formatSeconds(*task.bestSeconds) : "-",
-                        gigaflopsText(flopsOf(task.workload), task.bestSeconds)});
+                        gigaflopsText(flopsOf(task.workload), task.bestSeconds),
+                        isImported(task.target) ? "-" : storedTargetName(task.target.id)});
         json["workloads"].push_back(taskJson(task));
     }
     const Report networks = storedNetworksReport(database);

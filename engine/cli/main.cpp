@@ -1,4 +1,7 @@
 #include "engine/cli/common_options.h"
+#include "engine/cli/completion.h"
+#include "engine/cli/machines.h"
+#include "engine/cli/manual.h"
 #include "engine/cli/parse.h"
 #include "engine/cli/report.h"
 
@@ -6,6 +9,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <csignal>
 #include <cstring>
 
 namespace hone::cli {
@@ -53,16 +57,34 @@ void fail(const Error& error, bool asJson, Json report = Json::object()) {
     printJson(report);
 }
 
+/// A result never goes without them: if they were not shown as they came, they follow its text.
+Report withWarnings(Report report, const Arguments& arguments) {
+    const std::vector<std::string> warnings = machineWarnings();
+    if (warnings.empty())
+        return report;
+    Json json = *report.json;
+    json["warnings"] = warnings;
+    report.json = std::make_shared<const Json>(std::move(json));
+    if (arguments.has("--quiet"))
+        report.text += fmt::format("\nWarning: {}\n", fmt::join(warnings, "\nWarning: "));
+    return report;
+}
+
 ExitStatus run(const std::vector<std::string>& words, bool asJson) {
     const std::vector<Command> commands{
         tuneCommand(),      measureCommand(), exportCommand(),   listCommand(),
         showCommand(),      diffCommand(),    explainCommand(),  sweepCommand(),
         dumpCommand(),      importCommand(),  retuneCommand(),   tasksCommand(),
         workloadsCommand(), targetsCommand(), runtimesCommand(), workerCommand()};
+    if (!words.empty() && words.front() == "--complete")
+        return print(completions(std::span(words).subspan(1), commands, commonOptions()));
+    if (words.size() == 1 && words.front() == "--manual")
+        return print(manualSections(commands, commonOptions()));
     const Invocation invocation = parseCommandLine(words, commands, commonOptions());
     if (!invocation.command)
         return print(invocation.text);
-    const Report report = invocation.command->run(invocation.arguments);
+    const Report report =
+        withWarnings(invocation.command->run(invocation.arguments), invocation.arguments);
     if (report.failure) {
         if (!asJson)
             print(report.text);
@@ -77,6 +99,7 @@ ExitStatus run(const std::vector<std::string>& words, bool asJson) {
 
 int main(int argc, char** argv) {
     using namespace hone::cli;
+    std::signal(SIGXFSZ, SIG_IGN); // A limit on file size is then reported like a full disk.
     const std::vector<std::string> words(argv + 1, argv + argc);
     // Read before parsing, since a command line that does not parse is reported in JSON too.
     const bool asJson = std::ranges::count(words, "--json") > 0;

@@ -1,7 +1,9 @@
 #include "engine/cli/common_options.h"
 #include "engine/cli/interrupt.h"
+#include "engine/cli/machines.h"
 #include "engine/cli/report.h"
 #include "engine/ir/structure.h"
+#include "engine/measure/npy.h"
 #include "engine/schedule/schedule_text.h"
 #include "engine/search/session.h"
 #include "engine/space/labels.h"
@@ -16,13 +18,14 @@ Report measure(const Arguments& arguments) {
     const std::optional<RecordId> parent = arguments.integer("--parent", 1);
     const Target target = chosenTarget(arguments);
     const Workload workload = chosenWorkload(arguments);
+    const GivenInputs inputs = loadInputs(workload.program, arguments.texts("--input"));
+    settleOn(arguments, target);
     const Trace read = loadSchedule(arguments.text("--schedule").value(), workload.program);
     const Trace trace =
         withTrueLabels(read, walkOfLabels(workload.program, target, labelsOf(read)));
     const InterruptWatch interrupt;
-    const RunOutcome outcome =
-        Session(databasePath(arguments))
-            .measure(workload, target, trace, tolerance, {}, interrupt.token(), parent);
+    const RunOutcome outcome = sessionOf(arguments).measure(workload, target, trace, tolerance, {},
+                                                            interrupt.token(), parent, inputs);
     if (!outcome.result)
         throw Error(outcome.reason);
 
@@ -56,6 +59,7 @@ Command measureCommand() {
                 {"--schedule", "FILE", "The schedule text", Arity::Required},
                 {"--parent", "ID", "The trial that it was edited from, to be timed against"},
                 toleranceOption(),
+                inputOption(),
             }),
             measure};
 }

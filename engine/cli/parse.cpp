@@ -1,5 +1,6 @@
 #include "engine/cli/parse.h"
 
+#include "engine/support/version.h"
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>
 
@@ -55,7 +56,8 @@ Invocation parseCommandLine(const std::vector<std::string>& words,
                             std::span<const Command> commands, std::span<const Option> common) {
     CLI::App app("Hone tunes tensor programs for this machine, and exports them as C libraries.",
                  "hone");
-    app.set_version_flag("--version", "hone " HONE_VERSION, "Print the version and exit");
+    app.set_version_flag("--version", std::string("hone ") + honeVersion(),
+                         "Print the version and exit");
     app.require_subcommand(1);
     declare(app, common, "Common options");
     for (const Command& command : commands) {

@@ -1,5 +1,6 @@
 #include "engine/cli/common_options.h"
 #include "engine/cli/interrupt.h"
+#include "engine/cli/machines.h"
 #include "engine/cli/report.h"
 #include "engine/search/session.h"
 #include "engine/support/units.h"
@@ -41,8 +42,7 @@ Report sweep(const Arguments& arguments) {
     const RecordId trial = arguments.integer("TRIAL", 1).value();
     const InterruptWatch interrupt;
     const std::optional<Sweep> swept =
-        Session(databasePath(arguments))
-            .sweep(trial, arguments.text("KNOB").value(), {}, interrupt.token());
+        sessionOf(arguments).sweep(trial, arguments.text("KNOB").value(), {}, interrupt.token());
     if (!swept)
         throw Error("stopped by the user");
 

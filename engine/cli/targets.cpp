@@ -1,6 +1,8 @@
 #include "engine/backend/vulkan/devices.h"
 #include "engine/cli/common_options.h"
+#include "engine/cli/machines.h"
 #include "engine/cli/report.h"
+#include "engine/measure/worker_pool.h"
 #include "engine/search/session.h"
 #include "engine/support/units.h"
 #include "engine/target/target_json.h"
@@ -44,9 +46,8 @@ Rows describeCpu(const Target& target, const Roof& roof, Json& entry) {
     return rows;
 }
 
-Rows describeDevice(const Target& target, Json& entry) {
+Rows describeDevice(const Target& target, bool preferred, Json& entry) {
     const Gpu& gpu = *target.gpu;
-    const bool preferred = target == preferredDevice(vulkanTargets());
     entry["preferred"] = preferred;
     entry["software"] = isSoftwareDriver(target);
     entry["device"] = Json::parse(toJson(target));
@@ -73,26 +74,65 @@ void addDeviceRoof(Session& session, const Target& target, Json& entry, Rows& ro
     }
 }
 
+/// `devices` are all those of the target's machine.
+std::string addTarget(Session& session, const Target& target, const std::vector<Target>& devices,
+                      Json& json) {
+    const std::string name = target.gpu ? fmt::format("vulkan:{}", target.gpu->index) : "cpu";
+    Json entry;
+    entry["name"] = name;
+    entry["description"] = describe(target);
+    Rows rows =
+        target.gpu
+            ? describeDevice(target, !devices.empty() && target == preferredDevice(devices), entry)
+            : describeCpu(target, session.roof(target), entry);
+    if (target.gpu)
+        addDeviceRoof(session, target, entry, rows);
+    json["targets"].push_back(std::move(entry));
+    return fmt::format("{}: {}\n{}", name, describe(target), table(rows, "  "));
+}
+
+/// Each worker, and then each target that any of them has.
+Report targetsOfWorkers(const Arguments& arguments, WorkerPool& pool) {
+    const TargetWish wish = chosenWish(arguments);
+    std::ignore = pool.targetFor(wish);
+    Session session = sessionOf(arguments);
+    Rows rows{{"worker", "version", "target"}};
+    std::string text;
+    Json json;
+    std::set<std::string> listed;
+    for (const auto& [command, machine, fault] : pool.reports()) {
+        rows.push_back({command, machine ? machine->version : "-",
+                        machine ? machine->offer(wish.vulkan) : fault});
+        json["workers"].push_back({{"command", command},
+                                   {"version", machine ? Json(machine->version) : Json()},
+                                   {machine ? "target" : "error", rows.back().back()}});
+        std::vector<Target> own;
+        if (const auto wanted = machine ? machine->targetFor(wish) : std::nullopt)
+            own.push_back(*wanted);
+        if (machine && !arguments.has("--target"))
+            own.insert(own.end(), machine->devices.begin(), machine->devices.end());
+        for (const Target& target : own) {
+            if (listed.insert(identityOf(target)).second)
+                text += addTarget(session, target, machine->devices, json);
+        }
+    }
+    return reportOf(table(rows) + '\n' + text, std::move(json));
+}
+
 Report targets(const Arguments& arguments) {
+    if (const std::shared_ptr<WorkerPool>& pool = chosenWorkers(arguments).pool)
+        return targetsOfWorkers(arguments, *pool);
     std::vector<Target> listed{chosenTarget(arguments)};
+    settleOn(arguments, listed.front());
     const bool all = !arguments.has("--target");
     if (all)
         listed.insert(listed.end(), vulkanTargets().begin(), vulkanTargets().end());
-    Session session(databasePath(arguments));
+    Session session = sessionOf(arguments);
     std::string text;
     Json json;
-    for (const Target& target : listed) {
-        Json entry;
-        entry["name"] = targetArgument(target);
-        entry["description"] = describe(target);
-        Rows rows = target.gpu ? describeDevice(target, entry)
-                               : describeCpu(target, session.roof(target), entry);
-        if (target.gpu)
-            addDeviceRoof(session, target, entry, rows);
+    for (const Target& target : listed)
         text +=
-            fmt::format("{}: {}\n{}", targetArgument(target), describe(target), table(rows, "  "));
-        json["targets"].push_back(std::move(entry));
-    }
+            addTarget(session, target, target.gpu ? vulkanTargets() : std::vector<Target>(), json);
     if (all && vulkanTargets().empty()) {
         const Error lack = whyNoVulkan();
         text += fmt::format("vulkan: {}\n  {}\n", lack.cause(), lack.hint());

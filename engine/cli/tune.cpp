@@ -1,11 +1,13 @@
 #include "engine/cli/common_options.h"
 #include "engine/cli/interrupt.h"
+#include "engine/cli/machines.h"
 #include "engine/cli/network_report.h"
 #include "engine/cli/progress.h"
 #include "engine/cli/report.h"
 #include "engine/cli/tune_options.h"
 #include "engine/ir/structure.h"
 #include "engine/search/session.h"
+#include "engine/support/system_limits.h"
 #include "engine/support/units.h"
 
 #include <fmt/format.h>
@@ -18,8 +20,8 @@ namespace {
 JobOutcome tuneWithProgress(const Arguments& arguments, const TuneJob& job) {
     const InterruptWatch interrupt;
     Progress progress(arguments, job);
-    return Session(databasePath(arguments))
-        .tune(progress.watching(job), progress.events(), interrupt.token());
+    const CoreLimit limit(job.target.gpu || arguments.has("--worker") ? 0 : job.target.threads);
+    return sessionOf(arguments).tune(progress.watching(job), progress.events(), interrupt.token());
 }
 
 Json curveJson(const std::vector<CurvePoint>& curve) {
@@ -102,12 +104,25 @@ std::string tasksText(const JobOutcome& outcome) {
     return table(rows);
 }
 
+/// It needs no worker, since the database knows the target.
+std::string exportCommandLine(const Arguments& arguments, RecordId target) {
+    if (!arguments.has("--worker"))
+        return commandForSameTask("export", arguments);
+    Arguments stored;
+    for (const char* name : {"WORKLOAD", "OVERRIDES", "--layout", "--db", "--tolerance"}) {
+        if (arguments.has(name))
+            stored.set(name, arguments.texts(name));
+    }
+    stored.set("--target", {storedTargetName(target)});
+    return commandForSameTask("export", stored);
+}
+
 std::string bestText(const Arguments& arguments, const TaskOutcome& task, const Target& target) {
     const auto database = readDatabase(arguments);
     const TuningRecord& best = task.run.result.value();
     if (arguments.has("--resume"))
         return trialText(*database, best);
-    std::string next = commandForSameTask("export", arguments);
+    std::string next = exportCommandLine(arguments, best.target);
     if (bestTrial(*database, task.task.workload, target) != best.id)
         next += fmt::format(" --trial {}", best.id);
     return fmt::format("{}\nTo ship it:\n  {} --out kernel --name kernel\n",
@@ -123,7 +138,7 @@ std::string resultText(const Arguments& arguments, const JobOutcome& outcome, co
     std::string text = tunedNetworkText(*network, outcome) + driverLine(job.target);
     if (outcome.totalSeconds() && !arguments.has("--resume")) {
         text += fmt::format("\nTo ship it:\n  {} --out network --name network\n",
-                            commandForSameTask("export", arguments));
+                            exportCommandLine(arguments, outcome.tasks.front().run.start.target));
     }
     return text;
 }
@@ -146,8 +161,10 @@ std::string tuningText(const Arguments& arguments, const JobOutcome& outcome, co
         resultText(arguments, outcome, job));
     if (outcome.state == RunState::Stopped) {
         Arguments same;
-        if (arguments.has("--db"))
-            same.set("--db", arguments.texts("--db"));
+        for (const char* name : {"--db", "--worker", "--input"}) {
+            if (arguments.has(name))
+                same.set(name, arguments.texts(name));
+        }
         text += fmt::format("\nTo go on:\n  {} --resume {}\n", commandForSameTask("tune", same),
                             outcome.tasks.front().run.start.run);
     }

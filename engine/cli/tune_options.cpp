@@ -1,8 +1,10 @@
 #include "engine/cli/tune_options.h"
 
 #include "engine/cli/common_options.h"
+#include "engine/cli/machines.h"
 #include "engine/cli/network_options.h"
 #include "engine/cli/network_report.h"
+#include "engine/measure/npy.h"
 #include "engine/search/task_scheduler.h"
 #include "engine/target/target_json.h"
 
@@ -123,11 +125,14 @@ RecordId runToResume(const Arguments& arguments, Database& database) {
         const RunRecord& run = summary.run;
         if (!isResumable(run) || (latest && run.startTime < latest->startTime))
             continue;
-        if (makeWorkerRunner()->isMachineOf(targetFromJson(database.target(run.target).json)))
+        if (makeWorkerRunner(chosenWorkers(arguments))
+                ->isMachineOf(targetFromJson(database.target(run.target).json)))
             latest = run;
     }
     if (!latest)
-        throw Error("the database has no search that was stopped or killed on this machine");
+        throw Error(
+            "the database has no search that was stopped or killed on " +
+            std::string(arguments.has("--worker") ? "the workers' machines" : "this machine"));
     return latest->id;
 }
 
@@ -159,6 +164,8 @@ TuneJob jobToResume(const Arguments& arguments, const TuneOptions& given) {
 TuneJob jobOfModel(const Arguments& arguments, const TuneJob& given) {
     if (arguments.has("--weights"))
         throw UsageError("a model takes no --weights: each task weighs as often as it occurs");
+    if (arguments.has("--input"))
+        throw UsageError("a model takes no --input: each task has inputs of its own");
     return networkJob(chosenNetwork(arguments), given.target, given.options);
 }
 
@@ -186,7 +193,7 @@ std::vector<Option> tuneOptions() {
             {"--time", "SECONDS", "For the whole command (default: a plateau, or 60 a task)"},
             {"--trials", "N", "Stop after N trials"},
             {"--early-stop", "N", "End a task after N trials in a row without a new best"},
-            {"--batch", "N", "Trials a round (default: from the number of cores)"},
+            {"--batch", "N", "Trials a round (default: from the number of cores and workers)"},
             {"--policy", "NAME", fmt::format("How to search (default: {})", defaultPolicy),
              Arity::Optional, policyNames()},
             {"--seed", "N", "Of the search's random draws (default: 0)"},
@@ -194,6 +201,7 @@ std::vector<Option> tuneOptions() {
              "Try only schedules with this decision, or one of 'A|B'; may be repeated",
              Arity::Repeated},
             toleranceOption(),
+            inputOption(),
             {"--scheduler", "NAME",
              fmt::format("How tasks share the budget (default: {})", defaultScheduler),
              Arity::Optional, schedulerNames()},
@@ -217,13 +225,20 @@ std::vector<Option> tuneOptions() {
 
 TuneJob chosenJob(const Arguments& arguments) {
     TuneJob job{.options = chosenOptions(arguments)};
+    const auto start = std::chrono::steady_clock::now();
     job.target = chosenTarget(arguments);
+    const std::chrono::duration<double> waited = std::chrono::steady_clock::now() - start;
     if (arguments.has("--resume"))
         job = jobToResume(arguments, job.options);
     else if (namesModel(arguments))
         job = jobOfModel(arguments, job);
     else
         job.tasks = chosenTasks(arguments);
+    for (WeightedWorkload& task : job.tasks)
+        task.inputs = loadInputs(task.workload.program, arguments.texts("--input"));
+    if (arguments.has("--worker") && arguments.has("--time"))
+        job.setUpSeconds = waited.count();
+    settleOn(arguments, job.target);
     addCallbacks(arguments, job);
     return job;
 }

@@ -1,12 +1,13 @@
 #include "engine/export/bundle.h"
 
 #include "db/error.h"
-#include "engine/export/c_text.h"
-#include "engine/export/cpp_runtime.h"
+#include "engine/backend/cpu/compile.h"
+#include "engine/backend/listings.h"
+#include "engine/export/bindings.h"
 #include "engine/export/manifest.h"
-#include "engine/export/vulkan_runtime.h"
-#include "engine/ir/structure.h"
-#include "engine/schedule/schedule_text.h"
+#include "engine/export/processor.h"
+#include "engine/export/schedule_file.h"
+#include "engine/schedule/trace_json.h"
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
@@ -30,32 +31,48 @@ bool isIdentifier(std::string_view name) {
            name.find_first_not_of(std::string(letters) + "0123456789") == std::string_view::npos;
 }
 
-Files libraryFiles(const Library& library, const nlohmann::json& contents, Files files) {
-    const std::vector<std::string> libraries = librariesAfter(library);
-    const ExportRequest& settings = library.settings();
-    if (const std::string fitting = runtimeNameFor(settings.target);
-        settings.runtime.name() != fitting)
-        throw Error(fmt::format("runtime '{}' cannot run a kernel for {}", settings.runtime.name(),
-                                describe(settings.target)),
-                    fmt::format("use runtime '{}'", fitting));
-    files.merge(settings.target.gpu ? vulkanRuntimeFiles(library) : cppRuntimeFiles(library));
-    files["CMakeLists.txt"] = fillTemplate(
-        "export_cmake.txt.in",
-        {{"NAME", library.name}, {"KERNELS", fmt::to_string(fmt::join(libraries, " "))}});
-    return withManifest(std::move(files), library, contents);
+/// Of the code that the library holds.
+std::string shippedListing(const ExportRequest& kernel, Listing listing) {
+    return listingOf(kernel.trace.result(), portableTarget(kernel.target), listing,
+                     symbolOf(kernel));
+}
+
+void addExtras(Files& files, const ExportRequest& kernel) {
+    if (kernel.extras.contains(Extra::LlvmIr))
+        files[kernel.name + ".ll"] = shippedListing(kernel, Listing::LlvmIr);
+    if (kernel.extras.contains(Extra::Assembly) && kernel.target.gpu)
+        files[kernel.name + ".spirv.txt"] =
+            listingKindNamed("spirv", true).print(namedTrace(kernel), kernel.target);
+    else if (kernel.extras.contains(Extra::Assembly))
+        files[kernel.name + ".s"] = shippedListing(kernel, Listing::Assembly);
+    if (kernel.extras.contains(Extra::TraceJson)) {
+        Trace trace = namedTrace(kernel);
+        if (!kernel.untimed)
+            trace.setSeconds(kernel.seconds);
+        files[kernel.name + ".trace.json"] =
+            traceToJson(trace, WithInput::Yes)
+                .dump(-1, ' ', false, nlohmann::json::error_handler_t::replace) +
+            '\n';
+    }
+}
+
+/// Adds the files that depend on what the folder holds, so no other export may be at work there.
+void installLibrary(Files& files, const Library& library, const nlohmann::json& contents) {
+    const std::filesystem::path& folder = library.settings().folder;
+    const FolderLock lock(folder);
+    files["CMakeLists.txt"] =
+        fillTemplate("export_cmake.txt.in",
+                     {{"NAME", library.name},
+                      {"KERNELS", fmt::to_string(fmt::join(librariesAfter(library), " "))}});
+    files = withManifest(std::move(files), library, contents);
+    const std::vector<std::filesystem::path> outdated = filesOutdatedBy(files, library);
+    checkExportSettings(library.settings());
+    installFiles(files, folder, library.name);
+    for (std::error_code ignored; const std::filesystem::path& path : outdated)
+        std::filesystem::remove(path, ignored);
 }
 
 } // namespace
-
-const RuntimeRegistry& builtinRuntimes() {
-    static const RuntimeRegistry registry = [] {
-        RuntimeRegistry runtimes;
-        registerCppRuntime(runtimes);
-        registerVulkanRuntime(runtimes);
-        return runtimes;
-    }();
-    return registry;
-}
 
 void checkExportName(const std::string& name) {
     if (!isIdentifier(name) || name.size() > longestName)
@@ -67,33 +84,47 @@ void checkExportName(const std::string& name) {
                     fmt::format("try '{}_op'", name));
 }
 
+void checkExportSettings(const ExportRequest& request) {
+    checkExportName(request.name);
+    if (request.folder.empty())
+        throw Error("the export has no folder to go to");
+    if (const std::vector<std::string> fitting = runtimesFor(request.target);
+        std::ranges::count(fitting, request.runtime.name()) == 0)
+        throw Error(fmt::format("runtime '{}' cannot run a kernel for {}", request.runtime.name(),
+                                describe(request.target)),
+                    fmt::format("use runtime '{}'", fmt::join(fitting, "' or '")));
+    if (request.target.gpu && request.extras.contains(Extra::LlvmIr))
+        throw Error("a kernel for Vulkan has no LLVM IR", "its shaders are always written as GLSL");
+    if (request.stop.stop_requested())
+        throw Error("the export was cancelled");
+}
+
+std::string untimedLabel(const ExportRequest& request) {
+    return request.untimed
+               ? fmt::format("Not timed on this target: the schedule is {}.", *request.untimed)
+               : "";
+}
+
 std::vector<std::filesystem::path> exportLibrary(const Library& library,
                                                  const nlohmann::json& contents, Files files) {
-    const std::filesystem::path& folder = library.settings().folder;
+    const ExportRequest& settings = library.settings();
+    const std::filesystem::path& folder = settings.folder;
     checkExportName(library.name);
-    if (folder.empty())
-        throw Error("the export has no folder to go to");
-    std::vector<std::filesystem::path> outdated;
+    checkExportSettings(settings);
     try {
-        files = libraryFiles(library, contents, std::move(files));
-        outdated = filesOutdatedBy(files, library);
+        files.merge(builtinRuntimes().kind(settings.runtime.name()).code.filesOf(library));
+        files.merge(bindingFiles(library));
+        for (const ExportRequest& kernel : library.kernels)
+            addExtras(files, kernel);
+        installLibrary(files, library, contents);
     } catch (const std::filesystem::filesystem_error& failure) {
         throw Error(fmt::format("cannot export: {}", failure.what()));
     }
-    installFiles(files, folder);
-    for (std::error_code ignored; const std::filesystem::path& path : outdated)
-        std::filesystem::remove(path, ignored);
 
     std::vector<std::filesystem::path> paths;
     for (const auto& [name, bytes] : files)
         paths.push_back(folder / name);
     return paths;
-}
-
-std::string scheduleOf(const ExportRequest& kernel) {
-    if (!structurallyEqual(kernel.trace.input(), kernel.workload.program))
-        throw Error("the schedule belongs to another workload than " + describe(kernel.workload));
-    return printSchedule(kernel.trace.replay(kernel.workload.program));
 }
 
 std::vector<std::filesystem::path> exportBundle(const ExportRequest& request) {

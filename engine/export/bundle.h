@@ -5,26 +5,47 @@
 #include "engine/target/target.h"
 
 #include <filesystem>
+#include <set>
+#include <stop_token>
 
 namespace hone {
+
+/// A file that is written on request.
+enum class Extra : std::uint8_t { LlvmIr, Assembly, TraceJson };
 
 struct ExportRequest {
     Workload workload; ///< Its tensor names are the ones in the header.
     Target target;
-    Trace trace{Program{}};          ///< Of `workload`, or of a workload with the same structure.
-    double seconds = 0;              ///< The reported time of one call.
+    bool cross = false;     ///< `target` is a `crossTarget`, which no trial belongs to.
+    bool onWorkers = false; ///< The session that checks it runs on other machines, of `target`.
+    Trace trace{Program{}}; ///< Of `workload`, or of a workload with the same structure.
+    double seconds = 0;     ///< The reported time of one call.
+    /// If there is no such time, what the schedule is: "the formula's choice".
+    std::optional<std::string> untimed;
     std::optional<double> tolerance; ///< Of the check program; else each type's default.
     std::string name;                ///< The prefix of files and functions.
     std::filesystem::path folder;    ///< Created if it is missing.
-    Runtime runtime = builtinRuntimes().create(runtimeNameFor(target));
-    std::string compiler = "cc"; ///< Split into words as a shell would, but never given to one.
+    Runtime runtime = builtinRuntimes().create(runtimesFor(target).front());
+    /// Split into words as a shell would, but never given to one. Else `defaultCompiler`.
+    std::optional<std::string> compiler;
+    std::set<Extra> extras;
+    std::stop_token stop; ///< Until the first file is written, it cancels the export.
 };
 
 /// Throws Error unless `name` can prefix C functions.
 void checkExportName(const std::string& name);
 
-/// Writes the kernel's header, libraries, schedule, manifest, CMakeLists.txt and check program,
-/// and returns their paths. It replaces only files that an earlier export wrote.
+/// Throws Error for a bad name, a runtime or extra that does not suit the target, and a stop.
+void checkExportSettings(const ExportRequest& request);
+
+/// `cc` for this machine's architecture, else the name of GCC's cross compiler.
+[[nodiscard]] std::string defaultCompiler(const Target& target);
+
+/// "Not timed on this target: the schedule is ...", or nothing if it was timed.
+[[nodiscard]] std::string untimedLabel(const ExportRequest& request);
+
+/// Writes the kernel's headers, libraries, schedule, manifest, build files and check program, and
+/// returns their paths. It replaces only files that an earlier export wrote.
 /// Throws Error and then leaves the folder as it was.
 std::vector<std::filesystem::path> exportBundle(const ExportRequest& request);
 

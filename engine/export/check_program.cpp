@@ -138,14 +138,35 @@ std::string checkOfKernel(const ExportRequest& request, Int elementLimit, Int po
             fmt::format("    {{\"{}\", sizeof({}), {}, {}}},\n", inertText(stage.name),
                         cTypeOf(stage.type), stage.elementCount(), details);
     }
-    fields["CREATE_ARGUMENTS"] =
-        fmt::to_string(fmt::join(argumentsWith(program, Role::Constant), ", "));
+    std::vector<std::string> created = argumentsWith(program, Role::Constant);
+    if (isFreestanding(request.runtime))
+        created.insert(created.begin(), fmt::format("&arena, {}_ARENA_BYTES", request.name));
+    fields["CREATE_ARGUMENTS"] = fmt::to_string(fmt::join(created, ", "));
     for (const Role role : {Role::Input, Role::Output})
         for (const std::string& argument : argumentsWith(program, role))
             fields["RUN_ARGUMENTS"] += ", " + argument;
     fields["SECONDS"] = cLiteral(request.seconds);
     fields["FLOPS"] = cLiteral(flopCount(program));
     return fillTemplate("export_check_kernel.c.in", fields);
+}
+
+/// How many of them hold its tensors.
+Int doublesFor(const Program& program) {
+    Int doubles = 0;
+    for (const int number : externalTensors(program))
+        doubles += ceilDiv(program[number].elementCount() * bytesOf(program[number].type),
+                           Int{sizeof(double)});
+    return doubles;
+}
+
+/// The one arena that its kernels take turns in, if they need one.
+std::string sharedArenaOf(const Library& library) {
+    if (!isFreestanding(library.settings().runtime))
+        return {};
+    std::string members;
+    for (const ExportRequest& kernel : library.kernels)
+        members += fmt::format("    unsigned char of_{0}[{0}_ARENA_BYTES];\n", kernel.name);
+    return "static union {\n" + members + "} arena;\n\n";
 }
 
 const char* tunedLabel(const Target& target) {
@@ -174,12 +195,16 @@ std::string checkProgram(const Library& library, const std::string& needs, Int e
         {"MEASURED_LABEL", library.settings().target.gpu ? "measured, with copies" : "measured"},
         {"TUNED_LABEL", tunedLabel(library.settings().target)}};
     std::size_t mostTensors = 0;
+    Int mostDoubles = 0;
     for (const ExportRequest& kernel : library.kernels) {
         fields["KERNELS"] +=
             checkOfKernel(kernel, elementLimit, pointBudget / std::ssize(library.kernels));
         fields["KERNEL_LIST"] += fmt::format("    &{}_checked,\n", kernel.name);
+        mostDoubles = std::max(mostDoubles, doublesFor(kernel.workload.program));
         mostTensors = std::max(mostTensors, externalTensors(kernel.workload.program).size());
     }
+    fields["ARENA"] = sharedArenaOf(library);
+    fields["MOST_DOUBLES"] = std::to_string(mostDoubles);
     fields["MOST_TENSORS"] = std::to_string(mostTensors);
     return fillTemplate("export_check.c.in", fields);
 }

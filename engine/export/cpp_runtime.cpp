@@ -1,9 +1,9 @@
-#include "engine/export/cpp_runtime.h"
-
 #include "engine/backend/cpu/compile.h"
+#include "engine/backend/cpu/cross.h"
 #include "engine/export/check_program.h"
 #include "engine/export/linking.h"
 #include "engine/export/processor.h"
+#include "engine/export/system_lib.h"
 
 #include <fmt/format.h>
 
@@ -12,10 +12,9 @@ namespace {
 
 constexpr const char* maxThreadsOption = "max-threads";
 
-std::string kernelSource(const ExportRequest& request, const CompiledKernel& kernel,
-                         const std::string& symbol) {
+std::string kernelSource(const ExportRequest& request, const CompiledKernel& kernel) {
     Fields fields = interfaceOf(request);
-    fields["SYMBOL"] = symbol;
+    fields["SYMBOL"] = symbolOf(request);
     const Program& program = request.workload.program;
     const std::vector<int> tensors = externalTensors(program);
     for (std::size_t position = 0; position < tensors.size(); ++position) {
@@ -29,19 +28,9 @@ std::string kernelSource(const ExportRequest& request, const CompiledKernel& ker
     fields["THREADS"] = std::to_string(
         std::min(tuned, positiveOption(request.runtime, maxThreadsOption).value_or(tuned)));
     fields["PERSISTENT_BYTES"] = std::to_string(kernel.persistentBytes);
+    fields["SPENT_BYTES"] = std::to_string(spentBytesOf(request.trace.result(), request.target));
     fields["SCRATCH_BYTES"] = std::to_string(kernel.scratchBytes);
     return fillTemplate("export_library_kernel.c.in", fields);
-}
-
-} // namespace
-
-void registerCppRuntime(RuntimeRegistry& registry) {
-    registry.add("cpp", "A C library for the CPU, static and shared, with its own threads");
-    registry.addOption("cpp", checkElementsOption());
-    registry.addOption("cpp", {.name = maxThreadsOption,
-                               .type = OptionType::Integer,
-                               .summary = "The most threads that the library uses, if fewer than "
-                                          "it was tuned for"});
 }
 
 Files cppRuntimeFiles(const Library& library) {
@@ -50,10 +39,9 @@ Files cppRuntimeFiles(const Library& library) {
     Fields fields{{"PROCESSOR_TEST", processorTest(settings.target)}};
     std::vector<std::string> objects;
     for (const ExportRequest& request : library.kernels) {
-        const std::string symbol = request.name + "_hone_kernel";
-        const CompiledKernel kernel =
-            compileForCpu(request.trace.result(), portableTarget(request.target), symbol);
-        fields["KERNELS"] += kernelSource(request, kernel, symbol);
+        const CompiledKernel kernel = compileForCpu(
+            request.trace.result(), portableTarget(request.target), symbolOf(request));
+        fields["KERNELS"] += kernelSource(request, kernel) + systemLibEntry(request);
         objects.push_back(kernel.object);
     }
 
@@ -69,6 +57,21 @@ Files cppRuntimeFiles(const Library& library) {
     files[library.name + ".h"] = header;
     files[library.name + "_check.c"] = checkProgram(library, needs, checkElements);
     return files;
+}
+
+} // namespace
+
+void registerCppRuntime(RuntimeRegistry& registry) {
+    registry.add(
+        "cpp", "A C library for the CPU, static and shared, with its own threads",
+        {.runsOn = [](const Target& target) { return !target.gpu && !isBareMetal(target); },
+         .filesOf = cppRuntimeFiles});
+    registry.addOption("cpp", checkElementsOption());
+    registry.addOption("cpp", {.name = maxThreadsOption,
+                               .type = OptionType::Integer,
+                               .summary = "The most threads that the library uses, if fewer than "
+                                          "it was tuned for"});
+    registry.addOption("cpp", systemLibOption());
 }
 
 } // namespace hone

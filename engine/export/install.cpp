@@ -1,16 +1,35 @@
 #include "engine/export/install.h"
 
 #include "db/error.h"
+#include "db/stable_hash.h"
 #include "engine/export/scratch_folder.h"
 #include "engine/support/text_file.h"
 
+#include <fcntl.h>
+#include <sys/file.h>
+
+#include <cerrno>
 #include <ranges>
+#include <thread>
 #include <vector>
 
 namespace hone {
 namespace {
 
 namespace fs = std::filesystem;
+
+constexpr const char* journalExtension = ".hone-unfinished";
+
+std::string journalLine(const std::string& name, std::string_view bytes) {
+    return '\n' + name + ' ' + hashOfContents(bytes) + '\n';
+}
+
+fs::path nearestExisting(const fs::path& path) {
+    fs::path nearest = fs::absolute(path);
+    for (std::error_code unknown; !fs::exists(nearest, unknown) && nearest.has_relative_path();)
+        nearest = nearest.parent_path();
+    return nearest;
+}
 
 /// Renames, which are taken back unless they are all kept.
 class Moves {
@@ -50,25 +69,72 @@ void installInNewFolder(const Files& files, const fs::path& folder) {
     fs::rename(scratch.path() / outermost.filename(), outermost);
 }
 
-void installInOldFolder(const Files& files, const fs::path& folder) {
+void installInOldFolder(const Files& files, const fs::path& folder, const std::string& library) {
     const ScratchFolder fresh(folder);
     const ScratchFolder replaced(folder);
     writeAll(files, fresh.path());
+    const std::string journal = '.' + library + journalExtension;
+    const bool hasJournal = fs::exists(folder / journal);
+    std::string lines = hasJournal ? readTextFile(folder / journal) : "";
+    for (const auto& [name, bytes] : files)
+        lines += journalLine(name, bytes);
+
     Moves moves;
+    writeFile((hasJournal ? folder : fresh.path()) / journal, lines);
+    if (!hasJournal)
+        moves.move(fresh.path() / journal, folder / journal);
     for (const std::string& name : std::views::keys(files)) {
+        if (name == manifestName)
+            continue;
         if (fs::exists(folder / name))
             moves.move(folder / name, replaced.path() / name);
         moves.move(fresh.path() / name, folder / name);
     }
+    fs::rename(fresh.path() / manifestName, folder / manifestName);
     moves.keep();
+    std::error_code ignored;
+    fs::remove(folder / journal, ignored);
 }
 
 } // namespace
 
-void installFiles(const Files& files, const fs::path& folder) {
+FolderLock::FolderLock(const fs::path& folder) {
+    using namespace std::chrono_literals;
+    const auto deadline = std::chrono::steady_clock::now() + 20s;
+    for (; std::chrono::steady_clock::now() < deadline; std::this_thread::sleep_for(2ms)) {
+        const fs::path nearest = nearestExisting(folder);
+        Descriptor opened(open(nearest.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+        const bool locked = flock(opened.get(), LOCK_EX | LOCK_NB) == 0;
+        if (!locked && errno != EWOULDBLOCK)
+            return;
+        if (locked && nearest == nearestExisting(folder)) {
+            m_locked = std::move(opened);
+            return;
+        }
+    }
+}
+
+std::string hashOfContents(std::string_view bytes) {
+    return std::to_string(stableHash(bytes));
+}
+
+bool isFromKilledExport(const fs::path& path) {
+    if (!fs::is_regular_file(fs::symlink_status(path)))
+        return false;
+    for (const fs::directory_entry& entry : fs::directory_iterator(path.parent_path())) {
+        if (entry.path().extension() == journalExtension && entry.is_regular_file() &&
+            readTextFile(entry.path())
+                    .find(journalLine(path.filename(), readTextFile(path, fs::file_size(path)))) !=
+                std::string::npos)
+            return true;
+    }
+    return false;
+}
+
+void installFiles(const Files& files, const fs::path& folder, const std::string& library) {
     try {
         if (fs::exists(folder))
-            installInOldFolder(files, folder);
+            installInOldFolder(files, folder, library);
         else // Appending "" and dropping it again removes a final slash.
             installInNewFolder(files,
                                (fs::weakly_canonical(fs::absolute(folder)) / "").parent_path());

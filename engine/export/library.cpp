@@ -1,6 +1,12 @@
 #include "engine/export/library.h"
 
+#include "db/error.h"
+#include "engine/export/system_lib.h"
+#include "engine/ir/structure.h"
+
 #include <fmt/format.h>
+
+#include <algorithm>
 
 namespace hone {
 namespace {
@@ -14,6 +20,18 @@ std::string parametersWith(const Program& program, Role role) {
     return parameters;
 }
 
+/// The header's lines on the target, and on whatever was not timed there.
+std::string targetLines(const Library& library) {
+    const std::string target = inertText(describe(library.settings().target));
+    const auto untimed = std::ranges::find_if(
+        library.kernels, [](const ExportRequest& kernel) { return kernel.untimed.has_value(); });
+    if (untimed == library.kernels.end())
+        return "Tuned for: " + target;
+    return fmt::format("Built for: {}\n *            {}", target,
+                       library.kernels.size() == 1 ? inertText(untimedLabel(*untimed))
+                                                   : "Not timed on this target.");
+}
+
 } // namespace
 
 // The prefix keeps a tensor called `int`, `I` or `EOF` from meeting a keyword or a macro.
@@ -21,6 +39,14 @@ std::string parameterName(const Stage& stage) {
     if (stage.role == Role::Constant)
         return "constant_" + stage.name;
     return (stage.role == Role::Input ? "in_" : "out_") + stage.name;
+}
+
+std::vector<std::string> parameterNames(const Program& program, std::initializer_list<Role> roles) {
+    std::vector<std::string> names;
+    for (const Role role : roles)
+        for (const int number : program.withRole(role))
+            names.push_back(parameterName(program[number]));
+    return names;
 }
 
 Fields interfaceOf(const ExportRequest& kernel) {
@@ -36,7 +62,9 @@ Fields interfaceOf(const ExportRequest& kernel) {
             fmt::format(" *     {}: {}[{}]\n", parameterName(program[number]),
                         nameOf(program[number].type), fmt::join(program[number].shape(), ", "));
     }
-    const std::string constants = parametersWith(program, Role::Constant);
+    const std::string constants =
+        (isFreestanding(kernel.runtime) ? ", void* arena, size_t arena_bytes" : "") +
+        parametersWith(program, Role::Constant);
     return {
         {"NAME", kernel.name},
         {"WORKLOAD", inertText(describe(kernel.workload))},
@@ -49,16 +77,27 @@ Fields interfaceOf(const ExportRequest& kernel) {
     };
 }
 
-std::string headerOf(const Library& library, const std::string& needs) {
+std::string headerOf(const Library& library, const std::string& needs, const std::string& contract,
+                     const std::string& definitions) {
     std::string kernels;
     for (const ExportRequest& kernel : library.kernels)
         kernels += fillTemplate("export_header_kernel.h.in", interfaceOf(kernel));
-    return fillTemplate("export_header.h.in",
-                        {{"NAME", library.name},
-                         {"SUBJECT", inertText(library.subject)},
-                         {"TARGET", inertText(describe(library.settings().target))},
-                         {"FEATURES", inertText(needs)},
-                         {"KERNELS", kernels}});
+    return fillTemplate(
+        "export_header.h.in",
+        {{"NAME", library.name},
+         {"SUBJECT", inertText(library.subject)},
+         {"TARGET", targetLines(library)},
+         {"FEATURES", inertText(needs)},
+         {"CONTRACT",
+          contract.empty() ? std::string(runtimeFile("export_contract.h.in")) : contract},
+         {"DEFINITIONS", definitions + systemLibDeclarations(library)},
+         {"KERNELS", kernels}});
+}
+
+Trace namedTrace(const ExportRequest& kernel) {
+    if (!structurallyEqual(kernel.trace.input(), kernel.workload.program))
+        throw Error("the schedule belongs to another workload than " + describe(kernel.workload));
+    return kernel.trace.replay(kernel.workload.program);
 }
 
 } // namespace hone

@@ -21,15 +21,27 @@ struct Library {
 /// A tensor's name as an argument: "in_A".
 [[nodiscard]] std::string parameterName(const Stage& stage);
 
+/// Those of the tensors with one of `roles`, a role at a time.
+[[nodiscard]] std::vector<std::string> parameterNames(const Program& program,
+                                                      std::initializer_list<Role> roles);
+
+/// The prefix of the entry points in a kernel's object file.
+[[nodiscard]] inline std::string symbolOf(const ExportRequest& kernel) {
+    return kernel.name + "_hone_kernel";
+}
+
 /// NAME, WORKLOAD, SHAPES, CREATE_PARAMETERS and RUN_PARAMETERS of one kernel's functions, and
 /// as CREATE_TENSORS and RUN_TENSORS all tensors in order, with NULL for those that each lacks.
 [[nodiscard]] Fields interfaceOf(const ExportRequest& kernel);
 
-/// `needs` tells people what a machine must have.
-[[nodiscard]] std::string headerOf(const Library& library, const std::string& needs);
+/// `needs` tells people what a machine must have. `contract` is the comment on creating and
+/// destroying a state, if not that of a hosted runtime, and `definitions` precede the functions.
+[[nodiscard]] std::string headerOf(const Library& library, const std::string& needs,
+                                   const std::string& contract = {},
+                                   const std::string& definitions = {});
 
 /// In the kernel's own names. Throws Error if its trace is of another workload.
-[[nodiscard]] std::string scheduleOf(const ExportRequest& kernel);
+[[nodiscard]] Trace namedTrace(const ExportRequest& kernel);
 
 /// As `exportBundle`, with `files` beside the runtime's, and `contents` in the manifest.
 std::vector<std::filesystem::path> exportLibrary(const Library& library,

@@ -1,45 +1,116 @@
 #include "engine/export/linking.h"
 
 #include "db/error.h"
+#include "engine/backend/cpu/cross.h"
+#include "engine/backend/cpu/host.h"
 #include "engine/export/scratch_folder.h"
+#include "engine/export/system_lib.h"
 #include "engine/support/command.h"
 #include "engine/support/text_file.h"
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 namespace hone {
+namespace {
+
+using CommandWords = std::vector<std::string>;
+
+CommandWords joinedWords(CommandWords words, const CommandWords& more) {
+    words.insert(words.end(), more.begin(), more.end());
+    return words;
+}
+
+std::string builtFile(const std::filesystem::path& path) {
+    return readTextFile(path, std::filesystem::file_size(path));
+}
+
+/// With the flags that say which Cortex-M it is, unless the user's command does.
+CommandWords compilerOf(const ExportRequest& settings) {
+    const Target& target = settings.target;
+    CommandWords words = splitCommand(settings.compiler.value_or(defaultCompiler(target)));
+    if (target.instructionSet != InstructionSet::Thumb)
+        return words;
+    const auto lacks = [&](std::string_view flag) {
+        return std::ranges::none_of(
+            words, [&](const std::string& word) { return word.starts_with(flag); });
+    };
+    if (lacks("-mcpu=") && lacks("-march="))
+        words.push_back("-mcpu=" + target.cpu);
+    if (lacks("-mfloat-abi="))
+        words.emplace_back(computesInHardware(target, ScalarType::F32) ? "-mfloat-abi=hard"
+                                                                       : "-mfloat-abi=soft");
+    words.emplace_back("-mthumb");
+    return words;
+}
+
+CommandWords compileFlags(const ExportRequest& settings) {
+    if (!isFreestanding(settings.runtime))
+        return {"-std=c11", "-O2", "-fPIC", "-pthread"};
+    return {"-std=c11", "-O2", "-ffreestanding", "-fno-stack-protector",
+            isBareMetal(settings.target) ? "-fno-pic" : "-fPIC"};
+}
+
+/// An archive takes any mixture, which would fail only in the user's own link.
+void checkSameMachine(std::string_view compiled, std::string_view kernel) {
+    constexpr std::size_t machineOffset = 18;
+    constexpr std::size_t machineBytes = 2;
+    const bool isElf = compiled.starts_with("\177ELF") && compiled.size() > machineOffset;
+    if (isElf &&
+        compiled.substr(machineOffset, machineBytes) != kernel.substr(machineOffset, machineBytes))
+        throw Error("the C compiler is one for another processor than the kernel's");
+}
+
+} // namespace
+
+std::string defaultCompiler(const Target& target) {
+    if (target.instructionSet == InstructionSet::Thumb)
+        return "arm-none-eabi-gcc";
+    const bool isArm = target.instructionSet == InstructionSet::Neon;
+    if (target.gpu || isArm == (hostTarget(1).instructionSet == InstructionSet::Neon))
+        return "cc";
+    return isArm ? "aarch64-linux-gnu-gcc" : "x86_64-linux-gnu-gcc";
+}
 
 Files linkLibrary(const Library& library, const LibraryParts& parts) {
+    const ExportRequest& settings = library.settings();
     const ScratchFolder scratch(std::filesystem::temp_directory_path());
     const auto path = [&](const std::string& name) { return (scratch.path() / name).string(); };
     for (const std::string& name : parts.runtimeFiles)
         writeFile(path(name), runtimeFile(name));
-    for (const auto& [name, text] : parts.headers)
-        writeFile(path(name), text);
+    for (const Files& headers : {parts.headers, systemLibFiles(library)})
+        for (const auto& [name, text] : headers)
+            writeFile(path(name), text);
     writeFile(path("library.c"), parts.source);
-    std::vector<std::string> objects{path("library.o")};
+    CommandWords objects{path("library.o")};
     for (const std::string& object : parts.objects)
         writeFile(objects.emplace_back(path(fmt::format("kernel{}.o", objects.size()))), object);
 
-    const auto joined = [](std::vector<std::string> words, const std::vector<std::string>& more) {
-        words.insert(words.end(), more.begin(), more.end());
-        return words;
-    };
-    const auto runCompiler = [&](const std::vector<std::string>& arguments) {
-        try {
-            runCommand(joined(splitCommand(library.settings().compiler), arguments));
-        } catch (const Error& failure) {
-            throw Error(failure.cause(), "an export needs " + parts.requirement);
+    Files files;
+    try {
+        const CommandWords compiler = compilerOf(settings);
+        runCommand(joinedWords(compiler, joinedWords(compileFlags(settings),
+                                                     {"-c", path("library.c"), "-o", objects[0]})));
+        if (!parts.objects.empty())
+            checkSameMachine(builtFile(objects[0]), parts.objects.front());
+        if (const std::string shared = "lib" + library.name + ".so";
+            !isFreestanding(settings.runtime)) {
+            const CommandWords flags{"-shared", "-pthread", "-Wl,-z,defs,-soname," + shared, "-o",
+                                     path(shared)};
+            runCommand(joinedWords(joinedWords(compiler, flags),
+                                   joinedWords(objects, parts.systemLibraries)));
+            files[shared] = builtFile(path(shared));
         }
-    };
-    const std::string shared = "lib" + library.name + ".so";
+    } catch (const Error& failure) {
+        const std::string usual = defaultCompiler(settings.target);
+        throw Error(failure.cause(), "an export needs " + parts.requirement +
+                                         (usual == "cc" ? "" : "; for this one, " + usual));
+    }
     const std::string archive = "lib" + library.name + ".a";
-    runCompiler(
-        {"-std=c11", "-O2", "-fPIC", "-pthread", "-c", path("library.c"), "-o", objects[0]});
-    runCompiler(joined({"-shared", "-pthread", "-Wl,-z,defs,-soname," + shared, "-o", path(shared)},
-                       joined(objects, parts.systemLibraries)));
-    runCommand(joined({"ar", "rcsD", path(archive)}, objects));
-    return {{shared, readTextFile(path(shared))}, {archive, readTextFile(path(archive))}};
+    runCommand(joinedWords({"ar", "rcsD", path(archive)}, objects));
+    files[archive] = builtFile(path(archive));
+    return files;
 }
 
 } // namespace hone

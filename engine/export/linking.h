@@ -13,7 +13,8 @@ struct LibraryParts {
     std::string requirement; ///< What "an export needs", for when the compiler fails.
 };
 
-/// The static and the shared library. Throws Error if the compiler fails.
+/// The static library, and the shared one unless the runtime is freestanding. Throws Error if the
+/// compiler fails, or is one for another processor.
 [[nodiscard]] Files linkLibrary(const Library& library, const LibraryParts& parts);
 
 } // namespace hone

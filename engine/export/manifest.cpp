@@ -1,7 +1,7 @@
 #include "engine/export/manifest.h"
 
 #include "db/error.h"
-#include "db/stable_hash.h"
+#include "db/record_json.h"
 #include "engine/export/processor.h"
 #include "engine/export/vulkan_runtime.h"
 #include "engine/ir/structure.h"
@@ -20,7 +20,6 @@ namespace {
 namespace fs = std::filesystem;
 using nlohmann::json;
 
-constexpr const char* manifestName = "manifest.json";
 constexpr const char* manifestFormat = "hone-export";
 /// Version 2 has `kernels` in place of one kernel's keys, and only a network needs it.
 constexpr int kernelVersion = 1;
@@ -29,11 +28,6 @@ constexpr int networkVersion = 2;
 Error inTheWay(const fs::path& path, const std::string& why) {
     return {Place{.file = path.string()}, "the export would replace this file, " + why,
             "move it away, or choose another folder"};
-}
-
-/// As text, because many readers of JSON round large numbers.
-std::string hashOf(std::string_view bytes) {
-    return std::to_string(stableHash(bytes));
 }
 
 fs::file_type typeAt(const fs::path& path) {
@@ -54,7 +48,7 @@ std::vector<json> earlierKernels(const fs::path& folder) {
         return {};
     json latest;
     if (typeAt(path) == fs::file_type::regular)
-        latest = json::parse(readTextFile(path), nullptr, false);
+        latest = record_json::jsonOrNull(readTextFile(path));
     if (!describesKernel(latest) || latest["format"] != manifestFormat)
         throw inTheWay(path, "which no export wrote");
     if (latest["version"] != kernelVersion && latest["version"] != networkVersion)
@@ -69,11 +63,11 @@ std::vector<json> earlierKernels(const fs::path& folder) {
 
 bool isUnchanged(const fs::path& path, const json& hash) {
     return typeAt(path) == fs::file_type::regular &&
-           hash == hashOf(readTextFile(path, fs::file_size(path)));
+           hash == hashOfContents(readTextFile(path, fs::file_size(path)));
 }
 
 void checkReplaceable(const fs::path& path, const std::vector<json>& earlier) {
-    if (typeAt(path) == fs::file_type::not_found)
+    if (typeAt(path) == fs::file_type::not_found || isFromKilledExport(path))
         return;
     const std::string name = path.filename();
     json recorded;
@@ -132,8 +126,11 @@ json manifestOfKernel(const ExportRequest& kernel) {
                     {"source", kernel.workload.source},
                     {"hash", structuralHash(kernel.workload.program)}}},
                   {"tensors", tensorsOf(kernel)},
-                  {"seconds", kernel.seconds},
+                  {"seconds", kernel.untimed ? json() : json(kernel.seconds)},
+                  {"timed", !kernel.untimed},
                   {"flops", flopCount(kernel.workload.program)}};
+    if (kernel.untimed)
+        manifest["note"] = untimedLabel(kernel);
     if (kernel.target.gpu)
         manifest["vulkan"] = launchManifestOf(kernel);
     return manifest;
@@ -158,7 +155,7 @@ Files withManifest(Files files, const Library& library, const json& contents) {
     json manifest = manifestOf(library, contents);
     for (const auto& [name, bytes] : files) {
         checkReplaceable(folder / name, earlier);
-        manifest["files"][name] = hashOf(bytes);
+        manifest["files"][name] = hashOfContents(bytes);
     }
     std::erase_if(earlier, [&](const json& kernel) { return kernel["name"] == library.name; });
     manifest["other_kernels"] = earlier;
@@ -169,11 +166,17 @@ Files withManifest(Files files, const Library& library, const json& contents) {
 std::vector<fs::path> filesOutdatedBy(const Files& files, const Library& library) {
     const fs::path& folder = library.settings().folder;
     std::vector<fs::path> outdated;
-    for (const json& earlier : earlierKernels(folder)) {
+    const std::vector<json> kernels = earlierKernels(folder);
+    const auto isShared = [&](const std::string& name) {
+        return std::ranges::any_of(kernels, [&](const json& other) {
+            return other["name"] != library.name && other["files"].contains(name);
+        });
+    };
+    for (const json& earlier : kernels) {
         if (earlier["name"] != library.name)
             continue;
         for (const auto& [name, hash] : earlier["files"].items())
-            if (fs::path(name).filename() == name && !files.contains(name) &&
+            if (fs::path(name).filename() == name && !files.contains(name) && !isShared(name) &&
                 isUnchanged(folder / name, hash))
                 outdated.push_back(folder / name);
     }

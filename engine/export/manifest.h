@@ -17,7 +17,8 @@ namespace hone {
 [[nodiscard]] Files withManifest(Files files, const Library& library,
                                  const nlohmann::json& contents);
 
-/// What an earlier export of `library` wrote, that is unchanged and not among `files`.
+/// What an earlier export of `library` wrote, that is unchanged, not among `files` and not shared
+/// with another.
 [[nodiscard]] std::vector<std::filesystem::path> filesOutdatedBy(const Files& files,
                                                                  const Library& library);
 

@@ -1,5 +1,7 @@
 #include "engine/export/network_bundle.h"
 
+#include "engine/backend/vulkan/devices.h"
+#include "engine/export/kernel_choice.h"
 #include "engine/export/manifest.h"
 #include "engine/ir/structure.h"
 #include "engine/search/session.h"
@@ -16,10 +18,12 @@ namespace {
 constexpr std::size_t mostNamesListed = 8;
 
 std::vector<std::string> untunedTasks(Database& database, const Network& network,
-                                      const Target& target) {
+                                      const ExportRequest& settings,
+                                      const NetworkSchedules& schedules) {
     std::vector<std::string> names;
     for (const NetworkTask& task : network.tasks) {
-        if (!bestTrial(database, task.workload, target))
+        if (schedules.empty() ? !trialToExport(database, task.workload, settings)
+                              : !schedules.contains(structuralHash(task.workload.program)))
             names.push_back(task.name);
     }
     return names;
@@ -35,34 +39,38 @@ UntunedTasks untunedRefusal(const Network& network, const Target& target,
                         "tune it first, with the same layout and dimensions");
 }
 
-void refuseIfStopped(const std::stop_token& stop) {
-    if (stop.stop_requested())
-        throw Error("the export was cancelled");
-}
-
-RecordId measureFormula(const Workload& workload, const ExportRequest& settings, Session& session,
-                        const std::stop_token& stop) {
-    const RunOutcome outcome =
-        session.measure(workload, settings.target, complete(workload.program, settings.target),
-                        settings.tolerance, {}, stop);
-    refuseIfStopped(stop);
+RecordId measureFormula(const ExportRequest& kernel, Session& session) {
+    const RunOutcome outcome = session.measure(kernel.workload, kernel.target,
+                                               complete(kernel.workload.program, kernel.target),
+                                               kernel.tolerance, {}, kernel.stop);
+    checkExportSettings(kernel);
     if (!outcome.result)
         throw Error(outcome.reason);
     return outcome.result->id;
 }
 
 /// Checked and fit to ship. Errors name the task.
-Trial trialToShip(const NetworkTask& task, const ExportRequest& settings,
-                  const std::filesystem::path& path, Database& known, Session& session,
-                  const std::stop_token& stop) {
+ExportRequest kernelToShip(const NetworkTask& task, ExportRequest kernel,
+                           const std::filesystem::path& path, Database& known, Session& session,
+                           const NetworkSchedules& schedules) {
+    kernel.name += '_' + task.name;
+    kernel.workload = task.workload;
+    checkExportSettings(kernel);
     try {
-        const std::optional<RecordId> best = bestTrial(known, task.workload, settings.target);
-        const RecordId id = best ? *best : measureFormula(task.workload, settings, session, stop);
+        if (const auto given = schedules.find(structuralHash(task.workload.program));
+            given != schedules.end())
+            return withSchedule(kernel, given->second, session);
+        if (const std::optional<RecordId> best =
+                schedules.empty() ? trialToExport(known, task.workload, kernel) : std::nullopt)
+            return withTrial(kernel, loadTrial(known, *best, task.workload), session);
+        if (kernel.cross || !schedules.empty() ||
+            !(kernel.onWorkers || isOfThisMachine(kernel.target)))
+            return withFormula(kernel, {}, session);
+        const RecordId measured = measureFormula(kernel, session);
         // Measuring may have created the database.
-        Trial trial = best ? loadTrial(known, id, task.workload)
-                           : loadTrial(*openDatabase(path, IfMissing::Refuse), id, task.workload);
-        session.checkForExport(trial, settings.tolerance);
-        return trial;
+        return withTrial(kernel,
+                         loadTrial(*openDatabase(path, IfMissing::Refuse), measured, task.workload),
+                         session);
     } catch (const Error& error) {
         throw Error(fmt::format("{}: {}", task.name, error.cause()), error.hint());
     }
@@ -136,11 +144,14 @@ nlohmann::json manifestOfNetwork(const Network& network) {
 
 NetworkExport exportNetwork(const Network& network, const ExportRequest& settings, Untuned untuned,
                             const std::filesystem::path& database, Session& session,
-                            const std::stop_token& stop) {
-    checkExportName(settings.name);
+                            const NetworkSchedules& schedules) {
+    checkExportSettings(settings);
+    if (settings.cross && untuned == Untuned::Refuse)
+        untuned = Untuned::Formula;
     requireTasks(network);
     const auto known = openDatabase(database, IfMissing::ReadEmpty);
-    NetworkExport result{.untuned = untunedTasks(*known, network, settings.target)};
+    NetworkExport result{.untuned = untunedTasks(*known, network, settings, schedules),
+                         .estimatedSeconds = 0};
     const std::size_t tolerated = untuned == Untuned::Formula ? network.tasks.size()
                                   : untuned == Untuned::Omit  ? network.tasks.size() - 1
                                                               : 0;
@@ -158,18 +169,18 @@ NetworkExport exportNetwork(const Network& network, const ExportRequest& setting
             addOmitted(manifest, task);
             continue;
         }
-        ExportRequest& kernel = library.kernels.emplace_back(settings);
-        kernel.name += '_' + task.name;
-        checkExportName(kernel.name);
-        const Trial trial = trialToShip(task, settings, database, *known, session, stop);
-        refuseIfStopped(stop);
-        kernel.workload = task.workload;
-        kernel.trace = trial.trace;
-        kernel.seconds = reportedSeconds(trial.record).value_or(0);
+        const ExportRequest& kernel = library.kernels.emplace_back(
+            kernelToShip(task, settings, database, *known, session, schedules));
         addKernel(manifest, task, kernel, tuned);
-        result.estimatedSeconds += task.count() * kernel.seconds;
+        if (kernel.untimed)
+            result.estimatedSeconds.reset();
+        else if (result.estimatedSeconds)
+            *result.estimatedSeconds += task.count() * kernel.seconds;
     }
-    manifest["estimated_seconds"] = result.estimatedSeconds;
+    manifest["timed"] = result.estimatedSeconds.has_value();
+    manifest["estimated_seconds"] =
+        result.estimatedSeconds ? nlohmann::json(*result.estimatedSeconds) : nlohmann::json();
+    result.target = library.settings().target;
     result.kernels = countOf(library.kernels);
     result.files = exportLibrary(library, manifest);
     return result;

@@ -1,8 +1,6 @@
 #pragma once
-#include "engine/export/bundle.h"
+#include "engine/export/schedule_file.h"
 #include "engine/frontend/network.h"
-
-#include <stop_token>
 
 namespace hone {
 
@@ -19,7 +17,9 @@ struct NetworkExport {
     std::vector<std::filesystem::path> files;
     int kernels = 0;
     std::vector<std::string> untuned; ///< The names of the tasks that had no valid trial.
-    double estimatedSeconds = 0;      ///< Of the kernels, each as often as it occurs.
+    /// Of the kernels, each as often as it occurs. Nothing if they were not timed on the target.
+    std::optional<double> estimatedSeconds;
+    Target target; ///< With the threads that the library has.
 };
 
 /// The refusal of tasks that have no valid trial.
@@ -31,8 +31,10 @@ public:
 /// Writes one library with the best kernel of each task, as NAME_TASK_create and so on, and a
 /// manifest that maps nodes to kernels. `session` works on `database`. The workload, trace and
 /// seconds of `settings` are not read. Throws Error, also if stopped, and then writes nothing.
+/// `schedules`, if there are any, stand in for the trials. A cross export refuses no task, and
+/// takes the formula's schedule untimed.
 NetworkExport exportNetwork(const Network& network, const ExportRequest& settings, Untuned untuned,
                             const std::filesystem::path& database, Session& session,
-                            const std::stop_token& stop = {});
+                            const NetworkSchedules& schedules = {});
 
 } // namespace hone

@@ -1,5 +1,7 @@
 #include "engine/export/processor.h"
 
+#include "engine/export/c_text.h"
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -55,6 +57,8 @@ bool isRequired(const X86Feature& feature, const Target& target) {
 } // namespace
 
 Target portableTarget(Target target) {
+    if (target.instructionSet == Thumb)
+        return target;
     if (!target.features.empty())
         target.features += ',';
     target.features += target.instructionSet == Neon ? withoutArmExtras : withoutX86Extras;
@@ -64,6 +68,8 @@ Target portableTarget(Target target) {
 std::vector<std::string> requiredFeatures(const Target& target) {
     if (target.instructionSet == Neon)
         return {"neon"};
+    if (target.instructionSet == Thumb)
+        return {target.cpu};
     std::vector<std::string> names;
     for (const X86Feature& feature : x86Features)
         if (isRequired(feature, target))
@@ -72,7 +78,7 @@ std::vector<std::string> requiredFeatures(const Target& target) {
 }
 
 std::string processorTest(const Target& target) {
-    std::string test = "true"; // Every AArch64 processor has NEON.
+    std::string test = "true"; // Every AArch64 processor has NEON, and firmware knows its own.
     for (const std::string& name : requiredFeatures(target)) {
         const auto* feature = std::ranges::find(x86Features, name, &X86Feature::name);
         if (feature == x86Features.end())
@@ -81,7 +87,7 @@ std::string processorTest(const Target& target) {
         if (feature->savedRegisters != 0)
             test += fmt::format(" && hone_saves({})", feature->savedRegisters);
     }
-    return test;
+    return fillTemplate("export_processor.c.in", {{"TEST", test}});
 }
 
 } // namespace hone

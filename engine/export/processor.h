@@ -9,10 +9,10 @@ namespace hone {
 /// any processor with `requiredFeatures`, whoever made that.
 [[nodiscard]] Target portableTarget(Target target);
 
-/// By LLVM's names: "avx2", "fma".
+/// By LLVM's names: "avx2", "fma". For a Cortex-M, its own name.
 [[nodiscard]] std::vector<std::string> requiredFeatures(const Target& target);
 
-/// A C condition that holds on such a processor, in the terms of export_library.c.in.
+/// The C source of `hone_processor_fits()`, which is true on such a processor.
 [[nodiscard]] std::string processorTest(const Target& target);
 
 } // namespace hone

@@ -97,10 +97,14 @@ std::optional<Int> positiveOption(const Runtime& runtime, const char* name) {
     return number;
 }
 
-void RuntimeRegistry::add(const std::string& name, const std::string& summary) {
+bool isSwitchedOn(const Runtime& runtime, const std::string& name) {
+    return runtime.option(name) == OptionValue(true);
+}
+
+void RuntimeRegistry::add(const std::string& name, const std::string& summary, RuntimeCode code) {
     if (std::ranges::count(m_kinds, name, &RuntimeKind::name) > 0)
         throw Error(fmt::format("runtime '{}' is already registered", name));
-    m_kinds.push_back({.name = name, .summary = summary});
+    m_kinds.push_back({.name = name, .summary = summary, .code = code});
 }
 
 void RuntimeRegistry::addOption(const std::string& runtime, const RuntimeOption& option) {

@@ -1,4 +1,5 @@
 #pragma once
+#include "engine/export/install.h"
 #include "engine/target/target.h"
 
 #include <map>
@@ -26,10 +27,23 @@ struct RuntimeOption {
     std::string summary;
 };
 
+struct Library;
+
+/// What sets one runtime's exports apart.
+struct RuntimeCode {
+    bool (*runsOn)(const Target& target) = nullptr;
+    /// Its header, libraries and check program. Throws Error for an option out of range, and if
+    /// the compiler fails.
+    Files (*filesOf)(const Library& library) = nullptr;
+    /// It has one thread and no shared library, and `create` takes an arena first.
+    bool freestanding = false;
+};
+
 /// What a registry knows about one runtime.
 struct RuntimeKind {
     std::string name;
     std::string summary;
+    RuntimeCode code;
     std::vector<RuntimeOption> options; ///< In declared order.
 };
 
@@ -55,11 +69,14 @@ private:
 /// An integer option's value, if it has one. Throws Error if that is below 1.
 [[nodiscard]] std::optional<Int> positiveOption(const Runtime& runtime, const char* name);
 
+/// False for an option that the runtime lacks.
+[[nodiscard]] bool isSwitchedOn(const Runtime& runtime, const std::string& name);
+
 /// Errors about an unknown name list the valid ones.
 class RuntimeRegistry {
 public:
     /// Throws Error if `name` is taken.
-    void add(const std::string& name, const std::string& summary = {});
+    void add(const std::string& name, const std::string& summary = {}, RuntimeCode code = {});
     /// Throws Error for an unknown runtime, an option declared twice or a default of another type.
     void addOption(const std::string& runtime, const RuntimeOption& option);
 
@@ -78,13 +95,14 @@ private:
     std::vector<RuntimeKind> m_kinds;
 };
 
-/// The runtime that fits a target.
-[[nodiscard]] inline std::string runtimeNameFor(const Target& target) {
-    return target.gpu ? "vulkan" : "cpp";
-}
-
 /// The runtimes that `exportBundle` can write.
 [[nodiscard]] const RuntimeRegistry& builtinRuntimes();
+
+/// The names of those that run on `target`, the default first.
+[[nodiscard]] std::vector<std::string> runtimesFor(const Target& target);
+
+/// Expects a built-in runtime.
+[[nodiscard]] bool isFreestanding(const Runtime& runtime);
 
 } // namespace hone
 

@@ -1,9 +1,12 @@
 #pragma once
+#include "engine/support/process.h"
+
 #include <filesystem>
 
 namespace hone {
 
 /// A new hidden folder inside `parent`, which goes with all it holds when this object does.
+/// One that a killed process left goes when the next is made beside it.
 class ScratchFolder {
 public:
     /// Throws Error if it cannot be made.
@@ -17,6 +20,7 @@ public:
 
 private:
     std::filesystem::path m_path;
+    Descriptor m_lock; ///< Shows that its process lives.
 };
 
 } // namespace hone

@@ -140,47 +140,6 @@ nlohmann::json launchesOf(const ExportRequest& kernel, const std::vector<Dispatc
     return launches;
 }
 
-} // namespace
-
-void registerVulkanRuntime(RuntimeRegistry& registry) {
-    registry.add("vulkan", "A C library for Vulkan 1.1, with its shaders as SPIR-V and GLSL");
-    registry.addOption("vulkan", checkElementsOption());
-}
-
-std::vector<std::string> vulkanFeaturesOf(const Library& library) {
-    ShaderFeatures all;
-    for (const ExportRequest& kernel : library.kernels) {
-        const ShaderFeatures features = shadersOf(kernel, kernel.target).features;
-        all.float64 = all.float64 || features.float64;
-        all.subgroupArithmetic = all.subgroupArithmetic || features.subgroupArithmetic;
-    }
-    std::vector<std::string> names{"Vulkan 1.1"};
-    if (all.float64)
-        names.emplace_back("shaderFloat64");
-    if (all.subgroupArithmetic)
-        names.emplace_back("VK_SUBGROUP_FEATURE_ARITHMETIC_BIT");
-    return names;
-}
-
-nlohmann::json launchManifestOf(const ExportRequest& kernel) {
-    const Shaders shaders = shadersOf(kernel, kernel.target);
-    nlohmann::json buffers = nlohmann::json::array();
-    for (const ShaderBuffer& buffer : shaders.buffers) {
-        buffers.push_back({{"name", buffer.name},
-                           {"kind", nameOf(buffer.kind)},
-                           {"type", nameOf(buffer.type)},
-                           {"bytes", buffer.bytes}});
-        // JSON has no number for an infinity.
-        for (const double value : buffer.values)
-            buffers.back()["values"].push_back(std::isfinite(value)
-                                                   ? nlohmann::json(value)
-                                                   : nlohmann::json(fmt::to_string(value)));
-    }
-    return {{"buffers", buffers},
-            {"creation", launchesOf(kernel, shaders.creation)},
-            {"run", launchesOf(kernel, shaders.run)}};
-}
-
 Files vulkanRuntimeFiles(const Library& library) {
     const Int checkElements = checkElementsOf(library.settings().runtime);
     Files files;
@@ -219,6 +178,49 @@ Files vulkanRuntimeFiles(const Library& library) {
     files[library.name + ".vulkan.h"] = recordingHeader(library.name);
     files[library.name + "_check.c"] = checkProgram(library, needs, checkElements);
     return files;
+}
+
+} // namespace
+
+void registerVulkanRuntime(RuntimeRegistry& registry) {
+    registry.add("vulkan", "A C library for Vulkan 1.1, with its shaders as SPIR-V and GLSL",
+                 {.runsOn = [](const Target& target) { return target.gpu.has_value(); },
+                  .filesOf = vulkanRuntimeFiles});
+    registry.addOption("vulkan", checkElementsOption());
+}
+
+std::vector<std::string> vulkanFeaturesOf(const Library& library) {
+    ShaderFeatures all;
+    for (const ExportRequest& kernel : library.kernels) {
+        const ShaderFeatures features = shadersOf(kernel, kernel.target).features;
+        all.float64 = all.float64 || features.float64;
+        all.subgroupArithmetic = all.subgroupArithmetic || features.subgroupArithmetic;
+    }
+    std::vector<std::string> names{"Vulkan 1.1"};
+    if (all.float64)
+        names.emplace_back("shaderFloat64");
+    if (all.subgroupArithmetic)
+        names.emplace_back("VK_SUBGROUP_FEATURE_ARITHMETIC_BIT");
+    return names;
+}
+
+nlohmann::json launchManifestOf(const ExportRequest& kernel) {
+    const Shaders shaders = shadersOf(kernel, kernel.target);
+    nlohmann::json buffers = nlohmann::json::array();
+    for (const ShaderBuffer& buffer : shaders.buffers) {
+        buffers.push_back({{"name", buffer.name},
+                           {"kind", nameOf(buffer.kind)},
+                           {"type", nameOf(buffer.type)},
+                           {"bytes", buffer.bytes}});
+        // JSON has no number for an infinity.
+        for (const double value : buffer.values)
+            buffers.back()["values"].push_back(std::isfinite(value)
+                                                   ? nlohmann::json(value)
+                                                   : nlohmann::json(fmt::to_string(value)));
+    }
+    return {{"buffers", buffers},
+            {"creation", launchesOf(kernel, shaders.creation)},
+            {"run", launchesOf(kernel, shaders.run)}};
 }
 
 } // namespace hone

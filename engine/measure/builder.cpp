@@ -3,6 +3,7 @@
 #include "db/stable_hash.h"
 #include "engine/backend/cpu/host.h"
 #include "engine/measure/worker_client.h"
+#include "engine/measure/worker_pool.h"
 
 #include <fmt/core.h>
 
@@ -19,42 +20,86 @@ std::string codeHashOf(const CompiledKernel& kernel) {
 
 BuildResult buildResultOf(const Reply& reply) {
     if (const auto* failure = std::get_if<Failure>(&reply))
-        return {.status = failure->timedOut ? TrialStatus::Timeout : TrialStatus::BuildError,
+        return {.status = failure->kind == Failure::Kind::TimedOut ? TrialStatus::Timeout
+                                                                   : TrialStatus::BuildError,
                 .message = failure->cause};
     const auto& kernel = std::get<CompiledKernel>(reply);
     return {.kernel = kernel, .codeHash = codeHashOf(kernel)};
 }
 
+/// The builds of one call, which threads take in turn.
+struct BuildQueue {
+    TaskText task;
+    std::span<const std::vector<Step>> schedules;
+    double timeoutSeconds;
+    const Interruption& interruption;
+    std::vector<std::optional<BuildResult>> results;
+    std::atomic<std::size_t> next = 0;
+
+    void buildHere(WorkerClient& worker) {
+        for (std::size_t mine = next++; mine < schedules.size(); mine = next++) {
+            for (int attempt = 1; !results[mine] && !interruption.isDue(); ++attempt) {
+                const std::optional<Reply> reply = ask(worker, mine);
+                if (reply && (!wasKilled(reply) || attempt == triesWhenKilled))
+                    results[mine] = buildResultOf(*reply);
+            }
+        }
+    }
+
+    /// A failure there may be that machine's, so it is left without a result.
+    void buildOn(WorkerPool& pool) {
+        const auto job = [&](WorkerClient& worker) {
+            for (std::size_t mine = next++; mine < schedules.size(); mine = next++) {
+                const std::optional<Reply> reply = ask(worker, mine);
+                if (reply && !std::holds_alternative<Failure>(*reply))
+                    results[mine] = buildResultOf(*reply);
+            }
+        };
+        pool.performIfIdle(task.target, job);
+    }
+
+    std::optional<Reply> ask(WorkerClient& worker, std::size_t index) const {
+        return worker.ask(BuildRequest{task, schedules[index]}, timeoutSeconds, interruption);
+    }
+};
+
 class WorkerBuilder final : public Builder {
 public:
-    explicit WorkerBuilder(const WorkerOptions& options)
-        : m_timeoutSeconds(options.buildTimeoutSeconds) {
-        for (int core = availableCores(); core > 0; --core)
-            m_workers.emplace_back(options.command);
-    }
+    explicit WorkerBuilder(const WorkerOptions& options) : m_options(options) {}
 
     std::vector<std::optional<BuildResult>> build(const MeasureTask& task,
                                                   std::span<const std::vector<Step>> schedules,
                                                   const Interruption& interruption) override {
-        const TaskText text = toText(task);
-        std::vector<std::optional<BuildResult>> results(schedules.size());
-        std::atomic<std::size_t> next = 0;
-        const auto keepBusy = [&](WorkerClient& worker) {
-            for (std::size_t mine = next++; mine < schedules.size(); mine = next++)
-                if (const auto reply = worker.ask(BuildRequest{text, schedules[mine]},
-                                                  m_timeoutSeconds, interruption))
-                    results[mine] = buildResultOf(*reply);
-        };
-        std::vector<std::future<void>> threads;
-        for (std::size_t n = 0; n < std::min(m_workers.size(), schedules.size()); ++n)
-            threads.push_back(std::async(std::launch::async, keepBusy, std::ref(m_workers[n])));
-        for (std::future<void>& thread : threads)
-            thread.get();
-        return results;
+        BuildQueue queue{toText(task), schedules, m_options.buildTimeoutSeconds, interruption};
+        queue.results.resize(schedules.size());
+        const int cores = std::min(availableCores(), countOf(schedules));
+        while (countOf(m_workers) < cores)
+            m_workers.emplace_back(m_options.command);
+        // A few slow boards would only hold this machine up. Shaders are quick to build.
+        const int helpers = m_options.pool && !task.target.gpu && countOf(schedules) > cores
+                                ? m_options.pool->countFor(task.target)
+                                : 0;
+        if (helpers > cores)
+            drain(queue, cores, helpers);
+        drain(queue, cores, 0);
+        return std::move(queue.results);
     }
 
 private:
-    double m_timeoutSeconds;
+    void drain(BuildQueue& queue, int cores, int helpers) {
+        queue.next = 0;
+        std::vector<std::future<void>> threads;
+        for (int core = 0; core < cores; ++core)
+            threads.push_back(
+                std::async(std::launch::async, [&, core] { queue.buildHere(m_workers[core]); }));
+        for (int helper = 0; helper < helpers; ++helper)
+            threads.push_back(
+                std::async(std::launch::async, [&] { queue.buildOn(*m_options.pool); }));
+        for (std::future<void>& thread : threads)
+            thread.get();
+    }
+
+    WorkerOptions m_options;
     std::vector<WorkerClient> m_workers;
 };
 

@@ -26,7 +26,8 @@ public:
           const Interruption& interruption) = 0;
 };
 
-/// Builds on up to `availableCores()` worker processes, which start when first needed.
+/// Builds on up to `availableCores()` worker processes, which start when first needed. If the
+/// options' pool has more workers than that, they help.
 [[nodiscard]] std::unique_ptr<Builder> makeWorkerBuilder(const WorkerOptions& options = {});
 
 } // namespace hone

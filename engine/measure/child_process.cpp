@@ -47,25 +47,51 @@ double secondsUntil(Clock::time_point time) {
 
 } // namespace
 
-ChildProcess::ChildProcess(const std::vector<std::string>& command, std::size_t maxLineBytes)
-    : m_maxLineBytes(maxLineBytes), m_stopEvent(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) {
+ChildProcess::ChildProcess(const std::vector<std::string>& command, std::size_t maxLineBytes,
+                           Reach reach)
+    : m_maxLineBytes(maxLineBytes), m_reach(reach),
+      m_stopEvent(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) {
     if (m_stopEvent.get() < 0)
         failToStart(command[0], errno);
     auto channel = socketPair(command[0]);
     auto diagnostics = socketPair(command[0]);
     m_id = startProcess(command, {channel[1].get(), channel[1].get(), diagnostics[1].get()},
-                        ProcessGroup::Own);
+                        reach == Reach::Local ? ProcessGroup::Own : ProcessGroup::Detached);
     m_channel = std::move(channel[0]);
     m_diagnostics = std::move(diagnostics[0]);
+    if (reach == Reach::Remote)
+        startGuard();
+}
+
+/// A shell that waits for the end of a socket that only this process holds. A command that is still
+/// logging in, or queueing for a node, would not notice the end of its own input.
+void ChildProcess::startGuard() {
+    try {
+        auto ends = socketPair("sh");
+        m_guard = startProcess({"/bin/sh", "-c", fmt::format("read _; kill -TERM -{}", m_id)},
+                               {ends[1].get(), ends[1].get(), ends[1].get()}, ProcessGroup::Own);
+        m_lifeline = std::move(ends[0]);
+    } catch (...) {
+        endAndReap();
+        throw;
+    }
 }
 
 ChildProcess::~ChildProcess() {
     if (m_id != 0)
-        killAndReap();
+        endAndReap();
 }
 
-ChildProcess::Answer ChildProcess::exchange(std::string_view text, double timeoutSeconds,
-                                            const Interruption& interruption) {
+void ChildProcess::send(std::string_view text) {
+    m_mayEndByItself = true;
+    m_unsent += text;
+    const ssize_t sent =
+        ::send(m_channel.get(), m_unsent.data(), m_unsent.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
+    m_unsent.erase(0, std::max<ssize_t>(sent, 0));
+}
+
+ChildProcess::Answer ChildProcess::receive(double timeoutSeconds,
+                                           const Interruption& interruption) {
     const std::stop_callback wake(interruption.stop, [&] { eventfd_write(m_stopEvent.get(), 1); });
     // Time is counted by slices, so a machine or a job that was suspended loses at most one.
     constexpr double sliceSeconds = 1;
@@ -85,17 +111,14 @@ ChildProcess::Answer ChildProcess::exchange(std::string_view text, double timeou
         const double wait =
             std::min({sliceSeconds, timeoutSeconds, secondsUntil(interruption.deadline)});
         std::array<pollfd, 3> watched{
-            {{m_channel.get(), static_cast<short>(text.empty() ? POLLIN : POLLIN | POLLOUT)},
+            {{m_channel.get(), static_cast<short>(m_unsent.empty() ? POLLIN : POLLIN | POLLOUT)},
              {m_diagnostics.get(), POLLIN},
              {m_stopEvent.get(), POLLIN}}};
         poll(watched.data(), watched.size(), std::max(0, static_cast<int>(std::ceil(wait * 1e3))));
         timeoutSeconds -= std::min(sliceSeconds, -secondsUntil(start));
 
-        if ((watched[0].revents & POLLOUT) != 0) {
-            const ssize_t sent =
-                send(m_channel.get(), text.data(), text.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
-            text.remove_prefix(std::max<ssize_t>(sent, 0));
-        }
+        if ((watched[0].revents & POLLOUT) != 0)
+            send({});
         if (watched[1].revents != 0)
             receiveDiagnostics();
         if (eventfd_t count = 0; watched[2].revents != 0)
@@ -110,8 +133,9 @@ bool ChildProcess::isWaiting() const {
     return m_received.empty() && !isReadable(m_channel);
 }
 
-std::string ChildProcess::finish() {
-    const int status = killAndReap();
+ChildProcess::Ending ChildProcess::finish() {
+    m_mayEndByItself = true;
+    const int status = endAndReap();
     for (int chunk = 0; chunk < 16 && isReadable(m_diagnostics); ++chunk)
         receiveDiagnostics();
     const std::string ending = WIFSIGNALED(status)
@@ -119,7 +143,8 @@ std::string ChildProcess::finish() {
                                                  strsignal(WTERMSIG(status)))
                                    : fmt::format("exited with status {}", WEXITSTATUS(status));
     m_diagnosticsTail.erase(m_diagnosticsTail.find_last_not_of(" \r\n") + 1);
-    return m_diagnosticsTail.empty() ? ending : ending + ": " + m_diagnosticsTail;
+    return {m_diagnosticsTail.empty() ? ending : ending + ": " + m_diagnosticsTail,
+            WIFSIGNALED(status) ? WTERMSIG(status) : 0};
 }
 
 void ChildProcess::receiveDiagnostics() {
@@ -129,8 +154,29 @@ void ChildProcess::receiveDiagnostics() {
         m_diagnosticsTail.erase(0, m_diagnosticsTail.size() - tailBytes);
 }
 
+bool ChildProcess::endsWithin(double seconds) {
+    for (const auto start = Clock::now(); -secondsUntil(start) < seconds;) {
+        siginfo_t ending{};
+        if (waitid(P_PID, m_id, &ending, WEXITED | WNOHANG | WNOWAIT) != 0 || ending.si_pid != 0)
+            return true;
+        poll(nullptr, 0, 2);
+    }
+    return false;
+}
+
 /// A process that closed its output by dying already has its status, which the signal leaves alone.
-int ChildProcess::killAndReap() {
+int ChildProcess::endAndReap() {
+    if (m_reach == Reach::Remote) {
+        shutdown(m_channel.get(), SHUT_WR);
+        if (!m_mayEndByItself || !endsWithin(2)) {
+            kill(-m_id, SIGTERM);
+            endsWithin(1);
+        }
+    }
+    if (m_guard != 0) {
+        kill(m_guard, SIGKILL);
+        waitForProcess(m_guard);
+    }
     const pid_t id = std::exchange(m_id, 0);
     kill(-id, SIGKILL);
     return waitForProcess(id);

@@ -4,8 +4,12 @@
 
 namespace hone {
 
+/// A remote program, such as ssh or srun, stands for a process elsewhere. It gets no terminal to
+/// ask for a password on, time to clean up when it is ended, and SIGTERM if this process dies.
+enum class Reach : std::uint8_t { Local, Remote };
+
 /// A program that takes lines on its standard input and gives lines on its standard output.
-/// It has a process group of its own, so Ctrl-C does not reach it, and is killed with this object.
+/// It has a process group of its own, so Ctrl-C does not reach it, and is ended with this object.
 class ChildProcess {
 public:
     enum class Outcome : std::uint8_t { Line, Ended, TooLong, TimedOut, Interrupted };
@@ -13,31 +17,42 @@ public:
         Outcome outcome = Outcome::Line;
         std::string line;
     };
+    struct Ending {
+        /// With what it last wrote on standard error: "was killed by signal 11 (...): ...".
+        std::string description;
+        int signal = 0;
+    };
 
     /// Throws Error if `command`, a program and its arguments, cannot be started.
-    ChildProcess(const std::vector<std::string>& command, std::size_t maxLineBytes);
+    ChildProcess(const std::vector<std::string>& command, std::size_t maxLineBytes, Reach reach);
     ~ChildProcess();
 
-    /// Sends `text`, which may be empty, and waits for a line.
-    [[nodiscard]] Answer exchange(std::string_view text, double timeoutSeconds,
-                                  const Interruption& interruption);
+    /// Does not wait: what cannot be sent now is sent during `receive`.
+    void send(std::string_view text);
+    [[nodiscard]] Answer receive(double timeoutSeconds, const Interruption& interruption);
 
     /// False if it has ended, or has spoken unasked.
     [[nodiscard]] bool isWaiting() const;
 
-    /// Ends it, if need be by force, and tells how it went and what it last wrote on standard
-    /// error: "was killed by signal 11 (Segmentation fault): ...". Call it once, and last.
-    [[nodiscard]] std::string finish();
+    /// Ends it, if need be by force. Call it once, and last.
+    [[nodiscard]] Ending finish();
 
 private:
+    void startGuard();
     void receiveDiagnostics();
-    int killAndReap();
+    bool endsWithin(double seconds);
+    int endAndReap();
 
     pid_t m_id = 0;
+    pid_t m_guard = 0;
     std::size_t m_maxLineBytes;
+    Reach m_reach;
+    bool m_mayEndByItself = false;
     Descriptor m_channel;
     Descriptor m_diagnostics;
     Descriptor m_stopEvent;
+    Descriptor m_lifeline;
+    std::string m_unsent;
     std::string m_received;
     std::string m_diagnosticsTail;
 };

@@ -1,10 +1,14 @@
 #pragma once
 // What a worker and its client say to each other: one JSON object a line. The worker greets, then
-// answers each request with one reply. A request holds all that it needs, so a new worker can take
-// over at any point; what a worker keeps between requests is only a cache.
-//   greeting  {"hone_worker": protocol version, "generator": generator version}
-//   request   {"do": "build" | "prepare" | "run" | "retime" | "roof" | "blas", ...}
-//   reply     {"result": ...} | {"error": cause, "hint": ...}
+// answers each request with any number of notes and one reply. A request holds all that it needs
+// but the user's own inputs, so a new worker can take over at any point.
+//   greeting  {"hone_worker": protocol version, "generator": its version, "version": Hone's, ...}
+//   request   {"do": "build" | "prepare" | "run" | "retime" | "roof" | "blas" | "describe" |
+//              "input", "limit_seconds": ..., "supervised": ..., ...}
+//   note      {"note": "waiting" | "busy", "cores": ...}
+//   reply     {"result": ...} | {"error": cause, "hint": ..., "kind": ...}
+// A worker passes over empty lines. Any further input makes it give up a supervised request.
+#include "engine/measure/machine.h"
 #include "engine/measure/runner.h"
 #include "engine/schedule/step.h"
 
@@ -17,6 +21,7 @@ struct TaskText {
     std::string workload;
     Target target;
     std::optional<double> tolerance;
+    std::map<int, std::string> inputs; ///< Digests, by the tensor's place in `externalTensors`.
     bool operator==(const TaskText&) const = default;
 };
 
@@ -51,30 +56,69 @@ struct RoofRequest {
 struct BlasRequest {
     TaskText task;
 };
-using Request =
-    std::variant<BuildRequest, PrepareRequest, RunRequest, RetimeRequest, RoofRequest, BlasRequest>;
+/// Answered by a Machine.
+struct DescribeRequest {
+    bool withDevices = false;
+};
+/// The next piece of a tensor that later tasks name by its digest. Answered by Prepared.
+struct InputRequest {
+    std::string digest;
+    Int offset = 0;
+    std::string bytes;
+};
+using Request = std::variant<BuildRequest, PrepareRequest, RunRequest, RetimeRequest, RoofRequest,
+                             BlasRequest, DescribeRequest, InputRequest>;
+
+/// How a request is to be carried out.
+struct Terms {
+    /// Waiting for a turn does not count. Without it, the work may take for ever.
+    std::optional<double> limitSeconds;
+    /// In a process of its own, so that the connection outlives a crash or a hang.
+    bool supervised = false;
+};
+
+struct Order {
+    Request request;
+    Terms terms;
+};
 
 struct Prepared {};
 /// May answer any request.
 struct Failure {
+    /// All but Refused have cost the process that did the work. Killed means from outside.
+    enum class Kind : std::uint8_t { Refused, Crashed, Killed, TimedOut };
     std::string cause;
     std::string hint;
-    bool timedOut = false; ///< Only the client can tell.
+    Kind kind = Kind::Refused;
 };
-using Reply =
-    std::variant<Failure, CompiledKernel, Prepared, RunResult, std::vector<LeaderTime>, Roof>;
+/// Comes before the reply.
+struct Note {
+    enum class Kind : std::uint8_t {
+        Waiting, ///< For its turn. The request's time counts from the last of these.
+        Busy,    ///< Other programs took `cores` while kernels were timed.
+    };
+    Kind kind = Kind::Waiting;
+    double cores = 0;
+};
+using Reply = std::variant<Failure, CompiledKernel, Prepared, RunResult, std::vector<LeaderTime>,
+                           Roof, Machine, Note>;
 
 // Lines come and go without their newline. Each reader throws Error for a line that breaks the
 // protocol.
 
 [[nodiscard]] std::string greeting();
-void checkGreeting(std::string_view line);
+/// False for a line of something else, such as a login banner. Throws Error for the greeting of a
+/// worker that cannot be used.
+bool checkGreeting(std::string_view line);
 
-[[nodiscard]] std::string encodeRequest(const Request& request);
-[[nodiscard]] Request decodeRequest(std::string_view line);
+[[nodiscard]] std::string encodeRequest(const Request& request, const Terms& terms = {});
+[[nodiscard]] Order decodeRequest(std::string_view line);
 
 [[nodiscard]] std::string encodeReply(const Reply& reply);
-/// A Failure, or the alternative that answers `request`.
+/// A Failure, a Note, or the alternative that answers `request`. Its text is safe to print.
 [[nodiscard]] Reply decodeReply(std::string_view line, const Request& request);
+
+/// At most `mostBytes` of another program's words, with spaces for its control characters.
+[[nodiscard]] std::string printableExcerpt(std::string_view text, std::size_t mostBytes = 2000);
 
 } // namespace hone

@@ -10,6 +10,7 @@
 #include "engine/space/space.h"
 
 #include <algorithm>
+#include <cstring>
 #include <random>
 #include <set>
 
@@ -185,7 +186,7 @@ private:
 
 } // namespace
 
-TensorValues drawInputs(const Program& workload, int draw) {
+TensorValues drawInputs(const Program& workload, int draw, const GivenInputs& given) {
     std::mt19937_64 random(draw);
     TensorValues inputs;
     for (const int number : externalTensors(workload)) {
@@ -203,18 +204,41 @@ TensorValues drawInputs(const Program& workload, int draw) {
             }
         });
     }
+    for (const auto& [slot, tensor] : given) {
+        const std::vector<int> stages = externalTensors(workload);
+        if (slot >= countOf(stages) || !inputs.contains(stages[slot]) ||
+            std::ssize(*tensor.bytes) != tensorBytes(workload[stages[slot]]))
+            throw Error("a given input does not fit the workload");
+        withElementType(workload[stages[slot]].type, [&](auto element) {
+            const char* next = tensor.bytes->data();
+            for (double& value : inputs[stages[slot]]) {
+                std::memcpy(&element, std::exchange(next, next + sizeof element), sizeof element);
+                value = element;
+            }
+        });
+    }
     return inputs;
 }
 
-Reference computeReference(const Program& workload, double budgetSeconds) {
+Reference computeReference(const MeasureTask& task) {
+    return computeReference(task.workload, 1, task.inputs);
+}
+
+Reference computeReference(const Program& workload, double budgetSeconds,
+                           const GivenInputs& given) {
     Solver solver(workload, budgetSeconds);
     for (int draw = 0; draw < draws; ++draw) {
-        Reference reference{drawInputs(workload, draw)};
+        Reference reference{drawInputs(workload, draw, given)};
         reference.outputs = solver.solve(reference.inputs);
         for (const auto& [number, output] : reference.outputs)
             if (output.isTelling())
                 return reference;
+        if (given.size() == reference.inputs.size())
+            break;
     }
+    if (!given.empty())
+        throw Error("on the given inputs, every element of its outputs is zero or not finite",
+                    "a broken kernel could match that, so give other data");
     throw Error("on random inputs, every element of its outputs is zero or not finite",
                 "give the inputs a range that suits it, as in 'in X: f32[N] range(0.1, 2)'");
 }

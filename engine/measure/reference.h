@@ -1,12 +1,15 @@
 #pragma once
 #include "engine/ir/interpreter.h"
 #include "engine/measure/expected_output.h"
+#include "engine/measure/task.h"
 
 namespace hone {
 
 /// Random values for each input and constant, within its range and exact in its type.
 /// The same `draw` gives the same values.
-[[nodiscard]] TensorValues drawInputs(const Program& workload, int draw = 0);
+/// Those in `given` keep their values.
+[[nodiscard]] TensorValues drawInputs(const Program& workload, int draw = 0,
+                                      const GivenInputs& given = {});
 
 /// Inputs, and the outputs that they must give.
 struct Reference {
@@ -16,6 +19,9 @@ struct Reference {
 
 /// Computes in f64 on all cores. If that would take more than `budgetSeconds`, it settles for the
 /// outputs' edges and a random sample. Throws Error if no draw of inputs gives a telling output.
-[[nodiscard]] Reference computeReference(const Program& workload, double budgetSeconds = 1);
+[[nodiscard]] Reference computeReference(const Program& workload, double budgetSeconds = 1,
+                                         const GivenInputs& given = {});
+/// The same with the task's own inputs.
+[[nodiscard]] Reference computeReference(const MeasureTask& task);
 
 } // namespace hone

@@ -4,6 +4,7 @@
 #include "engine/backend/vulkan/devices.h"
 #include "engine/ir/structure.h"
 #include "engine/measure/worker_client.h"
+#include "engine/measure/worker_pool.h"
 
 #include <algorithm>
 
@@ -16,6 +17,8 @@ constexpr double secondsPerByte = 5e-8;  ///< To map, fill and compare tensors.
 constexpr double callsOfTheBest = 100;
 constexpr double driverSeconds = 20; ///< For a Vulkan driver to compile one kernel.
 constexpr double setUpSeconds = 60;  ///< For the reference and the roof, which run no candidate.
+
+constexpr std::size_t inputPieceBytes = 1 << 20;
 
 double secondsForPoints(double points) {
     return std::max(points, 0.0) * secondsPerPoint;
@@ -42,45 +45,72 @@ std::optional<Result> resultOf(std::optional<Reply> reply, const std::string& at
     return std::get<Result>(std::move(*reply));
 }
 
+bool isPrepared(const std::optional<Reply>& reply) {
+    return reply && std::holds_alternative<Prepared>(*reply);
+}
+
+std::optional<Reply> sendInputs(WorkerClient& worker, const GivenInputs& inputs,
+                                const Interruption& interruption) {
+    for (const auto& [slot, tensor] : inputs) {
+        if (worker.holdings().inputs.contains(tensor.digest))
+            continue;
+        for (std::size_t offset = 0; offset < tensor.bytes->size(); offset += inputPieceBytes) {
+            const InputRequest piece{tensor.digest, static_cast<Int>(offset),
+                                     tensor.bytes->substr(offset, inputPieceBytes)};
+            if (auto reply = worker.ask(piece, setUpSeconds, interruption); !isPrepared(reply))
+                return reply;
+        }
+        worker.holdings().inputs.insert(tensor.digest);
+    }
+    return Prepared{};
+}
+
 class WorkerRunner final : public Runner {
 public:
     explicit WorkerRunner(const WorkerOptions& options)
-        : m_graceSeconds(options.graceSeconds), m_worker(options.command) {}
+        : m_graceSeconds(options.graceSeconds), m_pool(options.pool),
+          m_worker(options.command, warningsAbout("this machine", options.warn)) {}
 
     [[nodiscard]] bool isMachineOf(const Target& target) const override {
-        return isOfThisMachine(target);
+        return m_pool ? m_pool->has(target) : isOfThisMachine(target);
+    }
+
+    void checkFits(const Program& workload) const override {
+        if (!m_pool)
+            checkFitsInMemory(workload);
+    }
+
+    [[nodiscard]] int width(const Target& target) const override {
+        return m_pool ? std::max(m_pool->countFor(target), 1) : 1;
     }
 
     bool prepare(const MeasureTask& task, const Interruption& interruption) override {
-        TaskText text = toText(task);
-        if (m_worker.isRunning() && m_prepared == text)
-            return true;
-        checkFitsInMemory(task.workload);
-        m_prepared.reset();
-        const double timeout = setUpSeconds + secondsJustified(task);
-        if (!resultOf<Prepared>(ask(PrepareRequest{text}, timeout, interruption),
-                                "check this workload"))
-            return false;
-        m_prepared = std::move(text);
-        return true;
+        const auto job = [&](WorkerClient& worker) {
+            return prepareOn(worker, task, toText(task), interruption);
+        };
+        return checked(perform(task.target, interruption, job));
     }
 
     std::optional<RunResult> run(const MeasureTask& task, const CompiledKernel& candidate,
                                  const TimedKernel* incumbent,
                                  const Interruption& interruption) override {
-        if (!prepare(task, interruption))
-            return std::nullopt;
-        RunRequest request{*m_prepared, candidate};
+        RunRequest request{toText(task), candidate};
         if (incumbent != nullptr)
             request.incumbent = *incumbent;
         const double timeout = incumbent != nullptr ? secondsJustified(task, incumbent->seconds)
                                                     : secondsJustified(task);
-        std::optional<Reply> reply = ask(request, timeout, interruption);
+        std::optional<Reply> reply = perform(task.target, interruption, [&](WorkerClient& worker) {
+            std::optional<Reply> prepared = prepareOn(worker, task, request.task, interruption);
+            if (wasKilled(prepared) || !checked(prepared))
+                return prepared;
+            return worker.ask(request, m_graceSeconds + timeout, interruption);
+        });
         if (!reply)
             return std::nullopt;
         if (const auto* failure = std::get_if<Failure>(&*reply))
-            return RunResult{.status =
-                                 failure->timedOut ? TrialStatus::Timeout : TrialStatus::RunError,
+            return RunResult{.status = failure->kind == Failure::Kind::TimedOut
+                                           ? TrialStatus::Timeout
+                                           : TrialStatus::RunError,
                              .message = failure->cause};
         return std::get<RunResult>(std::move(*reply));
     }
@@ -89,39 +119,70 @@ public:
                                                   std::span<const TimedKernel> leaders,
                                                   double budgetSeconds,
                                                   const Interruption& interruption) override {
-        TaskText text = toText(task);
-        if (m_prepared != text)
-            m_prepared.reset();
-        double timeout = 2 * std::max(budgetSeconds, 0.0);
+        double timeout = m_graceSeconds + 2 * std::max(budgetSeconds, 0.0);
         for (const TimedKernel& leader : leaders)
             timeout += secondsJustified(task, leader.seconds);
-        const RetimeRequest request{
-            std::move(text), {leaders.begin(), leaders.end()}, budgetSeconds};
-        std::optional<Reply> reply = ask(request, timeout, interruption);
+        const RetimeRequest request{toText(task), {leaders.begin(), leaders.end()}, budgetSeconds};
+        const auto job = [&](WorkerClient& worker) {
+            if (worker.holdings().prepared != request.task)
+                worker.holdings().prepared.reset();
+            std::optional<Reply> sent = sendInputs(worker, task.inputs, interruption);
+            return isPrepared(sent) ? worker.ask(request, timeout, interruption) : sent;
+        };
+        std::optional<Reply> reply = perform(task.target, interruption, job);
         // These kernels have all run before, so a lost device is hardly their fault.
-        if (task.target.gpu && reply && !m_worker.isRunning())
-            reply = ask(request, timeout, interruption);
+        const auto* failure = reply ? std::get_if<Failure>(&*reply) : nullptr;
+        if (task.target.gpu && failure && failure->kind != Failure::Kind::Refused)
+            reply = perform(task.target, interruption, job);
         return resultOf<std::vector<LeaderTime>>(std::move(reply), "time the best kernels again");
     }
 
     std::optional<Roof> measureRoof(const Target& target,
                                     const Interruption& interruption) override {
-        return resultOf<Roof>(ask(RoofRequest{target}, setUpSeconds, interruption),
-                              "measure this machine's limits");
+        const auto job = [&](WorkerClient& worker) {
+            return worker.ask(RoofRequest{target}, m_graceSeconds + setUpSeconds, interruption);
+        };
+        return resultOf<Roof>(perform(target, interruption, job), "measure this machine's limits");
     }
 
 private:
-    std::optional<Reply> ask(const Request& request, double workSeconds,
-                             const Interruption& interruption) {
-        if (!m_worker.isRunning())
-            m_prepared.reset();
-        return m_worker.ask(request, m_graceSeconds + workSeconds, interruption);
+    /// False if interrupted. Throws Error for a Failure.
+    static bool checked(const std::optional<Reply>& preparation) {
+        return resultOf<Prepared>(preparation, "check this workload").has_value();
+    }
+
+    std::optional<Reply> prepareOn(WorkerClient& worker, const MeasureTask& task,
+                                   const TaskText& text, const Interruption& interruption) const {
+        if (worker.holdings().prepared == text)
+            return Prepared{};
+        worker.holdings().prepared.reset();
+        std::optional<Reply> reply = sendInputs(worker, task.inputs, interruption);
+        if (isPrepared(reply))
+            reply =
+                worker.ask(PrepareRequest{text},
+                           m_graceSeconds + setUpSeconds + secondsJustified(task), interruption);
+        if (isPrepared(reply))
+            worker.holdings().prepared = text;
+        return reply;
+    }
+
+    std::optional<Reply> perform(const Target& target, const Interruption& interruption,
+                                 const std::function<std::optional<Reply>(WorkerClient&)>& job) {
+        for (int attempt = 1;; ++attempt) {
+            std::optional<Reply> reply;
+            if (m_pool)
+                m_pool->perform(target, interruption,
+                                [&](WorkerClient& worker) { reply = job(worker); });
+            else
+                reply = job(m_worker);
+            if (!wasKilled(reply) || attempt == triesWhenKilled)
+                return reply;
+        }
     }
 
     double m_graceSeconds;
+    std::shared_ptr<WorkerPool> m_pool;
     WorkerClient m_worker;
-    std::optional<TaskText>
-        m_prepared; ///< The latest task, whose reference the worker surely holds.
 };
 
 } // namespace

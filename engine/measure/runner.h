@@ -46,6 +46,12 @@ public:
     /// False if `target` describes another machine than the one that runs the kernels.
     [[nodiscard]] virtual bool isMachineOf(const Target& /*target*/) const { return true; }
 
+    /// Throws Error if it is plain already that the machine has too little memory for `workload`.
+    virtual void checkFits(const Program& workload) const { checkFitsInMemory(workload); }
+
+    /// How many machines it has for `target`. So many threads may call `run` at once.
+    [[nodiscard]] virtual int width(const Target& /*target*/) const { return 1; }
+
     /// Draws inputs and computes the reference, which otherwise the first `run` of a task does.
     /// Returns false if interrupted.
     virtual bool prepare(const MeasureTask& task, const Interruption& interruption) = 0;
@@ -67,7 +73,8 @@ public:
                                                           const Interruption& interruption) = 0;
 };
 
-/// Runs kernels in one worker process, which starts when first needed and again after it is lost.
+/// Runs kernels on the options' pool, or else in one worker process, which starts when first needed
+/// and again after it is lost.
 [[nodiscard]] std::unique_ptr<Runner> makeWorkerRunner(const WorkerOptions& options = {});
 
 } // namespace hone

@@ -23,6 +23,13 @@ std::string bytesText(double bytes) {
 
 } // namespace
 
+std::string digestOf(const GivenInputs& inputs) {
+    std::string digests;
+    for (const auto& [slot, tensor] : inputs)
+        digests += fmt::format("{}{}:{}", digests.empty() ? "" : ",", slot, tensor.digest);
+    return digests;
+}
+
 double defaultTolerance(ScalarType type) {
     return type == ScalarType::F64 ? 1e-11 : 2e-4;
 }

@@ -3,15 +3,29 @@
 #include "engine/target/target.h"
 
 #include <chrono>
+#include <map>
 #include <stop_token>
 
 namespace hone {
+
+/// A tensor of the user's own: row-major, in the tensor's type.
+struct GivenTensor {
+    std::string digest; ///< Of the bytes.
+    std::shared_ptr<const std::string> bytes;
+};
+
+/// By the tensor's place in `externalTensors`.
+using GivenInputs = std::map<int, GivenTensor>;
+
+/// Equal for equal data, and empty for none. Runs store it, so it is the same in every release.
+[[nodiscard]] std::string digestOf(const GivenInputs& inputs);
 
 /// What candidates are built for and judged against.
 struct MeasureTask {
     Program workload; ///< As parsed, with no transforms.
     Target target;
     std::optional<double> tolerance; ///< Without one, each output has its type's default.
+    GivenInputs inputs;              ///< The other inputs are random.
 };
 
 /// 2e-4 for f32 and 1e-11 for f64.

@@ -1,8 +1,12 @@
 #include "engine/measure/task_cache.h"
 
+#include "db/error.h"
+#include "db/stable_hash.h"
 #include "engine/frontend/workload.h"
 #include "engine/measure/test_bench.h"
 #include "engine/measure/vulkan/device_bench.h"
+
+#include <fmt/core.h>
 
 #include <algorithm>
 
@@ -26,6 +30,12 @@ Bench& TaskCache::bench(const TaskText& text) {
     Entry& wanted = use(text);
     if (wanted.bench)
         return *wanted.bench;
+    for (const auto& [slot, digest] : text.inputs) {
+        const auto known = m_inputs.find(digest);
+        if (known == m_inputs.end() || fmt::format("{:016x}", stableHash(*known->second)) != digest)
+            throw Error("a given input has not arrived whole");
+        wanted.task.inputs[slot] = {digest, known->second};
+    }
     // A device may have far less memory than its host. Its tensors are a third of these bytes.
     constexpr double mostDeviceBytes = 4e9;
     const double room = text.target.gpu ? std::min(m_maxBytes, mostDeviceBytes) : m_maxBytes;
@@ -40,6 +50,15 @@ Bench& TaskCache::bench(const TaskText& text) {
     else
         wanted.bench = std::make_unique<TestBench>(wanted.task);
     return *wanted.bench;
+}
+
+void TaskCache::addInput(const InputRequest& piece) {
+    std::shared_ptr<std::string>& bytes = m_inputs[piece.digest];
+    if (!bytes || piece.offset == 0)
+        bytes = std::make_shared<std::string>();
+    if (piece.offset != std::ssize(*bytes))
+        throw Error("a piece of a given input is missing");
+    *bytes += piece.bytes;
 }
 
 bool TaskCache::holdsBenchOf(const TaskText& text) const {

@@ -16,6 +16,9 @@ public:
     [[nodiscard]] const MeasureTask& task(const TaskText& text) { return use(text).task; }
     [[nodiscard]] Bench& bench(const TaskText& text);
 
+    /// Keeps it for the benches of tasks that name it. Throws Error for a piece out of turn.
+    void addInput(const InputRequest& piece);
+
     [[nodiscard]] bool holdsBenchOf(const TaskText& text) const;
 
 private:
@@ -28,7 +31,8 @@ private:
     Entry& use(const TaskText& text);
 
     double m_maxBytes;
-    std::list<Entry> m_entries; ///< Latest first.
+    std::list<Entry> m_entries;                                   ///< Latest first.
+    std::map<std::string, std::shared_ptr<std::string>> m_inputs; ///< By digest.
 };
 
 } // namespace hone

@@ -35,14 +35,14 @@ TestBench::~TestBench() = default;
 void TestBench::prepare() {
     if (m_check)
         return;
-    Reference reference = computeReference(m_task.workload);
+    Reference reference = computeReference(m_task);
     fillTensors(reference.inputs);
     m_check.emplace(m_task, std::move(reference));
 }
 
 void TestBench::fillInputs() {
     if (!m_filled)
-        fillTensors(drawInputs(m_task.workload));
+        fillTensors(drawInputs(m_task.workload, 0, m_task.inputs));
 }
 
 Bench::Checked TestBench::check(const CompiledKernel& kernel) {

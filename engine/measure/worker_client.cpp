@@ -1,9 +1,10 @@
 #include "engine/measure/worker_client.h"
 
-#include "db/error.h"
-
 #include <fmt/core.h>
 
+#include <array>
+#include <atomic>
+#include <csignal>
 #include <filesystem>
 
 namespace hone {
@@ -12,6 +13,10 @@ namespace {
 using Outcome = ChildProcess::Outcome;
 
 constexpr double startSeconds = 30;
+constexpr double queueSeconds = 3600; ///< For a cluster to start a worker.
+constexpr double linkSeconds = 30;    ///< What a remote worker may take beyond a request's limit.
+constexpr int mostBannerLines = 1000;
+constexpr int mostNotes = 7200; ///< An hour of waiting.
 
 std::vector<std::string> defaultCommand() {
     std::error_code ignored; // An empty path leaves "hone" to be found on the PATH.
@@ -19,53 +24,176 @@ std::vector<std::string> defaultCommand() {
     return {(running.parent_path() / "hone").string(), "worker"};
 }
 
-/// The line in `answer`. Throws Error if there is none.
-const std::string& lineIn(const ChildProcess::Answer& answer, ChildProcess& process,
-                          double timeoutSeconds) {
-    if (answer.outcome == Outcome::Ended)
-        throw Error("the worker " + process.finish());
+/// A worker has given no line.
+struct Silence {
+    Failure failure;
+};
+
+Failure::Kind kindOfEnding(int signal) {
+    if (signal == SIGALRM)
+        return Failure::Kind::TimedOut;
+    return signal == SIGKILL || signal == SIGTERM || signal == SIGINT || signal == SIGHUP
+               ? Failure::Kind::Killed
+               : Failure::Kind::Crashed;
+}
+
+/// The next line, or nothing if interrupted. Throws Silence.
+std::optional<std::string> nextLine(ChildProcess& process, double timeoutSeconds,
+                                    const Interruption& interruption) {
+    ChildProcess::Answer answer = process.receive(timeoutSeconds, interruption);
+    if (answer.outcome == Outcome::Interrupted)
+        return std::nullopt;
+    if (answer.outcome == Outcome::Ended) {
+        const ChildProcess::Ending ending = process.finish();
+        throw Silence{{.cause = "the worker " + printableExcerpt(ending.description),
+                       .kind = kindOfEnding(ending.signal)}};
+    }
     if (answer.outcome == Outcome::TooLong)
         throw Error(fmt::format("the worker's answer is over {} MiB", maxMessageBytes >> 20));
     if (answer.outcome == Outcome::TimedOut)
-        throw Error(fmt::format("the worker did not finish within {:.1f} s", timeoutSeconds));
-    return answer.line;
+        throw Silence{
+            {.cause = fmt::format("the worker did not finish within {:.1f} s", timeoutSeconds),
+             .kind = Failure::Kind::TimedOut}};
+    return std::move(answer.line);
 }
 
 } // namespace
 
-std::optional<Reply> WorkerClient::ask(const Request& request, double timeoutSeconds,
-                                       const Interruption& interruption) {
-    if (interruption.isDue() || (!isRunning() && !start(interruption)))
-        return std::nullopt;
-    // The process is kept only if it answers in good order.
-    auto process = std::move(m_process);
-    const auto answer =
-        process->exchange(encodeRequest(request) + '\n', timeoutSeconds, interruption);
-    if (answer.outcome == Outcome::Interrupted)
-        return std::nullopt;
+NoteListener warningsAbout(std::string machine, MachineWarning warn) {
+    auto told = std::make_shared<std::array<std::atomic_flag, 2>>();
+    return [machine = std::move(machine), warn = std::move(warn), told](const Note& note) {
+        if (!warn || told->at(static_cast<std::size_t>(note.kind)).test_and_set())
+            return;
+        warn(note.kind == Note::Kind::Waiting
+                 ? fmt::format("{} is shared with another of Hone's workers; they take turns, so "
+                               "fewer trials fit in the time",
+                               machine)
+                 : fmt::format("{} is busy: other programs took {:.1f} cores while kernels were "
+                               "timed, so the times may be too high",
+                               machine, note.cores));
+    };
+}
+
+WorkerClient::WorkerClient(std::vector<std::string> command, NoteListener listener, Reach reach)
+    : m_command(command.empty() ? defaultCommand() : std::move(command)),
+      m_listener(std::move(listener)), m_reach(reach) {}
+
+WorkerClient::Holdings& WorkerClient::holdings() {
+    if (!isRunning())
+        m_holdings = {};
+    return m_holdings;
+}
+
+bool WorkerClient::awaitGreeting(const Interruption& interruption) {
+    const double patience = m_reach == Reach::Remote ? queueSeconds : startSeconds;
+    std::string said;
     try {
-        Reply reply = decodeReply(lineIn(answer, *process, timeoutSeconds), request);
-        m_process = std::move(process);
-        return reply;
-    } catch (const Error& error) {
-        return Failure{.cause = error.cause(), .timedOut = answer.outcome == Outcome::TimedOut};
+        for (int count = 0; count < mostBannerLines; ++count) {
+            const std::optional<std::string> line = nextLine(*m_process, patience, interruption);
+            if (!line || checkGreeting(*line))
+                return line.has_value();
+            said = line->empty() ? said : printableExcerpt(*line, 200);
+        }
+    } catch (Silence& silence) {
+        if (!said.empty())
+            silence.failure.cause += fmt::format("; it printed '{}', and no greeting", said);
+        throw;
+    }
+    throw Error(
+        fmt::format("it printed {} lines, such as '{}', and no greeting", mostBannerLines, said));
+}
+
+bool WorkerClient::connect(const Interruption& interruption) {
+    for (int attempt = 1;; ++attempt) {
+        m_process.reset();
+        m_holdings = {};
+        m_unwantedReplies = 0;
+        m_process = std::make_unique<ChildProcess>(m_command, maxMessageBytes, m_reach);
+        try {
+            if (!awaitGreeting(interruption))
+                m_process.reset();
+            return m_process != nullptr;
+        } catch (const Silence& silence) {
+            m_process.reset();
+            if (silence.failure.kind != Failure::Kind::Killed || attempt == triesWhenKilled)
+                throw Error(silence.failure.cause);
+        } catch (const Error&) {
+            m_process.reset();
+            throw;
+        }
     }
 }
 
-bool WorkerClient::start(const Interruption& interruption) {
-    const std::vector<std::string> command = m_command.empty() ? defaultCommand() : m_command;
-    m_process.reset();
-    auto process = std::make_unique<ChildProcess>(command, maxMessageBytes);
-    const auto answer = process->exchange({}, startSeconds, interruption);
-    if (answer.outcome == Outcome::Interrupted)
-        return false;
-    try {
-        checkGreeting(lineIn(answer, *process, startSeconds));
-    } catch (const Error& error) {
-        throw Error(fmt::format("cannot use '{}' as a worker: {}", command[0], error.cause()));
+std::optional<Reply> WorkerClient::awaitReply(const Request& request, double timeoutSeconds,
+                                              const Interruption& interruption) {
+    for (int notes = 0; notes < mostNotes;) {
+        const std::optional<std::string> line = nextLine(*m_process, timeoutSeconds, interruption);
+        if (!line)
+            return std::nullopt;
+        // Any result passes for that of a PrepareRequest.
+        Reply reply = m_unwantedReplies > 0 ? decodeReply(*line, PrepareRequest{})
+                                            : decodeReply(*line, request);
+        if (const auto* note = std::get_if<Note>(&reply)) {
+            ++notes;
+            if (m_listener)
+                m_listener(*note);
+        } else if (m_unwantedReplies > 0) {
+            --m_unwantedReplies;
+        } else {
+            return reply;
+        }
     }
-    m_process = std::move(process);
-    return true;
+    throw Error("the worker has waited too long for its turn");
+}
+
+std::optional<Reply> WorkerClient::ask(const Request& request, double timeoutSeconds,
+                                       const Interruption& interruption) {
+    const bool remote = m_reach == Reach::Remote;
+    if (interruption.isDue())
+        return std::nullopt;
+    if (remote && !m_process)
+        throw WorkerLost("it is not connected");
+    try {
+        if (!remote && !isRunning() && !connect(interruption))
+            return std::nullopt;
+    } catch (const Error& error) {
+        throw Error(fmt::format("cannot use '{}' as a worker: {}", m_command[0], error.cause()),
+                    error.hint());
+    }
+    Failure breakdown{.kind = Failure::Kind::Crashed};
+    try {
+        if (remote && !isRunning()) {
+            std::ignore = awaitReply(PrepareRequest{}, 1, {});
+            throw Error("the worker spoke unasked");
+        }
+        m_process->send(encodeRequest(request, {std::min(timeoutSeconds, 1e9), remote}) + '\n');
+        std::optional<Reply> reply =
+            awaitReply(request, timeoutSeconds + (remote ? linkSeconds : 0), interruption);
+        const auto* failure = reply ? std::get_if<Failure>(&*reply) : nullptr;
+        if (!reply || (failure && failure->kind != Failure::Kind::Refused))
+            m_holdings = {};
+        // A new connection may mean a long wait, so a remote worker is only told to give up.
+        if (!reply && remote) {
+            m_process->send("\n");
+            ++m_unwantedReplies;
+        } else if (!reply) {
+            m_process.reset();
+        }
+        return reply;
+    } catch (const Silence& silence) {
+        breakdown = silence.failure;
+    } catch (const Error& error) {
+        breakdown.cause = error.cause();
+    }
+    m_process.reset();
+    if (remote)
+        throw WorkerLost(breakdown.cause);
+    return breakdown;
+}
+
+bool wasKilled(const std::optional<Reply>& reply) {
+    const auto* failure = reply ? std::get_if<Failure>(&*reply) : nullptr;
+    return failure && failure->kind == Failure::Kind::Killed;
 }
 
 } // namespace hone

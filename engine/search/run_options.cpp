@@ -1,6 +1,7 @@
 #include "engine/search/run_options.h"
 
 #include "db/error.h"
+#include "db/record_json.h"
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
@@ -19,6 +20,9 @@ constexpr std::array runKindNames{"tune", "measure", "sweep", "explain", "import
 template <typename Value>
 bool readOption(const nlohmann::json& json, const char* key, Value& value) {
     try {
+        // The library's conversion is undefined for a fraction that is out of range.
+        if (std::is_integral_v<Value> && json.at(key).is_number_float())
+            return false;
         value = json.at(key).get<Value>();
         return true;
     } catch (const nlohmann::json::exception&) {
@@ -108,7 +112,7 @@ std::string nameOf(RunKind kind) {
 }
 
 RunOptions runOptionsOf(const RunRecord& run) {
-    const auto json = nlohmann::json::parse(run.optionsJson, nullptr, false);
+    const auto json = record_json::jsonOrNull(run.optionsJson);
     RunOptions options{.tune = {.seed = run.seed, .pins = storedPins(json)},
                        .spelling = storedSpelling(json)};
     std::string kind;
@@ -129,6 +133,7 @@ RunOptions runOptionsOf(const RunRecord& run) {
     if (json.contains("network"))
         options.network = json["network"].dump();
     readOption(json, "knob", options.knob);
+    readOption(json, "inputs", options.inputs);
     return options;
 }
 
@@ -156,6 +161,8 @@ std::string toJson(const RunOptions& options) {
         json["network"] = nlohmann::json::parse(options.network);
     if (!options.knob.empty())
         json["knob"] = options.knob;
+    if (!options.inputs.empty())
+        json["inputs"] = options.inputs;
     if (options.spelling) {
         json["name"] = options.spelling->name;
         json["source"] = options.spelling->source;

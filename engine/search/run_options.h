@@ -48,6 +48,7 @@ struct RunOptions {
     /// The name, source and parameters that its knobs are named after, if the database first
     /// stored the workload in other words.
     std::optional<WorkloadRecord> spelling;
+    std::string inputs; ///< `digestOf` the user's own data, if its trials were checked on some.
     bool operator==(const RunOptions&) const = default;
 };
 

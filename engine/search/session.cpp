@@ -56,9 +56,10 @@ JobOutcome Session::resume(RecordId run, const RunEvents& events, const RunContr
 
 RunOutcome Session::measure(const Workload& workload, const Target& target, const Trace& trace,
                             std::optional<double> tolerance, const RunEvents& events,
-                            const std::stop_token& stop, std::optional<RecordId> parent) {
+                            const std::stop_token& stop, std::optional<RecordId> parent,
+                            const GivenInputs& inputs) {
     const Rig rig{m_database, *m_builder, *m_runner};
-    const MeasureTask task = checkedTask(workload, target, tolerance);
+    const MeasureTask task = checkedTask(rig, workload, target, tolerance, inputs);
     checkSchedule(trace.result());
     std::optional<Trial> before;
     if (parent) {
@@ -85,7 +86,7 @@ std::optional<Comparison> Session::compare(RecordId first, RecordId second,
                                            const std::stop_token& stop) {
     const Rig rig{m_database, *m_builder, *m_runner};
     const auto [one, other] = loadRivals(rig, first, second);
-    return compareTrials(rig, taskOfTrial(one), one, other, stop);
+    return compareTrials(rig, taskOfTrial(rig, one), one, other, stop);
 }
 
 Roof Session::roof(const Target& target) {
@@ -93,6 +94,14 @@ Roof Session::roof(const Target& target) {
     const Roof roof = higherOf(stored, m_runner->measureRoof(target, {}).value());
     commitTarget(*openDatabase(m_database), target, roof);
     return roof;
+}
+
+RunResult Session::check(const MeasureTask& task, const Trace& trace) {
+    m_runner->checkFits(task.workload);
+    const std::vector<std::vector<Step>> schedules(1, trace.steps());
+    const BuildResult build = m_builder->build(task, schedules, {}).front().value();
+    return build.status == TrialStatus::Ok ? m_runner->run(task, build.kernel, nullptr, {}).value()
+                                           : RunResult{build.status, build.message};
 }
 
 void Session::checkForExport(const Trial& trial, std::optional<double> tolerance) {
@@ -107,12 +116,7 @@ void Session::checkForExport(const Trial& trial, std::optional<double> tolerance
         return;
     requireMachineOf({m_database, *m_builder, *m_runner}, trial.target,
                      fmt::format("trial {} must be checked again, which", record.id));
-    checkFitsInMemory(task.workload);
-    const std::vector<std::vector<Step>> schedules(1, trial.trace.steps());
-    const BuildResult build = m_builder->build(task, schedules, {}).front().value();
-    const RunResult result = build.status == TrialStatus::Ok
-                                 ? m_runner->run(task, build.kernel, nullptr, {}).value()
-                                 : RunResult{build.status, build.message};
+    const RunResult result = check(task, trial.trace);
     if (result.status != TrialStatus::Ok) {
         throw Error(fmt::format("trial {} does not pass today's check ({}): {}", record.id,
                                 nameOf(result.status), result.message),

@@ -40,7 +40,8 @@ public:
     /// and target, and stores it as a run of one trial.
     RunOutcome measure(const Workload& workload, const Target& target, const Trace& trace,
                        std::optional<double> tolerance = {}, const RunEvents& events = {},
-                       const std::stop_token& stop = {}, std::optional<RecordId> parent = {});
+                       const std::stop_token& stop = {}, std::optional<RecordId> parent = {},
+                       const GivenInputs& inputs = {});
 
     // Each of the next four gives nothing if it is stopped. Two trials must be valid, and of one
     // workload and target.
@@ -71,6 +72,8 @@ public:
     /// Throws Error unless `trial` is fit to ship. One that passed under another tolerance or
     /// generator version than today's is built and checked again.
     void checkForExport(const Trial& trial, std::optional<double> tolerance = {});
+    /// Builds `trace` and checks its outputs. Stores nothing.
+    [[nodiscard]] RunResult check(const MeasureTask& task, const Trace& trace);
 
 private:
     std::filesystem::path m_database;

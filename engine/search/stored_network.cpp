@@ -90,11 +90,17 @@ std::vector<nlohmann::json> partsOf(const Network& network) {
     return parts;
 }
 
+/// A part has whole numbers alone, and converting any other to one may be undefined.
+bool holdsFraction(const nlohmann::json& json) {
+    return json.is_structured() ? std::any_of(json.begin(), json.end(), holdsFraction)
+                                : json.is_number_float();
+}
+
 /// None for text that is no part, or one of a later version: its run then stands alone.
 std::optional<NetworkPart> readPart(const std::string& text) {
     try {
         const auto json = nlohmann::json::parse(text, nullptr, false);
-        if (!json.is_object() || json.at("version") != networkPartVersion)
+        if (!json.is_object() || json.at("version") != networkPartVersion || holdsFraction(json))
             return std::nullopt;
         NetworkPart part;
         json.at("key").get_to(part.key);

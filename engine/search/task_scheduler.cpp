@@ -35,8 +35,10 @@ double expectedGain(const TaskScheduler::Task& task) {
     }
     trials = std::max(trials, 1.0);
     const double earlier = task.rounds[before > 0 ? before - 1 : 0].best.value_or(*best);
-    const double trend = std::max(earlier - *best, 0.0) / trials;
-    const double hope = std::max(*best - task.floorSeconds, leastHeadroom * *best) /
+    // Times that are free of drift keep the scale of the task's first timing, however slow it was.
+    const double now = task.rounds.back().bestSeconds.value_or(*best);
+    const double trend = std::max(earlier / *best - 1, 0.0) * now / trials;
+    const double hope = std::max(now - task.floorSeconds, leastHeadroom * now) /
                         static_cast<double>(1 + task.earlierTrials + task.trials());
     return task.weight * std::lerp(hope, trend, trendShare) /
            std::max(seconds / trials, quickestTrialSeconds);

@@ -10,6 +10,7 @@ struct WeightedWorkload {
     double weight = 1;   ///< How often it runs, as against the others.
     Pins pins;           ///< Its own, which go before those of the options.
     std::string network; ///< As `RunOptions::network`.
+    GivenInputs inputs;  ///< A resumed run needs the same again.
 };
 
 /// One search: some workloads under one budget. Each is a task with a stored run of its own;
@@ -28,6 +29,7 @@ struct TuneJob {
         Int trials = 0;
     };
     std::optional<Resumption> resumes;
+    double setUpSeconds = 0; ///< What has gone from the budget before the search begins.
 };
 
 /// The job that continues `run`, and the other runs of its search, in place and with the budget

@@ -40,7 +40,8 @@ pid_t startProcess(std::vector<std::string> words, StandardStreams streams, Proc
     posix_spawnattr_setsigmask(&attributes, &none);
     posix_spawnattr_setflags(&attributes,
                              POSIX_SPAWN_SETSIGMASK |
-                                 (group == ProcessGroup::Own ? POSIX_SPAWN_SETPGROUP : 0));
+                                 (group == ProcessGroup::Own ? POSIX_SPAWN_SETPGROUP : 0) |
+                                 (group == ProcessGroup::Detached ? POSIX_SPAWN_SETSID : 0));
 
     pid_t id = 0;
     const int code =

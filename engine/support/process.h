@@ -25,8 +25,9 @@ private:
     int m_number;
 };
 
-/// Ctrl-C does not reach a process that has a group of its own.
-enum class ProcessGroup : std::uint8_t { Shared, Own };
+/// Ctrl-C does not reach a process that has a group of its own. A detached one also has no
+/// terminal.
+enum class ProcessGroup : std::uint8_t { Shared, Own, Detached };
 
 struct StandardStreams {
     int input = -1; ///< -1 means none.

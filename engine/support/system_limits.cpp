@@ -7,12 +7,15 @@
 #include <cstdint>
 #include <fstream>
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace hone {
 namespace {
 
 namespace fs = std::filesystem;
+
+thread_local int coresOfThisThread = 0;
 
 /// The directories of this process's groups and all their ancestors that may hold `controller`'s
 /// files. Some do not exist: a container sees its own group at the top.
@@ -77,6 +80,16 @@ double usableMemoryBytes() {
         if (rlimit limit{}; getrlimit(resource, &limit) == 0)
             bytes = std::min(bytes, static_cast<double>(limit.rlim_cur));
     return std::min(bytes, cgroupMemoryBytes().value_or(bytes));
+}
+
+CoreLimit::CoreLimit(int cores) : m_outer(std::exchange(coresOfThisThread, cores)) {}
+
+CoreLimit::~CoreLimit() {
+    coresOfThisThread = m_outer;
+}
+
+int CoreLimit::applyTo(int cores) {
+    return coresOfThisThread > 0 ? std::min(cores, coresOfThisThread) : cores;
 }
 
 } // namespace hone

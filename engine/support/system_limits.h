@@ -14,4 +14,19 @@ namespace hone {
 /// The least of the machine's memory, the control group's limit and this process's own limits.
 [[nodiscard]] double usableMemoryBytes();
 
+/// While it lasts, what this thread starts keeps to so many cores. 0 sets no limit.
+class CoreLimit {
+public:
+    explicit CoreLimit(int cores);
+    CoreLimit(const CoreLimit&) = delete;
+    CoreLimit& operator=(const CoreLimit&) = delete;
+    ~CoreLimit();
+
+    /// `cores`, or this thread's limit if that is lower.
+    [[nodiscard]] static int applyTo(int cores);
+
+private:
+    int m_outer;
+};
+
 } // namespace hone

@@ -31,6 +31,15 @@ Target genericTarget(InstructionSet instructionSet, int threads) {
         target.vectorRegisters = 32;
         target.l1Bytes = Int{64} << 10;
         break;
+    case InstructionSet::Thumb:
+        target.triple = "thumbv7em-none-eabihf";
+        target.cpu = "cortex-m4";
+        target.vectorBytes = 4;
+        target.vectorRegisters = 32;
+        // Few have a cache. Small ones keep the rules' blocks, and so the scratch memory, small.
+        target.l1Bytes = Int{4} << 10;
+        target.l2Bytes = target.l3Bytes = Int{16} << 10;
+        break;
     }
     return target;
 }
@@ -67,6 +76,8 @@ std::string nameOf(InstructionSet instructionSet) {
         return "avx512";
     case InstructionSet::Neon:
         return "neon";
+    case InstructionSet::Thumb:
+        return "thumb";
     }
     return {};
 }

@@ -7,7 +7,8 @@
 
 namespace hone {
 
-enum class InstructionSet : std::uint8_t { Sse2, Avx2, Avx512, Neon };
+/// Thumb is that of Cortex-M microcontrollers, whose registers hold one number each.
+enum class InstructionSet : std::uint8_t { Sse2, Avx2, Avx512, Neon, Thumb };
 
 /// A CPU or GPU, and the way kernels run on it. Times of different targets are never ranked
 /// together.
@@ -38,7 +39,7 @@ struct Target {
 /// Whether it is a Vulkan driver that runs on the CPU, which must be said wherever its times are.
 [[nodiscard]] bool isSoftwareDriver(const Target& target);
 
-/// "sse2", "avx2", "avx512" or "neon".
+/// "sse2", "avx2", "avx512", "neon" or "thumb".
 [[nodiscard]] std::string nameOf(InstructionSet instructionSet);
 
 /// One line for people: "AMD EPYC (avx2), 2 threads", or

@@ -1,6 +1,7 @@
 #include "engine/target/target_json.h"
 
 #include "db/error.h"
+#include "db/record_json.h"
 
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
@@ -64,6 +65,7 @@ std::string versionedLine(Json object) {
 template <typename Value>
 Value readVersioned(std::string_view text, const char* what, Value (*read)(const Json&)) {
     try {
+        record_json::checkExtent(text);
         const Json object = Json::parse(text);
         if (object.at("version") != formatVersion)
             throw Error("its format is not known");
@@ -124,7 +126,7 @@ Json gpuObject(const std::string& model, const Gpu& gpu) {
 
 InstructionSet instructionSetNamed(const std::string& name) {
     using enum InstructionSet;
-    for (const InstructionSet known : {Sse2, Avx2, Avx512, Neon})
+    for (const InstructionSet known : {Sse2, Avx2, Avx512, Neon, Thumb})
         if (nameOf(known) == name)
             return known;
     throw Error(fmt::format("unknown instruction set '{}'", name));

@@ -5,6 +5,7 @@
 #include "gui/models/brushed_region.h"
 #include "gui/models/run_queue.h"
 #include "gui/models/run_request.h"
+#include "gui/models/saved_workers.h"
 #include "gui/models/text.h"
 #include "gui/models/workbench.h"
 
@@ -35,7 +36,12 @@ struct Lab::State {
 
     State(Lab& lab, Workbench& shared, WorkerOptions options)
         : self(lab), workbench(shared), workers(std::move(options)),
-          queue(workbench, workers, bench) {}
+          queue(workbench, workers, bench) {
+        workers.warn = [this](const std::string& message) {
+            QMetaObject::invokeMethod(
+                &self, [this, message] { workbench.warn(qt(message)); }, Qt::QueuedConnection);
+        };
+    }
 
     void startNext();
     void fail(const Experiment& experiment, const QString& message);
@@ -47,7 +53,7 @@ struct Lab::State {
 
     Lab& self;
     Workbench& workbench;
-    const WorkerOptions workers;
+    WorkerOptions workers;
     std::deque<Experiment> experiments;
     bool firstIsUnderWay = false;
     std::stop_source stop;
@@ -87,9 +93,19 @@ void Lab::State::startNext() {
     };
     if (queue.isSteerable() && queue.control().interject(errand))
         return;
+    const RunDetails* shown = workbench.run();
+    WorkerOptions chosen = workers;
+    try {
+        if (shown && shown->machine)
+            chosen = withWorkers(workers, workersFor(*shown->machine), stop.get_token());
+    } catch (const Error& malformed) {
+        workbench.warn(malformed.what());
+    }
     bench.run(
-        [this, errand, database = workbench.path()] {
-            Session session = makeSession(database, workers);
+        [errand, database = workbench.path(),
+         chosen = std::make_shared<WorkerOptions>(std::move(chosen))] {
+            // The workers must end on this thread, since that can take seconds.
+            Session session = makeSession(database, std::exchange(*chosen, {}));
             errand(session);
             return true;
         },
@@ -194,8 +210,8 @@ void Lab::searchHere() {
     const RunDetails* shown = workbench.run();
     if (!shown)
         return;
-    if (!shown->machine || !canRunHere(*shown->machine)) {
-        workbench.warn("This run was made on another machine, so its search cannot go on here.");
+    if (!shown->machine || !mayRun(*shown->machine)) {
+        workbench.warn("This run was made on another machine, so its search needs a worker there.");
         return;
     }
     Pins pins = restrictions();
@@ -214,7 +230,8 @@ void Lab::searchHere() {
     try {
         queue().add({.workload = workloadOf(shown->workload),
                      .target = *shown->machine,
-                     .options = {.seconds = searchHereSeconds, .pins = pins}});
+                     .options = {.seconds = searchHereSeconds, .pins = pins},
+                     .workers = workersFor(*shown->machine)});
     } catch (const Error& failure) {
         workbench.warn(failure.what());
     }

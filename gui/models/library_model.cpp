@@ -1,7 +1,9 @@
 #include "gui/models/library_model.h"
 
 #include "db/stable_hash.h"
+#include "gui/models/lab.h"
 #include "gui/models/network_view.h"
+#include "gui/models/run_queue.h"
 #include "gui/models/run_reader.h"
 #include "gui/models/target_text.h"
 #include "gui/models/text.h"
@@ -59,7 +61,8 @@ void describeTask(QStandardItem& workload, QStandardItem& target, const TaskSumm
     target.setData(whole + ' ' + machine, LibraryModel::SearchRole);
 }
 
-void describeNetwork(QStandardItem& item, const NetworkSearch& search, const QString& machine) {
+void describeNetwork(QStandardItem& item, const NetworkSearch& search, const QString& machine,
+                     const QString& state) {
     QStandardItem& target = *item.parent();
     QStandardItem& network = *target.parent();
     const QString details = "network · " + qt(search.variant);
@@ -79,7 +82,7 @@ void describeNetwork(QStandardItem& item, const NetworkSearch& search, const QSt
     if (search.missingTasks == 0)
         facts.front() = search.tasks.size() == 1 ? "1 task" : facts.front().section(" of ", 1);
     if (search.state() != RunState::Finished)
-        facts.prepend(qt(nameOf(search.state())));
+        facts.prepend(state);
     item.setText(titleOf(search));
     item.setData(qint64{search.lead().id}, LibraryModel::RunRole);
     item.setData(facts.join(" · "), LibraryModel::DetailsRole);
@@ -89,10 +92,10 @@ void describeNetwork(QStandardItem& item, const NetworkSearch& search, const QSt
     const QString tip = (facts.join(", ") + '\n' + qt(said.note)).trimmed();
     item.setToolTip(plainToolTip(tip));
     item.setAccessibleDescription(tip);
-    item.setData(QStringList{words, item.text(), qt(nameOf(search.state())), qt(said.note),
-                             said.starred ? "starred" : ""}
-                     .join(' '),
-                 LibraryModel::SearchRole);
+    item.setData(
+        QStringList{words, item.text(), state, qt(said.note), said.starred ? "starred" : ""}.join(
+            ' '),
+        LibraryModel::SearchRole);
 }
 
 /// Imports stand together, each workload with the runs of all its targets.
@@ -119,6 +122,7 @@ LibraryModel::LibraryModel(Workbench& workbench, QObject* parent)
     });
     connect(&workbench, &Workbench::runsChanged, this, &LibraryModel::update);
     connect(&workbench, &Workbench::overlaysChanged, this, &LibraryModel::update);
+    connect(&workbench.lab().queue(), &RunQueue::changed, this, &LibraryModel::update);
     update();
 }
 
@@ -138,7 +142,8 @@ std::map<RecordId, QStandardItem*> LibraryModel::listNetworks() {
         const RecordId id = -1 - static_cast<RecordId>(stableHash(search.key) >> 2);
         QStandardItem& target = libraryChild(libraryChild(*invisibleRootItem(), id), search.target);
         QStandardItem& item = libraryChild(target, search.lead().id);
-        describeNetwork(item, search, machines[search.target]);
+        describeNetwork(item, search, machines[search.target],
+                        stateText(search.lead().id, search.state()));
         item.setData(marksOf(search.lead(), search.state()) & ~Overlaid, MarksRole);
         for (const NetworkSearch::Task& task : search.tasks)
             listed[task.run.run.id] = &item;
@@ -150,10 +155,21 @@ std::map<RecordId, QStandardItem*> LibraryModel::listNetworks() {
     return listed;
 }
 
+bool LibraryModel::isPaused(RecordId run, RunState state) const {
+    const RunQueue& queue = m_workbench.lab().queue();
+    return state == RunState::Running && queue.phase() == RunQueue::Phase::Paused &&
+           queue.isLive(run);
+}
+
+QString LibraryModel::stateText(RecordId run, RunState state) const {
+    return isPaused(run, state) ? "paused" : qt(nameOf(state));
+}
+
 int LibraryModel::marksOf(const RunRecord& run, RunState state) const {
+    const int activity = isPaused(run.id, state) ? Paused : Running;
     return (run.annotation.starred ? Starred : 0) | (run.annotation.note.empty() ? 0 : Noted) |
            (m_workbench.isOverlaid(run.id) ? Overlaid : 0) |
-           (state == RunState::Running ? Running : 0);
+           (state == RunState::Running ? activity : 0);
 }
 
 void LibraryModel::update() {
@@ -201,7 +217,7 @@ void LibraryModel::describeRun(QStandardItem& item, const RunSummary& summary,
                                const TaskSummary& task) const {
     const RunRecord& run = summary.run;
     const RunAnnotation& said = run.annotation;
-    const QString state = qt(nameOf(run.state));
+    const QString state = stateText(run.id, run.state);
     const QString counts = trialCountText(summary.trials) + ' ' + state;
     item.setData(marksOf(run, run.state), MarksRole);
     item.setData(resultText(task, summary.bestSeconds), ResultRole);

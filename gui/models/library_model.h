@@ -20,7 +20,7 @@ public:
         MarksRole,             ///< A sum of Marks.
         SearchRole,            ///< All words that find it, with those of the items above.
     };
-    enum Mark : std::uint8_t { Starred = 1, Noted = 2, Overlaid = 4, Running = 8 };
+    enum Mark : std::uint8_t { Starred = 1, Noted = 2, Overlaid = 4, Running = 8, Paused = 16 };
 
     explicit LibraryModel(Workbench& workbench, QObject* parent = nullptr);
 
@@ -31,6 +31,9 @@ private:
     void update();
     /// Returns the item of each of their runs.
     std::map<RecordId, QStandardItem*> listNetworks();
+    /// A pause is not stored, so only the window that holds the search knows of it.
+    [[nodiscard]] bool isPaused(RecordId run, RunState state) const;
+    [[nodiscard]] QString stateText(RecordId run, RunState state) const;
     [[nodiscard]] int marksOf(const RunRecord& run, RunState state) const;
     void describeRun(QStandardItem& item, const RunSummary& summary, const TaskSummary& task) const;
 

@@ -42,7 +42,9 @@ std::vector<Mark> estimatedTotals(const NetworkSearch& search,
     for (const NetworkSearch::Task& task : search.tasks) {
         for (const TrialRow& trial : trials[best.size()].rows) {
             if (trial.seconds)
-                timings.emplace_back(trial.elapsedSeconds, best.size(), *trial.seconds);
+                timings.emplace_back(
+                    trial.elapsedSeconds, best.size(),
+                    std::min(*trial.seconds, reportedSeconds(trial).value_or(HUGE_VAL)));
             end = std::max(end, trial.elapsedSeconds);
         }
         best.push_back(task.earlierSeconds.value_or(HUGE_VAL));

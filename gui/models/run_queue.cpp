@@ -1,8 +1,12 @@
 #include "gui/models/run_queue.h"
 
+#include "engine/measure/npy.h"
+#include "engine/measure/worker_pool.h"
 #include "engine/search/session.h"
 #include "engine/search/stored_network.h"
+#include "engine/support/system_limits.h"
 #include "gui/models/run_request.h"
+#include "gui/models/saved_workers.h"
 #include "gui/models/text.h"
 #include "gui/models/workbench.h"
 
@@ -53,16 +57,23 @@ RunQueue::RunQueue(Workbench& workbench, const WorkerOptions& workers, Backgroun
     : m_workbench(workbench), m_workers(workers), m_bench(bench) {}
 
 void RunQueue::add(const RunRequest& request) {
+    if (!request.inputs.empty())
+        m_latestInputs = request.inputs;
+    const auto job = [request](const WorkerOptions& workers) {
+        const Target target =
+            request.wish ? workers.pool->targetFor(*request.wish) : request.target;
+        if (request.network)
+            return networkJob(*request.network, target, request.options);
+        return TuneJob{.tasks = {{.workload = request.workload,
+                                  .inputs = loadInputs(request.workload.program, request.inputs)}},
+                       .target = target,
+                       .options = request.options};
+    };
     push({.workload = qt(request.network ? request.network->name : describe(request.workload)),
-          .target = qt(describe(request.target)),
+          .target = request.wish ? "the workers" : qt(describe(request.target)),
           .plan = qt(request.options.policy) + ", " + budgetText(request.options),
-          .job = [request] {
-              if (request.network)
-                  return networkJob(*request.network, request.target, request.options);
-              return TuneJob{.tasks = {{request.workload}},
-                             .target = request.target,
-                             .options = request.options};
-          }});
+          .job = job,
+          .workers = request.workers});
 }
 
 void RunQueue::resume(bool longer) {
@@ -74,13 +85,19 @@ void RunQueue::resume(bool longer) {
           .target = qt(details->target.description),
           .plan = titleOf(details->run) + (longer ? ", extended" : ", resumed"),
           .job =
-              [database = m_workbench.path(), run = details->run.id, longer] {
+              [database = m_workbench.path(), run = details->run.id, longer,
+               inputs = runOptionsOf(details->run).inputs.empty()
+                            ? std::vector<std::string>()
+                            : m_latestInputs](const WorkerOptions&) {
                   TuneJob job = resumedJob(*openDatabase(database, IfMissing::Refuse), run);
                   if (longer)
                       lengthen(job);
+                  for (WeightedWorkload& task : job.tasks)
+                      task.inputs = loadInputs(task.workload.program, inputs);
                   return job;
               },
-          .resumes = details->run.id});
+          .resumes = details->run.id,
+          .workers = workersFor(details->machine.value_or(Target{}))});
 }
 
 void RunQueue::push(Entry entry) {
@@ -113,12 +130,16 @@ void RunQueue::startNext() {
         m_progress = {};
         m_latestTrial.reset();
     }
-    const auto search = [this, makeJob = m_entries.front().job, database = m_workbench.path(),
+    const auto search = [this, entry = m_entries.front(), database = m_workbench.path(),
                          control = m_control]() -> Ending {
         try {
-            const TuneJob job = makeJob();
+            const WorkerOptions workers = withWorkers(m_workers, entry.workers, control.token());
+            const TuneJob job = entry.job(workers);
+            if (workers.pool && workers.pool->has(job.target))
+                workers.pool->keepOnly(job.target);
+            const CoreLimit limit(workers.pool || job.target.gpu ? 0 : job.target.threads);
             const JobOutcome outcome =
-                makeSession(database, m_workers).tune(job, events(job), control);
+                makeSession(database, workers).tune(job, events(job), control);
             return {outcome.state, qt(outcome.reason)};
         } catch (const std::exception& failure) {
             return {RunState::Failed, QString::fromUtf8(failure.what())};

@@ -31,8 +31,9 @@ public:
         QString workload;
         QString target;
         QString plan; ///< "auto, 20 s".
-        std::function<TuneJob()> job;
+        std::function<TuneJob(const WorkerOptions&)> job;
         RecordId resumes = 0;
+        std::vector<std::string> workers; ///< Their commands.
     };
 
     /// Searches run on `bench`, after whatever it already has to do. The three must outlive this
@@ -97,6 +98,7 @@ private:
     Phase m_phase = Phase::Idle;
     RunControl m_control;
     std::vector<RunStart> m_tasks;
+    std::vector<std::string> m_latestInputs; ///< For a resumed run, which stores no file's name.
     RecordId m_watchedRun = 0; ///< The next search is shown unless the user has left this one.
 
     mutable std::mutex m_mutex; ///< Guards the two below, which the search's thread writes.

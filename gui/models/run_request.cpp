@@ -56,10 +56,17 @@ QString commandLineOf(const RunRequest& request, const QString& source,
         words << "--seed" << QString::number(options.seed);
     if (request.target.gpu)
         words << "--target" << qt(targetArgument(request.target));
-    else if (request.target.threads != availableCores())
-        words << "--threads" << QString::number(request.target.threads);
-    if (request.target.cold)
+    else if (request.wish && request.wish->vulkan)
+        words << "--target" << "vulkan";
+    else if (const int threads = request.wish ? request.wish->threads : request.target.threads;
+             threads != (request.wish ? 0 : availableCores()))
+        words << "--threads" << QString::number(threads);
+    if (request.wish ? request.wish->cold : request.target.cold)
         words << "--cold";
+    for (const std::string& input : request.inputs)
+        words << "--input" << qt(input);
+    for (const std::string& worker : request.workers)
+        words << "--worker" << qt(worker);
     if (database != defaultDatabasePath())
         words << "--db" << qt(database);
     std::ranges::transform(words, words.begin(), shellWord);

@@ -1,5 +1,6 @@
 #pragma once
 #include "engine/frontend/workload.h"
+#include "engine/measure/machine.h"
 #include "engine/search/run_options.h"
 
 #include <QString>
@@ -19,6 +20,9 @@ struct RunRequest {
     Target target;
     TuneOptions options;
     std::shared_ptr<const Network> network{}; ///< If given, its tasks take the place of `workload`.
+    std::vector<std::string> workers; ///< Their commands. With none, it runs on this machine.
+    std::optional<TargetWish> wish;  ///< If given, the workers' answer takes the place of `target`.
+    std::vector<std::string> inputs; ///< As `--input` takes them.
 };
 
 /// "20 s", "20 s or 500 trials", or "until a plateau".

@@ -1,7 +1,6 @@
 #include "gui/models/trial_facts.h"
 
 #include "db/error.h"
-#include "engine/export/c_text.h"
 #include "engine/search/queries.h"
 #include "gui/models/comparison.h"
 #include "gui/models/speed.h"
@@ -83,36 +82,6 @@ TrialFacts factsOf(const LoadedTrial& trial, const LoadedTrial* baseline, bool i
 
 QString changeText(double ratio) {
     return QString("%1%2%").arg(ratio < 1 ? "−" : "+").arg(std::abs(ratio - 1) * 100, 0, 'f', 1);
-}
-
-QString usageSnippet(const WorkloadRecord& workload, const QString& name, const QString& library) {
-    Program program;
-    try {
-        program = workloadOf(workload).program;
-    } catch (const Error& failure) {
-        return failure.what();
-    }
-    QString declarations;
-    const auto tensorsWith = [&](Role role) {
-        QStringList names;
-        for (const int number : program.withRole(role)) {
-            const Stage& stage = program[number];
-            names << qt(stage.name);
-            declarations += QString("static %1 %2[%3];\n")
-                                .arg(qt(cTypeOf(stage.type)), names.back(),
-                                     QString::number(stage.elementCount()));
-        }
-        return names;
-    };
-    const QStringList constants = tensorsWith(Role::Constant);
-    QStringList arguments{"state"};
-    arguments << tensorsWith(Role::Input);
-    arguments << tensorsWith(Role::Output);
-    return QString("#include \"%5.h\" /* cc main.c lib%5.a -pthread */\n%2\n"
-                   "%1_state* state = %1_create(%3); /* NULL on failure */\n"
-                   "%1_run(%4);\n"
-                   "%1_destroy(state);")
-        .arg(name, declarations, constants.join(", "), arguments.join(", "), library);
 }
 
 } // namespace hone::gui

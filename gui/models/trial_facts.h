@@ -33,8 +33,4 @@ struct TrialFacts {
 /// "+4.2%" for a ratio of 1.042.
 [[nodiscard]] QString changeText(double ratio);
 
-/// C that calls the kernel `name` of `workload` in `library`, or why that cannot be read.
-[[nodiscard]] QString usageSnippet(const WorkloadRecord& workload, const QString& name,
-                                   const QString& library);
-
 } // namespace hone::gui

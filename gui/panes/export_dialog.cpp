@@ -1,12 +1,11 @@
 #include "gui/panes/export_dialog.h"
 
 #include "db/error.h"
-#include "engine/export/network_bundle.h"
-#include "engine/search/session.h"
-#include "engine/target/target_json.h"
+#include "engine/backend/cpu/cross.h"
+#include "engine/export/bindings.h"
+#include "gui/models/export_job.h"
 #include "gui/models/lab.h"
 #include "gui/models/text.h"
-#include "gui/models/trial_facts.h"
 #include "gui/panes/banner.h"
 
 #include <QCheckBox>
@@ -20,9 +19,13 @@
 #include <QPlainTextEdit>
 #include <QPushButton>
 #include <QRegularExpression>
+#include <QSpinBox>
+#include <QTabBar>
 
 namespace hone::gui {
 namespace {
+
+using ExportSource = ExportJob::Source;
 
 QLineEdit* exportField(const QString& name, const QString& text = {}) {
     auto* field = new QLineEdit(text);
@@ -45,146 +48,274 @@ QWidget* fieldForOption(const RuntimeOption& option) {
     return field;
 }
 
-/// No shell stands between the field and the file system to expand a tilde.
-std::string exportFolderFrom(const QString& text) {
-    if (text.isEmpty())
-        throw Error("name a folder to export to");
-    return (text.startsWith("~/") ? QDir::homePath() + text.mid(1) : text).toStdString();
+QComboBox* exportChoice(const QString& name) {
+    auto* choice = new QComboBox;
+    choice->setObjectName(name);
+    choice->setAccessibleName(name);
+    return choice;
 }
 
-std::optional<double> toleranceFrom(const QString& text) {
-    bool isNumber = false;
-    const double tolerance = text.toDouble(&isNumber);
-    if (text.isEmpty())
-        return std::nullopt;
-    if (!isNumber)
-        throw Error("the tolerance must be a number, such as 1e-4");
-    checkTolerance(tolerance);
-    return tolerance;
-}
-
-QString exportTrial(RecordId id, ExportRequest request, const std::filesystem::path& database,
-                    Session& session, const std::stop_token& cancelled) {
-    const Trial trial = loadTrial(*openDatabase(database, IfMissing::ReadEmpty), id);
-    session.checkForExport(trial, request.tolerance);
-    if (cancelled.stop_requested())
-        throw Error("the export was cancelled");
-    request.workload = trial.workload;
-    request.target = trial.target;
-    request.trace = trial.trace;
-    request.seconds = reportedSeconds(trial.record).value_or(0);
-    exportBundle(request);
-    return QString("trial %1").arg(id);
-}
-
-QString exportSearch(const NetworkSearch& search, Untuned untuned, ExportRequest settings,
-                     const std::filesystem::path& database, Session& session,
-                     const std::stop_token& cancelled) {
-    if (search.missingTasks > 0)
-        throw Error("some of the network's tasks are not in this database",
-                    "open its model, and tune it again");
-    const auto stored = openDatabase(database, IfMissing::Refuse);
-    settings.target = targetFromJson(stored->target(search.target).json);
-    const NetworkExport done = exportNetwork(loadNetwork(*stored, search).network, settings,
-                                             untuned, database, session, cancelled);
-    return QString("%1 of the %2 tasks of ").arg(done.kernels).arg(search.tasks.size()) +
-           qt(search.name);
+/// `field`, with a button that fills it from `ask` unless that gives nothing.
+QWidget* browsedField(QLineEdit* field, const QString& button,
+                      const std::function<QString()>& ask) {
+    auto* browse = new QPushButton(button);
+    browse->setAutoDefault(false);
+    QObject::connect(browse, &QPushButton::clicked, field, [field, ask] {
+        if (const QString chosen = ask(); !chosen.isEmpty()) {
+            field->setText(chosen);
+            field->setModified(true);
+        }
+    });
+    auto* widget = new QWidget;
+    auto* row = new QHBoxLayout(widget);
+    row->setContentsMargins({});
+    row->addWidget(field);
+    row->addWidget(browse);
+    return widget;
 }
 
 } // namespace
 
+struct ExportDialog::Offer {
+    QString label;
+    ExportJob::Subject subject;
+};
+
 ExportDialog::ExportDialog(Workbench& workbench, QWidget* parent)
     : QDialog(parent), m_workbench(workbench), m_workload(workbench.run()->workload),
-      m_heading(headingLabel(1.2)), m_trial(new QComboBox), m_name(exportField("name")),
-      m_folder(exportField("folder")), m_compiler(exportField("compiler", "cc")),
-      m_tolerance(exportField("tolerance")), m_runtime(new QComboBox), m_form(new QFormLayout),
-      m_usage(new QPlainTextEdit), m_banner(new Banner), m_cancel(new QPushButton("Cancel")),
-      m_export(new QPushButton) {
-    m_trial->setObjectName("exported");
+      m_machine(workbench.run()->machine.value_or(Target{})), m_heading(headingLabel(1.2)),
+      m_subject(exportChoice("exported")), m_schedule(exportField("scheduleFile")),
+      m_triple(exportChoice("triple")), m_cpu(exportChoice("processor")), m_threads(new QSpinBox),
+      m_untimed(colouredLabel(&Colours::muted, {})), m_name(exportField("name")),
+      m_folder(exportField("folder")), m_compiler(exportField("compiler")),
+      m_tolerance(exportField("tolerance")), m_runtime(exportChoice("runtime")),
+      m_form(new QFormLayout), m_language(new QTabBar), m_usage(new QPlainTextEdit),
+      m_banner(new Banner), m_export(new QPushButton) {
     m_name->setToolTip("The prefix of the files and functions");
     m_tolerance->setPlaceholderText(
         "By default that of the output's type; a tighter one is checked first");
-    offerNetwork();
-    offerTrials();
-    for (const RuntimeKind& kind : builtinRuntimes().kinds())
-        m_runtime->addItem(qt(kind.name + ": " + kind.summary), qt(kind.name));
-    m_runtime->setCurrentIndex(
-        m_runtime->findData(qt(runtimeNameFor(workbench.run()->machine.value_or(Target{})))));
+    m_untimed->setObjectName("untimed");
+    m_untimed->setWordWrap(false);
+    m_language->setObjectName("language");
+    m_language->setExpanding(false);
+    m_language->setDrawBase(false);
     m_usage->setObjectName("usage");
     m_usage->setAccessibleName("How to call the kernel");
     m_usage->setReadOnly(true);
     m_usage->setFont(codeFont());
     m_usage->setLineWrapMode(QPlainTextEdit::NoWrap);
+    offerNetwork();
+    offerTrials();
 
-    auto* copy = new QPushButton(iconOf(Glyph::Copy), "&Copy the code");
-    for (QPushButton* button : {copy, m_cancel})
-        button->setAutoDefault(false);
-    m_export->setObjectName("confirmExport");
-    m_export->setDefault(true);
-    makePrimary(m_export);
-    auto* buttons = new QHBoxLayout;
-    buttons->addWidget(copy);
-    buttons->addStretch();
-    buttons->addWidget(m_cancel);
-    buttons->addWidget(m_export);
+    auto* calling = new QHBoxLayout;
+    calling->addWidget(headingLabel(1, "Calling it"), 1);
+    calling->addWidget(m_language);
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins(18, 16, 18, 16);
-    layout->setSpacing(10);
+    layout->setSpacing(8);
     layout->addWidget(m_heading);
     layout->addLayout(m_form);
-    layout->addWidget(headingLabel(1, "Calling it"));
+    addRows();
+    layout->addLayout(calling);
     layout->addWidget(m_usage, 1);
     layout->addWidget(m_banner);
-    layout->addLayout(buttons);
+    layout->addLayout(buttonRow());
+    showTriple();
+    setWorking(false);
+    resize(92 * fontMetrics().horizontalAdvance('0'),
+           sizeHint().height() - 3 * fontMetrics().height());
+
+    connect(m_triple, &QComboBox::currentTextChanged, this, &ExportDialog::showTriple);
+    connect(m_cpu, &QComboBox::currentIndexChanged, this, &ExportDialog::showTarget);
+    connect(m_runtime, &QComboBox::currentIndexChanged, this, &ExportDialog::showOptions);
+    connect(m_subject, &QComboBox::currentIndexChanged, this, &ExportDialog::showSubject);
+    connect(m_name, &QLineEdit::textChanged, this, &ExportDialog::showUsage);
+    connect(m_language, &QTabBar::currentChanged, this, &ExportDialog::showUsage);
+}
+
+ExportDialog::~ExportDialog() = default;
+
+void ExportDialog::addRows() {
+    m_scheduleRow = browsedField(m_schedule, "&Open…", [this] {
+        return QFileDialog::getOpenFileName(this, "Export a schedule", m_schedule->text(),
+                                            "Schedules (*.schedule manifest.json);;All files (*)");
+    });
     m_form->setVerticalSpacing(5);
-    m_form->addRow(m_network ? "&What" : "&Trial", m_trial);
+    m_form->addRow("For", processorRow());
+    m_form->addRow("&What", m_subject);
+    m_form->addRow("File", m_scheduleRow);
+    m_form->addRow(QString(), m_untimed);
     m_form->addRow("&Name", m_name);
-    m_form->addRow("Folder", folderRow());
+    m_form->addRow("Folder", browsedField(m_folder, "&Browse…", [this] {
+                       return QFileDialog::getExistingDirectory(this, "Export to",
+                                                                m_folder->text());
+                   }));
+    m_form->addRow("Also write", extrasRow());
     m_form->addRow("C co&mpiler", m_compiler);
     m_form->addRow("To&lerance", m_tolerance);
     m_form->addRow("&Runtime", m_runtime);
     m_fixedRows = m_form->rowCount();
-    showOptions();
-    showSubject();
-    setWorking(false);
-    resize(88 * fontMetrics().horizontalAdvance('0'), sizeHint().height());
+}
 
-    connect(m_runtime, &QComboBox::currentIndexChanged, this, &ExportDialog::showOptions);
-    connect(m_trial, &QComboBox::currentIndexChanged, this, &ExportDialog::showSubject);
-    connect(m_name, &QLineEdit::textChanged, this, &ExportDialog::showUsage);
+QLayout* ExportDialog::processorRow() {
+    m_triple->setEditable(true);
+    m_triple->setInsertPolicy(QComboBox::NoInsert);
+    m_triple->addItem("The run's own machine");
+    m_triple->addItems({"x86_64-linux-gnu", "aarch64-linux-gnu", "thumbv7em-none-eabihf",
+                        "arm-none-eabihf", "arm-none-eabi"});
+    m_triple->setToolTip(
+        qt("The run's own is " + describe(m_machine) + ". Choose or type a triple for another."));
+    m_cpu->setSizeAdjustPolicy(QComboBox::AdjustToContents);
+    m_threads->setObjectName("crossThreads");
+    m_threads->setAccessibleName("Threads");
+    m_threads->setPrefix("Threads: ");
+    m_threads->setRange(1, 1024);
+    auto* row = new QHBoxLayout;
+    row->addWidget(m_triple, 1);
+    row->addWidget(m_cpu);
+    row->addWidget(m_threads);
+    return row;
+}
+
+QLayout* ExportDialog::extrasRow() {
+    auto* row = new QHBoxLayout;
+    for (const auto& [name, label] :
+         {std::pair("emitIr", "LLVM &IR"), std::pair("emitAsm", "&Assembly"),
+          std::pair("emitTrace", "The &trace as JSON")}) {
+        m_extras << new QCheckBox(label);
+        m_extras.back()->setObjectName(name);
+        row->addWidget(m_extras.back());
+    }
+    row->addStretch();
+    return row;
+}
+
+QLayout* ExportDialog::buttonRow() {
+    auto* copy = new QPushButton(iconOf(Glyph::Copy), "&Copy the code");
+    auto* cancel = new QPushButton("Cancel");
+    for (QPushButton* button : {copy, cancel})
+        button->setAutoDefault(false);
+    m_export->setObjectName("confirmExport");
+    m_export->setDefault(true);
+    makePrimary(m_export);
     connect(copy, &QPushButton::clicked, this,
             [this] { QGuiApplication::clipboard()->setText(m_usage->toPlainText()); });
     connect(m_export, &QPushButton::clicked, this, &ExportDialog::accept);
-    connect(m_cancel, &QPushButton::clicked, this, &ExportDialog::reject);
+    connect(cancel, &QPushButton::clicked, this, &ExportDialog::reject);
+    auto* row = new QHBoxLayout;
+    row->addWidget(copy);
+    row->addStretch();
+    row->addWidget(cancel);
+    row->addWidget(m_export);
+    return row;
 }
 
 void ExportDialog::offerNetwork() {
     if (!m_workbench.network())
         return;
     m_network = *m_workbench.network();
-    const auto offer = [this](const QString& label, Untuned untuned) {
-        m_trial->addItem(label, -static_cast<qint64>(untuned));
+    const auto offer = [this](const QString& label, ExportSource source, Untuned untuned) {
+        m_offers.push_back({label, {.source = source, .ofNetwork = true, .untuned = untuned}});
     };
     const auto untuned = std::ranges::count_if(
         m_network->tasks, [](const NetworkSearch::Task& task) { return !task.bestSeconds; });
-    if (untuned == 0)
-        return offer("The network: the best kernel of each task", Untuned::Refuse);
     const QString tasks =
         QString("%1 untuned %2").arg(untuned).arg(untuned == 1 ? "task" : "tasks");
-    offer("The network, with the formula's schedule for " + tasks, Untuned::Formula);
-    if (untuned < countOf(m_network->tasks))
-        offer("The network, without " + tasks, Untuned::Omit);
+    if (untuned == 0)
+        offer("The network: the best kernel of each task", ExportSource::Network, Untuned::Refuse);
+    else
+        offer("The network, with the formula's schedule for " + tasks, ExportSource::Network,
+              Untuned::Formula);
+    if (untuned > 0 && untuned < countOf(m_network->tasks))
+        offer("The network, without " + tasks, ExportSource::Network, Untuned::Omit);
+    offer("The network: what suits that processor", ExportSource::Suited, Untuned::Formula);
+    offer("The network: the schedules in an export's manifest", ExportSource::Schedule,
+          Untuned::Refuse);
 }
 
-bool ExportDialog::exportsNetwork() const {
-    return m_network && m_trial->currentData().toLongLong() <= 0;
+void ExportDialog::offerTrials() {
+    m_offers.push_back(
+        {"What suits that processor: the best trial on its like, or the formula's choice",
+         {.source = ExportSource::Suited}});
+    const auto offer = [this](const QString& label, const TuningRecord& trial) {
+        const std::optional<double> seconds = reportedSeconds(trial);
+        if (seconds && m_offers.back().subject.trial != trial.id)
+            m_offers.push_back(
+                {QString("%1: trial %2, %3").arg(label).arg(trial.id).arg(timeText(*seconds)),
+                 {.trial = trial.id}});
+    };
+    if (const std::optional<TuningRecord>& best = m_workbench.run()->bestEver)
+        offer("The best of all runs", *best);
+    if (const auto current = m_workbench.currentTrial();
+        current && current->workload.id == m_workload.id)
+        offer("In the inspector", current->record);
+    m_offers.push_back({"A schedule file", {.source = ExportSource::Schedule}});
+}
+
+void ExportDialog::showTriple() {
+    const std::string triple = job().triple.toStdString();
+    const bool cross = !triple.empty();
+    const QSignalBlocker cpuBlocker(m_cpu);
+    const QSignalBlocker subjectBlocker(m_subject);
+    m_cpu->clear();
+    try {
+        for (const std::string& name : cross ? processorsOf(triple) : std::vector<std::string>())
+            m_cpu->addItem(qt(name));
+        m_cpu->setCurrentText(qt(crossTarget(triple).cpu));
+    } catch (const Error&) {
+        // It has no usual processor, or is still being typed. Exporting says what is wrong.
+    }
+    m_cpu->setVisible(cross);
+    m_threads->setVisible(cross);
+
+    const QVariant chosen = m_subject->currentData();
+    const bool wasCross = std::exchange(m_cross, cross);
+    m_subject->clear();
+    for (int at = 0; at < countOf(m_offers); ++at) {
+        const ExportSource source = m_offers[at].subject.source;
+        if (source != (cross ? ExportSource::Network : ExportSource::Suited))
+            m_subject->addItem(m_offers[at].label, at);
+    }
+    if (cross == wasCross)
+        m_subject->setCurrentIndex(std::max(0, m_subject->findData(chosen)));
+    showTarget();
+}
+
+void ExportDialog::showTarget() {
+    Target target = genericTarget(InstructionSet::Sse2);
+    try {
+        target = job().target();
+    } catch (const Error&) {
+        // As above.
+    }
+    m_compiler->setPlaceholderText(qt(defaultCompiler(target)));
+    m_extras[static_cast<int>(Extra::LlvmIr)]->setEnabled(!target.gpu);
+    if (const std::vector<std::string> names = runtimesFor(target);
+        countOf(names) != m_runtime->count() || m_runtime->itemData(0) != qt(names.front())) {
+        const QSignalBlocker blocker(m_runtime);
+        m_runtime->clear();
+        for (const std::string& name : names)
+            m_runtime->addItem(qt(name + ": " + builtinRuntimes().kind(name).summary), qt(name));
+        showOptions();
+    }
+    showSubject();
 }
 
 void ExportDialog::showSubject() {
-    const bool whole = exportsNetwork();
+    const ExportJob asked = job();
+    const bool whole = asked.subject.ofNetwork;
+    const bool fromFile = asked.subject.source == ExportSource::Schedule;
+    const bool freestanding = builtinRuntimes().kind(asked.runtime).code.freestanding;
     setWindowTitle(whole ? "Export a network" : "Export a kernel");
     m_heading->setText(
         qt(whole ? m_network->name + " (" + m_network->variant + ')' : describe(m_workload)));
+    m_form->setRowVisible(m_scheduleRow, fromFile);
+    m_threads->setEnabled(!freestanding);
+    const bool moved = fromFile || !asked.triple.isEmpty();
+    m_untimed->setText(moved
+                           ? "It will be labelled as not timed on that target."
+                           : "This runtime has one thread, so the run's times do not hold for it.");
+    m_form->setRowVisible(m_untimed, moved || (freestanding && m_machine.threads > 1));
     const QString name = qt(whole ? m_network->name : m_workload.name)
                              .replace(QRegularExpression("\\W|^(?=\\d)"), "_");
     if (!m_name->isModified())
@@ -194,76 +325,82 @@ void ExportDialog::showSubject() {
     showUsage();
 }
 
-void ExportDialog::offerTrials() {
-    const auto offer = [this](const QString& label, const TuningRecord& trial) {
-        const std::optional<double> seconds = reportedSeconds(trial);
-        if (seconds && m_trial->findData(qint64{trial.id}) < 0)
-            m_trial->addItem(
-                QString("%1: trial %2, %3").arg(label).arg(trial.id).arg(timeText(*seconds)),
-                qint64{trial.id});
-    };
-    if (const std::optional<TuningRecord>& best = m_workbench.run()->bestEver)
-        offer("The best of all runs", *best);
-    if (const auto current = m_workbench.currentTrial();
-        current && current->workload.id == m_workload.id)
-        offer("In the inspector", current->record);
-}
-
-QLayout* ExportDialog::folderRow() {
-    auto* browse = new QPushButton("&Browse…");
-    browse->setAutoDefault(false);
-    connect(browse, &QPushButton::clicked, this, [this] {
-        const QString chosen =
-            QFileDialog::getExistingDirectory(this, "Export to", m_folder->text());
-        if (!chosen.isEmpty()) {
-            m_folder->setText(chosen);
-            m_folder->setModified(true);
-        }
-    });
-    auto* row = new QHBoxLayout;
-    row->addWidget(m_folder);
-    row->addWidget(browse);
-    return row;
-}
-
 void ExportDialog::showOptions() {
+    m_options.clear();
     while (m_form->rowCount() > m_fixedRows)
         m_form->removeRow(m_fixedRows);
-    m_options.clear();
     QWidget* previous = m_runtime;
-    for (const RuntimeOption& option :
-         builtinRuntimes().kinds()[m_runtime->currentIndex()].options) {
+    for (const RuntimeOption& option : builtinRuntimes().kind(job().runtime).options) {
         m_options << fieldForOption(option);
         m_form->addRow(qt(option.name), m_options.back());
-        QLabel* summary = colouredLabel(&Colours::muted, qt(option.summary));
-        summary->setWordWrap(false);
-        m_form->addRow(QString(), summary);
+        if (auto* box = qobject_cast<QCheckBox*>(m_options.back())) {
+            box->setText(qt(option.summary));
+        } else {
+            QLabel* summary = colouredLabel(&Colours::muted, qt(option.summary));
+            summary->setWordWrap(false);
+            m_form->addRow(QString(), summary);
+        }
         setTabOrder(std::exchange(previous, m_options.back()), m_options.back());
     }
+    showSubject();
 }
 
 void ExportDialog::showUsage() {
-    const QString name = m_name->text().trimmed();
-    const NetworkSearch::Task* task = nullptr;
-    if (exportsNetwork())
-        task = &*std::ranges::find(m_network->tasks, m_workload.id,
-                                   [](const auto& own) { return own.run.run.workload; });
+    const ExportJob asked = job();
+    ExportRequest kernel{.name = asked.name.toStdString(),
+                         .runtime = builtinRuntimes().create(asked.runtime)};
+    if (asked.subject.ofNetwork)
+        kernel.name +=
+            '_' + std::ranges::find(m_network->tasks, m_workload.id, [](const auto& own) {
+                      return own.run.run.workload;
+                  })->name;
+    try {
+        kernel.workload = workloadOf(m_workload);
+    } catch (const Error& failure) {
+        return m_usage->setPlainText(failure.what());
+    }
+    const std::vector<UsageExample> examples = usageOf(kernel, asked.name.toStdString());
+    if (const QSignalBlocker blocker(m_language); countOf(examples) != m_language->count()) {
+        while (m_language->count() > 0)
+            m_language->removeTab(0);
+        for (const UsageExample& example : examples)
+            m_language->addTab(qt(example.language));
+    }
+    const bool isC = m_language->currentIndex() == 0;
     m_usage->setPlainText(
-        task ? usageSnippet(m_workload, name + '_' + qt(task->name), name) +
-                   "\n/* Likewise each other task; manifest.json maps nodes to them. */"
-             : usageSnippet(m_workload, name, name));
+        qt(examples[m_language->currentIndex()].code).trimmed() +
+        (asked.subject.ofNetwork && isC
+             ? "\n/* Likewise each other task; manifest.json maps nodes to them. */"
+             : ""));
 }
 
-std::vector<std::string> ExportDialog::optionAssignments() const {
-    std::vector<std::string> assignments;
+ExportJob ExportDialog::job() const {
+    const QString triple = m_triple->currentText().trimmed();
+    ExportJob asked{.subject = m_offers[m_subject->currentData().toInt()].subject,
+                    .workload = m_workload,
+                    .network = m_network,
+                    .machine = m_machine,
+                    .triple = triple == m_triple->itemText(0) ? QString() : triple,
+                    .cpu = m_cpu->currentText(),
+                    .threads = m_threads->value(),
+                    .schedule = m_schedule->text(),
+                    .name = m_name->text().trimmed(),
+                    .folder = m_folder->text(),
+                    .compiler = m_compiler->text().trimmed(),
+                    .tolerance = m_tolerance->text().trimmed(),
+                    .runtime = m_runtime->currentData().toString().toStdString(),
+                    .cancelled = m_cancelled.get_token()};
     for (const QWidget* field : m_options) {
         const QVariant checked = field->property("checked");
         const QString value =
             (checked.isValid() ? checked : field->property("text")).toString().trimmed();
         if (!value.isEmpty())
-            assignments.push_back(QString(field->objectName() + '=' + value).toStdString());
+            asked.options.push_back(QString(field->objectName() + '=' + value).toStdString());
     }
-    return assignments;
+    for (int at = 0; at < m_extras.size(); ++at)
+        if (m_extras[at]->isChecked() && m_extras[at]->isEnabled())
+            asked.extras.insert(static_cast<Extra>(at));
+    return asked;
 }
 
 void ExportDialog::setWorking(bool working) {
@@ -276,26 +413,10 @@ void ExportDialog::accept() {
         return;
     m_banner->hide();
     setWorking(true);
-    const auto work =
-        [database = m_workbench.path(), id = m_trial->currentData().toLongLong(),
-         network = exportsNetwork() ? m_network : std::nullopt,
-         name = m_name->text().trimmed().toStdString(), folder = m_folder->text(),
-         compiler = m_compiler->text().toStdString(), toleranceText = m_tolerance->text().trimmed(),
-         runtimeName = m_runtime->currentData().toString().toStdString(),
-         options = optionAssignments(),
-         cancelled = m_cancelled.get_token()](Session& session, const std::stop_token&) {
-            checkExportName(name);
-            const ExportRequest settings{.tolerance = toleranceFrom(toleranceText),
-                                         .name = name,
-                                         .folder = exportFolderFrom(folder),
-                                         .runtime = builtinRuntimes().parse(runtimeName, options),
-                                         .compiler = compiler};
-            const QString what = network ? exportSearch(*network, static_cast<Untuned>(-id),
-                                                        settings, database, session, cancelled)
-                                         : exportTrial(id, settings, database, session, cancelled);
-            return QString("Exported %1 to %2. Include %3.h, and link lib%3.a or lib%3.so.")
-                .arg(what, folder, qt(name));
-        };
+    const auto work = [asked = job(), database = m_workbench.path()](Session& session,
+                                                                     const std::stop_token&) {
+        return asked.run(database, session);
+    };
     const auto done = [this](const QString& summary) {
         emit exported(summary);
         QDialog::accept();

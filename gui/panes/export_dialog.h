@@ -5,19 +5,23 @@
 
 #include <stop_token>
 
+class QCheckBox;
 class QComboBox;
 class QFormLayout;
 class QLabel;
 class QLineEdit;
 class QPlainTextEdit;
+class QSpinBox;
+class QTabBar;
 
 namespace hone::gui {
 
 class Banner;
 class Workbench;
+struct ExportJob;
 
-/// Exports the best or the current trial, or the network that the current run is a task of, in the
-/// background, and stays open if that fails.
+/// Exports a trial, a schedule file, or the network that the current run is a task of, for the
+/// run's machine or another processor. It works in the background, and stays open if that fails.
 /// Its runtimes and their options come from the registry.
 class ExportDialog final : public QDialog {
     Q_OBJECT
@@ -25,41 +29,58 @@ public:
     /// Expects a valid current trial of the current run's workload, or a current run with a
     /// `bestEver` or a network.
     ExportDialog(Workbench& workbench, QWidget* parent);
+    ~ExportDialog() override;
 
     void accept() override;
-    /// An export that has not begun to link is dropped.
+    /// An export that has not begun to write its files is dropped.
     void reject() override;
 
 signals:
     void exported(const QString& summary);
 
 private:
+    struct Offer;
+
+    void addRows();
+    [[nodiscard]] QLayout* processorRow();
+    [[nodiscard]] QLayout* extrasRow();
+    [[nodiscard]] QLayout* buttonRow();
     void offerNetwork();
     void offerTrials();
-    [[nodiscard]] bool exportsNetwork() const;
+    void showTriple();
+    void showTarget();
     void showSubject();
-    [[nodiscard]] QLayout* folderRow();
     void showOptions();
     void showUsage();
-    [[nodiscard]] std::vector<std::string> optionAssignments() const;
+    [[nodiscard]] ExportJob job() const;
     void setWorking(bool working);
 
     Workbench& m_workbench;
     WorkloadRecord m_workload;
+    Target m_machine;
+    bool m_cross = false; ///< Whether `m_subject` offers what another processor needs.
     std::optional<NetworkSearch> m_network;
+    std::vector<Offer> m_offers; ///< The data of `m_subject`'s items are places in it.
     QLabel* m_heading;
-    QComboBox* m_trial; ///< Its data is a trial, or for the network an Untuned, negated.
+    QComboBox* m_subject;
+    QLineEdit* m_schedule;
+    QWidget* m_scheduleRow = nullptr;
+    QComboBox* m_triple;
+    QComboBox* m_cpu;
+    QSpinBox* m_threads;
+    QLabel* m_untimed;
     QLineEdit* m_name;
     QLineEdit* m_folder;
     QLineEdit* m_compiler;
     QLineEdit* m_tolerance;
+    QList<QCheckBox*> m_extras; ///< In the order of Extra.
     QComboBox* m_runtime;
     QFormLayout* m_form;
     int m_fixedRows = 0;
     QList<QWidget*> m_options; ///< Each has its option's name as its object name.
+    QTabBar* m_language;
     QPlainTextEdit* m_usage;
     Banner* m_banner;
-    QPushButton* m_cancel;
     QPushButton* m_export;
     std::stop_source m_cancelled;
 };

@@ -5,10 +5,14 @@
 #include "gui/icons.h"
 #include "gui/models/lab.h"
 #include "gui/models/run_queue.h"
+#include "gui/models/saved_workers.h"
 #include "gui/models/text.h"
 #include "gui/models/workbench.h"
 #include "gui/panes/model_editor.h"
+#include "gui/panes/workers_dialog.h"
 #include "gui/panes/workload_editor.h"
+#include "gui/widgets/buttons.h"
+#include "gui/widgets/inputs_button.h"
 
 #include <QClipboard>
 #include <QComboBox>
@@ -92,6 +96,12 @@ LaunchDialog::LaunchDialog(Workbench& workbench, QAction* openWorkload, QAction*
     connect(m_editor, &WorkloadEditor::changed, this, &LaunchDialog::showRequest);
     connect(m_model, &ModelEditor::changed, this, &LaunchDialog::suggestTime);
     connect(m_subjects, &QTabWidget::currentChanged, this, &LaunchDialog::suggestTime);
+    connect(m_inputs, &InputsButton::changed, this, &LaunchDialog::showRequest);
+    connect(m_place, &QComboBox::currentIndexChanged, this, [this] {
+        offerTargets();
+        offerDevices();
+        showRequest();
+    });
     for (QComboBox* box : {m_target, m_policy})
         connect(box, &QComboBox::currentIndexChanged, this, &LaunchDialog::showRequest);
     for (QSpinBox* box : {m_threads, m_seed, m_seconds, m_trials})
@@ -124,11 +134,8 @@ void LaunchDialog::suggestTime() {
 }
 
 QLayout* LaunchDialog::layOutSettings() {
-    const Target host = hostTarget();
     m_target->setObjectName("launchTarget");
     m_target->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
-    m_target->addItem(qt("CPU (" + nameOf(host.instructionSet) + ")"));
-    m_target->addItem("CPU, cold caches");
     m_policy->setObjectName("policy");
     for (const std::string& name : policyNames())
         m_policy->addItem(qt(name));
@@ -146,6 +153,8 @@ QLayout* LaunchDialog::layOutSettings() {
         form->addRow(heading);
     };
     addHeading("Machine");
+    form->addRow("Run on", layOutPlace());
+    offerTargets();
     form->addRow("&Target", m_target);
     form->addRow("T&hreads", m_threads);
     m_machine = colouredLabel(&Colours::muted);
@@ -154,6 +163,7 @@ QLayout* LaunchDialog::layOutSettings() {
     addHeading("Search");
     form->addRow("&Policy", m_policy);
     form->addRow("See&d", m_seed);
+    form->addRow("&Inputs", m_inputs = new InputsButton);
     addHeading("Budget");
     form->addRow("Ti&me", m_seconds);
     form->addRow("Tria&ls", m_trials);
@@ -180,6 +190,55 @@ QLayout* LaunchDialog::layOutCommand() {
     return grid;
 }
 
+QLayout* LaunchDialog::layOutPlace() {
+    m_place = new QComboBox;
+    m_place->setObjectName("launchPlace");
+    m_place->setAccessibleName("Run on");
+    m_place->addItem("This machine");
+    offerWorkers();
+    QPushButton* edit = textButton("editWorkers", "W&orkers…", "Measure on other machines");
+    edit->setAutoDefault(false);
+    auto* dialog = new WorkersDialog(this);
+    connect(edit, &QPushButton::clicked, dialog, &QDialog::open);
+    connect(dialog, &WorkersDialog::changed, this, [this] {
+        offerWorkers();
+        m_place->setCurrentIndex(m_place->count() - 1);
+        showRequest();
+    });
+    auto* row = new QHBoxLayout;
+    row->addWidget(m_place, 1);
+    row->addWidget(edit);
+    return row;
+}
+
+void LaunchDialog::offerWorkers() {
+    const std::size_t count = usedWorkers().size();
+    if (count == 0)
+        m_place->removeItem(1);
+    else if (m_place->count() == 1)
+        m_place->addItem({});
+    m_place->setItemText(1, count == 1 ? QString("1 worker") : QString("%1 workers").arg(count));
+}
+
+bool LaunchDialog::runsOnWorkers() const {
+    return m_place->currentIndex() == 1;
+}
+
+void LaunchDialog::offerTargets() {
+    constexpr int mostThreadsOfAWorker = 1024;
+    const QSignalBlocker quietTarget(m_target);
+    const QSignalBlocker quietThreads(m_threads);
+    const bool remote = runsOnWorkers();
+    m_target->clear();
+    m_target->addItem(qt(remote ? "CPU" : "CPU (" + nameOf(hostTarget().instructionSet) + ")"));
+    m_target->addItem("CPU, cold caches");
+    if (remote)
+        m_target->addItem("Vulkan");
+    m_threads->setRange(remote ? 0 : 1, remote ? mostThreadsOfAWorker : availableCores());
+    m_threads->setSpecialValueText(remote ? "All" : "");
+    m_threads->setValue(remote ? 0 : availableCores());
+}
+
 void LaunchDialog::offerDevices() {
     if (m_target->count() > FirstDeviceRow)
         return;
@@ -203,7 +262,23 @@ std::optional<Target> LaunchDialog::chosenTarget() const {
     return target;
 }
 
+void LaunchDialog::showInputs() {
+    QStringList names;
+    if (const std::optional<Workload>& workload = m_editor->workload(); workload && !tunesModel()) {
+        for (const int number : externalTensors(workload->program)) {
+            if (workload->program[number].role != Role::Output)
+                names << qt(workload->program[number].name);
+        }
+    }
+    m_inputs->setNames(names);
+}
+
 void LaunchDialog::showTarget() {
+    if (runsOnWorkers()) {
+        m_threads->setEnabled(m_target->currentIndex() < FirstDeviceRow);
+        m_machine->setText("As the first worker reports it.");
+        return;
+    }
     const std::optional<Target> target = chosenTarget();
     m_threads->setEnabled(target && !target->gpu);
     if (!target)
@@ -216,12 +291,18 @@ void LaunchDialog::showTarget() {
 }
 
 std::optional<RunRequest> LaunchDialog::request() const {
-    const std::optional<Target> target = chosenTarget();
-    if (!target)
+    const std::optional<Target> target = runsOnWorkers() ? Target{} : chosenTarget();
+    if (!target || (runsOnWorkers() && usedWorkers().empty()))
         return std::nullopt;
     if (tunesModel() ? !m_model->network() : !m_editor->workload())
         return std::nullopt;
-    RunRequest request{.target = *target};
+    RunRequest request{.target = *target, .inputs = m_inputs->assignments()};
+    if (runsOnWorkers()) {
+        request.workers = usedWorkers();
+        request.wish = TargetWish{.vulkan = m_target->currentIndex() == FirstDeviceRow,
+                                  .threads = m_threads->value(),
+                                  .cold = m_target->currentIndex() == ColdCpuRow};
+    }
     if (tunesModel())
         request.network = m_model->network();
     else
@@ -237,6 +318,7 @@ std::optional<RunRequest> LaunchDialog::request() const {
 
 void LaunchDialog::showRequest() {
     showTarget();
+    showInputs();
     const std::optional<RunRequest> wanted = request();
     m_start->setEnabled(wanted.has_value());
     m_start->setText(m_workbench.lab().queue().entries().empty() ? "&Start" : "Add to the &queue");

@@ -11,6 +11,7 @@ class QTabWidget;
 
 namespace hone::gui {
 
+class InputsButton;
 class ModelEditor;
 class Workbench;
 class WorkloadEditor;
@@ -35,10 +36,16 @@ public:
 private:
     [[nodiscard]] QLayout* layOutSettings();
     [[nodiscard]] QLayout* layOutCommand();
+    [[nodiscard]] QLayout* layOutPlace();
+    void offerWorkers();
+    [[nodiscard]] bool runsOnWorkers() const;
+    /// Lists the targets and threads of this machine, or of any worker.
+    void offerTargets();
     void offerDevices();
     /// Nothing for Vulkan on a machine without it.
     [[nodiscard]] std::optional<Target> chosenTarget() const;
     void showTarget();
+    void showInputs();
     [[nodiscard]] std::optional<RunRequest> request() const;
     [[nodiscard]] bool tunesModel() const;
     /// Fits the time to the number of tasks, unless the user has set it.
@@ -51,6 +58,8 @@ private:
     QTabWidget* m_subjects;
     QComboBox* m_target;
     QSpinBox* m_threads;
+    QComboBox* m_place = nullptr;
+    InputsButton* m_inputs = nullptr;
     QLabel* m_machine = nullptr;
     QComboBox* m_policy;
     QSpinBox* m_seed;

@@ -15,6 +15,7 @@ void paintLibraryMarks(QPainter* painter, int marks, QIcon::Mode mode, QRect& li
     constexpr int side = 14;
     const std::initializer_list<std::tuple<int, Glyph, ColourRole>> glyphs{
         {LibraryModel::Running, Glyph::Play, &Colours::good},
+        {LibraryModel::Paused, Glyph::Pause, &Colours::muted},
         {LibraryModel::Starred, Glyph::FullStar, &Colours::best},
         {LibraryModel::Overlaid, Glyph::Overlay, &Colours::accent},
         {LibraryModel::Noted, Glyph::Note, &Colours::muted}};

@@ -2,6 +2,7 @@
 #include "hone_gpu.h"
 
 #include <dlfcn.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { HONE_MOST_FAMILIES = 32, HONE_MOST_STAGED_BYTES = 16 << 20 };
@@ -95,12 +96,37 @@ static VkResult hone_gpu_create_commands(hone_gpu* gpu) {
     return gpu->vkCreateFence(device, &fence, NULL, &gpu->fence);
 }
 
+static bool hone_gpu_offers(const hone_gpu* gpu, VkPhysicalDevice device, const char* extension) {
+    uint32_t count = 0;
+    gpu->vkEnumerateDeviceExtensionProperties(device, NULL, &count, NULL);
+    VkExtensionProperties* const all = calloc(count + 1, sizeof *all);
+    bool found = false;
+    if (all && gpu->vkEnumerateDeviceExtensionProperties(device, NULL, &count, all) >= VK_SUCCESS)
+        for (uint32_t number = 0; number < count; ++number)
+            found = found || strcmp(all[number].extensionName, extension) == 0;
+    free(all);
+    return found;
+}
+
+static uint32_t hone_gpu_preserved_widths(const hone_gpu* gpu, VkPhysicalDevice device) {
+    VkPhysicalDeviceFloatControlsPropertiesKHR floats = {
+        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FLOAT_CONTROLS_PROPERTIES_KHR};
+    VkPhysicalDeviceProperties2 all = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2,
+                                       .pNext = &floats};
+    if (hone_gpu_offers(gpu, device, VK_KHR_SHADER_FLOAT_CONTROLS_EXTENSION_NAME))
+        gpu->vkGetPhysicalDeviceProperties2(device, &all);
+    return (floats.shaderSignedZeroInfNanPreserveFloat32 ? 32U : 0U) +
+           (floats.shaderSignedZeroInfNanPreserveFloat64 ? 64U : 0U);
+}
+
 HONE_API VkResult hone_gpu_open(hone_gpu* gpu, VkPhysicalDevice device) {
     uint32_t bits;
     const uint32_t family = hone_gpu_family(gpu, device, &bits);
     VkPhysicalDeviceFeatures offered;
     gpu->vkGetPhysicalDeviceFeatures(device, &offered);
     const VkPhysicalDeviceFeatures features = {.shaderFloat64 = offered.shaderFloat64};
+    const char* const controls = VK_KHR_SHADER_FLOAT_CONTROLS_EXTENSION_NAME;
+    gpu->preserved_widths = hone_gpu_preserved_widths(gpu, device);
     const float priority = 1;
     const VkDeviceQueueCreateInfo queue = {.sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
                                            .queueFamilyIndex = family,
@@ -109,6 +135,8 @@ HONE_API VkResult hone_gpu_open(hone_gpu* gpu, VkPhysicalDevice device) {
     const VkDeviceCreateInfo info = {.sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
                                      .queueCreateInfoCount = 1,
                                      .pQueueCreateInfos = &queue,
+                                     .enabledExtensionCount = gpu->preserved_widths ? 1 : 0,
+                                     .ppEnabledExtensionNames = &controls,
                                      .pEnabledFeatures = &features};
     VkDevice created;
     HONE_TRY(gpu->vkCreateDevice(device, &info, NULL, &created));

@@ -94,6 +94,10 @@ typedef struct hone_gpu {
 #undef HONE_MEMBER
     hone_device handles;
     bool borrowed;
+    /* The sum of the widths, 32 and 64, in which shaders may ask for infinities, NaN and the sign
+     * of zero to be kept. None for a borrowed device, since its enabled extensions are not known.
+     */
+    uint32_t preserved_widths;
     VkCommandPool command_pool;
     VkCommandBuffer commands; /* Records from hone_gpu_begin to hone_gpu_finish. */
     VkFence fence;
@@ -111,7 +115,8 @@ HONE_API VkResult hone_gpu_start(hone_gpu* gpu, const VkInstanceCreateInfo* extr
 /* Lists the devices that have Vulkan 1.1 and can compute, and returns their number. */
 HONE_API uint32_t hone_gpu_list(const hone_gpu* gpu, VkPhysicalDevice devices[HONE_MOST_DEVICES]);
 
-/* After hone_gpu_start: creates the device, with shaderFloat64 if it has that. */
+/* After hone_gpu_start: creates the device, with shaderFloat64 and float controls if it has them.
+ */
 HONE_API VkResult hone_gpu_open(hone_gpu* gpu, VkPhysicalDevice device);
 
 /* Instead of both: works on the caller's device. */

@@ -75,6 +75,7 @@ HONE_API hone_instance* hone_open(const hone_description* kernel, const void* co
         return NULL;
     }
     kernel->prepare(call);
+    hone_discard(call->persistent, kernel->spent_bytes);
     return instance;
 }
 

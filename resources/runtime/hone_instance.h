@@ -23,6 +23,7 @@ typedef struct hone_description {
     hone_entry prepare;
     hone_entry compute;
     size_t persistent_bytes;
+    size_t spent_bytes; /* At the start of those, and needed by `prepare` alone. */
     size_t scratch_bytes;
     int threads;
     int tensor_count;

@@ -37,6 +37,10 @@ HONE_API void* hone_allocate(size_t bytes) {
     return mapping + lead;
 }
 
+HONE_API void hone_discard(void* block, size_t bytes) {
+    madvise(block, bytes / HONE_HUGE_PAGE * HONE_HUGE_PAGE, MADV_DONTNEED);
+}
+
 HONE_API void hone_release(void* block, size_t bytes) {
     if (block)
         munmap(block, hone_mapped_size(bytes));

@@ -18,6 +18,10 @@ extern "C" {
 /* A page-aligned block, even for 0 bytes. NULL if there is no memory. */
 HONE_API void* hone_allocate(size_t bytes);
 
+/* Lets the system take back the memory behind the first `bytes` of a block, as far as that splits
+ * no huge page. Their contents are lost. */
+HONE_API void hone_discard(void* block, size_t bytes);
+
 /* `bytes` is the size that was asked for. Accepts NULL. */
 HONE_API void hone_release(void* block, size_t bytes);
 

@@ -2,6 +2,19 @@
 #include "hone_pass.h"
 
 #include <stdlib.h>
+#include <string.h>
+
+/* SPIR-V's numbers. An instruction's first word holds its length above its opcode. */
+enum {
+    HONE_SPIRV_HEADER_WORDS = 5,
+    HONE_OP_EXTENSION = 10,
+    HONE_OP_ENTRY_POINT = 15,
+    HONE_OP_EXECUTION_MODE = 16,
+    HONE_OP_CAPABILITY = 17,
+    HONE_PRESERVE_MODE = 4461,
+    HONE_PRESERVE_CAPABILITY = 4466,
+    HONE_PRESERVE_WORDS = 17 /* The most that declaring it adds. */
+};
 
 typedef struct hone_pipeline {
     VkDescriptorSetLayout set_layout;
@@ -44,15 +57,64 @@ static VkResult hone_create_layouts(const hone_gpu* gpu, uint32_t count, hone_pi
     return gpu->vkCreatePipelineLayout(gpu->handles.device, &layout, NULL, &made->layout);
 }
 
+static uint32_t* hone_append(uint32_t* to, const void* from, size_t bytes) {
+    memcpy(to, from, bytes);
+    return to + bytes / sizeof *to;
+}
+
+/* Copies a module with one entry point, declaring SignedZeroInfNanPreserve for `widths`, and
+ * returns the copy's end. Without that a driver may assume finite values; with it in the stored
+ * module, a device that lacks the extension could not run the shader at all. */
+static uint32_t* hone_copy_preserving(uint32_t* to, const hone_dispatch* dispatch,
+                                      uint32_t widths) {
+    static const char extension[24] = "SPV_KHR_float_controls";
+    const uint32_t heads[] = {2 << 16 | HONE_OP_CAPABILITY, HONE_PRESERVE_CAPABILITY,
+                              7 << 16 | HONE_OP_EXTENSION};
+    const uint32_t* const end = dispatch->code + dispatch->code_bytes / sizeof *to;
+    const uint32_t* at = dispatch->code;
+    if (widths && end - at > HONE_SPIRV_HEADER_WORDS) {
+        to = hone_append(to, at, HONE_SPIRV_HEADER_WORDS * sizeof *to);
+        at += HONE_SPIRV_HEADER_WORDS;
+        for (; end - at > 2 && *at == heads[0]; at += 2)
+            to = hone_append(to, at, 2 * sizeof *to);
+        to = hone_append(hone_append(to, heads, sizeof heads), extension, sizeof extension);
+    }
+    while (widths && end - at > 2 && *at >> 16 > 0 && (ptrdiff_t)(*at >> 16) <= end - at) {
+        const uint32_t* const instruction = at;
+        at += *at >> 16;
+        to = hone_append(to, instruction, (size_t)(at - instruction) * sizeof *to);
+        if ((*instruction & 0xffff) != HONE_OP_ENTRY_POINT)
+            continue;
+        for (uint32_t width = 32; width <= 64; width *= 2) {
+            const uint32_t mode[] = {4 << 16 | HONE_OP_EXECUTION_MODE, instruction[2],
+                                     HONE_PRESERVE_MODE, width};
+            to = hone_append(to, mode, widths & width ? sizeof mode : 0);
+        }
+        break;
+    }
+    return hone_append(to, at, (size_t)(end - at) * sizeof *to);
+}
+
+static VkResult hone_create_module(const hone_gpu* gpu, const hone_dispatch* dispatch,
+                                   VkShaderModule* module) {
+    uint32_t* const words = malloc(dispatch->code_bytes + HONE_PRESERVE_WORDS * sizeof *words);
+    if (!words)
+        return VK_ERROR_OUT_OF_HOST_MEMORY;
+    const uint32_t* const end = hone_copy_preserving(words, dispatch, gpu->preserved_widths);
+    const VkShaderModuleCreateInfo code = {.sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
+                                           .codeSize = (size_t)(end - words) * sizeof *words,
+                                           .pCode = words};
+    const VkResult result = gpu->vkCreateShaderModule(gpu->handles.device, &code, NULL, module);
+    free(words);
+    return result;
+}
+
 static VkResult hone_create_pipeline(const hone_gpu* gpu, const hone_dispatch* dispatch,
                                      hone_pipeline* made) {
     const VkDevice device = gpu->handles.device;
     HONE_TRY(hone_create_layouts(gpu, dispatch->binding_count, made));
-    const VkShaderModuleCreateInfo code = {.sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
-                                           .codeSize = dispatch->code_bytes,
-                                           .pCode = dispatch->code};
     VkShaderModule module;
-    HONE_TRY(gpu->vkCreateShaderModule(device, &code, NULL, &module));
+    HONE_TRY(hone_create_module(gpu, dispatch, &module));
     const VkComputePipelineCreateInfo info = {
         .sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
         .stage = {.sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,

@@ -12,7 +12,7 @@ hone_unite_folders(gui_tests)
 foreach(source IN LISTS test_sources)
     cmake_path(GET source STEM name)
     add_test(NAME ${name} COMMAND gui_tests ${name})
-    set_tests_properties(${name} PROPERTIES TIMEOUT 600 ENVIRONMENT QT_QPA_PLATFORM=offscreen)
+    set_tests_properties(${name} PROPERTIES TIMEOUT 600 ENVIRONMENT "${test_environment}")
 endforeach()
 
 foreach(program IN ITEMS bench_window take_pictures)

@@ -33,6 +33,9 @@ class CompareAndEditTest : public QObject {
     bool says(const QString& name, const QString& words) {
         return eventually([&] { return label(name).contains(words); });
     }
+    bool isTitled(const QString& title) {
+        return eventually([&] { return label("codeTitle") == title; });
+    }
     void press(const QString& name) {
         QTest::mouseClick(&m_fixture->find<QPushButton>(name), Qt::LeftButton);
     }
@@ -70,7 +73,7 @@ class CompareAndEditTest : public QObject {
         m_fixture->window().activateWindow();
         workbench().fork(m_best);
         return QTest::qWaitForWindowActive(&m_fixture->window()) &&
-               says("codeTitle", QString("Fork of #%1").arg(m_best));
+               isTitled(QString("Fork of #%1").arg(m_best));
     }
     void typeAtTheEnd(const QString& text) {
         QTest::keyClick(&editor("schedule"), Qt::Key_End, Qt::ControlModifier);
@@ -139,6 +142,7 @@ private slots:
             eventually([&] { return waterfall.isVisible() && waterfall.positionOf(baseline); }));
         const std::vector<QString> bars = waterfall.figure().y.categories;
         QVERIFY(bars.size() >= 3);
+        QVERIFY(m_fixture->settle()); // The verdict above the plot may yet change its height.
         const QPoint bar = *waterfall.positionOf(baseline);
         QTest::mouseClick(m_fixture->window().windowHandle(), Qt::LeftButton, {},
                           waterfall.mapTo(&m_fixture->window(), bar));
@@ -202,6 +206,9 @@ private slots:
         const RecordId live = queue.liveRunOf(parent->record.workload, parent->record.target);
         workbench().showTab(Tab::Code);
         typeAtTheEnd('\r' + step);
+        // A trial before the pause sets off the yardsticks, and a fork behind them gets its own
+        // run.
+        QVERIFY(eventually([&] { return workbench().lab().experimentTitle().isEmpty(); }));
         press("runFork");
         QVERIFY(says("forkVerdictDetail", "95% interval"));
         press("compareWithParent");
@@ -221,7 +228,7 @@ private slots:
         auto& kinds = m_fixture->find<QComboBox>("listingKind");
         for (const RecordId id : {m_best, rival()}) {
             workbench().selectTrial(id);
-            QVERIFY(says("codeTitle", QString("Trial #%1").arg(id)));
+            QVERIFY(isTitled(QString("Trial #%1").arg(id)));
             QVERIFY(editor("schedule").isReadOnly());
             const std::shared_ptr<const Trial> trial = workbench().currentTrial()->replayed;
             for (const ListingKind& kind : listingKinds().subspan(1)) {

@@ -15,6 +15,7 @@
 #include "tests/gui/support/window_fixture.h"
 
 #include <QApplication>
+#include <QCheckBox>
 #include <QClipboard>
 #include <QComboBox>
 #include <QDockWidget>
@@ -143,12 +144,17 @@ private slots:
         trigger("dequeue");
         trigger("pause");
         QVERIFY(eventually([&] { return find<QLabel>("status").text().startsWith("paused"); }));
+        const auto listed = [&] {
+            return find<LibraryModel>().indexOfRun(1).data(LibraryModel::DetailsRole).toString();
+        };
+        QVERIFY(eventually([&] { return listed().startsWith("paused"); }));
         const Int atPause = queue().progress().trials;
         trigger("extend");
         QVERIFY(eventually([&] { return queue().progress().budgetTrials == 150'000; }));
         QCOMPARE(queue().progress().trials, atPause);
         trigger("pause");
         QVERIFY(eventually([&] { return queue().progress().trials > atPause; }));
+        QVERIFY(eventually([&] { return listed().startsWith("running"); }));
         trigger("stop");
         QVERIFY(m_fixture->settle());
         QCOMPARE(workbench().runs().size(), 2U);
@@ -168,6 +174,33 @@ private slots:
         queue().add(WindowFixture::requestFor("matmul M=48 N=50 K=31", 100'000));
         QVERIFY(eventually([&] { return find<QAction>("exportKernel").isEnabled(); }));
         checkExport();
+    }
+
+    void exportsForAnotherProcessor() {
+        QVERIFY(m_fixture->tune("matmul M=8 N=8 K=8", 2));
+        trigger("exportKernel");
+        type("folder", m_fixture->pathOf("out"));
+        find<QComboBox>("triple").setCurrentText("thumbv7em-none-eabihf");
+        QCOMPARE(find<QComboBox>("processor").currentText(), "cortex-m4");
+        QCOMPARE(find<QComboBox>("runtime").currentData(), "crt");
+        QVERIFY(find<QComboBox>("exported").currentText().startsWith("What suits"));
+        QVERIFY(find<QPlainTextEdit>("usage").toPlainText().contains("(arena, sizeof arena)"));
+        find<QCheckBox>("emitAsm").click();
+        find<QCheckBox>("system-lib").click();
+        press("confirmExport");
+        QVERIFY(eventually([&] { return !m_fixture->window().findChild<ExportDialog*>(); }));
+        QVERIFY(m_fixture->warning().contains("Not timed on this target"));
+        QVERIFY(QFile::exists(m_fixture->pathOf("out/matmul.s")));
+        QVERIFY(QFile::exists(m_fixture->pathOf("out/hone-system-lib.h")));
+
+        trigger("exportKernel");
+        auto& subject = find<QComboBox>("exported");
+        subject.setCurrentIndex(subject.findText("A schedule file"));
+        type("scheduleFile", m_fixture->pathOf("out/matmul.schedule"));
+        type("folder", m_fixture->pathOf("again"));
+        press("confirmExport");
+        QVERIFY(eventually([&] { return !m_fixture->window().findChild<ExportDialog*>(); }));
+        QVERIFY(m_fixture->warning().contains("that of matmul.schedule"));
     }
 
     void closingDuringARunAsksAndLosesNothing() {
@@ -314,7 +347,8 @@ void TuneAndBrowseTest::checkExport() {
     trigger("exportKernel");
     type("name", "mm");
     type("folder", m_fixture->pathOf("out"));
-    QVERIFY(find<QPlainTextEdit>("usage").toPlainText().contains("mm_run(state, A, B, C);"));
+    QVERIFY(
+        find<QPlainTextEdit>("usage").toPlainText().contains("mm_run(state, in_A, in_B, out_C);"));
     type("check-elements", "many");
     press("confirmExport");
     QVERIFY(eventually([&] {

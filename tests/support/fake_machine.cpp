@@ -3,6 +3,7 @@
 #include "db/error.h"
 
 #include <algorithm>
+#include <mutex>
 
 namespace hone::test {
 namespace {
@@ -42,16 +43,21 @@ public:
         return !m_machine.foreign;
     }
 
+    [[nodiscard]] int width(const Target& /*target*/) const override { return m_machine.workers; }
+
     bool prepare(const MeasureTask& task, const Interruption& interruption) override {
         if (m_machine.refuses(task.workload))
             throw Error("all outputs are zero");
         return !interruption.isDue();
     }
 
-    std::optional<RunResult> run(const MeasureTask& /*task*/, const CompiledKernel& candidate,
+    std::optional<RunResult> run(const MeasureTask& task, const CompiledKernel& candidate,
                                  const TimedKernel* incumbent,
                                  const Interruption& /*interruption*/) override {
+        const std::scoped_lock lock(m_mutex);
         const int turn = m_machine.runs++;
+        if (!task.inputs.empty() && m_machine.failsOnData(m_machine.numberOf(candidate)))
+            return RunResult{TrialStatus::WrongOutput, "it went wrong on the data"};
         if (const auto status = m_machine.status(m_machine.numberOf(candidate));
             status != TrialStatus::Ok)
             return RunResult{status, "it went wrong"};
@@ -95,6 +101,7 @@ private:
     }
 
     FakeMachine& m_machine;
+    std::mutex m_mutex;
 };
 
 } // namespace

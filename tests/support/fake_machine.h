@@ -24,6 +24,9 @@ struct FakeMachine {
     /// By the workload: whether it cannot be checked.
     std::function<bool(const Program&)> refuses = [](const Program&) { return false; };
     bool foreign = false; ///< It is not the machine of any target.
+    int workers = 1;
+    /// By the kernel: whether it is wrong on the user's own data.
+    std::function<bool(int)> failsOnData = [](int) { return false; };
     std::map<std::string, int> kernels;
     int runs = 0;
     int roofs = 0;

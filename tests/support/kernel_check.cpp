@@ -25,6 +25,8 @@ struct Pool {
     Dice dice;
     int threads = 1;
     bool concurrent = false;
+    /// A parallel loop deep in a nest would start threads for minutes.
+    int concurrentLoopsLeft = 500;
 };
 
 void runShuffled(void* opaque, hone_task task, void* closure, std::int64_t count) {
@@ -32,7 +34,7 @@ void runShuffled(void* opaque, hone_task task, void* closure, std::int64_t count
     std::vector<Int> order(count);
     std::iota(order.begin(), order.end(), 0);
     pool.dice.shuffle(order);
-    if (!pool.concurrent) {
+    if (!pool.concurrent || --pool.concurrentLoopsLeft < 0) {
         for (const Int number : order)
             task(closure, number, pool.dice.below(pool.threads));
         return;
@@ -225,8 +227,7 @@ TensorValues wholeNumberInputs(const Program& workload, std::uint64_t seed) {
 }
 
 std::string kernelFault(const Program& workload, const Program& scheduled, const Target& target,
-                        std::uint64_t seed) {
-    const TensorValues given = wholeNumberInputs(workload, seed);
+                        const TensorValues& given, std::uint64_t seed) {
     Interpreter interpreter(workload, given);
     const std::vector<bool> exact = addsTables(workload, scheduled)
                                         ? std::vector<bool>(workload.size(), false)
@@ -244,6 +245,11 @@ std::string kernelFault(const Program& workload, const Program& scheduled, const
         return fault;
     const std::string fault = run.check(true, interpreter, exact);
     return fault.empty() ? fault : "in a second run, on real threads, " + fault;
+}
+
+std::string kernelFault(const Program& workload, const Program& scheduled, const Target& target,
+                        std::uint64_t seed) {
+    return kernelFault(workload, scheduled, target, wholeNumberInputs(workload, seed), seed);
 }
 
 std::string kernelFault(const Trace& trace, const Target& target, std::uint64_t seed) {

@@ -19,6 +19,11 @@ inline constexpr Int largestInput = 3;
 [[nodiscard]] std::string kernelFault(const Program& workload, const Program& scheduled,
                                       const Target& target, std::uint64_t seed = 1);
 
+/// The same on `given`, which are such numbers or NaN.
+[[nodiscard]] std::string kernelFault(const Program& workload, const Program& scheduled,
+                                      const Target& target, const TensorValues& given,
+                                      std::uint64_t seed);
+
 /// The same for a trace. A fault, or a compiler's Error, comes with the workload and the schedule.
 [[nodiscard]] std::string kernelFault(const Trace& trace, const Target& target,
                                       std::uint64_t seed = 1);

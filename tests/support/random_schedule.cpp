@@ -3,6 +3,7 @@
 #include "db/error.h"
 #include "engine/backend/vulkan/shaders.h"
 #include "engine/ir/dataflow.h"
+#include "engine/ir/layout.h"
 
 #include <algorithm>
 
@@ -30,7 +31,9 @@ private:
     void add(std::string_view kind) {
         const Stage& stage = m_program[m_subject];
         if (kind == "N") {
-            m_arguments.emplace_back(m_dice.pick<Int>({1, 1, 2, 2, 2, 3, 4, 4, 6, 8, 16, 32}));
+            m_arguments.emplace_back(m_dice.percent(90)
+                                         ? m_dice.pick<Int>({1, 1, 2, 2, 2, 3, 4, 4, 6, 8, 16, 32})
+                                         : m_dice.pick<Int>({5, 7, 12, 24, 48, 64, 100}));
         } else if (kind == "STAGE" || kind == "TENSOR") {
             m_arguments.emplace_back(
                 StageRef{kind == "STAGE" ? m_dice.pick(m_live) : m_dice.below(m_program.size())});
@@ -65,15 +68,31 @@ private:
     std::vector<Argument> m_arguments;
 };
 
+/// The most points or stored elements of any stage. Padding multiplies them, and a check's time.
+double bulkOf(const Program& program) {
+    double bulk = 0;
+    for (int number = 0; number < program.size(); ++number) {
+        const Stage& stage = program[number];
+        const Int stored =
+            stage.storage.levels.empty() ? 0 : Layout(stage, wholeRegion(stage)).elementCount();
+        bulk = std::max({bulk, stage.pointCount(), static_cast<double>(stored)});
+    }
+    return bulk;
+}
+
 /// Adds a step of `transform`, if one of several draws gives a schedule that `check` accepts.
 void tryToAdd(Trace& trace, const TransformUsage& transform, Dice& dice, int draws,
               const std::function<void(const Program&)>& check = checkSchedule) {
     const std::vector<int> live = Dataflow(trace.result()).order();
+    const double mostBulk = std::max(1e6, bulkOf(trace.result()));
     for (; draws > 0; --draws) {
         const Step step{std::string(transform.name),
                         ArgumentDrawer(trace.result(), live, dice).draw(transform.arguments)};
         try {
-            check(applyStep(trace.result(), step));
+            const Program changed = applyStep(trace.result(), step);
+            if (bulkOf(changed) > mostBulk)
+                continue;
+            check(changed);
         } catch (const Error&) {
             continue;
         }
@@ -88,12 +107,17 @@ bool takesLoops(const TransformUsage& transform) {
     return std::ranges::count(transform.arguments, "LOOP") > 0 || transform.name == "split";
 }
 
+std::vector<TransformUsage> cpuTransforms() {
+    std::vector<TransformUsage> all = transformUsages();
+    std::erase_if(all, [](const TransformUsage& transform) { return transform.forGpu; });
+    return all;
+}
+
 } // namespace
 
 Trace randomSchedule(const Program& workload, Dice& dice) {
     Trace trace(workload);
-    std::vector<TransformUsage> all = transformUsages();
-    std::erase_if(all, [](const TransformUsage& transform) { return transform.forGpu; });
+    std::vector<TransformUsage> all = cpuTransforms();
     dice.shuffle(all);
     // Rewrites go first, since most are refused once loops are arranged. Those that few arguments
     // fit lead, with many draws, before others spoil the forms that they look for.
@@ -105,6 +129,11 @@ Trace randomSchedule(const Program& workload, Dice& dice) {
         if (!takesLoops(transform) && dice.percent(30))
             tryToAdd(trace, transform, dice, 10);
     }
+    return withRandomLoopSteps(std::move(trace), dice);
+}
+
+Trace withRandomLoopSteps(Trace trace, Dice& dice) {
+    const std::vector<TransformUsage> all = cpuTransforms();
     std::vector<TransformUsage> loopTransforms = all;
     std::erase_if(loopTransforms, std::not_fn(takesLoops));
     for (int count = dice.below(30); count > 0; --count)
@@ -136,6 +165,11 @@ Trace withRandomGpuSteps(Trace trace, const Target& target, Dice& dice) {
     }
     for (int count = dice.below(40); count > 0; --count)
         tryToAdd(trace, dice.pick(dice.percent(90) ? arranging : all), dice, 8, check);
+    // These fit only a stage that the steps above have shared.
+    for (const TransformUsage& transform : arranging) {
+        if (!takesLoops(transform) && dice.percent(50))
+            tryToAdd(trace, transform, dice, 20, check);
+    }
     return trace;
 }
 

@@ -9,6 +9,9 @@ namespace hone::test {
 /// `checkSchedule`, as one-choice knobs. They reach schedules that the space never offers.
 [[nodiscard]] Trace randomSchedule(const Program& workload, Dice& dice);
 
+/// `trace` with more such steps for a CPU, most of which arrange loops.
+[[nodiscard]] Trace withRandomLoopSteps(Trace trace, Dice& dice);
+
 /// Whether each shader has so few loads and stores that a software driver compiles it in a moment.
 /// Throws as `generateShaders`.
 [[nodiscard]] bool compilesQuickly(const Program& scheduled, const Target& target);

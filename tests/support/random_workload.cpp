@@ -18,6 +18,9 @@ using Value = Writer::Value;
 constexpr Int mostPoints = 6000;
 
 Int randomExtent(Dice& dice) {
+    // Rows of 4 KiB get padding, and long reductions are split.
+    if (dice.percent(6))
+        return dice.pick<Int>({96, 128, 130, 257, 512, 1024, 1031});
     return dice.pick<Int>(
         {1, 1, 2, 2, 3, 3, 4, 5, 6, 7, 8, 11, 13, 16, 17, 24, 31, 32, 37, 64, 67});
 }
@@ -45,7 +48,7 @@ public:
             m_ranges.push_back({0, axis.extent - 1});
     }
 
-    /// A random expression that holds `seed`. It reads a tensor, and so has the workload's type.
+    /// A random expression that holds `seed`. It may read no other tensor.
     Value around(Value seed, int operations) {
         for (int count = 0; count < operations; ++count)
             seed = tamed(extend(seed));
@@ -75,6 +78,8 @@ private:
                     value.exact};
         if (kind < 20)
             return rounded(tamed({value.text, value.bound, false}));
+        if (kind < 25)
+            return quotient(value, leaf());
         Value a = value;
         Value b = leaf();
         if (m_dice.percent(40))
@@ -92,6 +97,13 @@ private:
         if (result.bound <= (result.exact ? 1e6 : 200))
             return result;
         return infix(tamed(a, 1e6), symbol, tamed(b, 1e6));
+    }
+
+    static Value quotient(Value dividend, Value divisor) {
+        dividend.exact = divisor.exact = false;
+        dividend = tamed(dividend);
+        return {fmt::format("({} / (abs({}) + 1))", dividend.text, tamed(divisor).text),
+                dividend.bound, false};
     }
 
     Value rounded(const Value& value) {
@@ -112,7 +124,8 @@ private:
         const auto side = [&] { return kind < 65 ? text(anyIndex()) : readOfNew().text; };
         const std::string left = side();
         const auto comparison = m_dice.pick<std::string>({"<", "<=", ">", ">=", "==", "!="});
-        return fmt::format("{} {} {}", left, comparison, side());
+        const std::string right = kind < 90 ? side() : kind < 95 ? "1" : side() + " * 2 - 1";
+        return fmt::format("{} {} {}", left, comparison, right);
     }
 
     Index anyIndex() { return randomIndex(m_dice, countOf(m_axes), m_dice.below(3)); }
@@ -188,6 +201,16 @@ public:
     explicit Generator(Dice& dice) : m_dice(dice), m_writer(dice) {}
 
     std::string run() && {
+        chain();
+        if (m_dice.percent(5)) {
+            m_writer.switchType();
+            chain();
+        }
+        return m_writer.finish();
+    }
+
+private:
+    void chain() {
         const int kind = m_dice.below(100);
         Tensor last = kind < 22   ? contraction()
                       : kind < 44 ? convolution()
@@ -196,10 +219,8 @@ public:
         for (int more = m_dice.below(4); more > 0; --more)
             last = std::isfinite(last.element.bound) && m_dice.percent(70) ? consumerOf(last)
                                                                            : freeStage();
-        return m_writer.finish();
     }
 
-private:
     /// Up to `count` more axes, named from `letters`, while the points stay within `limit`.
     Axes axesFrom(std::string_view letters, int count, Int limit) {
         Axes axes;
@@ -222,6 +243,9 @@ private:
         const Axes spatial = axesFrom("ijkl", m_dice.pick<int>({0, 1, 1, 2, 2, 2, 3, 4}), 2000);
         const Axes reduced =
             axesFrom("rs", m_dice.pick<int>({0, 0, 1, 1, 2}), mostPoints / pointsOf(spatial));
+        // A stage that reads nothing is f32.
+        if (m_writer.writesF32() && m_dice.percent(6))
+            return stageAround(spatial, reduced, {"2", 2});
         return stageAround(spatial, reduced,
                            RandomBody(m_dice, m_writer, joined(spatial, reduced)).anyRead());
     }
@@ -250,8 +274,10 @@ private:
         axes[sliding].extent = ceilDiv(axes[sliding].extent, stride);
         const Axes window = {{"r", m_dice.between(2, 3)}};
         const Value element = Writer::read(producer, fmt::format("{}", fmt::join(indices, ", ")));
-        if (m_dice.percent(30))
-            return m_writer.stage(axes, {element.text + " else -inf", INFINITY}, "max", window);
+        if (const int kind = m_dice.below(100); kind < 30)
+            return m_writer.stage(
+                axes, {element.text + (kind < 20 ? " else -inf" : " else inf"), INFINITY},
+                kind < 20 ? "max" : "min", window);
         return stageAround(axes, window, {element.text + " else 0", element.bound, element.exact});
     }
 
@@ -270,9 +296,10 @@ private:
 
     Tensor contraction() {
         const Axes batch = axesFrom("b", m_dice.percent(25) ? 1 : 0, 3);
-        const Axes rows = axesFrom("ih", m_dice.percent(20) ? 2 : 1, 70);
-        const Axes columns = axesFrom("j", 1, 70);
-        const Axes depth = axesFrom("kl", m_dice.percent(20) ? 2 : 1, 70);
+        const Axes rows = axesFrom("ih", m_dice.percent(20) ? 2 : 1, 130);
+        const Axes columns = axesFrom("j", 1, mostPoints / pointsOf(rows));
+        const Axes depth = axesFrom("kl", m_dice.percent(20) ? 2 : 1,
+                                    40 * mostPoints / pointsOf(joined(rows, columns)));
         const Value left = operandOver(joined(joined(batch, rows), depth), 10);
         const Value right = operandOver(joined(joined(batch, depth), columns), 40);
         return m_writer.stage(joined(joined(batch, rows), columns), productOf(left, right), "sum",
@@ -285,10 +312,10 @@ private:
         const auto draw = [&](Int plain, const std::vector<Int>& others) {
             return isPlain ? plain : m_dice.pick(others);
         };
-        const Int taps = draw(3, {1, 2, 3, 3, 4});
-        const Int stride = draw(1, {1, 1, 2});
+        const Int taps = draw(3, {1, 2, 3, 3, 4, 5});
+        const Int stride = draw(1, {1, 1, 1, 2, 2, 3});
         const Int dilation = draw(1, {1, 1, 1, 2});
-        const Int spread = stride == 1 ? draw(1, {1, 2}) : 1;
+        const Int spread = stride == 1 ? draw(1, {1, 1, 2, 2, 3}) : 1;
         const Int groups = draw(1, {1, 1, 1, 2, 9});
         const Int inner = groups > 2 ? 1 : m_dice.pick<Int>({1, 3, 4, 8, 16});
         const Int outer = groups > 2 ? 1 : m_dice.pick<Int>({1, 5, 8, 16, 19});
@@ -319,9 +346,10 @@ private:
             Value value = Writer::read(image, ordered(batch, shifted(y), shifted(x), {c}));
             value.text += " else 0";
             if (spread > 1)
-                value.text = fmt::format("select(({0} - {2}) % 2 == 0 and ({1} - {2}) % 2 == 0, "
-                                         "{3}, 0)",
-                                         y, x, pad, value.text);
+                value.text =
+                    fmt::format("select(({0} - {2}) % {4} == 0 and ({1} - {2}) % {4} == 0, "
+                                "{3}, 0)",
+                                y, x, pad, value.text, spread);
             return value;
         };
         const std::string y = fmt::format("y*{} + r*{}", stride, dilation);
@@ -343,7 +371,7 @@ private:
     /// A softmax or a norm along one axis, maybe of a product and followed by one, as in attention.
     Tensor rows() {
         const Axes outer = axesFrom("ih", m_dice.below(3), 40);
-        const Axes along = axesFrom("j", 1, 70);
+        const Axes along = axesFrom("j", 1, 3000 / pointsOf(outer));
         const Axes all = m_dice.percent(85) ? joined(outer, along) : joined(along, outer);
         const Axes depth = axesFrom("k", 1, 17);
         const bool attends = m_dice.percent(35);
@@ -383,7 +411,7 @@ Index randomIndex(Dice& dice, int variables, int depth) {
                                                  : Index(dice.between(-2, 5));
     const Index a = randomIndex(dice, variables, depth - 1);
     const Index b = randomIndex(dice, variables, dice.below(depth));
-    const Int number = dice.pick<Int>({2, 2, 3, 4, 8, -1, -2});
+    const Int number = dice.pick<Int>({2, 2, 2, 3, 4, 5, 8, -1, -2, -3});
     switch (dice.below(8)) {
     case 0:
         return floorDiv(a, number);

@@ -24,8 +24,13 @@ std::string listOf(const Axes& axes, bool withExtents) {
 WorkloadWriter::WorkloadWriter(Dice& dice)
     : m_dice(dice), m_type(dice.percent(30) ? "f64" : "f32") {}
 
+void WorkloadWriter::switchType() {
+    m_type = writesF32() ? "f64" : "f32";
+    m_tensors.clear();
+}
+
 Tensor WorkloadWriter::add(char letter, Value element, const std::vector<Int>& shape) {
-    element.text = fmt::format("{}{}", letter, m_tensors.size());
+    element.text = fmt::format("{}{}", letter, m_names++);
     return m_tensors.emplace_back(Tensor{std::move(element), shape});
 }
 
@@ -38,19 +43,20 @@ Tensor WorkloadWriter::input(const std::vector<Int>& shape, int constantPercent)
     return tensor;
 }
 
-std::string WorkloadWriter::tableText(std::span<const Int> shape) {
+std::string WorkloadWriter::tableText(std::span<const Int> shape, double unit) {
     if (shape.empty())
-        return std::to_string(m_dice.between(-2, 2));
+        return fmt::format("{}", unit * static_cast<double>(m_dice.between(-2, 2)));
     std::vector<std::string> rows(shape.front());
     for (std::string& row : rows)
-        row = tableText(shape.subspan(1));
+        row = tableText(shape.subspan(1), unit);
     return fmt::format("[{}]", fmt::join(rows, ", "));
 }
 
 Tensor WorkloadWriter::table(const std::vector<Int>& shape) {
-    Tensor tensor = add('T', {.bound = 2}, shape);
+    const bool isWhole = m_dice.percent(80);
+    Tensor tensor = add('T', {.bound = 2, .exact = isWhole}, shape);
     m_declarations += fmt::format("table {}: {}[{}] = {}\n", tensor.element.text, m_type,
-                                  fmt::join(shape, ", "), tableText(shape));
+                                  fmt::join(shape, ", "), tableText(shape, isWhole ? 1 : 0.75));
     return tensor;
 }
 

@@ -35,7 +35,11 @@ public:
     [[nodiscard]] static Value read(const Tensor& tensor, std::string_view indices);
     [[nodiscard]] static Value read(const Tensor& tensor, const Axes& axes);
 
+    /// Those that a new stage may read.
     [[nodiscard]] const std::vector<Tensor>& tensors() const { return m_tensors; }
+    [[nodiscard]] bool writesF32() const { return m_type == "f32"; }
+    /// Goes on in the other type, and so with new tensors.
+    void switchType();
     /// Makes an output of the last stage, of most that nothing reads, and of a few others.
     [[nodiscard]] std::string finish();
 
@@ -47,7 +51,7 @@ private:
     };
 
     Tensor add(char letter, Value element, const std::vector<Int>& shape);
-    std::string tableText(std::span<const Int> shape);
+    std::string tableText(std::span<const Int> shape, double unit);
     std::string hints(const Axes& axes);
 
     Dice& m_dice;
@@ -55,6 +59,7 @@ private:
     std::string m_declarations;
     std::vector<Definition> m_definitions;
     std::vector<Tensor> m_tensors;
+    int m_names = 0;
 };
 
 [[nodiscard]] std::vector<Int> extentsOf(const WorkloadWriter::Axes& axes);

@@ -12,6 +12,8 @@
 #include <llvm/IR/Module.h>
 #include <llvm/IR/Verifier.h>
 
+#include <set>
+
 namespace hone {
 namespace {
 
@@ -25,6 +27,11 @@ std::string takeMessage(char* message) {
     return text;
 }
 
+/// As it is written, the `eabihf` of `thumbv7em-none-eabihf` would be read as an operating system.
+std::string tripleOf(const Target& target) {
+    return takeMessage(LLVMNormalizeTargetTriple(target.triple.c_str()));
+}
+
 /// A kernel as optimised LLVM IR.
 class Compilation {
 public:
@@ -32,7 +39,7 @@ public:
                 std::string_view symbol)
         : m_machine(createMachine(target), LLVMDisposeTargetMachine),
           m_module("kernel", m_context) {
-        m_module.setTargetTriple(target.triple);
+        m_module.setTargetTriple(tripleOf(target));
         LLVMTargetDataRef layout = LLVMCreateTargetDataLayout(m_machine.get());
         LLVMSetModuleDataLayout(llvm::wrap(&m_module), layout);
         LLVMDisposeTargetData(layout);
@@ -67,9 +74,11 @@ private:
         char* message = nullptr;
         if (LLVMGetTargetFromTriple(target.triple.c_str(), &backEnd, &message))
             throw Error("cannot compile for " + target.triple + ": " + takeMessage(message));
-        return LLVMCreateTargetMachine(backEnd, target.triple.c_str(), target.cpu.c_str(),
-                                       target.features.c_str(), LLVMCodeGenLevelDefault,
-                                       LLVMRelocPIC, LLVMCodeModelSmall);
+        return LLVMCreateTargetMachine(
+            backEnd, tripleOf(target).c_str(), target.cpu.c_str(), target.features.c_str(),
+            LLVMCodeGenLevelDefault,
+            target.instructionSet == InstructionSet::Thumb ? LLVMRelocStatic : LLVMRelocPIC,
+            LLVMCodeModelSmall);
     }
 
     std::unique_ptr<LLVMOpaqueTargetMachine, void (*)(LLVMTargetMachineRef)> m_machine;
@@ -82,16 +91,24 @@ loop::Kernel checkAndLower(const Program& scheduled, const Target& target) {
     return lower(scheduled, target);
 }
 
-std::vector<bool> tensorsUsedByCompute(const loop::Kernel& kernel, const Program& program) {
-    std::vector<bool> used(externalTensors(program).size());
+/// The `position` of each buffer in `home` that `compute` touches.
+std::set<Int> positionsUsedByCompute(const loop::Kernel& kernel, loop::Buffer::Home home) {
+    std::set<Int> positions;
     loop::forEachStatement(kernel.compute, [&](const loop::Statement& statement) {
         const auto* call = std::get_if<loop::Call>(&statement.node);
         for (std::size_t next = 0; call && next < call->pointers.size(); ++next) {
             const loop::Buffer& buffer = kernel.buffers[call->pointers[next].stage];
-            if (buffer.home == loop::Buffer::Home::Caller)
-                used[buffer.position] = true;
+            if (buffer.home == home)
+                positions.insert(buffer.position);
         }
     });
+    return positions;
+}
+
+std::vector<bool> tensorsUsedByCompute(const loop::Kernel& kernel, const Program& program) {
+    std::vector<bool> used(externalTensors(program).size());
+    for (const Int position : positionsUsedByCompute(kernel, loop::Buffer::Home::Caller))
+        used[position] = true;
     return used;
 }
 
@@ -100,17 +117,29 @@ std::vector<bool> tensorsUsedByCompute(const loop::Kernel& kernel, const Program
 CompiledKernel compileForCpu(const Program& scheduled, const Target& target,
                              std::string_view symbol) {
     const loop::Kernel kernel = checkAndLower(scheduled, target);
-    return {.object = Compilation(kernel, scheduled, target, symbol).generate(LLVMObjectFile),
+    std::string object = Compilation(kernel, scheduled, target, symbol).generate(LLVMObjectFile);
+    // If one object of a firmware has this empty section, GNU ld warns of each that does not.
+    if (const std::size_t name = object.rfind(".note.GNU-stack");
+        target.instructionSet == InstructionSet::Thumb && name != std::string::npos)
+        object[name] = '_';
+    return {.object = std::move(object),
             .persistentBytes = kernel.persistentBytes,
             .scratchBytes = kernel.sharedScratchBytes + kernel.threadScratchBytes * target.threads,
             .usedByCompute = tensorsUsedByCompute(kernel, scheduled)};
 }
 
-std::string listingOf(const Program& scheduled, const Target& target, Listing listing) {
+Int spentBytesOf(const Program& scheduled, const Target& target) {
+    const loop::Kernel kernel = checkAndLower(scheduled, target);
+    const std::set<Int> kept = positionsUsedByCompute(kernel, loop::Buffer::Home::Persistent);
+    return kept.empty() ? kernel.persistentBytes : *kept.begin();
+}
+
+std::string listingOf(const Program& scheduled, const Target& target, Listing listing,
+                      std::string_view symbol) {
     const loop::Kernel kernel = checkAndLower(scheduled, target);
     if (listing == Listing::Loops)
         return loop::toText(kernel, scheduled);
-    Compilation compilation(kernel, scheduled, target, defaultKernelSymbol);
+    Compilation compilation(kernel, scheduled, target, symbol);
     return listing == Listing::LlvmIr ? compilation.text() : compilation.generate(LLVMAssemblyFile);
 }
 

@@ -6,7 +6,7 @@ namespace hone {
 
 /// Machine code with the calling convention of resources/runtime/hone_kernel.h.
 struct CompiledKernel {
-    std::string object; ///< A position-independent ELF object; equal code gives equal bytes.
+    std::string object; ///< ELF, position-independent unless Thumb. Equal code gives equal bytes.
     Int persistentBytes = 0;
     Int scratchBytes = 0; ///< For all of the target's threads.
     /// For each of `externalTensors`: whether `compute` touches it. A constant that it does not
@@ -25,7 +25,10 @@ inline constexpr std::string_view defaultKernelSymbol = "hone_kernel";
 enum class Listing : std::uint8_t { Loops, LlvmIr, Assembly };
 
 /// The same kernel as text.
-[[nodiscard]] std::string listingOf(const Program& scheduled, const Target& target,
-                                    Listing listing);
+[[nodiscard]] std::string listingOf(const Program& scheduled, const Target& target, Listing listing,
+                                    std::string_view symbol = defaultKernelSymbol);
+
+/// So many bytes at the start of its persistent memory are needed during `prepare` only.
+[[nodiscard]] Int spentBytesOf(const Program& scheduled, const Target& target);
 
 } // namespace hone

@@ -106,8 +106,11 @@ private:
         return m_ir.CreateConstGEP1_64(m_ir.getInt8Ty(), pointer, bytes);
     }
 
-    /// The hone_call and its list of tensors do not change during a call.
-    llvm::Value* loadPointer(llvm::Value* from, Int bytes) {
+    /// From the hone_call or its list of tensors, which hold only pointers and do not change during
+    /// a call. `hostBytes` is the offset on this machine, whose pointers may be of another size.
+    llvm::Value* loadPointer(llvm::Value* from, Int hostBytes) {
+        const Int bytes =
+            hostBytes / Int{sizeof(void*)} * m_emitter.module().getDataLayout().getPointerSize();
         llvm::LoadInst* load = m_ir.CreateLoad(m_ir.getPtrTy(), advance(from, bytes));
         load->setMetadata(llvm::LLVMContext::MD_invariant_load,
                           llvm::MDNode::get(m_ir.getContext(), {}));

@@ -1,4 +1,5 @@
 // The functions that do the arithmetic.
+#include "engine/backend/cpu/cross.h"
 #include "engine/backend/cpu/vector_math.h"
 #include "engine/backend/cpu/vector_memory.h"
 #include "engine/ir/subexpressions.h"
@@ -41,7 +42,8 @@ class TileEmitter {
 public:
     TileEmitter(llvm::Function& function, const loop::Function& source, const Target& target)
         : m_emitter(function, source.ranges), m_ir(m_emitter.ir()), m_type(source.type),
-          m_memory(m_emitter, function, source.type, target) {
+          m_memory(m_emitter, function, source.type, target),
+          m_hasSqrt(computesInHardware(target, source.type)) {
         for (int variable = 0; variable < source.variableCount; ++variable)
             m_emitter.bind(variable + 1, function.getArg(source.pointerCount + variable));
         emit(source.body);
@@ -123,7 +125,7 @@ private:
 
     void emitAssign(const loop::Assign& assign) {
         Value* result = value(assign.value, assign.lanes);
-        if (assign.fold != Reduction::None)
+        if (assign.fold != Reduction::None && assign.lanes.width > 1)
             result = foldLanes(result, assign.lanes.width, assign.fold);
         llvm::AllocaInst*& home = m_registers[assign.target];
         if (!home)
@@ -187,7 +189,8 @@ private:
         case Op::Negate: return m_ir.CreateFNeg(x[0]);
         case Op::Exp: return emitExp(m_ir, x[0]);
         case Op::Log: return emitLog(m_ir, x[0]);
-        case Op::Sqrt: return m_ir.CreateUnaryIntrinsic(llvm::Intrinsic::sqrt, x[0]);
+        case Op::Sqrt: return m_hasSqrt ? m_ir.CreateUnaryIntrinsic(llvm::Intrinsic::sqrt, x[0])
+                                        : emitSqrt(m_ir, x[0]);
         case Op::Tanh: return emitTanh(m_ir, x[0]);
         case Op::Erf: return emitErf(m_ir, x[0]);
         case Op::Abs: return m_ir.CreateUnaryIntrinsic(llvm::Intrinsic::fabs, x[0]);
@@ -214,6 +217,7 @@ private:
     llvm::IRBuilder<>& m_ir;
     ScalarType m_type;
     VectorMemory m_memory;
+    bool m_hasSqrt;
     std::map<int, llvm::AllocaInst*> m_registers;
     std::map<const Node*, Value*>
         m_evaluated; ///< By `interleave`, until their statements use them.

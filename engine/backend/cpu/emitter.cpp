@@ -38,12 +38,22 @@ llvm::Value* Emitter::integer(const Atom& atom) {
     }
     // Whole divisors are added until the dividend is not negative, so that unsigned division
     // floors.
-    const Int lift = std::max<Int>(0, -floorDiv(bounds(atom.operand(), m_ranges).min, atom.number));
+    const Interval range = bounds(atom.operand(), m_ranges);
+    const Int lift = std::max<Int>(0, -floorDiv(range.min, atom.number));
     llvm::Value* dividend = integer(atom.operand() + Index(lift) * atom.number);
-    llvm::Value* divisor = m_ir.getInt64(atom.number);
-    if (atom.kind == Kind::Mod)
-        return m_ir.CreateURem(dividend, divisor);
-    return m_ir.CreateSub(m_ir.CreateUDiv(dividend, divisor), m_ir.getInt64(lift));
+    llvm::Type* type = narrowestFor({0, std::max(range.max + lift * atom.number, atom.number)});
+    llvm::Value* result = m_ir.CreateZExt(
+        m_ir.CreateBinOp(atom.kind == Kind::Mod ? llvm::Instruction::URem : llvm::Instruction::UDiv,
+                         m_ir.CreateTrunc(dividend, type),
+                         llvm::ConstantInt::get(type, atom.number)),
+        m_ir.getInt64Ty());
+    return atom.kind == Kind::Mod ? result : m_ir.CreateSub(result, m_ir.getInt64(lift));
+}
+
+llvm::Type* Emitter::narrowestFor(Interval range) {
+    const unsigned bits = module().getDataLayout().getPointerSizeInBits();
+    const bool fits = llvm::isIntN(bits, range.min) && llvm::isIntN(bits, range.max);
+    return m_ir.getIntNTy(fits ? bits : 64);
 }
 
 llvm::AllocaInst* Emitter::local(llvm::Type* type) {
@@ -56,15 +66,17 @@ void Emitter::emitFor(int variable, Interval range, const std::function<void()>&
     llvm::BasicBlock* body = llvm::BasicBlock::Create(m_ir.getContext(), "loop", &m_function);
     m_ir.CreateBr(body);
     m_ir.SetInsertPoint(body);
-    llvm::PHINode* counter = m_ir.CreatePHI(m_ir.getInt64Ty(), 2);
-    counter->addIncoming(m_ir.getInt64(range.min), before);
-    bind(variable, counter);
+    llvm::Type* type = narrowestFor({range.min, range.max + 1});
+    const auto number = [&](Int value) { return llvm::ConstantInt::getSigned(type, value); };
+    llvm::PHINode* counter = m_ir.CreatePHI(type, 2);
+    counter->addIncoming(number(range.min), before);
+    bind(variable, m_ir.CreateSExt(counter, m_ir.getInt64Ty()));
     emitBody();
     bind(variable, nullptr);
-    llvm::Value* next = m_ir.CreateNSWAdd(counter, m_ir.getInt64(1));
+    llvm::Value* next = m_ir.CreateNSWAdd(counter, number(1));
     counter->addIncoming(next, m_ir.GetInsertBlock());
     llvm::BasicBlock* after = llvm::BasicBlock::Create(m_ir.getContext(), "after", &m_function);
-    m_ir.CreateCondBr(m_ir.CreateICmpNE(next, m_ir.getInt64(range.max + 1)), body, after);
+    m_ir.CreateCondBr(m_ir.CreateICmpNE(next, number(range.max + 1)), body, after);
     m_ir.SetInsertPoint(after);
 }
 

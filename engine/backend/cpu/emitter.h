@@ -27,6 +27,8 @@ public:
 
 private:
     llvm::Value* integer(const Atom& atom);
+    /// The processor's own integer if `range` fits it. A 32-bit one has no wider division.
+    llvm::Type* narrowestFor(Interval range);
 
     llvm::Function& m_function;
     Ranges m_ranges;

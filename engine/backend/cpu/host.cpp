@@ -93,7 +93,7 @@ int availableCores() {
         cores = CPU_COUNT(&allowed);
     // Rounded down, because a thread that is throttled holds up all the others.
     cores = std::min(cores, std::floor(cgroupCpuQuota().value_or(cores)));
-    return std::max(1, static_cast<int>(cores));
+    return CoreLimit::applyTo(std::max(1, static_cast<int>(cores)));
 }
 
 Target hostTarget(int threads) {

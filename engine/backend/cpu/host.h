@@ -3,7 +3,7 @@
 
 namespace hone {
 
-/// The cores that this process may use, by its affinity and its cgroup's quota.
+/// The cores that this process may use, by its affinity, its cgroup's quota and any CoreLimit.
 [[nodiscard]] int availableCores();
 
 /// This machine's CPU with warm caches. 0 threads means `availableCores()`.

@@ -5,7 +5,7 @@
 
 namespace hone::cpu {
 
-/// Registers LLVM's x86 and AArch64 back ends, once.
+/// Registers LLVM's x86, AArch64 and ARM back ends, once.
 void initializeLlvm();
 
 /// Throws Error, as "`action`: LLVM's message", if there is an `error`.

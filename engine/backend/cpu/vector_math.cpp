@@ -77,6 +77,25 @@ public:
         return m_ir.CreateCopySign(expMinusOne(m_ir.CreateFMul(a, p)), x);
     }
 
+    /// Halving the bits halves the exponent, which is right within 7%, and each of Heron's steps
+    /// doubles the digits.
+    Value* sqrt(Value* x) {
+        const int lift = m_format.mantissaBits;
+        Value* tiny = m_ir.CreateFCmpOLT(x, real(std::ldexp(1.0, 1 - m_format.bias)));
+        Value* normal =
+            m_ir.CreateFMul(x, m_ir.CreateSelect(tiny, real(std::ldexp(1.0, 2 * lift)), real(1)));
+        Value* root = m_ir.CreateBitCast(
+            m_ir.CreateLShr(m_ir.CreateAdd(asInteger(normal), asInteger(real(1))), 1), m_type);
+        for (int bits = 4; bits < m_format.mantissaBits; bits *= 2)
+            root = m_ir.CreateFMul(m_ir.CreateFAdd(root, m_ir.CreateFDiv(normal, root)), real(0.5));
+        root =
+            m_ir.CreateFMul(root, m_ir.CreateSelect(tiny, real(std::ldexp(1.0, -lift)), real(1)));
+        Value* ownRoot =
+            m_ir.CreateOr(m_ir.CreateFCmpOEQ(x, real(0)), m_ir.CreateFCmpOEQ(x, real(infinity)));
+        return m_ir.CreateSelect(m_ir.CreateFCmpULT(x, real(0)), llvm::ConstantFP::getNaN(m_type),
+                                 m_ir.CreateSelect(ownRoot, x, root));
+    }
+
 private:
     Value* real(double value) { return llvm::ConstantFP::get(m_type, value); }
     Value* asInteger(Value* value) { return m_ir.CreateBitCast(value, m_integers); }
@@ -139,6 +158,10 @@ Value* emitTanh(llvm::IRBuilder<>& ir, Value* x) {
 
 Value* emitErf(llvm::IRBuilder<>& ir, Value* x) {
     return Math(ir, x).erf(x);
+}
+
+Value* emitSqrt(llvm::IRBuilder<>& ir, Value* x) {
+    return Math(ir, x).sqrt(x);
 }
 
 Value* emitExtremum(llvm::IRBuilder<>& ir, Value* a, Value* b, bool larger) {

@@ -35,6 +35,7 @@ struct DeviceProperties {
         gpu.vkGetPhysicalDeviceProperties(device, &core);
         gpu.vkGetPhysicalDeviceFeatures(device, &features);
         ask(subgroup, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_PROPERTIES, nullptr);
+        ask(memory, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MAINTENANCE_3_PROPERTIES, nullptr);
         ask(driver, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES,
             VK_KHR_DRIVER_PROPERTIES_EXTENSION_NAME);
         ask(sizes, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_SIZE_CONTROL_PROPERTIES,
@@ -51,6 +52,14 @@ struct DeviceProperties {
                (subgroup.supportedOperations & operations) == operations;
     }
 
+    /// Each buffer is one allocation, which also holds the check's canaries and the driver's
+    /// padding.
+    [[nodiscard]] Int longestBuffer() const {
+        constexpr VkDeviceSize margin = 1 << 20;
+        return static_cast<Int>(std::min<VkDeviceSize>(core.limits.maxStorageBufferRange,
+                                                       memory.maxMemoryAllocationSize - margin));
+    }
+
     [[nodiscard]] std::string driverText() const {
         if (driver.driverName[0] == '\0')
             return fmt::format("driver {:#x}", core.driverVersion);
@@ -64,6 +73,7 @@ struct DeviceProperties {
     VkPhysicalDeviceProperties core{};
     VkPhysicalDeviceFeatures features{};
     VkPhysicalDeviceSubgroupProperties subgroup{};
+    VkPhysicalDeviceMaintenance3Properties memory{};
     VkPhysicalDeviceDriverProperties driver{};
     VkPhysicalDeviceSubgroupSizeControlProperties sizes{};
     VkPhysicalDeviceShaderSMBuiltinsPropertiesNV nvidia{};
@@ -95,7 +105,7 @@ Target targetOfDevice(const DeviceProperties& device, int index) {
         .deviceId = device.core.deviceID,
         .sharedBytes = limits.maxComputeSharedMemorySize,
         .invocations = limits.maxComputeWorkGroupInvocations,
-        .bufferBytes = limits.maxStorageBufferRange,
+        .bufferBytes = device.longestBuffer(),
         .storageBuffers = std::min(limits.maxPerStageDescriptorStorageBuffers,
                                    limits.maxDescriptorSetStorageBuffers),
         .subgroupSize = subgroup,

@@ -20,14 +20,14 @@ DeviceBench::DeviceBench(MeasureTask task, VulkanDevice& device)
 void DeviceBench::prepare() {
     if (!m_expected.empty())
         return;
-    Reference reference = computeReference(m_task.workload);
+    Reference reference = computeReference(m_task);
     setInputs(reference.inputs);
     m_expected = std::move(reference.outputs);
 }
 
 void DeviceBench::fillInputs() {
     if (m_inputs.empty())
-        setInputs(drawInputs(m_task.workload));
+        setInputs(drawInputs(m_task.workload, 0, m_task.inputs));
 }
 
 void DeviceBench::setInputs(const TensorValues& values) {

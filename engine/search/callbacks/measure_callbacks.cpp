@@ -1,8 +1,12 @@
+#include "db/error.h"
 #include "db/log.h"
 #include "engine/search/callbacks.h"
 #include "engine/search/model/cost_model.h"
 
 #include <unistd.h>
+
+#include <array>
+#include <set>
 
 namespace hone {
 namespace {
@@ -55,11 +59,24 @@ MeasureCallback updateCostModel() {
 MeasureCallback recordToFile(const std::filesystem::path& path) {
     const auto log = std::make_shared<LateLog>(path);
     MeasureCallback callback{"record to file"};
-    callback.afterBatch = [log](const TaskScheduler&, const SearchTask& task, Batch& batch,
-                                const Interruption&) {
+    // A trial is written as it ends, so that a kill loses none. One that has no id yet, or could
+    // not be written, waits for the end of its batch, where a failure is only a warning.
+    const auto written = std::make_shared<std::set<RecordId>>();
+    callback.keepTrial = [log, written](Database& database, const TuningRecord& trial) {
+        try {
+            log->append(std::array{logRecordOf(database, trial.id)});
+        } catch (const Error&) {
+            return;
+        }
+        written->insert(trial.id);
+    };
+    callback.afterBatch = [log, written](const TaskScheduler&, const SearchTask& task, Batch& batch,
+                                         const Interruption&) {
         Database& database = task.database;
         std::vector<LogRecord> records;
         for (const TuningRecord& trial : batch.trials) {
+            if (written->erase(trial.id) > 0)
+                continue;
             records.push_back(trial.id > 0
                                   ? logRecordOf(database, trial.id)
                                   : LogRecord{database.workload(trial.workload),

@@ -110,7 +110,7 @@ std::vector<RankedPoint> scout(std::size_t count, std::mt19937_64& random, const
             found[mine] = job(mine, own);
         }
     };
-    static const std::size_t cores = availableCores();
+    const std::size_t cores = availableCores();
     std::vector<std::future<void>> others;
     for (std::size_t core = 1; core < std::min(cores, count); ++core)
         others.push_back(std::async(std::launch::async, keepBusy));

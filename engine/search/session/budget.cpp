@@ -80,8 +80,11 @@ std::optional<std::string> Budget::end(Int trials, double shortestEnd) const {
     return std::nullopt;
 }
 
-Int Budget::nextBatch(Int trials) const {
-    const Int batch = m_options.batch.value_or(std::clamp(2 * availableCores(), 4, 16));
+Int Budget::nextBatch(Int trials, int workers) const {
+    // With fewer each, workers would spend much of a round waiting for the slowest trial.
+    constexpr int trialsForEachWorker = 4;
+    const Int batch = m_options.batch.value_or(
+        std::max(std::clamp(2 * availableCores(), 4, 16), trialsForEachWorker * workers));
     return m_options.trials ? std::min(batch, *m_options.trials - trials) : batch;
 }
 

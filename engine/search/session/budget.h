@@ -35,7 +35,7 @@ public:
     [[nodiscard]] Interruption interruption(double shortestEnd = 0) const;
     /// Why the search ends after `trials`, if it does.
     [[nodiscard]] std::optional<std::string> end(Int trials, double shortestEnd) const;
-    [[nodiscard]] Int nextBatch(Int trials) const;
+    [[nodiscard]] Int nextBatch(Int trials, int workers) const;
     /// For each task. A short search earns a short re-timing.
     [[nodiscard]] double retimingSeconds() const;
 

@@ -66,7 +66,8 @@ std::optional<Explanation> Session::explain(RecordId first, RecordId second,
                                             const RunEvents& events, const std::stop_token& stop) {
     const Rig rig{m_database, *m_builder, *m_runner};
     const auto [from, to] = loadRivals(rig, first, second);
-    const MeasureTask task = taskOfTrial(to.record.tolerance > from.record.tolerance ? to : from);
+    const MeasureTask task =
+        taskOfTrial(rig, to.record.tolerance > from.record.tolerance ? to : from);
     const auto ends = rebuildTrials(rig, task, {&from, &to}, stop);
     if (!ends)
         return std::nullopt;

@@ -10,13 +10,20 @@ namespace hone {
 History::History(Database& database, MeasureTask task, RecordId workload, RecordId target)
     : m_database(database), m_task(std::move(task)), m_workload(workload), m_target(target) {}
 
+bool History::hasSameInputs(RecordId run) const {
+    if (!m_hasSameInputs.contains(run))
+        m_hasSameInputs[run] = runOptionsOf(m_database.run(run)).inputs == digestOf(m_task.inputs);
+    return m_hasSameInputs[run];
+}
+
 bool History::stillCounts(const TuningRecord& record) const {
     const double tolerance = toleranceOf(m_task);
     if (record.generatorVersion != generatorVersion)
         return false;
     if (record.status == TrialStatus::WrongOutput)
-        return record.tolerance >= tolerance;
-    return record.status != TrialStatus::Ok || record.tolerance <= tolerance;
+        return record.tolerance >= tolerance && hasSameInputs(record.run);
+    return record.status != TrialStatus::Ok ||
+           (record.tolerance <= tolerance && hasSameInputs(record.run));
 }
 
 std::vector<TuningRecord> History::ranking(int depth) const {

@@ -11,7 +11,8 @@ class History {
 public:
     History(Database& database, MeasureTask task, RecordId workload, RecordId target);
 
-    /// False if its check was by another generator, or under a tolerance that settles nothing now.
+    /// False if its check was by another generator, on other data, or under a tolerance that
+    /// settles nothing now.
     [[nodiscard]] bool stillCounts(const TuningRecord& record) const;
 
     /// As `topK`, but led by trials that beat its head in a run that never got to its re-timing.
@@ -26,11 +27,14 @@ public:
     [[nodiscard]] std::optional<Trace> replay(const std::vector<Trace::Entry>& entries) const;
 
 private:
+    [[nodiscard]] bool hasSameInputs(RecordId run) const;
+
     Database& m_database;
     MeasureTask m_task;
     RecordId m_workload;
     RecordId m_target;
     KnobCache m_knobs;
+    mutable std::map<RecordId, bool> m_hasSameInputs; ///< By run.
 };
 
 [[nodiscard]] bool keepsPins(const TuningRecord& record, const Pins& pins);

@@ -7,12 +7,12 @@
 
 namespace hone {
 
-MeasureTask checkedTask(const Workload& workload, const Target& target,
-                        std::optional<double> tolerance) {
+MeasureTask checkedTask(const Rig& rig, const Workload& workload, const Target& target,
+                        std::optional<double> tolerance, const GivenInputs& inputs) {
     checkTolerance(tolerance);
     checkFitsOnDevice(workload.program, target);
-    checkFitsInMemory(workload.program);
-    return {workload.program, target, tolerance};
+    rig.runner.checkFits(workload.program);
+    return {workload.program, target, tolerance, inputs};
 }
 
 double toleranceOf(const MeasureTask& task) {
@@ -24,7 +24,8 @@ double toleranceOf(const MeasureTask& task) {
 
 void requireMachineOf(const Rig& rig, const Target& target, const std::string& subject) {
     if (!rig.runner.isMachineOf(target))
-        throw Error(fmt::format("{} needs its own machine: {}", subject, describe(target)));
+        throw Error(fmt::format("{} needs its own machine: {}", subject, describe(target)),
+                    "give Hone a worker on such a machine");
 }
 
 std::optional<Roof> storedRoof(const Rig& rig, const Target& target) {

@@ -17,8 +17,9 @@ struct Rig {
 inline constexpr const char* stoppedByUser = "stopped by the user";
 
 /// Throws Error for a bad tolerance, and for a workload that is too large.
-[[nodiscard]] MeasureTask checkedTask(const Workload& workload, const Target& target,
-                                      std::optional<double> tolerance);
+[[nodiscard]] MeasureTask checkedTask(const Rig& rig, const Workload& workload,
+                                      const Target& target, std::optional<double> tolerance,
+                                      const GivenInputs& inputs = {});
 /// The tolerance that a task's trials are stored with.
 [[nodiscard]] double toleranceOf(const MeasureTask& task);
 

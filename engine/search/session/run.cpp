@@ -73,45 +73,6 @@ std::optional<double> Run::predict(const Proposal& proposal) const {
     return score ? std::optional(*score * scale.seconds / scale.score) : std::nullopt;
 }
 
-std::optional<Run::Timing> Run::time(const BuildResult& build, const Interruption& interruption) {
-    if (build.status != TrialStatus::Ok)
-        return Timing{.result = {.status = build.status, .message = build.message}};
-    const Contender* incumbent = m_standings.incumbent();
-    if (const auto twin = m_timedCode.find(build.codeHash); twin != m_timedCode.end()) {
-        const auto& [trial, score] = twin->second;
-        const RunStart& start = m_outcome.start;
-        if (auto known =
-                m_context.database.measurement(start.workload, start.target, twin->first)) {
-            return Timing{{.samples = std::move(known->samples)},
-                          m_standings.behindBy(score / incumbent->score),
-                          fmt::format("same code as trial {}", trial)};
-        }
-    }
-    ClockedTime clocked;
-    const auto run = [&] {
-        std::optional<RunResult> result = m_context.rig.runner.run(
-            m_context.task, build.kernel, incumbent ? &incumbent->timed : nullptr, interruption);
-        if (result) {
-            clocked.add(result->samples);
-            m_standings.clockIncumbent(*result);
-            noteNoise(*result);
-        }
-        return result;
-    };
-    std::optional<RunResult> result = run();
-    if (!result)
-        return std::nullopt;
-    std::optional<RunResult> confirmation;
-    if (m_standings.challenges(*result))
-        confirmation = run();
-    if (confirmation && confirmation->status != TrialStatus::Ok)
-        result = confirmation;
-    if (result->status != TrialStatus::Ok)
-        return Timing{.result = *std::move(result)};
-    const Placing placing = m_standings.place(*result, confirmation ? &*confirmation : nullptr);
-    return Timing{.result = *std::move(result), .placing = placing, .clocked = clocked};
-}
-
 TuningRecord Run::recordOf(const Proposal& proposal, const BuildResult& build,
                            const Timing& timing) const {
     const RunStart& start = m_outcome.start;
@@ -177,44 +138,6 @@ void Run::tally(const TuningRecord& record, bool leads) {
         m_bestAtTrial = m_outcome.trials;
         m_outcome.curve.push_back({record.elapsedSeconds, record.seconds.value()});
     }
-}
-
-Batch Run::measure(std::vector<Proposal>& proposals, const Interruption& interruption,
-                   const std::function<bool()>& wanted) {
-    std::vector<std::vector<Step>> schedules;
-    std::vector<std::optional<double>> predictions;
-    for (const Proposal& proposal : proposals) {
-        schedules.push_back(proposal.trace.steps());
-        predictions.push_back(predict(proposal));
-    }
-    auto builds = m_context.rig.builder.build(m_context.task, schedules, interruption);
-    Batch batch;
-    std::size_t index = 0;
-    for (; index < builds.size() && !interruption.isDue() && (!wanted || wanted()); ++index) {
-        std::optional<BuildResult>& build = builds[index];
-        std::optional<Timing> timing = build ? time(*build, interruption) : std::nullopt;
-        if (!timing && interruption.isDue())
-            break;
-        if (!timing)
-            continue;
-        TuningRecord record = recordOf(proposals[index], *build, *timing);
-        record.prediction = predictions[index];
-        keep(record);
-        place(record, *build, *timing);
-        tally(record, timing->placing.leads);
-        notify(m_context.events.trial, record);
-        if (timing->placing.leads)
-            notify(m_context.events.newBest, record);
-
-        batch.scores.push_back(record.seconds ? std::optional(timing->placing.score)
-                                              : std::nullopt);
-        batch.candidates.push_back(std::move(proposals[index]));
-        batch.builds.push_back(*std::move(build));
-        batch.results.push_back(std::move(timing->result));
-        batch.trials.push_back(std::move(record));
-    }
-    proposals.erase(proposals.begin(), proposals.begin() + static_cast<std::ptrdiff_t>(index));
-    return batch;
 }
 
 RunOutcome Run::finish(RunState state, const std::string& reason, std::optional<RecordId> trial) {

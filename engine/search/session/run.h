@@ -1,9 +1,9 @@
 #pragma once
 #include "engine/search/callbacks.h"
 #include "engine/search/session/budget.h"
+#include "engine/search/session/duels.h"
 #include "engine/search/session/history.h"
 #include "engine/search/session/rig.h"
-#include "engine/search/session/standings.h"
 
 #include <deque>
 
@@ -22,6 +22,8 @@ public:
         std::function<void(Database&, TuningRecord&)> keepTrial;
         CostModel* model = nullptr;     ///< Predicts each trial.
         std::size_t revivedLeaders = 3; ///< The most earlier trials that join its leaders.
+        /// It is too short to tell a slower machine from a busy moment.
+        bool keepsEarlierFigures = false;
     };
 
     /// A run that already has trials counts on from them.
@@ -34,8 +36,9 @@ public:
     /// What one of those trials has shown, if it still counts.
     [[nodiscard]] std::optional<Observation> observationOf(const TuningRecord& earlier);
 
-    /// Builds all of `proposals`, then checks, times and stores them one by one, until the
-    /// interruption or until `wanted` says no. Those that it did not reach stay in `proposals`.
+    /// Builds all of `proposals`, then checks, times and stores them, one by one or on all the
+    /// runner's machines at once, until the interruption or until `wanted` says no. The batch has
+    /// them in their order. Those that it did not reach stay in `proposals`.
     Batch measure(std::vector<Proposal>& proposals, const Interruption& interruption,
                   const std::function<bool()>& wanted = {});
 
@@ -72,15 +75,33 @@ private:
         ClockedTime clocked;
     };
 
+    /// A trial of this run that has been its best.
+    struct Lead {
+        RecordId trial = 0;
+        double score = 0;
+        std::size_t curvePoint = 0;
+    };
+    struct Round;
+
+    // In run_leaders.cpp.
     std::vector<Proposal> reviveLeaders(const std::set<RecordId>& allowed,
                                         const Interruption& interruption);
     [[nodiscard]] double scoreOfEarlier(RecordId trial, double seconds) const;
     [[nodiscard]] std::optional<TuningRecord> unmetStoredBest() const;
     [[nodiscard]] std::optional<Contender> rebuilt(const TuningRecord& record);
+    [[nodiscard]] std::optional<RetimedFigure> figureToKeep(const TuningRecord& record) const;
+    void mendSlowFigures();
+
+    // In run_round.cpp.
+    [[nodiscard]] std::optional<Timing> knownTiming(const BuildResult& build) const;
+    void clockIncumbent(const Duel& duel);
+    [[nodiscard]] Timing timingOf(const Duel& duel) const;
+    void conclude(Round& round, std::size_t index, Timing timing);
+    void timeOne(Round& round, std::size_t index);
+    /// Times each new kernel from `first` on. Expects an incumbent.
+    void timeAtOnce(Round& round, std::size_t first);
 
     [[nodiscard]] std::optional<double> predict(const Proposal& proposal) const;
-    [[nodiscard]] std::optional<Timing> time(const BuildResult& build,
-                                             const Interruption& interruption);
     void noteNoise(const RunResult& result);
     [[nodiscard]] TuningRecord recordOf(const Proposal& proposal, const BuildResult& build,
                                         const Timing& timing) const;
@@ -94,7 +115,9 @@ private:
     Standings m_standings;
     std::optional<Contender> m_latest;
     std::optional<RecordId> m_winner;
-    std::set<RecordId> m_met; ///< The trials that it has timed or rebuilt.
+    std::vector<Lead> m_leads;
+    std::set<RecordId> m_mended; ///< Those of them that got a figure during the search.
+    std::set<RecordId> m_met;    ///< The trials that it has timed or rebuilt.
     /// Trials that no callback gave an id, by the negative one that they have instead.
     std::map<RecordId, TuningRecord> m_unstored;
     /// By code hash: the valid trial that has this code, and its score.

@@ -2,6 +2,7 @@
 #include "engine/search/session/run.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace hone {
 namespace {
@@ -21,6 +22,8 @@ std::vector<RetimedTrial> figuresOf(const std::vector<Contender>& field,
     for (std::size_t index = 0; index < field.size(); ++index) {
         if (times[index].relative <= levelRatio)
             undisturbed = std::min(undisturbed, field[index].clocked.seconds().value_or(retimed));
+        if (const std::optional<RetimedFigure>& earlier = field[index].earlierFigure)
+            undisturbed = std::min(undisturbed, earlier->seconds / times[index].relative);
     }
     std::vector<RetimedTrial> figures;
     for (std::size_t index = 0; index < field.size(); ++index) {
@@ -30,6 +33,9 @@ std::vector<RetimedTrial> figuresOf(const std::vector<Contender>& field,
         const double high = time.high * (retimed * time.relative / time.seconds);
         figures.push_back(
             {field[index].trial, {seconds, std::min(seconds, low), std::max(seconds, high)}});
+        if (const std::optional<RetimedFigure>& earlier = field[index].earlierFigure;
+            earlier && undisturbed == earlier->seconds / time.relative)
+            figures.back().figure = *earlier;
     }
     return figures;
 }
@@ -70,8 +76,12 @@ std::vector<Proposal> Run::reviveLeaders(const std::set<RecordId>& allowed,
             continue;
         const Placing placing = m_standings.placeBehind(reportedSeconds(record).value());
         if (build.codeHash == record.codeHash)
-            m_standings.admit(
-                {record.id, {build.kernel, placing.seconds}, placing.score, build.codeHash});
+            m_standings.admit({record.id,
+                               {build.kernel, placing.seconds},
+                               placing.score,
+                               build.codeHash,
+                               {},
+                               figureToKeep(record)});
         else
             stale.push_back(revived[index]);
     }
@@ -135,7 +145,48 @@ std::optional<Contender> Run::rebuilt(const TuningRecord& record) {
         return std::nullopt;
     return Contender{.trial = record.id,
                      .timed = {build->kernel, reportedSeconds(record).value()},
-                     .codeHash = record.codeHash};
+                     .codeHash = record.codeHash,
+                     .earlierFigure = figureToKeep(record)};
+}
+
+std::optional<RetimedFigure> Run::figureToKeep(const TuningRecord& record) const {
+    return m_context.keepsEarlierFigures ? record.retimed : std::nullopt;
+}
+
+/// A lead that was timed in a slow spell would inflate every later time, and the gain over it. Once
+/// the incumbent's own samples show that, the leads get the figures that their ratios imply.
+void Run::mendSlowFigures() {
+    constexpr double slowSpell = 1.1;
+    const Contender* best = m_standings.incumbent();
+    if (m_leads.empty() || m_leads.back().trial != best->trial || !m_unstored.empty())
+        return;
+    const double calm = std::min(best->timed.seconds, best->clocked.seconds().value_or(HUGE_VAL));
+    const auto due = [&](const Lead& lead) { return calm * (lead.score / best->score); };
+    const auto shown = [&](const Lead& lead) -> double& {
+        return m_outcome.curve[lead.curvePoint].kernelSeconds;
+    };
+    const bool slow = std::ranges::any_of(
+        m_leads, [&](const Lead& lead) { return shown(lead) > slowSpell * due(lead); });
+    // The database ranks the latest figures first, so each later best needs one too.
+    if (!slow && (m_mended.empty() || m_mended.contains(best->trial)))
+        return;
+    // Another run's winner keeps its place until it has met these leaders.
+    const RunStart& start = m_outcome.start;
+    const auto head = m_context.database.topK(start.workload, start.target, 1);
+    if (m_mended.empty() ? head.empty() || head.front().run != start.run
+                         : !m_mended.contains(head.at(0).id))
+        return;
+    std::vector<RetimedTrial> figures;
+    for (const Lead& lead : m_leads) {
+        if (lead.trial == best->trial || (slow && shown(lead) > due(lead))) {
+            figures.push_back(
+                {lead.trial, {due(lead), due(lead), std::max(shown(lead), due(lead))}});
+            shown(lead) = due(lead);
+            m_mended.insert(lead.trial);
+        }
+    }
+    m_context.database.commitRetiming(figures);
+    m_standings.lowerIncumbent(calm);
 }
 
 double Run::shortestRetiming() const {
@@ -189,6 +240,10 @@ std::vector<RecordId> Run::retime(double budgetSeconds, bool withLatest) {
     if (!m_unstored.empty())
         return {};
     m_context.database.commitRetiming(figures);
+    for (const RecordId trial : m_mended) {
+        if (std::ranges::count(retimed, trial) == 0)
+            retimed.insert(retimed.begin(), trial);
+    }
     return retimed;
 }
 

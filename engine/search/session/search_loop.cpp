@@ -38,6 +38,18 @@ TuneJob checkedJob(TuneJob job) {
     return job;
 }
 
+void requireSameInputs(Database& database, const TuneJob& job) {
+    for (std::size_t index = 0; index < job.tasks.size(); ++index) {
+        const RecordId run = job.resumes->runs[index];
+        if (const std::string own = runOptionsOf(database.run(run)).inputs;
+            own != digestOf(job.tasks[index].inputs)) {
+            throw Error(fmt::format("run {} checks its trials on other data", run),
+                        own.empty() ? "resume it without inputs of your own, or tune anew"
+                                    : "resume it with the input files that it had, or tune anew");
+        }
+    }
+}
+
 double roofSeconds(const Program& workload, const Roof& roof) {
     return std::max(flopCount(workload) / (1e9 * peakGigaflops(roof, workload)),
                     externalBytes(workload) /
@@ -47,7 +59,8 @@ double roofSeconds(const Program& workload, const Roof& roof) {
 } // namespace
 
 SearchLoop::SearchLoop(Session& session, Rig rig, TuneJob job, RunEvents events, RunControl control)
-    : m_session(session), m_rig(rig), m_clock(job.resumes ? job.resumes->seconds : 0),
+    : m_session(session), m_rig(rig),
+      m_clock(job.setUpSeconds + (job.resumes ? job.resumes->seconds : 0)),
       m_job(checkedJob(std::move(job))), m_events(std::move(events)), m_control(std::move(control)),
       m_budget(m_job.options, m_job.tasks.size(), m_clock, m_control.token()),
       m_scheduler(m_job.options.scheduler) {
@@ -55,8 +68,10 @@ SearchLoop::SearchLoop(Session& session, Rig rig, TuneJob job, RunEvents events,
         notify(told, record);
         notify(m_events.progress, progress());
     };
-    if (m_job.resumes)
+    if (m_job.resumes) {
         requireMachineOf(m_rig, m_job.target, fmt::format("run {}", m_job.resumes->runs.front()));
+        requireSameInputs(*openDatabase(m_rig.database, IfMissing::ReadEmpty), m_job);
+    }
     open();
 }
 
@@ -199,8 +214,9 @@ void SearchLoop::playRound(std::size_t index) {
     };
     if (!wanted())
         return;
-    Batch batch = task.measureRound(hurried ? 1 : m_budget.nextBatch(progress().trials),
-                                    m_budget.interruption(shortestEnd()), wanted);
+    Batch batch = task.measureRound(
+        hurried ? 1 : m_budget.nextBatch(progress().trials, m_rig.runner.width(m_job.target)),
+        m_budget.interruption(shortestEnd()), wanted);
     digest(index, std::move(batch), task.roundSeconds());
 }
 

@@ -14,11 +14,13 @@ std::pair<RunOutcome, Batch> perform(const Rig& rig, ShortRun plan, const RunEve
         return {neverStarted(stop), {}};
     const auto database = openDatabase(rig.database);
     plan.options.tune.tolerance = plan.task.tolerance;
+    plan.options.inputs = digestOf(plan.task.inputs);
     const RunStart start =
         beginStoredRun(*database, plan.workload, plan.task.target, *roof, plan.options);
     Run::Context context{rig, *database, plan.task, {}, events, clock, addToDatabase().keepTrial};
     // Timing the winner's old rivals again would let noise change the result of a finished run.
     context.revivedLeaders = 1;
+    context.keepsEarlierFigures = true;
     Run run(std::move(context), start);
     try {
         // The earlier winner must be in the re-timing, or a new trial would replace it unseen.

@@ -13,7 +13,7 @@ namespace hone {
                                const Target& target);
 
 /// The task of `trial`, with the check that it passed.
-[[nodiscard]] MeasureTask taskOfTrial(const Trial& trial);
+[[nodiscard]] MeasureTask taskOfTrial(const Rig& rig, const Trial& trial);
 
 /// The kernels of valid trials. Nothing if stopped. Throws Error if one no longer builds.
 [[nodiscard]] std::optional<std::vector<TimedKernel>>

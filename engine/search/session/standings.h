@@ -31,6 +31,7 @@ struct Contender {
     double score = 0;
     std::string codeHash;
     ClockedTime clocked;
+    std::optional<RetimedFigure> earlierFigure; ///< One that a re-timing may lower, but not raise.
 };
 
 struct Placing {
@@ -57,6 +58,8 @@ public:
     [[nodiscard]] Placing behindBy(double ratio) const;
     /// Notes the incumbent's side of a paired timing.
     void clockIncumbent(const RunResult& result);
+    /// Lowers the incumbent's seconds, and with them those of the trials to come.
+    void lowerIncumbent(double seconds) { m_leaders.front().timed.seconds = seconds; }
     /// Keeps `contender` if it is among the leaders.
     void admit(Contender contender);
 

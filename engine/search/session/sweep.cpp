@@ -131,7 +131,7 @@ std::optional<Sweep> Session::sweep(RecordId trial, const std::string& knob,
     const Trial origin =
         loadValidTrial(rig, *openDatabase(m_database, IfMissing::ReadEmpty), trial);
     const SweepPlan plan(origin, knob);
-    const MeasureTask task = taskOfTrial(origin);
+    const MeasureTask task = taskOfTrial(rig, origin);
     const auto [outcome, batch] = perform(rig,
                                           {origin.workload,
                                            task,

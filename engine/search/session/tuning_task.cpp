@@ -2,6 +2,7 @@
 
 #include "db/error.h"
 #include "engine/measure/timing.h"
+#include "engine/search/model/warming.h"
 
 #include <fmt/core.h>
 
@@ -14,8 +15,7 @@ namespace {
 
 /// Without a budget, a task ends after so many trials without a real gain.
 constexpr Int plateauTrials = 150;
-/// The model is warmed with the fastest earlier trials, and as many spread over the rest.
-constexpr std::size_t warmingTrials = 150;
+constexpr std::size_t warmingTrials = 300;
 
 Pins pinsOfTask(const TuneJob& job, std::size_t index) {
     Pins pins = job.tasks[index].pins;
@@ -23,20 +23,12 @@ Pins pinsOfTask(const TuneJob& job, std::size_t index) {
     return pins;
 }
 
-std::vector<Observation> warmingSample(std::vector<Observation> valid) {
-    std::ranges::stable_sort(valid, {}, &Observation::seconds);
-    const std::size_t stride = std::max<std::size_t>((valid.size() - 1) / warmingTrials, 1);
-    std::vector<Observation> sample;
-    for (std::size_t at = 0; at < valid.size(); at += at < warmingTrials ? 1 : stride)
-        sample.push_back(std::move(valid[at]));
-    return sample;
-}
-
 } // namespace
 
 TuningTask::TuningTask(const Shared& shared, std::size_t index)
     : m_shared(shared), m_index(index),
-      m_task(checkedTask(weighted().workload, shared.job.target, shared.job.options.tolerance)),
+      m_task(checkedTask(shared.rig, weighted().workload, shared.job.target,
+                         shared.job.options.tolerance, weighted().inputs)),
       m_model(m_task.target),
       m_policy(shared.job.options.policy,
                searchSpaceOf(m_task.workload, m_task.target, pinsOfTask(shared.job, index)),
@@ -53,9 +45,11 @@ void TuningTask::open(Database& database, const Roof& roof, const std::string& g
         database.reopenRun(run.id);
         start = {run.id, run.workload, run.target, roof};
     } else {
-        start =
-            beginStoredRun(database, weighted().workload, job.target, roof,
-                           {.tune = job.options, .group = group, .network = weighted().network});
+        start = beginStoredRun(database, weighted().workload, job.target, roof,
+                               {.tune = job.options,
+                                .group = group,
+                                .network = weighted().network,
+                                .inputs = digestOf(m_task.inputs)});
     }
     start.budgetSeconds = m_shared.budget.seconds();
     const auto keepTrial = [&job](Database& store, TuningRecord& record) {
@@ -144,7 +138,9 @@ void TuningTask::learnFrom(std::span<const TuningRecord> earlier,
                 valid.push_back(*std::move(observation));
         }
     }
-    for (const Observation& observation : warmingSample(std::move(valid))) {
+    std::ranges::stable_sort(valid, {}, &Observation::seconds);
+    for (const std::size_t place : warmingPlaces(valid.size(), warmingTrials)) {
+        const Observation& observation = valid[place];
         if (interruption.isDue())
             return;
         if (const std::optional<Trace> trace = run().history().replay(observation.decisions))

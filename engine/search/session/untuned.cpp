@@ -32,7 +32,7 @@ std::optional<double> Session::timeUntuned(const Workload& workload, const Targe
             return seconds;
     }
     requireMachineOf(rig, target, "the untuned kernel");
-    const MeasureTask task = checkedTask(workload, target, std::nullopt);
+    const MeasureTask task = checkedTask(rig, workload, target, std::nullopt);
     const std::optional<Roof> roof = prepareTask(rig, task, {stop});
     const std::vector<std::vector<Step>> schedules(1, plainTrace(workload.program, target).steps());
     const auto build = roof ? m_builder->build(task, schedules, {stop}).front() : std::nullopt;

@@ -1,116 +1,25 @@
 /// Any workload under any schedule computes what the interpreter computes. See seeds.h to run more
 /// seeds, or one.
-#include "db/error.h"
 #include "engine/backend/cpu/host.h"
-#include "engine/frontend/workload.h"
-#include "engine/measure/guarded_buffer.h"
 #include "engine/schedule/schedule_text.h"
-#include "engine/space/space.h"
 #include "tests/support/kernel_check.h"
-#include "tests/support/random_schedule.h"
-#include "tests/support/random_workload.h"
+#include "tests/support/random_case.h"
 #include "tests/support/seeds.h"
-#include "tests/support/space_cases.h"
 
-#include <QTemporaryFile>
 #include <QTest>
-#include <fmt/core.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include <csignal>
-#include <set>
 
 using namespace hone;
 using namespace hone::test;
 
 namespace {
 
-constexpr int spaceSeeds = 150;
-constexpr int stepSeeds = 300;
-
-/// Writes text that is shown if the case fails.
-using Note = std::function<void(const std::string&)>;
-
-/// Runs `check` in a child process, so that a crash or a hang fails one case and loses no notes.
-/// Returns "" if it returns "", and else its fault followed by its notes.
-std::string isolated(const std::function<std::string(const Note&)>& check) {
-    QTemporaryFile file;
-    if (!file.open())
-        return "cannot make a temporary file";
-    const Note note = [&](const std::string& text) {
-        file.write((text + "\n").c_str());
-        file.flush();
-    };
-    const pid_t child = fork();
-    if (child == 0) {
-        for (const int number : {SIGABRT, SIGBUS, SIGFPE, SIGILL})
-            std::signal(number, SIG_DFL);
-        GuardedBuffer::explainFaults();
-        alarm(120);
-        std::string fault;
-        try {
-            fault = check(note);
-        } catch (const std::exception& exception) {
-            fault = exception.what();
-        }
-        note(fault);
-        _exit(fault.empty() ? 0 : 1);
-    }
-    int status = -1;
-    waitpid(child, &status, 0);
-    if (status == 0)
-        return "";
-    file.seek(0);
-    return file.readAll().toStdString() + (WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "");
-}
-
-/// This machine, at times with the registers of another, so that their tiles and tails run here.
-/// LLVM 19 can miscompile a masked load that is wider than the hardware, as at seed 1771 of the
-/// random steps on AVX2; so try a failure at this machine's width before blaming Hone.
-Target randomTarget(Dice& dice) {
-    Target target = hostTarget(1 + dice.below(3));
-    if (dice.percent(40)) {
-        target.vectorBytes = dice.percent(60) ? 64 : 16;
-        target.vectorRegisters = 32;
-    }
-    // Small workloads meet cache blocks only in small caches.
-    if (dice.percent(40)) {
-        target.l1Bytes = 2048;
-        target.l2Bytes = 8192;
-        target.l3Bytes = 32768;
-    }
-    return target;
-}
-
-Trace fromTheSpace(const Program& workload, const Target& target, Dice& dice) {
-    const int kind = dice.below(100);
-    if (kind < 12)
-        return plainTrace(workload, target);
-    return complete(workload, target, {}, kind < 30 ? nullptr : &dice.engine());
-}
-
-Trace fromRandomSteps(const Program& workload, const Target& /*target*/, Dice& dice) {
-    return randomSchedule(workload, dice);
-}
-
-using Scheduler = Trace (*)(const Program&, const Target&, Dice&);
-
-/// Fails the current test, without ending it, unless the workload is right under a drawn schedule.
-void checkCase(std::uint64_t seed, const std::string& source,
-               const std::vector<Parameter>& overrides, Scheduler scheduler, Dice& dice) {
-    const Target target = randomTarget(dice);
-    const std::string report = isolated([&](const Note& note) {
-        const Workload workload = parseWorkload(source, "workload", overrides);
-        note(fmt::format("HONE_SEED={}: {} threads, {} vectors of {} bytes, L1 of {}; {}\n\n{}",
-                         seed, target.threads, target.vectorRegisters, target.vectorBytes,
-                         target.l1Bytes, describe(workload), source));
-        const Trace trace = scheduler(workload.program, target, dice);
-        note(printSchedule(trace));
-        const std::string fault = roundTripFault(trace);
-        return fault.empty() ? kernelFault(trace.input(), trace.result(), target, seed) : fault;
-    });
-    failIfAny(report, seed);
+/// A seed gives the same kernel on every machine that has AVX2. The soak uses the machine's own.
+Target commonCpu(Dice& dice) {
+    const InstructionSet here = hostTarget().instructionSet;
+    return randomCpu(genericTarget(here == InstructionSet::Avx512 ? InstructionSet::Avx2 : here),
+                     dice);
 }
 
 } // namespace
@@ -118,46 +27,18 @@ void checkCase(std::uint64_t seed, const std::string& source,
 class CompilerPropertiesTest : public QObject {
     Q_OBJECT
 private slots:
-    void randomWorkloadsInTheSpace() {
-        for (const std::uint64_t seed : seeds(spaceSeeds)) {
-            Dice dice(seed);
-            checkCase(seed, randomWorkload(dice), {}, fromTheSpace, dice);
-        }
-    }
+    void randomWorkloadsInTheSpace() { verifyCases({generatedWorkload, commonCpu}, seeds(150)); }
 
     void randomWorkloadsUnderRandomSteps() {
-        for (const std::uint64_t seed : seeds(stepSeeds)) {
-            Dice dice(seed);
-            checkCase(seed, randomWorkload(dice), {}, fromRandomSteps, dice);
-        }
-    }
-
-    void randomStepsUseEveryTransform() {
-        std::set<std::string> used;
-        for (int seed = 1; seed <= stepSeeds; ++seed) {
-            Dice dice(seed);
-            const Program workload = parseWorkload(randomWorkload(dice)).program;
-            for (const Step& step : fromRandomSteps(workload, randomTarget(dice), dice).steps())
-                used.insert(step.name);
-        }
+        const std::vector<std::uint64_t> all = seeds(300);
+        const TransformCounts used = verifyCases({generatedWorkload, commonCpu, 100}, all);
         for (const TransformUsage& transform : transformUsages())
-            QVERIFY2(transform.forGpu || used.contains(std::string(transform.name)),
+            QVERIFY2(all.size() == 1 || transform.forGpu || used.contains(transform.name),
                      std::string(transform.name).c_str());
     }
 
-    void builtins_data() {
-        QTest::addColumn<int>("number");
-        for (int number = 0; number < countOf(builtinWorkloads()); ++number)
-            QTest::newRow(builtinWorkloads()[number].name.c_str()) << number;
-    }
     void builtins() {
-        QFETCH(int, number);
-        const Workload workload = loadWorkload(builtinWorkloads()[number].name);
-        for (const std::uint64_t seed : seeds(4)) {
-            Dice dice(seed * 1000 + number);
-            checkCase(seed, workload.source, smallSizes(workload, dice),
-                      seed % 4 == 0 ? fromRandomSteps : fromTheSpace, dice);
-        }
+        verifyCases({smallBuiltin, commonCpu, 25}, seeds(4 * countOf(builtinWorkloads())));
     }
 
     void workloadsAtTheLimits_data() {
@@ -183,10 +64,23 @@ private slots:
     }
     void workloadsAtTheLimits() {
         QFETCH(QString, stages);
-        for (const std::uint64_t seed : seeds(2)) {
-            Dice dice(seed);
-            checkCase(seed, "in X: f32[9]\n" + stages.toStdString(), {}, fromTheSpace, dice);
-        }
+        const auto workload = [&](std::uint64_t, Dice&) {
+            return parseWorkload("in X: f32[9]\n" + stages.toStdString());
+        };
+        verifyCases({.workload = workload, .target = commonCpu, .draws = 1}, seeds(2));
+    }
+
+    void aProcessorWithoutVectorsFoldsAndTiles() {
+        Target scalar = hostTarget(1);
+        scalar.vectorBytes = 4;
+        const Program sums =
+            parseWorkload("in X: f32[3, 8]\nout Y[i: 3] = sum(j: 8) X[i, j]").program;
+        const Trace folded = parseSchedule("hone-schedule 1\nvectorize Y.j:1", sums);
+        QCOMPARE(isolated([&] { return kernelFault(folded, scalar); }), "");
+        const auto product = [](std::uint64_t, Dice&) {
+            return loadWorkload("matmul", {{"M", "11"}, {"N", "1"}, {"K", "2"}});
+        };
+        verifyCases({product, [&](Dice&) -> const Target& { return scalar; }}, seeds(10));
     }
 
     void anOutputsPaddingIsNeverRead() {
@@ -196,7 +90,7 @@ private slots:
                                      .program;
         const Trace trace =
             parseSchedule("hone-schedule 1\nfactor Y.i 16\nvectorize Z.j:1", workload);
-        QCOMPARE(isolated([&](const Note&) { return kernelFault(trace, hostTarget(1)); }), "");
+        QCOMPARE(isolated([&] { return kernelFault(trace, hostTarget(1)); }), "");
     }
 
     void aBufferWhoseBytesOverflowIsRefused() {
@@ -206,10 +100,23 @@ private slots:
         QVERIFY(kernelFault(trace, hostTarget(1)).starts_with("'E' would have too many elements"));
     }
 
+    void aCrashCostsOneCase() {
+        const auto check = [](std::uint64_t seed, const NoteSink& note) {
+            note(std::to_string(seed));
+            if (seed == 2)
+                std::raise(SIGKILL);
+            return seed == 3 ? "wrong" : "";
+        };
+        std::string told;
+        checkIsolated(std::array<std::uint64_t, 4>{1, 2, 3, 4}, check,
+                      [&](const Finding& finding) { told += finding.fault + finding.notes; });
+        QCOMPARE(told, "1\nKilled2\nwrong3\n4\n");
+    }
+
     void theCheckSeesSmallFaults() {
         const auto faultOf = [](const std::string& body) {
             const std::string head = "in X: f32[40]\nout Y[i: 40] = ";
-            return isolated([&](const Note&) {
+            return isolated([&] {
                 return kernelFault(parseWorkload(head + "X[i] * 2").program,
                                    parseWorkload(head + body).program, hostTarget(1));
             });

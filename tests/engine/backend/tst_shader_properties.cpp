@@ -1,104 +1,32 @@
 /// Any workload under any GPU schedule computes what the interpreter computes, and the validation
 /// layer stays silent. See seeds.h to run more seeds, or one.
 #include "tests/support/kernel_check.h"
-#include "tests/support/random_schedule.h"
-#include "tests/support/random_workload.h"
+#include "tests/support/random_case.h"
 #include "tests/support/seeds.h"
 #include "tests/support/shader_run.h"
 #include "tests/support/space_cases.h"
 
 #include <QTest>
 
-#include <set>
-
 using namespace hone;
 using namespace hone::test;
 
-namespace {
-
-constexpr int stepSeeds = 30;
-
-/// This machine's device, at times described as another, so that its schedules run here.
-Target randomGpu(Dice& dice) {
-    Target target = validatedDevice().target();
-    Gpu& gpu = *target.gpu;
-    if (dice.percent(60)) {
-        gpu.kind = GpuKind::Discrete;
-        gpu.computeUnits = dice.pick<Int>({1, 1, 4, 100});
-        gpu.subgroupSize = dice.pick<Int>({8, 16, 32, 64});
-    }
-    if (dice.percent(30)) {
-        gpu.workgroupCount = {3, 5, gpu.workgroupCount[2]};
-        gpu.subgroupArithmetic = false;
-    }
-    return target;
-}
-
-/// Passes over long shaders, if a few more draws find a short one.
-Trace drawnFromTheSpace(const Program& workload, const Target& target, Dice& dice) {
-    for (int draws = 1;; ++draws) {
-        Trace trace = complete(workload, target, {.evenDraws = dice.percent(60)}, &dice.engine());
-        if (draws == 30 || compilesQuickly(trace.result(), target))
-            return trace;
-    }
-}
-
-/// Fails the current test, without ending it, unless the trace is right.
-void checkTrace(std::uint64_t seed, const Trace& trace, const Target& target) {
-    failIfAny(roundTripFault(trace) + kernelFault(trace, target, seed), seed);
-}
-
-} // namespace
-
+/// Only child processes open the device.
 class ShaderPropertiesTest : public QObject {
     Q_OBJECT
 private slots:
-    void randomWorkloadsInTheSpace() {
-        for (const std::uint64_t seed : seeds(40)) {
-            Dice dice(seed);
-            const Program workload = parseWorkload(randomWorkload(dice)).program;
-            const Target target = randomGpu(dice);
-            checkTrace(seed,
-                       dice.percent(10) ? plainTrace(workload, target)
-                                        : drawnFromTheSpace(workload, target, dice),
-                       target);
-        }
-    }
+    void randomWorkloadsInTheSpace() { verifyCases({generatedWorkload, randomGpu}, seeds(40)); }
 
     void randomWorkloadsUnderRandomSteps() {
-        std::set<std::string> used;
-        const std::vector<std::uint64_t> all = seeds(stepSeeds);
-        for (const std::uint64_t seed : all) {
-            Dice dice(seed);
-            const Program workload = parseWorkload(randomWorkload(dice)).program;
-            const Target target = randomGpu(dice);
-            const Trace start =
-                dice.percent(30) ? drawnFromTheSpace(workload, target, dice) : Trace(workload);
-            const Trace trace = withRandomGpuSteps(start, target, dice);
-            checkTrace(seed, trace, target);
-            for (const Step& step : trace.steps())
-                used.insert(step.name);
-        }
+        const std::vector<std::uint64_t> all = seeds(60);
+        const TransformCounts used = verifyCases({generatedWorkload, randomGpu, 100}, all);
         for (const TransformUsage& transform : transformUsages())
-            QVERIFY2(all.size() == 1 || !transform.forGpu ||
-                         used.contains(std::string(transform.name)),
+            QVERIFY2(all.size() == 1 || !transform.forGpu || used.contains(transform.name),
                      std::string(transform.name).c_str());
     }
 
-    void builtins_data() {
-        QTest::addColumn<int>("number");
-        for (int number = 0; number < countOf(builtinWorkloads()); ++number)
-            QTest::newRow(builtinWorkloads()[number].name.c_str()) << number;
-    }
     void builtins() {
-        QFETCH(int, number);
-        const Workload builtin = loadWorkload(builtinWorkloads()[number].name);
-        for (const std::uint64_t seed : seeds(2)) {
-            Dice dice(seed * 1000 + number);
-            const Program workload = loadWorkload(builtin.name, smallSizes(builtin, dice)).program;
-            const Target target = randomGpu(dice);
-            checkTrace(seed, drawnFromTheSpace(workload, target, dice), target);
-        }
+        verifyCases({smallBuiltin, randomGpu}, seeds(2 * countOf(builtinWorkloads())));
     }
 
     void awkwardSizes_data() {
@@ -111,13 +39,14 @@ private slots:
     }
     void awkwardSizes() {
         QFETCH(QString, text);
-        const Program workload = test::workloadOf(text).program;
-        checkTrace(0, plainTrace(workload, validatedDevice().target()), validatedDevice().target());
-        for (const std::uint64_t seed : seeds(3)) {
-            Dice dice(seed);
-            const Target target = randomGpu(dice);
-            checkTrace(seed, drawnFromTheSpace(workload, target, dice), target);
-        }
+        const Workload workload = workloadOf(text);
+        const auto plainFault = [&] {
+            const Target target = validatedDevice().target();
+            return kernelFault(plainTrace(workload.program, target), target);
+        };
+        QCOMPARE(isolated(plainFault), "");
+        verifyCases({[&](std::uint64_t, Dice&) -> const Workload& { return workload; }, randomGpu},
+                    seeds(3));
     }
 };
 

@@ -175,7 +175,8 @@ private slots:
     }
 
     void aKilledRunKeepsWhatItToldAndIsResumed() {
-        write("note.sh", "echo called >> calls.txt\n");
+        // A call that outlives the killed run must not pass for one of the resumed run.
+        write("note.sh", "test -z \"$RESUMED\" || echo called > resumed.txt\n");
         QProcess process;
         start(process,
               "tune " + smallMatmul + "--trials 100000 --verbose --on-batch \"sh note.sh\"");
@@ -188,8 +189,9 @@ private slots:
         const int stored = json("list").value("workloads")[0]["trials"].toInt();
         QVERIFY(stored >= (seen + process.readAll()).count("estimate"));
 
-        write("note.sh", "echo called > resumed.txt\n");
+        qputenv("RESUMED", "1");
         const QJsonObject resumed = json("tune --resume --trials 2");
+        qunsetenv("RESUMED");
         QCOMPARE(resumed["run"].toInt(), 1);
         QCOMPARE(resumed["trials"].toInt(), stored + 2);
         QVERIFY(!files().contains("resumed.txt"));

@@ -69,29 +69,29 @@ private slots:
     void init() { QDir::setCurrent(m_folder.emplace().path()); }
     void cleanup() { QDir::setCurrent(QDir::tempPath()); }
 
-    void tunesEveryBuiltin_data() {
-        QTest::addColumn<QString>("workload");
+    /// One search takes them all, since starting a driver costs more than a small trial.
+    void tunesEveryBuiltin() {
+        QStringList workloads{"matmul M=65 N=65 K=65", "softmax M=37 N=1021",
+                              "matmul M=2 N=3 K=70001"}; // The last passes lavapipe's loop limit.
         for (const BuiltinWorkload& builtin : builtinWorkloads()) {
             QString line = builtin.name.c_str();
             for (int size = 0; const Parameter& parameter : loadWorkload(builtin.name).parameters)
                 if (QString::fromStdString(parameter.value).toInt() > 8)
                     line += QString(" %1=%2").arg(parameter.name.c_str()).arg(9 - size++ % 3);
-            QTest::newRow(builtin.name.c_str()) << line;
+            workloads << line;
         }
-        QTest::newRow("odd product") << "matmul M=65 N=65 K=65";
-        QTest::newRow("odd rows") << "softmax M=37 N=1021";
-        QTest::newRow("past lavapipe's loop limit") << "matmul M=2 N=3 K=70001";
-    }
-
-    void tunesEveryBuiltin() {
-        QFETCH(QString, workload);
-        // One database spares all but the first the measuring of the roof.
-        static const QTemporaryDir shared;
-        QDir::setCurrent(shared.path());
-        const QJsonObject tuned = jsonOf("tune " + workload + " --target vulkan --trials 2");
-        QVERIFY2(tuned["failed"].toInt(-1) == 0,
-                 qPrintable(textOf("list " + workload + " --target vulkan")));
-        QVERIFY(tuned["best_seconds"].toDouble() > 0);
+        const QJsonArray tasks =
+            jsonOf(QString("tune %1 --target vulkan --scheduler round-robin --batch 1 --trials %2")
+                       .arg(workloads.join(' '))
+                       .arg(2 * workloads.size()))["tasks"]
+                .toArray();
+        QCOMPARE(tasks.size(), workloads.size());
+        for (const QJsonValue task : tasks) {
+            if (task["failed"].toInt(-1) != 0)
+                QFAIL(
+                    qPrintable(textOf("list " + task["workload"].toString() + " --target vulkan")));
+            QVERIFY(task["best_seconds"].toDouble() > 0);
+        }
     }
 
     void browsesAndExperiments() {

@@ -12,6 +12,8 @@
 #include <QTemporaryDir>
 #include <QTest>
 
+#include <future>
+
 using namespace hone;
 namespace fs = std::filesystem;
 
@@ -24,6 +26,9 @@ namespace fs = std::filesystem;
 namespace {
 
 const fs::path fixtures = HONE_FIXTURES "/export";
+
+/// Debian's, which has NumPy.
+constexpr const char* python = "/usr/bin/python3";
 
 constexpr const char* denseSource = R"(param M = 37, N = 53, K = 29, scale = 1
 in X: f32[M, K]
@@ -104,7 +109,8 @@ private slots:
     void writesTheBundle() {
         QCOMPARE(entriesOf(m_one),
                  (QStringList{"CMakeLists.txt", "libone.a", "libone.so", "manifest.json", "one.h",
-                              "one.schedule", "one_check.c"}));
+                              "one.hpp", "one.pc", "one.schedule", "oneConfig.cmake", "one_check.c",
+                              "one_numpy.py"}));
         VERIFY_SAYS(readTextFile(m_one / "one.schedule"), "hone-schedule 1\n");
         const QJsonDocument manifest = QJsonDocument::fromJson(
             QByteArray::fromStdString(readTextFile(m_one / "manifest.json")));
@@ -143,6 +149,44 @@ private slots:
         VERIFY_SAYS(printed, "10.000 us");
     }
 
+    void buildSystemsFindAMovedExport() {
+        const fs::path moved = m_root / "moved";
+        const fs::path project = m_root / "project";
+        fs::copy(m_one, moved);
+        fs::create_directory(project);
+        fs::copy(fixtures / "owner.cpp.in", project / "owner.cpp");
+        writeFile(project / "CMakeLists.txt",
+                  "cmake_minimum_required(VERSION 3.16)\nproject(user CXX)\n"
+                  "set(CMAKE_CXX_STANDARD 11)\n"
+                  "find_package(one REQUIRED)\nfind_package(one REQUIRED)\n"
+                  "add_executable(owner owner.cpp)\n"
+                  "target_link_libraries(owner one::shared)\n");
+        runCommand({"cmake", "-G", "Ninja", "-S", project, "-B", project / "build",
+                    "-DCMAKE_PREFIX_PATH=" + moved.string()});
+        runCommand({"cmake", "--build", project / "build"});
+        QCOMPARE(outcomeOf({project / "build/owner"}), "right\n");
+        VERIFY_SAYS(runCommand({"ldd", project / "build/owner"}), (moved / "libone.so").string());
+
+        const std::vector<std::string> flags = splitCommand(runCommand(
+            {"env", "PKG_CONFIG_PATH=" + moved.string(), "pkgconf", "--cflags", "--libs", "one"}));
+        std::vector<std::string> arguments{"-std=c++11", "-Wshadow", "-Wconversion",
+                                           project / "owner.cpp", "-lstdc++"};
+        arguments.insert(arguments.end(), flags.begin(), flags.end());
+        QCOMPARE(outcomeOf({build(arguments)}), "right\n");
+    }
+
+    void cmakeStillCoversAnExportWithoutAPackageFile() {
+        const fs::path folder = m_root / "older";
+        fs::copy(m_one, folder);
+        fs::remove(folder / "oneConfig.cmake");
+        runCommand({"cmake", "-G", "Ninja", "-S", folder, "-B", folder / "build"});
+        VERIFY_SAYS(runCommand({"ninja", "-C", folder / "build", "-t", "commands"}), "/libone.a");
+    }
+
+    void numpyModuleChecksItsArrays() {
+        QCOMPARE(outcomeOf({python, "-B", fixtures / "numpy_user.py.in", m_one}), "right\n");
+    }
+
     void checkProgramCatchesAWrongLibrary_data() {
         QTest::addColumn<QString>("written");
         QTest::addColumn<QString>("complaint");
@@ -168,11 +212,15 @@ private slots:
         request.runtime = builtinRuntimes().parse("cpp", {"check-elements=500", "max-threads=1"});
         exportBundle(request);
         runCommand({"c++", "-Wall", "-Werror", "-fsyntax-only", "-include", "cstdio", "-x", "c++",
-                    folder / "for.h"});
+                    folder / "for.hpp"});
         const std::string printed =
             runCommand({build({"-std=c99", folder / "for_check.c", folder / "libfor.a"})});
         VERIFY_SAYS(printed, "500 of 6300");
         VERIFY_SAYS(printed, "ok: EOF");
+        const std::string script =
+            "import sys; sys.path[0] = sys.argv[1]; import for_numpy as m, numpy as np; "
+            "print(m.for_kernel()(in_int=np.ones((70, 90)), in_class=np.ones(70))[1].sum())";
+        QCOMPARE(outcomeOf({python, "-B", "-c", script, folder}), "12600.0\n");
     }
 
     void createFailsOnAnOlderProcessor() {
@@ -189,33 +237,49 @@ private slots:
         VERIFY_SAYS(outcomeOf({emulator.toStdString(), "-cpu", "Haswell", check}), "ok: Y");
     }
 
-    void linksWithACrossCompiler() {
-        const std::string compiler = "aarch64-linux-gnu-gcc";
-        if (QStandardPaths::findExecutable(compiler.c_str()).isEmpty() ||
-            QStandardPaths::findExecutable("qemu-aarch64").isEmpty())
-            QSKIP("needs gcc-aarch64-linux-gnu and qemu-user");
-        const fs::path folder = m_root / "neon";
-        ExportRequest request = requestFor(parseWorkload(denseSource), "k", folder,
-                                           genericTarget(InstructionSet::Neon, 2));
-        request.compiler = compiler + " -mcpu=cortex-a53";
-        exportBundle(request);
-        runCommand(
-            {compiler, "-static", folder / "k_check.c", folder / "libk.a", "-o", folder / "check"});
-        VERIFY_SAYS(outcomeOf({"qemu-aarch64", folder / "check"}), "ok: Y");
-    }
-
     void replacesOnlyItsOwnFiles() {
         const fs::path folder = m_root / "again";
         fs::create_directory(folder);
         writeFile(folder / "notes.txt", "mine");
         for (const char* name : {"a", "b", "a"})
             exportBundle(dense(name, "again"));
-        QCOMPARE(entriesOf(folder).size(), 13);
+        QCOMPARE(entriesOf(folder).size(), 21);
         VERIFY_SAYS(readTextFile(folder / "CMakeLists.txt"), "ITEMS a b)");
 
         writeFile(folder / "b.h", "edited");
         VERIFY_SAYS(refusalOf(dense("b", "again")), "has changed since");
         QCOMPARE(readTextFile(folder / "b.h"), "edited");
+    }
+
+    void exportsToOneFolderTakeTurns() {
+        std::vector<std::future<void>> exports;
+        for (const char* name : {"a", "b", "c2", "d"})
+            exports.push_back(std::async(std::launch::async, [request = dense(name, "crowd/new")] {
+                exportBundle(request);
+            }));
+        for (std::future<void>& done : exports)
+            done.get();
+        VERIFY_SAYS(readTextFile(m_root / "crowd/new/CMakeLists.txt"), "ITEMS a b c2 d)");
+    }
+
+    void mendsWhatAKilledExportLeft() {
+        const fs::path folder = m_root / "killed";
+        fs::copy(m_one, folder);
+        writeFile(folder / "libone.a", "new");
+        fs::remove(folder / "one.h");
+        VERIFY_SAYS(refusalOf(dense("one", "killed")), "has changed since");
+        writeFile(folder / ".one.hone-unfinished", "\nlibone.a " + hashOfContents("new") + '\n');
+        exportBundle(dense("one", "killed"));
+        QCOMPARE(entriesOf(folder), entriesOf(m_one));
+    }
+
+    void aCancelledExportWritesNothing() {
+        ExportRequest request = dense("k", "cancelled");
+        const std::stop_source stop;
+        request.stop = stop.get_token();
+        stop.request_stop();
+        VERIFY_SAYS(refusalOf(request), "cancelled");
+        QVERIFY(!fs::exists(request.folder));
     }
 
     void leavesOtherFilesAlone_data() {

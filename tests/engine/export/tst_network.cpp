@@ -211,7 +211,7 @@ private slots:
     void exportsOneLibrary() {
         realSession().tune(networkJob(smallNetwork(), hostTarget(2), {.trials = 4}));
         const NetworkExport done = exportTo("out", Untuned::Refuse);
-        QCOMPARE(done.files.size(), 6U);
+        QCOMPARE(done.files.size(), 10U);
         const fs::path out = pathOf("out");
         const std::string user = HONE_FIXTURES "/export/network_user.c.in";
         for (const char* library : {"libnet.a", "libnet.so"}) {

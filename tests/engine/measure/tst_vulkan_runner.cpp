@@ -1,4 +1,5 @@
 /// The runner on a Vulkan device, with shaders that are written here.
+#include "engine/backend/vulkan/device_list.h"
 #include "engine/backend/vulkan/devices.h"
 #include "engine/backend/vulkan/packed_shaders.h"
 #include "engine/frontend/workload.h"
@@ -89,6 +90,44 @@ private slots:
         QVERIFY(mentions(refusal("in X: f64[4]\nout Y[i: 4] = X[i]"), "'X' is f64"));
         QVERIFY(mentions(refusal("in X: f32[40000000]\nout Y[i: 4] = X[i]"), "at most 128 MiB"));
         QVERIFY(mentions(test::errorFrom([] { shaderWith("y[i] = z;"); }).cause(), "undeclared"));
+    }
+
+    void noBufferIsLongerThanAnAllocation() {
+        static const hone_gpu real = *test::validatedDevice().gpu();
+        hone_gpu frugal = real;
+        frugal.vkGetPhysicalDeviceProperties2 = [](VkPhysicalDevice device,
+                                                   VkPhysicalDeviceProperties2* all) {
+            real.vkGetPhysicalDeviceProperties2(device, all);
+            auto* part = static_cast<VkPhysicalDeviceMaintenance3Properties*>(all->pNext);
+            if (part->sType == VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MAINTENANCE_3_PROPERTIES)
+                part->maxMemoryAllocationSize = 64 << 20;
+        };
+        QVERIFY(DeviceList(real).targets.at(0).gpu->bufferBytes >= 128 << 20);
+        QCOMPARE(DeviceList(frugal).targets.at(0).gpu->bufferBytes, 63 << 20);
+    }
+
+    void theDriverIsToldToKeepSpecialValuesIfItCan() {
+        hone_gpu& gpu = *test::validatedDevice().gpu();
+        const std::uint32_t offered = gpu.preserved_widths;
+        QVERIFY(offered != 0);
+        static const PFN_vkCreateShaderModule create = gpu.vkCreateShaderModule;
+        static QString listing;
+        for (const std::uint32_t widths : {0U, 32U, offered}) {
+            gpu.preserved_widths = widths;
+            gpu.vkCreateShaderModule = [](VkDevice device, const VkShaderModuleCreateInfo* info,
+                                          const VkAllocationCallbacks* allocator,
+                                          VkShaderModule* module) {
+                listing = disassemble(Spirv(info->pCode, info->pCode + info->codeSize / 4)).c_str();
+                return create(device, info, allocator, module);
+            };
+            DeviceBench bench(doubling(), test::validatedDevice());
+            const std::string message = bench.run(shaderWith(rightStatement), {}).message;
+            gpu.vkCreateShaderModule = create;
+            QCOMPARE(message, "");
+            QCOMPARE(listing.contains("SPV_KHR_float_controls"), widths != 0);
+            QCOMPARE(listing.contains("SignedZeroInfNanPreserve 32"), (widths & 32) != 0);
+            QCOMPARE(listing.contains("SignedZeroInfNanPreserve 64"), (widths & 64) != 0);
+        }
     }
 
     void catchesAWrongKernel_data() {

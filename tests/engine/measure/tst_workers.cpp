@@ -268,6 +268,9 @@ private slots:
         row("negative size", R"(echo '{"result": {"object": "", "persistent_bytes": -1}}'; cat)",
             "out of range");
         row("deep nesting", R"(printf '%100000s\n' | tr ' ' '['; cat)", "nested too deeply");
+        row("too many values", R"(printf '%600000s\n' | tr ' ' ,; cat)", "too many values");
+        row("control characters", R"(printf '%s\n' '{"error": "a\u001bb"}'; cat)", "a b");
+        row("endless notes", R"(yes '{"note": "waiting"}')", "waited too long");
         row("endless line", "cat /dev/zero", "over 64 MiB");
     }
 
@@ -290,7 +293,8 @@ private slots:
             return test::errorFrom([&] { buildOne({.command = command}); }).cause();
         };
         QVERIFY(contains(messageFor({"/no/such/hone"}), "cannot start '/no/such/hone'"));
-        QVERIFY(contains(messageFor({"sh", "-c", "echo Welcome; cat"}), "malformed greeting"));
+        QVERIFY(contains(messageFor({"sh", "-c", "echo Welcome"}),
+                         "printed 'Welcome', and no greeting"));
         QVERIFY(contains(messageFor({"sh", "-c", R"(echo '{"hone_worker": 0}'; cat)"}),
                          "another version"));
     }

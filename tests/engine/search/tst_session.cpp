@@ -30,7 +30,12 @@ private slots:
                        }});
         QCOMPARE(stored, 30);
         QCOMPARE(outcome.trials, 30);
-        QVERIFY(bench.trials(outcome).back().parent.has_value());
+        int children = 0;
+        for (const TuningRecord& trial : bench.trials(outcome)) {
+            QVERIFY(trial.parent < trial.id);
+            children += trial.parent ? 1 : 0;
+        }
+        QVERIFY(children > 0);
         const RunRecord run = openDatabase(bench.path)->run(outcome.start.run);
         QCOMPARE(run.state, RunState::Finished);
         QCOMPARE(run.endReason, "the trial budget is spent");
@@ -143,6 +148,96 @@ private slots:
         const RetimedFigure figure = bench.tune({.trials = 15}).result->retimed.value();
         QCOMPARE(figure.seconds, 1e-3);
         QVERIFY(figure.high > 1.3e-3);
+    }
+
+    void aSlowFirstTimingInflatesNoLaterTime() {
+        Bench bench;
+        bench.machine.drift = [](int turn) { return turn == 0 ? 1.5 : 1.0; };
+        bench.machine.trueSeconds = [](int kernel) {
+            return kernel == 0 ? 1e-3 : kernel == 6 ? 0.9e-3 : 1.2e-3;
+        };
+        int misplaced = 0;
+        const auto check = [&](const TuningRecord& trial) {
+            misplaced += bench.best() == (trial.id < 7 ? 1 : 7) ? 0 : 1;
+        };
+        const RunOutcome outcome = bench.tune({.trials = 10}, {.trial = check});
+        QCOMPARE(misplaced, 0);
+        QVERIFY(std::abs(outcome.curve.front().kernelSeconds / 1e-3 - 1) < 0.03);
+        for (const TuningRecord& trial : bench.trials(outcome))
+            QVERIFY(std::abs(*reportedSeconds(trial) / bench.trueSeconds(trial.id) - 1) < 0.03);
+    }
+
+    void aScheduleByHandUnderLoadLeavesTheWinnersFigure() {
+        Bench bench;
+        const TuningRecord winner = bench.tune({.trials = 1}).result.value();
+        bench.machine.drift = [](int) { return 1.5; };
+        bench.machine.retimingDrift = 1.5;
+        const RunOutcome outcome =
+            bench.session.measure(bench.workload, bench.target, Trace(bench.workload.program));
+        QCOMPARE(bench.record(winner.id).retimed, winner.retimed);
+        QCOMPARE(reportedSeconds(*outcome.result).value(), 2e-3);
+    }
+
+    void workersOfUnequalSpeedRankByRatios() {
+        Bench bench;
+        bench.machine.workers = 4;
+        bench.machine.drift = [](int turn) { return 1 + 0.3 * (turn % 4); };
+        // Each wave holds several that beat its incumbent.
+        bench.machine.trueSeconds = [](int kernel) {
+            return 1e-3 * (kernel % 3 == 2 ? std::pow(0.7, kernel / 16 + 1) + 1e-3 * kernel : 1.0);
+        };
+        const auto search = bench.session.begin(bench.job({.trials = 32, .policy = "random"}));
+        double best = 1;
+        while (const std::optional<Batch> batch = search->nextRound()) {
+            for (std::size_t at = 0; at < batch->trials.size(); ++at) {
+                const double truth = bench.trueSeconds(batch->trials[at].id);
+                QVERIFY(std::abs(batch->scores[at].value() / truth - 1) < 0.1);
+                QCOMPARE(batch->builds[at].codeHash, batch->trials[at].codeHash);
+                best = std::min(best, truth);
+            }
+            QCOMPARE(bench.trueSeconds(bench.best().value()), best);
+        }
+        const RunOutcome outcome = search->finish().tasks.at(0).run;
+        QCOMPARE(outcome.trials, 32);
+        QCOMPARE(bench.trueSeconds(outcome.result->id), best);
+    }
+
+    void aWinnerThatNeverMetTheUsersDataIsCheckedOnIt() {
+        Bench bench;
+        bench.machine.trueSeconds = [](int kernel) { return 1e-3 * (1 + kernel); };
+        bench.machine.failsOnData = [](int kernel) { return kernel == 0; };
+        QCOMPARE(bench.tune({.trials = 6}).result->codeHash, "0");
+        const auto tuneOn = [&](const char* digest) {
+            TuneJob job = bench.job({.trials = 4});
+            job.tasks.front().inputs[0].digest = digest;
+            return bench.session.tune(job).tasks.front().run;
+        };
+        const RunOutcome first = tuneOn("one");
+        QCOMPARE(first.start.preloaded, 0);
+        QCOMPARE(first.result->codeHash, "1");
+        QCOMPARE(bench.best(), first.result->id);
+        QCOMPARE(tuneOn("one").start.preloaded, 4);
+        QCOMPARE(tuneOn("another").start.preloaded, 0);
+    }
+
+    void aBestIsNeverServedForAnotherTarget() {
+        Bench bench;
+        const Target first = bench.target;
+        (void)bench.tune({.trials = 2});
+        std::vector<Target> others(4, first);
+        others[0].threads = 2;
+        others[1].cold = true;
+        others[2].model = "another";
+        others[3] = genericTarget(InstructionSet::Neon);
+        for (const Target& other : others) {
+            bench.target = other;
+            QVERIFY(!bench.best());
+            const RunOutcome outcome = bench.tune({.trials = 1});
+            QCOMPARE(outcome.start.preloaded, 0);
+            QCOMPARE(outcome.result->run, outcome.start.run);
+        }
+        bench.target = first;
+        QCOMPARE(bench.best(), 1);
     }
 
     void aRoofFromASlowSpellRecovers() {

@@ -54,7 +54,13 @@ bool WindowFixture::tune(const QString& workload, int trials) {
 }
 
 bool WindowFixture::settle() {
-    return eventually([this] { return !workbench().lab().isBusy() && !workbench().isLoading(); });
+    // The panes hear of the last answer in a later turn of the event loop, and may then ask for
+    // more.
+    int quietLooks = 0;
+    return eventually([&] {
+        quietLooks = workbench().lab().isBusy() || workbench().isLoading() ? 0 : quietLooks + 1;
+        return quietLooks >= 2;
+    });
 }
 
 QString WindowFixture::warning() {
@@ -70,10 +76,12 @@ void pass(std::chrono::milliseconds time) {
 
 bool eventually(const std::function<bool()>& condition) {
     const QDeadlineTimer deadline(std::chrono::minutes(2));
-    do
+    do {
         pass(std::chrono::milliseconds(20));
-    while (!condition() && !deadline.hasExpired());
-    return condition();
+        if (condition())
+            return true;
+    } while (!deadline.hasExpired());
+    return false;
 }
 
 } // namespace hone::gui

@@ -1,0 +1,20 @@
+#pragma once
+/// The ways into a library other than its C header.
+#include "engine/export/library.h"
+
+namespace hone {
+
+/// Its files for CMake and pkg-config, the table's header if it joins that, and unless its runtime
+/// is freestanding, a C++ header and a Python module.
+[[nodiscard]] Files bindingFiles(const Library& library);
+
+struct UsageExample {
+    std::string language;
+    std::string code;
+};
+
+/// How to call `kernel`, of the library `library`. Reads its workload, name and runtime.
+[[nodiscard]] std::vector<UsageExample> usageOf(const ExportRequest& kernel,
+                                                const std::string& library);
+
+} // namespace hone

@@ -1,0 +1,33 @@
+#include "engine/export/runtime.h"
+
+/// Declares and calls a function that a runtime's own file defines.
+#define HONE_RUNTIME(add)                                                                          \
+    void add(RuntimeRegistry&);                                                                    \
+    add(runtimes)
+
+namespace hone {
+
+const RuntimeRegistry& builtinRuntimes() {
+    static const RuntimeRegistry registry = [] {
+        RuntimeRegistry runtimes;
+        HONE_RUNTIME(registerCppRuntime);
+        HONE_RUNTIME(registerCrtRuntime);
+        HONE_RUNTIME(registerVulkanRuntime);
+        return runtimes;
+    }();
+    return registry;
+}
+
+std::vector<std::string> runtimesFor(const Target& target) {
+    std::vector<std::string> names;
+    for (const RuntimeKind& kind : builtinRuntimes().kinds())
+        if (kind.code.runsOn(target))
+            names.push_back(kind.name);
+    return names;
+}
+
+bool isFreestanding(const Runtime& runtime) {
+    return builtinRuntimes().kind(runtime.name()).code.freestanding;
+}
+
+} // namespace hone

@@ -1,0 +1,121 @@
+#include "db/error.h"
+#include "engine/backend/cpu/compile.h"
+#include "engine/export/check_program.h"
+#include "engine/export/linking.h"
+#include "engine/export/processor.h"
+#include "engine/export/system_lib.h"
+#include "engine/target/cache_line.h"
+#include "resources/runtime/hone_kernel.h"
+
+#include <fmt/format.h>
+
+namespace hone {
+namespace {
+
+constexpr const char* copyConstantsOption = "copy-constants";
+
+/// Hands out the parts of an arena, as offsets from its first cache line.
+class ArenaLayout {
+public:
+    Int take(Int bytes) { return std::exchange(m_used, m_used + roundUp(bytes, cacheLineBytes)); }
+    /// Wherever the arena starts.
+    [[nodiscard]] Int bytes() const { return m_used + cacheLineBytes; }
+
+private:
+    Int m_used = 0;
+};
+
+struct ArenaKernel {
+    std::string source;
+    Int arenaBytes = 0;
+};
+
+void checkAddressable(const ExportRequest& request, const std::string& what, Int bytes) {
+    if (request.target.instructionSet == InstructionSet::Thumb && bytes >= Int{1} << 31)
+        throw Error(fmt::format("{} would take {} bytes, which is too many for a 32-bit processor",
+                                what, bytes));
+}
+
+ArenaKernel arenaKernelOf(const ExportRequest& request, const CompiledKernel& kernel) {
+    const Program& program = request.workload.program;
+    const std::vector<int> tensors = externalTensors(program);
+    Fields fields = interfaceOf(request);
+    fields["SYMBOL"] = symbolOf(request);
+    fields["GIVEN_CONSTANTS"] = "";
+    ArenaLayout arena;
+    // A hone_arena, on a processor whose pointers are no larger than this one's.
+    arena.take(Int{sizeof(hone_call)} + std::ssize(tensors) * Int{sizeof(void*)});
+    for (std::size_t position = 0; position < tensors.size(); ++position) {
+        const Stage& stage = program[tensors[position]];
+        const Int bytes = stage.elementCount() * bytesOf(stage.type);
+        checkAddressable(request, "the tensor " + stage.name, bytes);
+        const bool constant = stage.role == Role::Constant;
+        const bool copied = constant && kernel.usedByCompute[position] &&
+                            isSwitchedOn(request.runtime, copyConstantsOption);
+        fields["TENSORS"] += fmt::format("{{{}, {}, {}}}, ", constant,
+                                         copied ? arena.take(bytes) : 0, copied ? bytes : 0);
+        fields[constant ? "GIVEN_CONSTANTS" : "GIVEN_OTHERS"] += parameterName(stage) + ", ";
+    }
+    fields["PERSISTENT_OFFSET"] = std::to_string(arena.take(kernel.persistentBytes));
+    fields["SCRATCH_OFFSET"] = std::to_string(arena.take(kernel.scratchBytes));
+    checkAddressable(request, "the arena", arena.bytes());
+    return {fillTemplate("export_crt_kernel.c.in", fields), arena.bytes()};
+}
+
+std::string arenaContract(const Runtime& runtime) {
+    return fillTemplate("export_crt_contract.h.in",
+                        {{"CONSTANTS", isSwitchedOn(runtime, copyConstantsOption)
+                                           ? "It copies the constants, if there are any."
+                                           : "The constants must stay where they are, unchanged, "
+                                             "for as long as the state is used."}});
+}
+
+Files crtRuntimeFiles(const Library& library) {
+    const ExportRequest& settings = library.settings();
+    const Int checkElements = checkElementsOf(settings.runtime);
+    if (settings.target.threads > 1)
+        throw Error("runtime 'crt' has one thread, and cannot run a kernel for " +
+                    describe(settings.target));
+    Fields fields{{"PROCESSOR_TEST", processorTest(settings.target)}};
+    std::string definitions = "#include <stddef.h>\n\n";
+    std::vector<std::string> objects;
+    for (const ExportRequest& request : library.kernels) {
+        const CompiledKernel kernel = compileForCpu(
+            request.trace.result(), portableTarget(request.target), symbolOf(request));
+        const auto [source, arenaBytes] = arenaKernelOf(request, kernel);
+        fields["KERNELS"] += source + systemLibEntry(request);
+        definitions += fmt::format("#define {}_ARENA_BYTES {}u\n", request.name, arenaBytes);
+        objects.push_back(kernel.object);
+    }
+
+    const std::string needs = fmt::to_string(fmt::join(requiredFeatures(settings.target), " "));
+    const std::string header =
+        headerOf(library, needs, arenaContract(settings.runtime), definitions + '\n');
+    Files files =
+        linkLibrary(library, {.runtimeFiles = {"hone_kernel.h", "hone_arena.h", "hone_arena.c"},
+                              .headers = {{"interface.h", header}},
+                              .source = fillTemplate("export_crt_library.c.in", fields),
+                              .objects = objects,
+                              .requirement = "a C compiler for the target, such as gcc"});
+    files[library.name + ".h"] = header;
+    files[library.name + "_check.c"] = checkProgram(library, needs, checkElements);
+    return files;
+}
+
+} // namespace
+
+void registerCrtRuntime(RuntimeRegistry& registry) {
+    registry.add("crt", "Freestanding C for firmware: no heap, threads or C library",
+                 {.runsOn = [](const Target& target) { return !target.gpu; },
+                  .filesOf = crtRuntimeFiles,
+                  .freestanding = true});
+    registry.addOption("crt", checkElementsOption());
+    registry.addOption(
+        "crt", {.name = copyConstantsOption,
+                .type = OptionType::Bool,
+                .defaultValue = true,
+                .summary = "Copy constants into the arena, or else read them where they lie"});
+    registry.addOption("crt", systemLibOption());
+}
+
+} // namespace hone

@@ -1,0 +1,206 @@
+#include "engine/measure/npy.h"
+
+#include "db/error.h"
+#include "db/stable_hash.h"
+#include "engine/measure/kernel_memory.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <bit>
+#include <charconv>
+#include <cmath>
+#include <cstring>
+#include <filesystem>
+#include <fstream>
+
+namespace hone {
+namespace {
+
+constexpr const char* saveHint = "write it with numpy.save";
+
+/// Up to `count` bytes. It allocates only for those that are there.
+std::string takeBytes(std::istream& file, std::size_t count) {
+    std::string bytes;
+    while (file && bytes.size() < count) {
+        const std::size_t had = bytes.size();
+        bytes.resize(had + std::min<std::size_t>(count - had, 1 << 20));
+        file.read(&bytes[had], static_cast<std::streamsize>(bytes.size() - had));
+        bytes.resize(had + file.gcount());
+    }
+    return bytes;
+}
+
+std::uint64_t wordOf(std::string_view bytes, bool bigEndian) {
+    std::uint64_t word = 0;
+    for (std::size_t at = 0; at < bytes.size(); ++at)
+        word =
+            word << 8U | static_cast<unsigned char>(bytes[bigEndian ? at : bytes.size() - 1 - at]);
+    return word;
+}
+
+/// The header's Python dictionary, without spaces and with one kind of quote.
+std::string readNpyHeader(std::istream& file) {
+    constexpr std::uint64_t mostBytes = 1 << 20;
+    const std::string start = takeBytes(file, 8);
+    if (start.starts_with("PK"))
+        throw Error("this is an archive of arrays (.npz), not one array", saveHint);
+    if (start.size() < 8 || !start.starts_with("\x93NUMPY"))
+        throw Error("this is no .npy file", saveHint);
+    if (start[6] < 1 || start[6] > 3)
+        throw Error(fmt::format("its format has version {}, and Hone reads 1 to 3",
+                                wordOf(start.substr(6, 1), false)));
+    const std::uint64_t length = wordOf(takeBytes(file, start[6] == 1 ? 2 : 4), false);
+    std::string header = takeBytes(file, std::min(length, mostBytes));
+    if (header.size() != length || !header.ends_with('\n'))
+        throw Error("its header is cut off or damaged", saveHint);
+    std::erase_if(header, [](char next) { return next == ' ' || next == '\t' || next == '\n'; });
+    std::ranges::replace(header, '"', '\'');
+    return header;
+}
+
+/// What lies between `'key':` with `opening`, and the next of `closings`.
+std::string_view headerField(std::string_view header, const char* key, const char* opening,
+                             const char* closings) {
+    const std::string start = fmt::format("'{}':{}", key, opening);
+    const std::size_t found = header.find(start);
+    const std::size_t end =
+        found == header.npos ? found : header.find_first_of(closings, found + start.size());
+    if (end == header.npos)
+        throw Error(fmt::format("its header has no '{}' of a plain array", key), saveHint);
+    return header.substr(found + start.size(), end - found - start.size());
+}
+
+std::vector<Int> shapeInHeader(std::string_view header) {
+    std::vector<Int> shape;
+    for (std::string_view rest = headerField(header, "shape", "(", ")"); !rest.empty();) {
+        const auto [end, fault] = std::from_chars(rest.begin(), rest.end(), shape.emplace_back());
+        rest.remove_prefix(end - rest.begin());
+        rest.remove_prefix(rest.starts_with('L') ? 1 : 0); // As Python 2 wrote it.
+        if (fault != std::errc{} || shape.size() > 64 || !(rest.empty() || rest.starts_with(',')))
+            throw Error("the shape in its header is malformed", saveHint);
+        rest.remove_prefix(rest.empty() ? 0 : 1);
+    }
+    return shape;
+}
+
+double valueOfHalf(std::uint64_t word) {
+    const auto exponent = static_cast<int>(word >> 10U & 31U);
+    const auto fraction = static_cast<double>(word & 1023U);
+    const double size = exponent == 31  ? (fraction == 0 ? HUGE_VAL : std::nan(""))
+                        : exponent == 0 ? std::ldexp(fraction, -24)
+                                        : std::ldexp(fraction + 1024, exponent - 25);
+    return word >> 15U != 0 ? -size : size;
+}
+
+struct NpyType {
+    explicit NpyType(std::string_view name) : bigEndian(name.starts_with('>')) {
+        constexpr std::array known{"f2", "f4", "f8", "i1", "i2", "i4",
+                                   "i8", "u1", "u2", "u4", "u8", "b1"};
+        if (name.find_first_of("<>|=") != 0 || std::ranges::count(known, name.substr(1)) == 0)
+            throw Error("its elements are not real numbers of up to 64 bits",
+                        "convert them first, as with array.astype(numpy.float32)");
+        kind = name[1];
+        bytes = name[2] - '0';
+    }
+
+    [[nodiscard]] double valueOf(std::string_view element) const {
+        const std::uint64_t word = wordOf(element, bigEndian);
+        const std::size_t spareBits = 64 - 8 * bytes;
+        if (kind == 'i')
+            return static_cast<double>(static_cast<std::int64_t>(word << spareBits) >> spareBits);
+        if (kind != 'f')
+            return static_cast<double>(word);
+        return bytes == 8   ? std::bit_cast<double>(word)
+               : bytes == 4 ? std::bit_cast<float>(static_cast<std::uint32_t>(word))
+                            : valueOfHalf(word);
+    }
+
+    bool bigEndian;
+    char kind = 0;
+    std::size_t bytes = 0;
+};
+
+Int rowMajorOffset(Int columnMajor, const std::vector<Int>& shape) {
+    Int offset = 0;
+    for (const Int extent : shape) {
+        offset = offset * extent + columnMajor % extent;
+        columnMajor /= extent;
+    }
+    return offset;
+}
+
+GivenTensor loadTensor(const std::string& path, const Stage& tensor) {
+    try {
+        std::ifstream file(path, std::ios::binary);
+        if (std::error_code unknown; !file || std::filesystem::is_directory(path, unknown))
+            throw Error(
+                fmt::format("cannot read this file: {}", std::strerror(file ? EISDIR : errno)));
+        auto bytes = std::make_shared<const std::string>(readNpy(file, tensor));
+        return {fmt::format("{:016x}", stableHash(*bytes)), std::move(bytes)};
+    } catch (const Error& error) {
+        throw error.at({.file = path});
+    }
+}
+
+} // namespace
+
+std::string readNpy(std::istream& file, const Stage& tensor) {
+    const std::string header = readNpyHeader(file);
+    const NpyType type(headerField(header, "descr", "'", "'"));
+    const std::string_view fortran = headerField(header, "fortran_order", "", ",}");
+    if (fortran != "True" && fortran != "False")
+        throw Error("the 'fortran_order' in its header is neither True nor False", saveHint);
+    const std::vector<Int> shape = shapeInHeader(header);
+    if (shape != tensor.shape()) {
+        throw Error(fmt::format("its shape is [{}], and '{}' is [{}]", fmt::join(shape, ", "),
+                                tensor.name, fmt::join(tensor.shape(), ", ")),
+                    "give the workload the array's sizes, as NAME=VALUE");
+    }
+    const std::size_t wanted = tensor.elementCount() * type.bytes;
+    const std::string data = takeBytes(file, wanted + 1);
+    if (data.size() < wanted)
+        throw Error(fmt::format("it ends after {} of its {} bytes of data", data.size(), wanted));
+    if (data.size() > wanted)
+        throw Error("it holds more data than its shape has room for", saveHint);
+
+    std::string result(tensorBytes(tensor), '\0');
+    withElementType(tensor.type, [&](auto element) {
+        for (Int at = 0, count = tensor.elementCount(); at < count; ++at) {
+            const double value = type.valueOf({&data[at * type.bytes], type.bytes});
+            element = static_cast<decltype(element)>(value);
+            if (std::isinf(element) && !std::isinf(value))
+                throw Error(fmt::format("it holds {}, which is too large for {}", value,
+                                        nameOf(tensor.type)));
+            const Int offset = fortran == "True" ? rowMajorOffset(at, shape) : at;
+            std::memcpy(&result[offset * sizeof element], &element, sizeof element);
+        }
+    });
+    return result;
+}
+
+GivenInputs loadInputs(const Program& workload, const std::vector<std::string>& assignments) {
+    const std::vector<int> stages = externalTensors(workload);
+    std::map<std::string, int> slots;
+    std::vector<std::string> names;
+    for (int slot = 0; slot < countOf(stages); ++slot) {
+        if (const Stage& stage = workload[stages[slot]]; stage.role != Role::Output)
+            slots[names.emplace_back(stage.name)] = slot;
+    }
+    GivenInputs inputs;
+    for (const std::string& text : assignments) {
+        const std::size_t equals = text.find('=');
+        if (equals == text.npos || equals == 0 || equals + 1 == text.size())
+            throw Error(fmt::format("an input is given as NAME=FILE.npy, not as '{}'", text));
+        const auto slot = slots.find(text.substr(0, equals));
+        if (slot == slots.end())
+            throw Error(fmt::format("the workload has no input '{}'", text.substr(0, equals)),
+                        names.empty() ? "" : fmt::format("it has {}", fmt::join(names, ", ")));
+        if (inputs.contains(slot->second))
+            throw Error(fmt::format("the input '{}' is given twice", slot->first));
+        inputs[slot->second] = loadTensor(text.substr(equals + 1), workload[stages[slot->second]]);
+    }
+    return inputs;
+}
+
+} // namespace hone

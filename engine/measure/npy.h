@@ -1,0 +1,19 @@
+#pragma once
+/// The user's own inputs, from NumPy's .npy files.
+#include "engine/measure/task.h"
+
+#include <iosfwd>
+
+namespace hone {
+
+/// The elements of an array of `tensor`'s shape: row-major, and in its type. It reads versions 1
+/// to 3, both byte orders and both element orders, and converts any real type.
+/// Throws Error for anything else, and for a finite value that the tensor's type cannot hold.
+[[nodiscard]] std::string readNpy(std::istream& file, const Stage& tensor);
+
+/// Reads the values of `--input`, each "NAME=FILE". Throws Error, naming the file if it is at
+/// fault, for a name that is no input or constant of `workload`, or is given twice.
+[[nodiscard]] GivenInputs loadInputs(const Program& workload,
+                                     const std::vector<std::string>& assignments);
+
+} // namespace hone

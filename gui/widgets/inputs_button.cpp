@@ -1,0 +1,66 @@
+#include "gui/widgets/inputs_button.h"
+
+#include <QFileDialog>
+#include <QMenu>
+
+namespace hone::gui {
+
+InputsButton::InputsButton() {
+    setObjectName("inputs");
+    setToolTip("Check candidates on arrays of your own, saved by NumPy");
+    setAutoDefault(false);
+    setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
+    setMenu(new QMenu(this));
+    connect(menu(), &QMenu::aboutToShow, this, &InputsButton::fillMenu);
+    showChoice();
+}
+
+void InputsButton::setNames(const QStringList& names) {
+    m_names = names;
+    showChoice();
+}
+
+void InputsButton::choose(const QString& name, const QString& path) {
+    m_paths[name] = path;
+    showChoice();
+    emit changed();
+}
+
+std::vector<std::string> InputsButton::assignments() const {
+    std::vector<std::string> chosen;
+    for (const QString& name : m_names) {
+        if (m_paths.contains(name))
+            chosen.push_back(QString(name + '=' + m_paths[name]).toStdString());
+    }
+    return chosen;
+}
+
+void InputsButton::fillMenu() {
+    menu()->clear();
+    for (const QString& name : m_names) {
+        const QString file = QFileInfo(m_paths.value(name)).fileName().replace('&', "&&");
+        menu()->addAction(name + " from " + (file.isEmpty() ? "a file" : file) + "…", [this, name] {
+            auto* dialog = new QFileDialog(this, "Data for " + name, {}, "NumPy arrays (*.npy)");
+            dialog->setAttribute(Qt::WA_DeleteOnClose);
+            dialog->setFileMode(QFileDialog::ExistingFile);
+            connect(dialog, &QFileDialog::fileSelected, this,
+                    [this, name](const QString& path) { choose(name, path); });
+            dialog->open();
+        });
+    }
+    menu()->addSeparator();
+    menu()->addAction("All random", [this] {
+        m_paths.clear();
+        showChoice();
+        emit changed();
+    });
+}
+
+void InputsButton::showChoice() {
+    QStringList own = m_names;
+    own.removeIf([this](const QString& name) { return !m_paths.contains(name); });
+    setText(own.isEmpty() ? "Random" : "Your " + own.join(", "));
+    setEnabled(!m_names.isEmpty());
+}
+
+} // namespace hone::gui

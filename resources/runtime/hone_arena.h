@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: MIT-0 */
+/* What stands behind the state of a freestanding export: all of it lies in the caller's arena, and
+ * nothing here calls the C library. A library keeps a private copy of hone_arena.c. */
+#ifndef HONE_ARENA_H
+#define HONE_ARENA_H
+
+#include "hone_kernel.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#ifndef HONE_API
+#define HONE_API
+#endif
+
+/* Offsets count from the first 64-byte boundary in the arena, where the hone_arena lies. */
+typedef struct hone_slot {
+    bool constant;
+    size_t offset; /* Of a constant's copy, if it has one. */
+    size_t copied_bytes;
+} hone_slot;
+
+typedef struct hone_layout {
+    hone_entry prepare;
+    hone_entry compute; /* Both have no parallel loop. */
+    size_t arena_bytes;
+    size_t persistent_offset;
+    size_t scratch_offset;
+    int tensor_count;
+    const hone_slot* tensors;
+} hone_layout;
+
+typedef struct hone_arena hone_arena;
+
+/* `constants` has only those, in declared order. NULL if a pointer is, or `bytes` are too few. */
+HONE_API hone_arena* hone_arena_open(const hone_layout* kernel, void* memory, size_t bytes,
+                                     const void* const* constants);
+
+/* `others` has the other tensors, in declared order. Returns 0, or 1 if a pointer is NULL. */
+HONE_API int hone_arena_compute(const hone_layout* kernel, hone_arena* arena,
+                                const void* const* others);
+
+#endif
