@@ -3,6 +3,7 @@ project(Hone VERSION 0.1.0 LANGUAGES C CXX)
 
 option(HONE_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
 option(HONE_UNITY_BUILD "Compile the sources of each folder as one unit" OFF)
+option(HONE_FUZZ "Give the fuzzer a library of the parsers alone" OFF)
 set(HONE_GUI_OPTIMISATION "" CACHE STRING "An -O flag for gui/ that overrides the build type's")
 
 set(CMAKE_CXX_STANDARD 20)
@@ -70,9 +71,14 @@ function(hone_unite_folders target)
 endfunction()
 
 include(CTest)
-add_subdirectory(db)
-add_subdirectory(engine)
-add_subdirectory(gui)
+foreach(layer IN ITEMS db engine gui)
+    add_subdirectory(${layer})
+    # An assertion names its file from the repository's root, so no program holds the checkout's path.
+    get_directory_property(targets DIRECTORY ${layer} BUILDSYSTEM_TARGETS)
+    set_property(TARGET ${targets} APPEND PROPERTY
+                 COMPILE_OPTIONS -fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=)
+endforeach()
+add_subdirectory(packaging)
 if(BUILD_TESTING)
     add_subdirectory(tests)
 endif()

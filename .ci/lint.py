@@ -8,7 +8,12 @@ from slots import moc_saw_every_test
 from tidy import tidy_all
 from units import ROOT, SOURCE_SUFFIXES, TOOLS, local_functions_differ
 
-SHELL_SCRIPTS = (ROOT / "dev", ROOT / ".ci/run", *ROOT.glob("packaging/*.sh"))
+SHELL_SCRIPTS = (
+    ROOT / "dev",
+    ROOT / ".ci/run",
+    *ROOT.glob("packaging/*.sh"),
+    *ROOT.glob("packaging/*/*.bash"),
+)
 
 
 def project_files() -> list[Path]:

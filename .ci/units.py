@@ -49,7 +49,8 @@ def built_units() -> dict[Path, Unit]:
 
 def built_unit(source: Path) -> Unit:
     # Benchmark peers and the sources that only ship with exports are outside the build.
-    standard = "-std=c11" if source.suffix == ".c" else "-std=c++20"
+    is_c = source.suffix == ".c" or source.parent == ROOT / "resources/runtime"
+    standard = "-std=c11" if is_c else "-std=c++20"
     alone = Unit((source,), (standard, f"-I{ROOT}", f"-isystem{TOOLS}/include"))
     return built_units().get(source, alone)
 
