@@ -25,16 +25,21 @@ struct Pool {
     Dice dice;
     int threads = 1;
     bool concurrent = false;
-    /// A parallel loop deep in a nest would start threads for minutes.
-    int concurrentLoopsLeft = 500;
+    /// A parallel loop deep in a nest would take minutes, so its later turns just run backwards.
+    Int shuffledLoopsLeft = 1000;
 };
 
 void runShuffled(void* opaque, hone_task task, void* closure, std::int64_t count) {
     Pool& pool = *static_cast<Pool*>(opaque);
+    if (--pool.shuffledLoopsLeft < 0) {
+        while (count > 0)
+            task(closure, --count, pool.threads - 1);
+        return;
+    }
     std::vector<Int> order(count);
     std::iota(order.begin(), order.end(), 0);
     pool.dice.shuffle(order);
-    if (!pool.concurrent || --pool.concurrentLoopsLeft < 0) {
+    if (!pool.concurrent) {
         for (const Int number : order)
             task(closure, number, pool.dice.below(pool.threads));
         return;

@@ -48,12 +48,9 @@ std::vector<Int> modelOffsets(const TensorBinding& binding) {
 std::string runTask(const NetworkTask& task, ModelTensors& tensors, Dice& dice) {
     const Program& workload = task.workload.program;
     const Target target = hostTarget(1 + dice.below(2));
-    // Random steps can make a large task run for minutes.
-    const Trace trace =
-        dice.percent(70) ||
-                workload[workload.withRole(Role::Output).front()].elementCount() > 10'000
-            ? complete(workload, target, {.evenDraws = true}, &dice.engine())
-            : randomSchedule(workload, dice);
+    const Trace trace = dice.percent(70)
+                            ? complete(workload, target, {.evenDraws = true}, &dice.engine())
+                            : randomSchedule(workload, dice);
     const std::vector<int> stages = externalTensors(workload);
     const std::vector<TensorBinding>& bindings = task.occurrences.front().tensors;
     TensorValues given;
