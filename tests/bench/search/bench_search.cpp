@@ -27,7 +27,7 @@ constexpr double newSizeSeconds = 30;
 
 constexpr const char* usage = R"(Usage: ./dev bench search [--keep DIR] [CASE...]
 
-Tunes six workloads, and prints the tables of docs/search.md. It takes about 35 minutes.
+Tunes six workloads, and prints the tables of docs/search.md. It takes about 30 minutes.
 With --keep, the databases stay in DIR, and runs that they already hold are not repeated.
 )";
 
