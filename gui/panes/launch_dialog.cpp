@@ -196,7 +196,7 @@ QLayout* LaunchDialog::layOutPlace() {
     m_place->setAccessibleName("Run on");
     m_place->addItem("This machine");
     offerWorkers();
-    QPushButton* edit = textButton("editWorkers", "W&orkers…", "Measure on other machines");
+    QPushButton* edit = textButton("editWorkers", "Wor&kers…", "Measure on other machines");
     edit->setAutoDefault(false);
     auto* dialog = new WorkersDialog(this);
     connect(edit, &QPushButton::clicked, dialog, &QDialog::open);
@@ -206,6 +206,7 @@ QLayout* LaunchDialog::layOutPlace() {
         showRequest();
     });
     auto* row = new QHBoxLayout;
+    row->setSpacing(6);
     row->addWidget(m_place, 1);
     row->addWidget(edit);
     return row;
