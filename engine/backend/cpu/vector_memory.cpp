@@ -30,7 +30,9 @@ Index atLane(const Index& index, Int lane) {
 VectorMemory::VectorMemory(Emitter& emitter, const llvm::Function& function, ScalarType type,
                            const Target& target)
     : m_emitter(emitter), m_ir(emitter.ir()), m_function(function), m_type(type),
-      m_alignment(bytesOf(type)), m_instructionSet(target.instructionSet) {}
+      m_alignment(bytesOf(type)), m_instructionSet(target.instructionSet),
+      m_mostMaskedLanes((target.features.find("-avx512f") == std::string::npos ? 64 : 32) /
+                        bytesOf(type)) {}
 
 void VectorMemory::beginRun(const std::vector<Expr>& reads) {
     m_columnsWanted.clear();
@@ -118,6 +120,25 @@ llvm::Value* VectorMemory::maskOf(const Expr& read, Lanes lanes) {
     return m_ir.CreateAnd(condition(guardOf(read), lanes.width), active);
 }
 
+/// Consecutive elements, under a guard that differs between lanes. Where this machine checks
+/// another's code, that vector may be wider than its own. Each half then gets its own mask, because
+/// LLVM 19 reads all of a half that it finds to be masked off only while selecting instructions.
+llvm::Value* VectorMemory::loadWhereGuarded(const Expr& read, Lanes lanes) {
+    llvm::Type* type = m_emitter.typeOf(m_type, lanes.width);
+    if (lanes.width <= m_mostMaskedLanes)
+        return m_ir.CreateMaskedLoad(type, address(read->source, atLane(read->indices.front(), 0)),
+                                     m_alignment, maskOf(read, lanes),
+                                     llvm::ConstantFP::get(type, *read->outside));
+    const int half = lanes.width / 2;
+    const Expr upper = mapIndices(read, [&](const Index& index) {
+        return substitute(index, laneVariable, Index::variable(laneVariable) + half);
+    });
+    return llvm::concatenateVectors(
+        m_ir, {load(read, {half, std::min(lanes.active, half)}),
+               lanes.active > half ? load(upper, {half, lanes.active - half})
+                                   : llvm::Constant::getNullValue(m_emitter.typeOf(m_type, half))});
+}
+
 /// The active lanes from consecutive elements. The others are zero, so they are never slow.
 llvm::Value* VectorMemory::loadFirst(llvm::Value* from, Lanes lanes) {
     llvm::Type* type = m_emitter.typeOf(m_type, lanes.width);
@@ -195,11 +216,8 @@ llvm::Value* VectorMemory::load(const Expr& read, Lanes lanes) {
     if (!uses(read, laneVariable))
         return m_ir.CreateVectorSplat(lanes.width, loadLane(0));
     const std::optional<Int> stride = strideOf(read);
-    if (stride == 1 && uses(guardOf(read), laneVariable)) {
-        llvm::Value* from = address(read->source, atLane(read->indices.front(), 0));
-        return m_ir.CreateMaskedLoad(type, from, m_alignment, maskOf(read, lanes),
-                                     llvm::ConstantFP::get(type, *read->outside));
-    }
+    if (stride == 1 && uses(guardOf(read), laneVariable))
+        return loadWhereGuarded(read, lanes);
     if (stride == 1)
         return loadFirst(guardedAddress(read, 0, constantMemory(read, lanes.width)), lanes);
     if (stride == 2 && !guardOf(read))

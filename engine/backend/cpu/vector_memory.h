@@ -30,6 +30,7 @@ private:
     llvm::Value* guardedAddress(const Expr& read, int lane, llvm::Value* otherwise);
     llvm::Value* constantMemory(const Expr& read, int width);
     llvm::Value* maskOf(const Expr& read, loop::Lanes lanes);
+    llvm::Value* loadWhereGuarded(const Expr& read, loop::Lanes lanes);
     llvm::Value* loadFirst(llvm::Value* from, loop::Lanes lanes);
     llvm::Value* loadEveryOther(const Expr& read, loop::Lanes lanes);
     llvm::Value* loadColumn(const Expr& read, loop::Lanes lanes);
@@ -41,6 +42,7 @@ private:
     ScalarType m_type;
     llvm::Align m_alignment;
     InstructionSet m_instructionSet;
+    int m_mostMaskedLanes;
     std::map<Family, std::set<Int>> m_columnsWanted;
     std::map<std::pair<Family, Int>, llvm::Value*> m_columnsLoaded;
     std::map<llvm::Constant*, llvm::GlobalVariable*> m_constants;

@@ -83,6 +83,17 @@ private slots:
         verifyCases({product, [&](Dice&) -> const Target& { return scalar; }}, seeds(10));
     }
 
+    void aWideVectorReadsNoHalfThatIsMaskedOff() {
+        Target wide = hostTarget(1);
+        wide.vectorBytes = 64;
+        const Program workload =
+            parseWorkload("in X: f32[5, 6]\n"
+                          "out Y[i: 40, j: 10] = X[i * 3 % 7 - 1, j - 2] else 0")
+                .program;
+        const Trace trace = parseSchedule("hone-schedule 1\nvectorize Y.j:1", workload);
+        QCOMPARE(isolated([&] { return kernelFault(trace, wide); }), "");
+    }
+
     void anOutputsPaddingIsNeverRead() {
         const Program workload = parseWorkload("in X: f32[5, 1024]\n"
                                                "out Y[i: 5, j: 1024] = X[i, j] * 2\n"
