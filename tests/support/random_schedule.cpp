@@ -143,10 +143,12 @@ Trace withRandomLoopSteps(Trace trace, Dice& dice) {
 
 bool compilesQuickly(const Program& scheduled, const Target& target) {
     constexpr int mostAccesses = 48;
-    return std::ranges::all_of(generateShaders(scheduled, target).run,
-                               [](const Dispatch& dispatch) {
-                                   return std::ranges::count(dispatch.glsl, '[') <= mostAccesses;
-                               });
+    const auto isShort = [](const Dispatch& dispatch) {
+        return std::ranges::count(dispatch.glsl, '[') <= mostAccesses;
+    };
+    const auto shaders = generateShaders(scheduled, target);
+    return std::ranges::all_of(shaders.creation, isShort) &&
+           std::ranges::all_of(shaders.run, isShort);
 }
 
 Trace withRandomGpuSteps(Trace trace, const Target& target, Dice& dice) {
