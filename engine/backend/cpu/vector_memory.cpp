@@ -232,6 +232,9 @@ llvm::Value* VectorMemory::load(const Expr& read, Lanes lanes) {
 }
 
 void VectorMemory::store(const Expr& place, llvm::Value* value, Lanes lanes) {
+    // A stage that adds to its own buffer reads again what it has changed.
+    std::erase_if(m_columnsLoaded,
+                  [&](const auto& column) { return column.first.first.first == place->source; });
     if (guardOf(place) && !m_discard) {
         constexpr int widestVector = 16;
         m_discard = m_emitter.local(m_emitter.typeOf(m_type, widestVector));

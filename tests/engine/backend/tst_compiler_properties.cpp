@@ -94,6 +94,17 @@ private slots:
         QCOMPARE(isolated([&] { return kernelFault(trace, wide); }), "");
     }
 
+    void aTransposedColumnIsLoadedAgainAfterAStore() {
+        const Program workload = parseWorkload("in X: f32[3, 3]\nin F: f32[3, 16]\n"
+                                               "out Y[o: 16, y: 3] = sum(c: 3) X[c, y] * F[c, o]")
+                                     .program;
+        const Trace trace = parseSchedule("hone-schedule 1\nsplit Y.y 2\n"
+                                          "reorder Y.c:1 Y.y:2 Y.y:1 Y.o:1\n"
+                                          "unroll Y.c:1\nunroll Y.y:1\nvectorize Y.o:1",
+                                          workload);
+        QCOMPARE(isolated([&] { return kernelFault(trace, hostTarget(1)); }), "");
+    }
+
     void anOutputsPaddingIsNeverRead() {
         const Program workload = parseWorkload("in X: f32[5, 1024]\n"
                                                "out Y[i: 5, j: 1024] = X[i, j] * 2\n"
