@@ -35,7 +35,6 @@ std::string kernelSource(const ExportRequest& request, const CompiledKernel& ker
 
 Files cppRuntimeFiles(const Library& library) {
     const ExportRequest& settings = library.settings();
-    const Int checkElements = checkElementsOf(settings.runtime);
     Fields fields{{"PROCESSOR_TEST", processorTest(settings.target)}};
     std::vector<std::string> objects;
     for (const ExportRequest& request : library.kernels) {
@@ -45,18 +44,11 @@ Files cppRuntimeFiles(const Library& library) {
         objects.push_back(kernel.object);
     }
 
-    const std::string needs = fmt::to_string(fmt::join(requiredFeatures(settings.target), " "));
-    const std::string header = headerOf(library, needs);
-    Files files = linkLibrary(
+    return cpuLibraryFiles(
         library, {.runtimeFiles = {"hone_kernel.h", "hone_pool.h", "hone_pool.c", "hone_memory.h",
                                    "hone_memory.c", "hone_instance.h", "hone_instance.c"},
-                  .headers = {{"interface.h", header}},
                   .source = fillTemplate("export_library.c.in", fields),
-                  .objects = objects,
-                  .requirement = "a C compiler for the target, such as gcc"});
-    files[library.name + ".h"] = header;
-    files[library.name + "_check.c"] = checkProgram(library, needs, checkElements);
-    return files;
+                  .objects = objects});
 }
 
 } // namespace

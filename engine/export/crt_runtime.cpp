@@ -72,7 +72,6 @@ std::string arenaContract(const Runtime& runtime) {
 
 Files crtRuntimeFiles(const Library& library) {
     const ExportRequest& settings = library.settings();
-    const Int checkElements = checkElementsOf(settings.runtime);
     if (settings.target.threads > 1)
         throw Error("runtime 'crt' has one thread, and cannot run a kernel for " +
                     describe(settings.target));
@@ -88,18 +87,11 @@ Files crtRuntimeFiles(const Library& library) {
         objects.push_back(kernel.object);
     }
 
-    const std::string needs = fmt::to_string(fmt::join(requiredFeatures(settings.target), " "));
-    const std::string header =
-        headerOf(library, needs, arenaContract(settings.runtime), definitions + '\n');
-    Files files =
-        linkLibrary(library, {.runtimeFiles = {"hone_kernel.h", "hone_arena.h", "hone_arena.c"},
-                              .headers = {{"interface.h", header}},
-                              .source = fillTemplate("export_crt_library.c.in", fields),
-                              .objects = objects,
-                              .requirement = "a C compiler for the target, such as gcc"});
-    files[library.name + ".h"] = header;
-    files[library.name + "_check.c"] = checkProgram(library, needs, checkElements);
-    return files;
+    return cpuLibraryFiles(library,
+                           {.runtimeFiles = {"hone_kernel.h", "hone_arena.h", "hone_arena.c"},
+                            .source = fillTemplate("export_crt_library.c.in", fields),
+                            .objects = objects},
+                           arenaContract(settings.runtime), definitions + '\n');
 }
 
 } // namespace

@@ -3,12 +3,14 @@
 #include "db/error.h"
 #include "engine/backend/cpu/cross.h"
 #include "engine/backend/cpu/host.h"
+#include "engine/export/check_program.h"
+#include "engine/export/processor.h"
 #include "engine/export/scratch_folder.h"
 #include "engine/export/system_lib.h"
 #include "engine/support/command.h"
 #include "engine/support/text_file.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -110,6 +112,20 @@ Files linkLibrary(const Library& library, const LibraryParts& parts) {
     const std::string archive = "lib" + library.name + ".a";
     runCommand(joinedWords({"ar", "rcsD", path(archive)}, objects));
     files[archive] = builtFile(path(archive));
+    return files;
+}
+
+Files cpuLibraryFiles(const Library& library, LibraryParts parts, const std::string& contract,
+                      const std::string& definitions) {
+    const ExportRequest& settings = library.settings();
+    const Int checkElements = checkElementsOf(settings.runtime);
+    const std::string needs = fmt::to_string(fmt::join(requiredFeatures(settings.target), " "));
+    const std::string header = headerOf(library, needs, contract, definitions);
+    parts.headers["interface.h"] = header;
+    parts.requirement = "a C compiler for the target, such as gcc";
+    Files files = linkLibrary(library, parts);
+    files[library.name + ".h"] = header;
+    files[library.name + "_check.c"] = checkProgram(library, needs, checkElements);
     return files;
 }
 
