@@ -19,7 +19,9 @@ struct Matrices {
     std::vector<double> output; ///< At: m by m + 2.
 };
 
-/// Toom-Cook matrices for the points 0, 1, -1, infinity and, for four outputs, 2 and -2.
+/// Toom-Cook matrices for the points 0, 1, -1, infinity and, for four outputs, 2 and -1/2. The
+/// usual -2 would save four terms, but in two dimensions its worst error is about three times as
+/// large.
 Matrices matricesFor(Int outputs) {
     // clang-format off
     if (outputs == 2)
@@ -30,18 +32,18 @@ Matrices matricesFor(Int outputs) {
                 {1, 0, 0,   0.5, 0.5, 0.5,   0.5, -0.5, 0.5,   0, 0, 1},
                 {1, 1,  1,  0,
                  0, 1, -1, -1}};
-    return {{1,  0,  -1.25,  0,    0.25, 0,
-             0,  1,   1,    -0.25, -0.25, 0,
-             0, -1,   1,     0.25, -0.25, 0,
-             0, -2,  -1,     2,     1,    0,
-             0,  2,  -1,    -2,     1,    0,
-             0,  4,   0,    -5,     0,    1},
-            {1, 0, 0,   2. / 3, 2. / 3, 2. / 3,   2. / 3, -2. / 3, 2. / 3,
-             1. / 24, 1. / 12, 1. / 6,   1. / 24, -1. / 12, 1. / 6,   0, 0, 1},
-            {1, 1,  1, 1,  1, 0,
-             0, 1, -1, 2, -2, 0,
-             0, 1,  1, 4,  4, 0,
-             0, 1, -1, 8, -8, 1}};
+    return {{1,  1.5, -2,   -1.5,  1,   0,
+             0,  1,    2.5,  0.5, -1,   0,
+             0,  1,    0.5, -2.5,  1,   0,
+             0, -0.5, -1,    0.5,  1,   0,
+             0,  2,   -1,   -2,    1,   0,
+             0,  1,    1.5, -2,   -1.5, 1},
+            {1, 0, 0,   1. / 3, 1. / 3, 1. / 3,   1. / 3, -1. / 3, 1. / 3,
+             1. / 15, 2. / 15, 4. / 15,   -16. / 15, 8. / 15, -4. / 15,   0, 0, 1},
+            {1, 1,  1, 1,  1,     0,
+             0, 1, -1, 2, -0.5,   0,
+             0, 1,  1, 4,  0.25,  0,
+             0, 1, -1, 8, -0.125, 1}};
     // clang-format on
 }
 
