@@ -11,10 +11,6 @@ namespace {
 
 namespace rj = record_json;
 
-std::string keyOfText(const std::string& text) {
-    return rj::uidText(stableHash(text));
-}
-
 rj::Json uidOrNull(RecordUid uid) {
     return uid != 0 ? rj::Json(rj::uidText(uid)) : rj::Json();
 }
@@ -112,14 +108,14 @@ std::optional<RecordId> Journal::workloadWithKey(const std::string& key) {
 
 void Journal::nameTask(Json& line, RecordId workload, RecordId target) {
     line["workload"] = rj::text(workloadKey(workload));
-    line["target"] = keyOfText(m_index.target(target).key);
+    line["target"] = hexDigest(m_index.target(target).key);
 }
 
 std::pair<RecordId, RecordId> Journal::taskOf(const Json& line) {
     const std::optional<RecordId> workload = workloadWithKey(rj::textAt(line, "workload"));
     const std::string key = rj::textAt(line, "target");
     for (const TargetRecord& target : m_index.targets()) {
-        if (workload && keyOfText(target.key) == key)
+        if (workload && hexDigest(target.key) == key)
             return {*workload, target.id};
     }
     throw Error(std::string("this line's ") + (workload ? "target" : "workload") +
@@ -205,7 +201,7 @@ void Journal::replayDeletion(const Json& line) {
 
 /// Adds the knob's line if it is new.
 std::string Journal::knobKey(const DecisionRecord& entry) {
-    std::string key = keyOfText(entry.knob + '\n' + entry.knobJson);
+    std::string key = hexDigest(entry.knob + '\n' + entry.knobJson);
     if (!m_knobs.contains(key)) {
         m_knobs[key] = {entry.knob, entry.knobJson};
         m_writtenKnobs.push_back(key);

@@ -107,7 +107,7 @@ struct TuningRecord {
     std::string message;
     std::optional<double> seconds; ///< Of one call, as the search ranked it.
     std::vector<double> samples;
-    std::optional<RetimedFigure> retimed; ///< The latest; only `commitRetiming` stores it.
+    std::optional<RetimedFigure> retimed; ///< The latest; it is stored apart from the rest.
     std::optional<double> estimate;       ///< The analytic one.
     std::optional<double> prediction;     ///< The cost model's seconds, before it was timed.
     double tolerance = 0;

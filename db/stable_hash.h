@@ -1,5 +1,6 @@
 #pragma once
 #include <cstdint>
+#include <string>
 #include <string_view>
 
 namespace hone {
@@ -11,6 +12,9 @@ namespace hone {
         hash = (hash ^ static_cast<unsigned char>(byte)) * 0x100000001B3U;
     return hash;
 }
+
+/// The same as sixteen hexadecimal digits.
+[[nodiscard]] std::string hexDigest(std::string_view bytes);
 
 /// One hash of two, in this order. It is stored too.
 [[nodiscard]] constexpr std::uint64_t mixedHash(std::uint64_t first, std::uint64_t second) {

@@ -1,22 +1,12 @@
 #include "engine/cli/command.h"
 
+#include "engine/support/parse_whole.h"
+
 #include <fmt/format.h>
 
-#include <charconv>
 #include <cmath>
 
 namespace hone::cli {
-namespace {
-
-template <typename Number>
-std::optional<Number> parseWhole(const std::string& text) {
-    Number number{};
-    const char* end = text.data() + text.size();
-    const auto [stop, fault] = std::from_chars(text.data(), end, number);
-    return fault == std::errc{} && stop == end ? std::optional(number) : std::nullopt;
-}
-
-} // namespace
 
 void Arguments::set(const std::string& name, std::vector<std::string> values) {
     m_values[name] = std::move(values);

@@ -4,12 +4,12 @@
 #include "engine/backend/vulkan/devices.h"
 #include "engine/cli/machines.h"
 #include "engine/measure/worker_pool.h"
+#include "engine/support/parse_whole.h"
 #include "engine/target/target_json.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 
 namespace hone::cli {
 namespace {
@@ -32,10 +32,8 @@ std::string shellWord(const std::string& word) {
 constexpr std::string_view storedPrefix = "stored:";
 
 int numberInTarget(std::string_view name, const char* hint) {
-    int number = 0;
-    const char* end = name.data() + name.size();
-    const auto [stop, fault] = std::from_chars(&name[name.find(':')] + 1, end, number);
-    if (fault != std::errc{} || stop != end || number < 0)
+    const int number = parseWhole<int>(name.substr(name.find(':') + 1)).value_or(-1);
+    if (number < 0)
         throw UsageError(fmt::format("unknown target '{}'", name), hint);
     return number;
 }

@@ -9,7 +9,7 @@ namespace hone::cli {
 
 /// Those of every command.
 [[nodiscard]] std::vector<Option> commonOptions();
-/// WORKLOAD, its overrides and `--cold`, followed by `others`.
+/// WORKLOAD and its overrides, `others`, and `--cold`.
 [[nodiscard]] std::vector<Option> withWorkloadOptions(const std::vector<Option>& others,
                                                       Arity arity = Arity::Required);
 [[nodiscard]] Option toleranceOption();

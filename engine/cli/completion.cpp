@@ -94,8 +94,7 @@ void offerOverrides(const TypedLine& line, Offers& offers) {
     const auto latest =
         std::find_if(line.positionals.rbegin(), line.positionals.rend(),
                      [](const std::string& word) { return word.find('=') == std::string::npos; });
-    if (latest != line.positionals.rend() &&
-        std::ranges::count(builtinWorkloads(), *latest, &BuiltinWorkload::name) > 0) {
+    if (latest != line.positionals.rend() && isBuiltinWorkload(*latest)) {
         for (const Parameter& parameter : loadWorkload(*latest).parameters)
             offers.add(parameter.name + "=", "Default: " + parameter.value);
     }

@@ -136,7 +136,11 @@ void writeDumpFile(const std::filesystem::path& path, const std::filesystem::pat
     std::error_code failure;
     const bool special = fs::exists(path, failure) && !fs::is_regular_file(path, failure);
     const fs::path file = special ? path : fs::weakly_canonical(path, failure);
+    const auto isSideFile = [&](const char* suffix) {
+        return file == fs::weakly_canonical(database, failure).concat(suffix);
+    };
     if (fs::equivalent(file, database, failure) ||
+        std::ranges::any_of(std::array{"-wal", "-shm", "-journal"}, isSideFile) ||
         (file.extension() == ".jsonl" && fs::exists(file, failure) &&
          fs::equivalent(file.parent_path(), database, failure)))
         throw Error(Place{.file = path.string()}, "this file belongs to the database",

@@ -3,10 +3,10 @@
 #include "engine/cli/common_options.h"
 #include "engine/cli/interrupt.h"
 #include "engine/cli/report.h"
+#include "engine/cli/terminal.h"
 #include "engine/support/units.h"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <chrono>
 
@@ -23,22 +23,19 @@ public:
 
     void show(const ImportProgress& progress) {
         using namespace std::chrono_literals;
-        constexpr std::size_t barWidth = 20;
         if (Clock::now() - m_last < (m_terminal ? 100ms : 2s))
             return;
         m_last = Clock::now();
         std::string text = fmt::format("{} records", progress.records);
         if (const std::optional<double> share = progress.share)
-            text = fmt::format("[{:.<{}}] {:.0f}%, {}",
-                               std::string(static_cast<std::size_t>(*share * barWidth), '#'),
-                               barWidth, 100 * *share, text);
+            text = fmt::format("{} {:.0f}%, {}", barText(*share), 100 * *share, text);
         std::fputs((m_terminal ? "\r\x1b[K" + text : text + '\n').c_str(), stderr);
         m_drawn = m_terminal;
     }
 
 private:
     using Clock = std::chrono::steady_clock;
-    bool m_terminal = isatty(STDERR_FILENO) != 0;
+    bool m_terminal = errorIsTerminal();
     bool m_drawn = false;
     Clock::time_point m_last = Clock::now();
 };

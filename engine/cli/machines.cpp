@@ -2,11 +2,11 @@
 
 #include "engine/backend/cpu/host.h"
 #include "engine/cli/common_options.h"
+#include "engine/cli/terminal.h"
 #include "engine/measure/worker_pool.h"
 #include "engine/search/session.h"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <cmath>
 #include <mutex>
@@ -21,7 +21,7 @@ WorkerOptions workersOf(const Arguments& arguments) {
     WorkerOptions options{.warn = [quiet = arguments.has("--quiet")](const std::string& message) {
         const std::scoped_lock lock(warningsMutex);
         warningsSoFar.push_back(message);
-        const char* overProgressBar = isatty(STDERR_FILENO) == 1 ? "\r\x1b[K" : "";
+        const char* overProgressBar = errorIsTerminal() ? "\r\x1b[K" : "";
         if (!quiet)
             std::fputs(fmt::format("{}hone: warning: {}\n", overProgressBar, message).c_str(),
                        stderr);

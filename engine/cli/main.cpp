@@ -100,6 +100,7 @@ ExitStatus run(const std::vector<std::string>& words, bool asJson) {
 int main(int argc, char** argv) {
     using namespace hone::cli;
     std::signal(SIGXFSZ, SIG_IGN); // A limit on file size is then reported like a full disk.
+    std::signal(SIGCHLD, SIG_DFL); // Ignored, as a parent may leave it, it hides a child's status.
     const std::vector<std::string> words(argv + 1, argv + argc);
     // Read before parsing, since a command line that does not parse is reported in JSON too.
     const bool asJson = std::ranges::count(words, "--json") > 0;

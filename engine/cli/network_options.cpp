@@ -1,5 +1,9 @@
 #include "engine/cli/network_options.h"
 
+#include "engine/frontend/workload.h"
+
+#include <fmt/core.h>
+
 #include <cstdio>
 
 namespace hone::cli {
@@ -26,6 +30,17 @@ Network chosenNetwork(const Arguments& arguments) {
             std::fputs((notice + '\n').c_str(), stderr);
     }
     return network;
+}
+
+bool namesModel(const Arguments& arguments) {
+    const std::optional<std::string> word = arguments.text("WORKLOAD");
+    if (word && !isBuiltinWorkload(*word) && looksLikeModel(*word))
+        return true;
+    for (const char* name : {"--layout", "--untuned"}) {
+        if (arguments.has(name))
+            throw UsageError(fmt::format("{} is for an ONNX model", name));
+    }
+    return false;
 }
 
 } // namespace hone::cli

@@ -12,4 +12,8 @@ namespace hone::cli {
 /// dimensions and `--layout`. Writes its notices to standard error, unless `--quiet`.
 [[nodiscard]] Network chosenNetwork(const Arguments& arguments);
 
+/// Whether WORKLOAD is a model file. Throws UsageError if it is none, and an option is given that
+/// only a model takes.
+[[nodiscard]] bool namesModel(const Arguments& arguments);
+
 } // namespace hone::cli

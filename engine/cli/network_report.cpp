@@ -10,18 +10,6 @@
 
 namespace hone::cli {
 
-bool namesModel(const Arguments& arguments) {
-    const std::optional<std::string> word = arguments.text("WORKLOAD");
-    if (word && std::ranges::count(builtinWorkloads(), *word, &BuiltinWorkload::name) == 0 &&
-        looksLikeModel(*word))
-        return true;
-    for (const char* name : {"--layout", "--untuned"}) {
-        if (arguments.has(name))
-            throw UsageError(fmt::format("{} is for an ONNX model", name));
-    }
-    return false;
-}
-
 std::string tunedNetworkText(const StoredNetwork& stored, const JobOutcome& outcome) {
     const Network& network = stored.network;
     const std::optional<double> total = outcome.totalSeconds();
@@ -48,20 +36,30 @@ std::string tunedNetworkText(const StoredNetwork& stored, const JobOutcome& outc
                        countOf(network.tasks) + stored.missingTasks);
 }
 
+Json dimensionsJson(const Network& network) {
+    Json json = Json::object();
+    for (const auto& [name, value] : network.dimensions)
+        json[name] = value;
+    return json;
+}
+
+Json skippedJson(const Network& network) {
+    Json json = Json::array();
+    for (const auto& [node, op, reason, free] : network.skipped)
+        json.push_back({{"node", node}, {"op", op}, {"reason", reason}, {"free", free}});
+    return json;
+}
+
 void addNetworkKeys(Json& json, const Network& network) {
     json["network"] = network.name;
     json["layout"] = nameOf(network.layout);
-    json["dimensions"] = Json::object();
-    for (const auto& [name, value] : network.dimensions)
-        json["dimensions"][name] = value;
+    json["dimensions"] = dimensionsJson(network);
     for (std::size_t index = 0; index < network.tasks.size(); ++index) {
         const NetworkTask& task = network.tasks[index];
         json["tasks"][index].update(
             {{"name", task.name}, {"ops", task.ops}, {"count", task.count()}, {"macs", task.macs}});
     }
-    json["skipped"] = Json::array();
-    for (const auto& [node, op, reason, free] : network.skipped)
-        json["skipped"].push_back({{"node", node}, {"op", op}, {"reason", reason}, {"free", free}});
+    json["skipped"] = skippedJson(network);
 }
 
 Report storedNetworksReport(Database& database) {

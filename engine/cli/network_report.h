@@ -1,16 +1,14 @@
 #pragma once
-/// What `hone tune` and `hone list` say about networks.
+/// What `hone tune`, `hone tasks` and `hone list` say about networks.
 #include "engine/cli/command.h"
 #include "engine/search/stored_network.h"
 
 namespace hone::cli {
 
-/// Whether WORKLOAD is a model file. Throws UsageError if it is none, and an option is given that
-/// only a model takes.
-[[nodiscard]] bool namesModel(const Arguments& arguments);
-
 /// A row for each task, the estimated total, and what that leaves out.
 [[nodiscard]] std::string tunedNetworkText(const StoredNetwork& stored, const JobOutcome& outcome);
+[[nodiscard]] Json dimensionsJson(const Network& network);
+[[nodiscard]] Json skippedJson(const Network& network);
 /// Adds the network's keys to the JSON of a search over its tasks.
 void addNetworkKeys(Json& json, const Network& network);
 

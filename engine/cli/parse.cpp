@@ -35,8 +35,11 @@ void declare(CLI::App& app, std::span<const Option> options, const std::string& 
 void collect(const CLI::App& app, std::span<const Option> options, Arguments& arguments) {
     for (const Option& option : options) {
         const CLI::Option* given = app.get_option(option.name);
-        if (given->count() > 0)
-            arguments.set(option.name, given->results());
+        if (given->count() == 0)
+            continue;
+        std::vector<std::string> values = arguments.texts(option.name); // From before the command.
+        values.insert(values.end(), given->results().begin(), given->results().end());
+        arguments.set(option.name, std::move(values));
     }
 }
 

@@ -1,24 +1,16 @@
 #include "engine/cli/progress.h"
 
+#include "engine/cli/terminal.h"
 #include "engine/ir/structure.h"
 #include "engine/search/stored_network.h"
 #include "engine/support/units.h"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <cstdlib>
 
 namespace hone::cli {
 namespace {
-
-constexpr int barWidth = 20;
-
-bool errorIsTerminal() {
-    const char* kind = std::getenv("TERM");
-    return isatty(STDERR_FILENO) == 1 && !(kind && std::string_view(kind) == "dumb");
-}
 
 std::string decisionsOf(const TuningRecord& trial) {
     std::string text;
@@ -92,9 +84,8 @@ void Progress::drawProgress() const {
     if (const std::optional<Int> budget = m_progress.budgetTrials)
         done =
             std::max(done, static_cast<double>(m_progress.trials) / static_cast<double>(*budget));
-    const auto filled = static_cast<std::size_t>(std::min(done, 1.0) * barWidth);
-    drawBar(fmt::format("[{:.<{}}] {:.0f} s, trials: {}{}", std::string(filled, '#'), barWidth,
-                        m_progress.seconds, m_progress.trials, totalText() + m_best));
+    drawBar(fmt::format("{} {:.0f} s, trials: {}{}", barText(done), m_progress.seconds,
+                        m_progress.trials, totalText() + m_best));
 }
 
 void Progress::onNewBest(const TuningRecord& trial) {

@@ -1,4 +1,5 @@
 #include "engine/cli/network_options.h"
+#include "engine/cli/network_report.h"
 #include "engine/cli/report.h"
 #include "engine/support/source_text.h"
 
@@ -8,14 +9,6 @@
 
 namespace hone::cli {
 namespace {
-
-/// "4,089,184,256".
-std::string withThousands(Int number) {
-    std::string digits = std::to_string(number);
-    for (int at = countOf(digits) - 3; at > 0; at -= 3)
-        digits.insert(at, ",");
-    return digits;
-}
 
 Int totalMacs(const Network& network) {
     Int total = 0;
@@ -42,16 +35,15 @@ Json listedTaskJson(const NetworkTask& task) {
 }
 
 Json listingJson(const Network& network) {
-    Json json{{"network", network.name},      {"layout", nameOf(network.layout)},
-              {"dimensions", Json::object()}, {"notices", network.notices},
-              {"macs", totalMacs(network)},   {"tasks", Json::array()},
-              {"skipped", Json::array()}};
-    for (const auto& [name, value] : network.dimensions)
-        json["dimensions"][name] = value;
+    Json json{{"network", network.name},
+              {"layout", nameOf(network.layout)},
+              {"dimensions", dimensionsJson(network)},
+              {"notices", network.notices},
+              {"macs", totalMacs(network)},
+              {"tasks", Json::array()},
+              {"skipped", skippedJson(network)}};
     for (const NetworkTask& task : network.tasks)
         json["tasks"].push_back(listedTaskJson(task));
-    for (const auto& [node, op, reason, free] : network.skipped)
-        json["skipped"].push_back({{"node", node}, {"op", op}, {"reason", reason}, {"free", free}});
     return json;
 }
 
@@ -74,8 +66,9 @@ std::string listingText(const Network& network, bool namesNodes) {
     std::string text = network.name;
     for (const auto& [name, value] : network.dimensions)
         text += fmt::format(" {}={}", name, value);
-    text += fmt::format(": {} task{}, {} multiply-accumulates.\n", network.tasks.size(),
-                        network.tasks.size() == 1 ? "" : "s", withThousands(totalMacs(network)));
+    text +=
+        fmt::format(": {} task{}, {} multiply-accumulates.\n", network.tasks.size(),
+                    network.tasks.size() == 1 ? "" : "s", fmt::group_digits(totalMacs(network)));
     if (std::ranges::any_of(network.tasks,
                             [](const NetworkTask& task) { return bool(task.layout); }))
         text += network.layout == NetworkLayout::ChannelsLast
@@ -84,7 +77,8 @@ std::string listingText(const Network& network, bool namesNodes) {
                     : "Convolution and pooling are in the model's layout, channels first.\n";
     Rows rows{{"Task", "Count", "MACs each", "Operators", "Shape"}};
     for (const NetworkTask& task : network.tasks)
-        rows.push_back({task.name, std::to_string(task.count()), withThousands(task.macs),
+        rows.push_back({task.name, std::to_string(task.count()),
+                        fmt::format("{}", fmt::group_digits(task.macs)),
                         fmt::format("{}", fmt::join(task.ops, " ")), task.shape});
     if (!network.tasks.empty())
         text += "\n" + table(rows);

@@ -50,8 +50,7 @@ struct WorkloadFamily {
 
 /// Any other word is an override, if a malformed one.
 bool namesWorkload(const std::string& word) {
-    return word.ends_with(".hone") ||
-           std::ranges::count(builtinWorkloads(), word, &BuiltinWorkload::name) > 0;
+    return word.ends_with(".hone") || isBuiltinWorkload(word);
 }
 
 std::vector<WorkloadFamily> chosenFamilies(const Arguments& arguments) {

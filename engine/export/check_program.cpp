@@ -2,6 +2,7 @@
 
 #include "engine/ir/interpreter.h"
 #include "engine/ir/structure.h"
+#include "engine/measure/reference.h"
 #include "engine/measure/task.h"
 
 #include <fmt/format.h>
@@ -31,7 +32,7 @@ double draw(std::uint64_t tensor, std::uint64_t offset) {
     return static_cast<double>(bits >> 40) / (1 << 24);
 }
 
-TensorValues drawInputs(const Program& program) {
+TensorValues programInputs(const Program& program) {
     TensorValues given;
     const std::vector<int> tensors = externalTensors(program);
     for (std::size_t position = 0; position < tensors.size(); ++position) {
@@ -45,17 +46,6 @@ TensorValues drawInputs(const Program& program) {
             values[offset] = storedAs(stage.type, stage.testMin + width * draw(position, offset));
     }
     return given;
-}
-
-/// With `onEdges`, each coordinate is the first, the last or any, with equal chances.
-Int drawOffset(const std::vector<Int>& shape, bool onEdges, std::mt19937_64& random) {
-    Int offset = 0;
-    for (const Int extent : shape) {
-        const auto any = static_cast<Int>(random() % extent);
-        const std::array<Int, 3> coordinates{any, 0, extent - 1};
-        offset = offset * extent + coordinates[onEdges ? random() % coordinates.size() : 0];
-    }
-    return offset;
 }
 
 Elements expectedElements(Interpreter& interpreter, const Program& program, int output, Int limit,
@@ -84,15 +74,11 @@ Elements expectedElements(Interpreter& interpreter, const Program& program, int 
 }
 
 double rootMeanSquare(const Elements& elements) {
-    double norm = 0;
-    double count = 0;
-    for (const auto& [offset, value] : elements) {
-        if (std::isfinite(value)) {
-            norm = std::hypot(norm, value);
-            ++count;
-        }
-    }
-    return count > 0 ? norm / std::sqrt(count) : 0;
+    std::vector<double> values;
+    values.reserve(elements.size());
+    for (const auto& [offset, value] : elements)
+        values.push_back(value);
+    return rootMeanSquareOfFinite(values);
 }
 
 std::string tableOf(const std::string& name, const Elements& elements) {
@@ -116,7 +102,7 @@ std::vector<std::string> argumentsWith(const Program& program, Role role) {
 
 std::string checkOfKernel(const ExportRequest& request, Int elementLimit, Int points) {
     const Program& program = request.workload.program;
-    const TensorValues given = drawInputs(program);
+    const TensorValues given = programInputs(program);
     Interpreter interpreter(program, given);
 
     Fields fields{{"NAME", request.name}, {"RUN_ARGUMENTS", ""}};
@@ -154,8 +140,7 @@ std::string checkOfKernel(const ExportRequest& request, Int elementLimit, Int po
 Int doublesFor(const Program& program) {
     Int doubles = 0;
     for (const int number : externalTensors(program))
-        doubles += ceilDiv(program[number].elementCount() * bytesOf(program[number].type),
-                           Int{sizeof(double)});
+        doubles += ceilDiv(tensorBytes(program[number]), Int{sizeof(double)});
     return doubles;
 }
 

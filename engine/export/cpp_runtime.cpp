@@ -21,8 +21,7 @@ std::string kernelSource(const ExportRequest& request, const CompiledKernel& ker
         const Stage& stage = program[tensors[position]];
         const bool constant = stage.role == Role::Constant;
         const bool kept = constant && kernel.usedByCompute[position];
-        fields["TENSORS"] += fmt::format("{{{}, {}}}, ", constant,
-                                         kept ? stage.elementCount() * bytesOf(stage.type) : 0);
+        fields["TENSORS"] += fmt::format("{{{}, {}}}, ", constant, kept ? tensorBytes(stage) : 0);
     }
     const Int tuned = request.target.threads;
     fields["THREADS"] = std::to_string(

@@ -47,7 +47,7 @@ ArenaKernel arenaKernelOf(const ExportRequest& request, const CompiledKernel& ke
     arena.take(Int{sizeof(hone_call)} + std::ssize(tensors) * Int{sizeof(void*)});
     for (std::size_t position = 0; position < tensors.size(); ++position) {
         const Stage& stage = program[tensors[position]];
-        const Int bytes = stage.elementCount() * bytesOf(stage.type);
+        const Int bytes = tensorBytes(stage);
         checkAddressable(request, "the tensor " + stage.name, bytes);
         const bool constant = stage.role == Role::Constant;
         const bool copied = constant && kernel.usedByCompute[position] &&

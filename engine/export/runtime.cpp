@@ -1,11 +1,11 @@
 #include "engine/export/runtime.h"
 
 #include "db/error.h"
+#include "engine/support/parse_whole.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 
 namespace hone {
 namespace {
@@ -43,11 +43,8 @@ OptionValue readValue(OptionType type, const std::string& text) {
     if (type == OptionType::Bool && (text == "true" || text == "false"))
         return text == "true";
     if (type == OptionType::Integer) {
-        Int number = 0;
-        const char* end = text.data() + text.size();
-        const auto [stop, fault] = std::from_chars(text.data(), end, number);
-        if (fault == std::errc{} && stop == end)
-            return number;
+        if (const std::optional<Int> number = parseWhole<Int>(text))
+            return *number;
     }
     return text;
 }

@@ -25,8 +25,7 @@ std::string tensorEntry(const Stage& stage) {
         stage.rank() == 0 ? "NULL"
                           : fmt::format("(const size_t[]){{{}}}", fmt::join(stage.shape(), ", "));
     return fmt::format("    {{\"{}\", \"{}\", {}, {}, {}}},\n", inertText(stage.name),
-                       nameOf(stage.type), stage.elementCount() * bytesOf(stage.type), stage.rank(),
-                       shape);
+                       nameOf(stage.type), tensorBytes(stage), stage.rank(), shape);
 }
 
 } // namespace

@@ -3,13 +3,13 @@
 #include "engine/frontend/onnx/file_kinds.h"
 #include "engine/frontend/onnx/reader.h"
 #include "engine/frontend/onnx/tasks.h"
+#include "engine/support/parse_whole.h"
 #include "engine/support/source_text.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <fstream>
 
 namespace hone {
@@ -60,11 +60,8 @@ NetworkLayout parseNetworkLayout(std::string_view name) {
 Dimension parseDimension(std::string_view text) {
     const std::size_t equals = text.rfind('=');
     if (equals != 0 && equals != std::string_view::npos) {
-        Dimension dimension{std::string(text.substr(0, equals))};
-        const char* end = text.data() + text.size();
-        const auto [stop, fault] = std::from_chars(text.data() + equals + 1, end, dimension.value);
-        if (fault == std::errc{} && stop == end && dimension.value >= 0)
-            return dimension;
+        if (const Int value = parseWhole<Int>(text.substr(equals + 1)).value_or(-1); value >= 0)
+            return {std::string(text.substr(0, equals)), value};
     }
     throw Error(fmt::format("expected DIM=VALUE with a whole number, but found {}", inQuotes(text)),
                 "bind a dimension as in batch=8 or input[2]=224");

@@ -79,4 +79,8 @@ const std::vector<BuiltinWorkload>& builtinWorkloads() {
     return builtins;
 }
 
+bool isBuiltinWorkload(std::string_view name) {
+    return std::ranges::count(builtinWorkloads(), name, &BuiltinWorkload::name) > 0;
+}
+
 } // namespace hone

@@ -41,5 +41,6 @@ struct BuiltinWorkload {
 
 /// The files of resources/workloads, by name.
 [[nodiscard]] const std::vector<BuiltinWorkload>& builtinWorkloads();
+[[nodiscard]] bool isBuiltinWorkload(std::string_view name);
 
 } // namespace hone

@@ -58,4 +58,14 @@ Expr dropSettled(const Expr& expr, Ranges ranges) {
     });
 }
 
+std::vector<Index> paddingGuards(const Stage& stage, std::span<const Index> coordinates,
+                                 Ranges ranges) {
+    std::vector<Index> guards;
+    if (stage.view) {
+        for (const Index& condition : stage.view->inside)
+            guards.push_back(simplify(substitute(condition, coordinates), ranges));
+    }
+    return guards;
+}
+
 } // namespace hone

@@ -7,6 +7,10 @@ namespace hone {
 /// `ranges` already settle. A read without `else` has none.
 [[nodiscard]] std::vector<Index> guardsOf(const Program& program, const Expr& read, Ranges ranges);
 
+/// What must not be negative for an output to hold the element at `coordinates`, not padding.
+[[nodiscard]] std::vector<Index> paddingGuards(const Stage& stage,
+                                               std::span<const Index> coordinates, Ranges ranges);
+
 /// The condition that all of `indices` are not negative; empty if there are none.
 [[nodiscard]] Expr allNonNegative(const std::vector<Index>& indices);
 

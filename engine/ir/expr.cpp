@@ -101,4 +101,9 @@ bool uses(const Expr& expr, int variable) {
             std::ranges::any_of(expr->operands, [&](const Expr& e) { return uses(e, variable); }));
 }
 
+Expr withAccumulator(const Expr& expr, const Expr& value) {
+    return rewrite(expr,
+                   [&](const Expr& node) { return node->op == Op::Accumulator ? value : node; });
+}
+
 } // namespace hone

@@ -76,6 +76,8 @@ void forEachNode(const Expr& expr, const std::function<void(const Expr&)>& visit
 [[nodiscard]] std::vector<Expr> readsOf(const Expr& expr);
 /// Replaces every node with what `change` makes of it, operands first.
 [[nodiscard]] Expr rewrite(const Expr& expr, const std::function<Expr(const Expr&)>& change);
+/// Replaces every accumulator with `value`.
+[[nodiscard]] Expr withAccumulator(const Expr& expr, const Expr& value);
 /// Replaces every index of a read or a condition.
 [[nodiscard]] Expr mapIndices(const Expr& expr, const std::function<Index(const Index&)>& change);
 /// Replaces variable `n` with `values[n]`.

@@ -18,6 +18,13 @@ double identityOf(Reduction reduction) {
     return reduction == Reduction::Sum ? 0 : reduction == Reduction::Max ? -infinity : infinity;
 }
 
+Expr combined(Reduction reduction, Expr a, Expr b) {
+    const Op op = reduction == Reduction::Sum   ? Op::Add
+                  : reduction == Reduction::Max ? Op::Max
+                                                : Op::Min;
+    return operation(op, {std::move(a), std::move(b)});
+}
+
 int Stage::rank() const {
     return static_cast<int>(std::ranges::count(axes, false, &Axis::reduces));
 }

@@ -11,6 +11,8 @@ enum class Role : std::uint8_t { Input, Constant, Table, Intermediate, Output };
 enum class Reduction : std::uint8_t { None, Sum, Max, Min };
 /// What a reduction of nothing would give.
 [[nodiscard]] double identityOf(Reduction reduction);
+/// One step of a reduction.
+[[nodiscard]] Expr combined(Reduction reduction, Expr a, Expr b);
 
 struct Axis {
     std::string name; ///< Empty on inputs, constants and tables.
@@ -162,5 +164,9 @@ private:
 /// The stages whose memory the caller of a kernel supplies: inputs, constants and outputs,
 /// together in declared order. This is the order of `hone_call::tensors`.
 [[nodiscard]] std::vector<int> externalTensors(const Program& program);
+
+[[nodiscard]] inline Int tensorBytes(const Stage& stage) {
+    return stage.elementCount() * bytesOf(stage.type);
+}
 
 } // namespace hone

@@ -108,7 +108,7 @@ Work workOf(const Node& node, const std::vector<bool>& stageVaries) {
 } // namespace
 
 std::string structuralHash(const Program& workload) {
-    return fmt::format("{:016x}", stableHash(Signature(workload).text()));
+    return hexDigest(Signature(workload).text());
 }
 
 bool structurallyEqual(const Program& a, const Program& b) {

@@ -20,10 +20,6 @@ constexpr double leastWorkOfCall = 1000;
 /// A tile that takes this many reduction steps has time to fetch its destination meanwhile.
 constexpr double leastStepsToPrefetch = 32;
 
-Op operationOf(Reduction reduction) {
-    return reduction == Reduction::Sum ? Op::Add : reduction == Reduction::Max ? Op::Max : Op::Min;
-}
-
 /// One vector of a register tile. Its registers hold parts of its result.
 struct Cell {
     std::vector<Index> coordinates;
@@ -141,7 +137,7 @@ private:
     [[nodiscard]] bool foldsLanes() const { return m_vectorAxis >= m_stage.rank(); }
 
     [[nodiscard]] Expr combine(int target, const Expr& value) const {
-        return operation(operationOf(m_stage.reduction), {accumulator(target), value});
+        return combined(m_stage.reduction, accumulator(target), value);
     }
 
     /// The register for the lanes from `first` on.
@@ -246,10 +242,8 @@ private:
             stores.push_back({Store{place, accumulator(target), cell.lanes}});
             if (!m_stage.epilogue)
                 continue;
-            const Expr value = rewrite(
-                lowerValue(m_context, m_stage.epilogue, cell.coordinates), [&](const Expr& node) {
-                    return node->op == Op::Accumulator ? accumulator(target) : node;
-                });
+            const Expr value = withAccumulator(
+                lowerValue(m_context, m_stage.epilogue, cell.coordinates), accumulator(target));
             emitPrefetches(value, finish);
             finish.push_back({Assign{target, value, cell.lanes}});
         }

@@ -22,17 +22,6 @@ Expr guardedRead(int stage, Index offset, std::vector<Index> guards, double outs
     return Expr(std::move(node));
 }
 
-/// What must not be negative for an output to hold the element at `coordinates`, not padding.
-std::vector<Index> paddingGuards(const Stage& stage, std::span<const Index> coordinates,
-                                 Ranges ranges) {
-    std::vector<Index> guards;
-    if (stage.view) {
-        for (const Index& condition : stage.view->inside)
-            guards.push_back(simplify(substitute(condition, coordinates), ranges));
-    }
-    return guards;
-}
-
 Expr lowerRead(const Context& context, const Expr& read) {
     const Ranges ranges = context.kernel.ranges;
     const Stage& source = context.program[read->source];

@@ -15,7 +15,7 @@ namespace {
 
 std::string codeHashOf(const CompiledKernel& kernel) {
     const std::string sizes = fmt::format("{} {} ", kernel.persistentBytes, kernel.scratchBytes);
-    return fmt::format("{:016x}", stableHash(sizes + kernel.object));
+    return hexDigest(sizes + kernel.object);
 }
 
 BuildResult buildResultOf(const Reply& reply) {

@@ -20,23 +20,6 @@ void clampToType(std::vector<double>& values) {
             value = stored;
 }
 
-double rootMeanSquareOfFinite(const std::vector<double>& values) {
-    double largest = 0;
-    for (const double value : values)
-        largest = std::isfinite(value) ? std::max(largest, std::abs(value)) : largest;
-    if (largest == 0)
-        return 0;
-    double sum = 0;
-    double count = 0;
-    for (const double value : values) {
-        if (std::isfinite(value)) {
-            sum += (value / largest) * (value / largest); // Scaled, so that it cannot overflow.
-            ++count;
-        }
-    }
-    return largest * std::sqrt(sum / count);
-}
-
 template <typename Element>
 bool isPoison(Element value) {
     return std::bit_cast<std::array<std::uint32_t, sizeof value / 4>>(value).back() == poisonWord;
@@ -127,6 +110,23 @@ std::string ExpectedOutput::nameOfElement(Int offset) const {
         offset /= m_output.axes[axis].extent;
     }
     return fmt::format("{}[{}]", m_output.name, fmt::join(coordinates, ", "));
+}
+
+double rootMeanSquareOfFinite(const std::vector<double>& values) {
+    double largest = 0;
+    for (const double value : values)
+        largest = std::isfinite(value) ? std::max(largest, std::abs(value)) : largest;
+    if (largest == 0)
+        return 0;
+    double sum = 0;
+    double count = 0;
+    for (const double value : values) {
+        if (std::isfinite(value)) {
+            sum += (value / largest) * (value / largest); // Scaled, so that it cannot overflow.
+            ++count;
+        }
+    }
+    return largest * std::sqrt(sum / count);
 }
 
 } // namespace hone

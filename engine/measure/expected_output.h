@@ -28,4 +28,7 @@ private:
     double m_rootMeanSquare = 0; ///< Of the finite values.
 };
 
+/// 0 if no value is finite.
+[[nodiscard]] double rootMeanSquareOfFinite(const std::vector<double>& values);
+
 } // namespace hone

@@ -30,10 +30,6 @@ using ThreadPool = std::unique_ptr<hone_pool, void (*)(hone_pool*)>;
     return {hone_pool_create(threads), hone_pool_destroy};
 }
 
-[[nodiscard]] inline Int tensorBytes(const Stage& stage) {
-    return stage.elementCount() * bytesOf(stage.type);
-}
-
 /// Calls `visit` with a zero of the C++ type that holds elements of `type`.
 template <typename Visit>
 auto withElementType(ScalarType type, const Visit& visit) {

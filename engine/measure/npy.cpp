@@ -137,7 +137,7 @@ GivenTensor loadTensor(const std::string& path, const Stage& tensor) {
             throw Error(
                 fmt::format("cannot read this file: {}", std::strerror(file ? EISDIR : errno)));
         auto bytes = std::make_shared<const std::string>(readNpy(file, tensor));
-        return {fmt::format("{:016x}", stableHash(*bytes)), std::move(bytes)};
+        return {hexDigest(*bytes), std::move(bytes)};
     } catch (const Error& error) {
         throw error.at({.file = path});
     }

@@ -3,11 +3,10 @@
 #include "db/error.h"
 #include "engine/measure/kernel_memory.h"
 #include "engine/measure/timing.h"
+#include "engine/target/cache_line.h"
 
 namespace hone {
 namespace {
-
-constexpr Int stateAlignment = 64;
 
 /// Aligned for its elements and no better, which is all that a kernel may count on.
 void poison(GuardedBuffer& buffer, const Stage& stage) {
@@ -51,14 +50,14 @@ OutputCheck::Verdict OutputCheck::run(const LoadedKernel& code, const CompiledKe
         tensors.push_back(m_tensors[slot].data());
     }
     const KernelArguments arguments(m_task.workload, kernel, tensors);
-    m_persistent.reset(kernel.persistentBytes, stateAlignment);
-    m_scratch.reset(kernel.scratchBytes, stateAlignment);
+    m_persistent.reset(kernel.persistentBytes, cacheLineBytes);
+    m_scratch.reset(kernel.scratchBytes, cacheLineBytes);
 
     hone_call call{arguments.forPrepare.data(), m_persistent.data(), m_scratch.data(),
                    hone_pool_run, pool};
     code.prepare(call);
     Verdict verdict{.fault = m_scratch.damage()};
-    m_scratch.reset(kernel.scratchBytes, stateAlignment);
+    m_scratch.reset(kernel.scratchBytes, cacheLineBytes);
     call.tensors = arguments.forCompute.data();
     verdict.seconds = secondsOf([&] { code.compute(call); });
 

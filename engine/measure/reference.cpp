@@ -67,13 +67,7 @@ double pointsOfOneElement(const Program& workload, int output) {
 Int sampleOffset(const Stage& output, Int turn, std::mt19937_64& random) {
     if (turn < 2)
         return turn == 0 ? output.elementCount() - 1 : 0;
-    Int offset = 0;
-    for (const Int extent : output.shape()) {
-        const auto anywhere = static_cast<Int>(random() % extent);
-        const std::array choices{anywhere, Int{0}, extent - 1};
-        offset = offset * extent + choices[turn % 2 == 0 ? 0 : random() % choices.size()];
-    }
-    return offset;
+    return drawOffset(output.shape(), turn % 2 == 1, random);
 }
 
 /// As many elements of `output` as `points` pay for, and at least one. `output` gives their type.
@@ -241,6 +235,16 @@ Reference computeReference(const Program& workload, double budgetSeconds,
                     "a broken kernel could match that, so give other data");
     throw Error("on random inputs, every element of its outputs is zero or not finite",
                 "give the inputs a range that suits it, as in 'in X: f32[N] range(0.1, 2)'");
+}
+
+Int drawOffset(const std::vector<Int>& shape, bool onEdges, std::mt19937_64& random) {
+    Int offset = 0;
+    for (const Int extent : shape) {
+        const auto any = static_cast<Int>(random() % extent);
+        const std::array<Int, 3> coordinates{any, 0, extent - 1};
+        offset = offset * extent + coordinates[onEdges ? random() % coordinates.size() : 0];
+    }
+    return offset;
 }
 
 } // namespace hone

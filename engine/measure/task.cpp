@@ -75,8 +75,7 @@ void checkFitsOnDevice(const Program& workload, const Target& target) {
             throw Error(
                 fmt::format("'{}' is f64, which {} does not have", tensor.name, target.model),
                 "use f32, or another target");
-        if (const Int bytes = tensor.elementCount() * bytesOf(tensor.type);
-            bytes > target.gpu->bufferBytes)
+        if (const Int bytes = tensorBytes(tensor); bytes > target.gpu->bufferBytes)
             throw Error(fmt::format("'{}' takes {}, and {} binds at most {} at once", tensor.name,
                                     bytesText(static_cast<double>(bytes)), target.model,
                                     bytesText(static_cast<double>(target.gpu->bufferBytes))),

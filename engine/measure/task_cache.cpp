@@ -32,7 +32,7 @@ Bench& TaskCache::bench(const TaskText& text) {
         return *wanted.bench;
     for (const auto& [slot, digest] : text.inputs) {
         const auto known = m_inputs.find(digest);
-        if (known == m_inputs.end() || fmt::format("{:016x}", stableHash(*known->second)) != digest)
+        if (known == m_inputs.end() || hexDigest(*known->second) != digest)
             throw Error("a given input has not arrived whole");
         wanted.task.inputs[slot] = {digest, known->second};
     }

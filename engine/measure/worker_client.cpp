@@ -143,7 +143,9 @@ std::optional<Reply> WorkerClient::awaitReply(const Request& request, double tim
             return reply;
         }
     }
-    throw Error("the worker has waited too long for its turn");
+    // That is no fault of a kernel's.
+    throw Silence{
+        {.cause = "the worker has waited too long for its turn", .kind = Failure::Kind::Killed}};
 }
 
 std::optional<Reply> WorkerClient::ask(const Request& request, double timeoutSeconds,

@@ -267,7 +267,7 @@ bool WorkerPool::work(Lock& lock, Member& member, const Job& job) {
     return false;
 }
 
-bool WorkerPool::perform(const Target& target, const Interruption& interruption, const Job& job) {
+void WorkerPool::perform(const Target& target, const Interruption& interruption, const Job& job) {
     Lock lock = opened();
     const bool endless =
         !interruption.stop.stop_possible() && interruption.deadline == PoolClock::time_point::max();
@@ -277,7 +277,7 @@ bool WorkerPool::perform(const Target& target, const Interruption& interruption,
         });
         if (idle != m_members.end()) {
             if (work(lock, *idle, job))
-                return true;
+                return;
             giveUp = PoolClock::time_point::max();
             continue;
         }
@@ -294,18 +294,18 @@ bool WorkerPool::perform(const Target& target, const Interruption& interruption,
         m_changed.wait_until(lock, interruption.stop, std::min(giveUp, interruption.deadline),
                              [&] { return m_changes != seen; });
     }
-    return false;
 }
 
-bool WorkerPool::performIfIdle(const Target& target, const Job& job) {
+void WorkerPool::performIfIdle(const Target& target, const Job& job) {
     static const std::string compiler = thisMachine(false).compiler;
     Lock lock = opened();
     for (Member& member : m_members) {
         if (member.state == Member::State::Idle && member.serves(target) &&
-            member.machine->compiler == compiler)
-            return work(lock, member, job);
+            member.machine->compiler == compiler) {
+            work(lock, member, job);
+            return;
+        }
     }
-    return false;
 }
 
 } // namespace hone

@@ -45,12 +45,12 @@ public:
     /// How many workers have `target` and are connected.
     [[nodiscard]] int countFor(const Target& target);
 
-    /// Does `job` on an idle worker that has `target`, and on another if that one is lost. False
-    /// if interrupted first. Throws Error once there is none left.
-    bool perform(const Target& target, const Interruption& interruption, const Job& job);
+    /// Does `job` on an idle worker that has `target`, and on another if that one is lost, unless
+    /// it is interrupted first. Throws Error once there is none left.
+    void perform(const Target& target, const Interruption& interruption, const Job& job);
 
-    /// The same on a worker whose compiler is this Hone's, but false unless one is idle now.
-    bool performIfIdle(const Target& target, const Job& job);
+    /// The same on a worker whose compiler is this Hone's, if one is idle now.
+    void performIfIdle(const Target& target, const Job& job);
 
 private:
     struct Member;

@@ -325,10 +325,8 @@ Address addressOf(const Program& program, const Expr& read, Ranges ranges) {
     const Stage& source = program[read->source];
     Address address{gpuLayout(source, wholeRegion(source)).offsetOf(read->indices, ranges),
                     guardsOf(program, read, ranges)};
-    if (source.view) {
-        for (const Index& condition : source.view->inside)
-            address.guards.push_back(simplify(substitute(condition, read->indices), ranges));
-    }
+    std::ranges::copy(paddingGuards(source, read->indices, ranges),
+                      std::back_inserter(address.guards));
     return address;
 }
 

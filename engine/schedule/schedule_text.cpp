@@ -1,6 +1,7 @@
 #include "engine/schedule/schedule_text.h"
 
 #include "db/input_limits.h"
+#include "engine/support/parse_whole.h"
 #include "engine/support/source_text.h"
 #include "engine/support/text_file.h"
 
@@ -112,11 +113,11 @@ private:
         }
         if (m_applied)
             m_applied->push_back({words[0], step, m_program});
-        const bool isLabelled = !m_knob.options.empty();
-        if (!isLabelled)
+        const bool hasLabel = !m_knob.options.empty();
+        if (!hasLabel)
             beginKnob(fmt::format("step.{}", m_stepCount), stepText(step, before));
         m_knob.options.front().choice.steps.push_back(std::move(step));
-        if (!isLabelled)
+        if (!hasLabel)
             endKnob();
     }
 
@@ -237,6 +238,11 @@ ScheduleReading readSchedule(std::string_view text, const Program& workload) {
 
 Trace loadSchedule(const std::string& path, const Program& workload) {
     return parseSchedule(readTextFile(path), workload, path);
+}
+
+bool isLabelled(const Knob& knob) {
+    constexpr std::string_view prefix = "step.";
+    return !knob.name.starts_with(prefix) || !parseWhole<Int>(knob.name.substr(prefix.size()));
 }
 
 } // namespace hone

@@ -17,6 +17,9 @@ namespace hone {
 /// The same for the file at `path`.
 [[nodiscard]] Trace loadSchedule(const std::string& path, const Program& workload);
 
+/// False for the knob `step.N` of a step without a label, whose decision is the step itself.
+[[nodiscard]] bool isLabelled(const Knob& knob);
+
 /// Schedule text as an editor needs it: step by step, and as far as it is right.
 struct ScheduleReading {
     struct ReadStep {

@@ -98,10 +98,7 @@ Roof Session::roof(const Target& target) {
 
 RunResult Session::check(const MeasureTask& task, const Trace& trace) {
     m_runner->checkFits(task.workload);
-    const std::vector<std::vector<Step>> schedules(1, trace.steps());
-    const BuildResult build = m_builder->build(task, schedules, {}).front().value();
-    return build.status == TrialStatus::Ok ? m_runner->run(task, build.kernel, nullptr, {}).value()
-                                           : RunResult{build.status, build.message};
+    return buildAndRun({m_database, *m_builder, *m_runner}, task, trace, {}).value();
 }
 
 void Session::checkForExport(const Trial& trial, std::optional<double> tolerance) {

@@ -78,7 +78,7 @@ std::vector<nlohmann::json> partsOf(const Network& network) {
         whole += partText(parts[index]) + structuralHash(network.tasks[index].workload.program);
     }
     for (nlohmann::json& part : parts)
-        part["key"] = fmt::format("{:016x}", stableHash(whole));
+        part["key"] = hexDigest(whole);
 
     // A log repeats a run's options with each trial, and the lightest task gets the fewest.
     const auto lightest = std::ranges::min_element(network.tasks, {}, &NetworkTask::macs);

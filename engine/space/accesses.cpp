@@ -4,6 +4,7 @@
 #include "engine/target/cache_line.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace hone::space {
 namespace {
@@ -143,6 +144,14 @@ bool isContraction(const Stage& stage) {
         return std::ranges::any_of(
             reads, [&](const Expr& b) { return hasOwnAxis(a, b) && hasOwnAxis(b, a); });
     });
+}
+
+double octaves(double a, double b) {
+    return std::abs(std::log2(a / b));
+}
+
+bool hasHints(const Stage& stage) {
+    return std::ranges::any_of(stage.axes, isHinted);
 }
 
 } // namespace hone::space

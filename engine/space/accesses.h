@@ -13,6 +13,9 @@ inline constexpr double launchCycles = 3000;
     return static_cast<double>(value);
 }
 
+/// How far apart two positive numbers are, in factors of two.
+[[nodiscard]] double octaves(double a, double b);
+
 /// How a stage's axes move through one tensor.
 struct Access {
     static constexpr Int irregular = Int{1} << 40; ///< The stride of an axis under / or %.
@@ -50,6 +53,7 @@ struct Accesses {
 [[nodiscard]] double cyclesPerByte(const Target& target, double bytes);
 
 [[nodiscard]] bool isHinted(const Axis& axis);
+[[nodiscard]] bool hasHints(const Stage& stage);
 
 /// Whether a hint asks for `axis` to be unrolled. That is not done beyond 1,024 points a stage.
 [[nodiscard]] bool isUnrolledByHint(const Stage& stage, int axis);

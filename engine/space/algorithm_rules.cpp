@@ -8,10 +8,6 @@
 namespace hone::space {
 namespace {
 
-bool hasHints(const Stage& stage) {
-    return std::ranges::any_of(stage.axes, isHinted);
-}
-
 /// `data[position + dilation * tap]`, with three taps.
 struct Window {
     int position = 0;

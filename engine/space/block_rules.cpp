@@ -156,7 +156,7 @@ void Planner::chooseReductionBlock() {
             candidates.push_back(
                 {{std::to_string(size), {real(size)}},
                  plan,
-                 octavesApart(real(size), ideal) * (whole ? 0.3 : 1) + 4 * unevenness(cut)});
+                 octaves(real(size), ideal) * (whole ? 0.3 : 1) + 4 * unevenness(cut)});
     }
     choose("block." + nameOf(m_plan.reduction.axes), std::move(candidates), 6);
 }
@@ -215,7 +215,7 @@ void Planner::chooseBlock(Side Plan::* member) {
         candidates.push_back(
             {{std::to_string(size), {real(size)}},
              plan,
-             octavesApart(real(size), ideal) + 2 * unevenness(cut) + (parallel ? 12 * idle : 0)});
+             octaves(real(size), ideal) + 2 * unevenness(cut) + (parallel ? 12 * idle : 0)});
     }
     choose("block." + nameOf(side.axes), std::move(candidates), m_contraction || feeds ? 9 : 4);
 }

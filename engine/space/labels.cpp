@@ -2,6 +2,7 @@
 
 #include "db/error.h"
 #include "db/stable_hash.h"
+#include "engine/schedule/schedule_text.h"
 #include "engine/schedule/trace_json.h"
 
 #include <fmt/core.h>
@@ -15,11 +16,6 @@ constexpr std::string_view customMark = "-custom-";
 
 std::string withoutCustomMark(const std::string& decision) {
     return decision.substr(0, decision.find(customMark));
-}
-
-/// The decision of a step without a label is the step itself.
-bool isLabelled(const Trace::Entry& entry) {
-    return !entry.knob->name.starts_with("step.");
 }
 
 bool hasEntry(const Trace& trace, const Trace::Entry& wanted) {
@@ -43,7 +39,7 @@ Trace::Entry markedCustom(const Trace::Entry& entry) {
 Assignment labelsOf(const Trace& read) {
     Assignment labels;
     for (const Trace::Entry& entry : read.entries()) {
-        if (isLabelled(entry))
+        if (isLabelled(*entry.knob))
             labels.preferred[entry.knob->name] = {withoutCustomMark(entry.decision)};
     }
     return labels;
@@ -62,8 +58,8 @@ Trace withTrueLabels(const Trace& read, const Trace& walk, const Trace* parent) 
         return walk;
     Trace trace(read.input());
     for (const Trace::Entry& entry : read.entries()) {
-        const bool isTrue =
-            !isLabelled(entry) || hasEntry(walk, entry) || (parent && hasEntry(*parent, entry));
+        const bool isTrue = !isLabelled(*entry.knob) || hasEntry(walk, entry) ||
+                            (parent && hasEntry(*parent, entry));
         const Trace::Entry kept = isTrue ? entry : markedCustom(entry);
         trace.add(kept.knob, kept.decision);
     }

@@ -33,7 +33,7 @@ double timesRead(const Program& program, const Dataflow& dataflow, int stage) {
 /// Inlining would lose a stage's axes, and so its hints.
 bool mayInline(const Stage& stage) {
     return stage.role == Role::Intermediate && stage.reduction == Reduction::None &&
-           std::ranges::none_of(stage.axes, isHinted);
+           !hasHints(stage);
 }
 
 /// Whether a stage has come to read more tensors than a shader may bind beside its result.

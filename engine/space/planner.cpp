@@ -60,10 +60,6 @@ double Planner::volumeOf(const std::vector<int>& axes) const {
     return volume;
 }
 
-double Planner::octavesApart(double a, double b) {
-    return std::abs(std::log2(a / b));
-}
-
 void chooseLoops(Walk& walk, int stage, bool tuned) {
     Planner(walk, stage, tuned).run();
 }

@@ -27,7 +27,6 @@ private:
                 bool alwaysAsk = false);
     [[nodiscard]] std::string nameOf(const std::vector<int>& axes) const;
     [[nodiscard]] double volumeOf(const std::vector<int>& axes) const;
-    [[nodiscard]] static double octavesApart(double a, double b);
 
     // tile_rules.cpp: the innermost loops.
     void chooseTile();

@@ -88,9 +88,8 @@ void Planner::chooseUnrolling() {
                              : real(block) * body <= largestBody ? largestBody
                                                                  : otherBody;
         if (size == 1 || real(size) * body <= largestBody)
-            candidates.push_back({{std::to_string(size), {real(size)}},
-                                  plan,
-                                  octavesApart(real(size) * body, ideal)});
+            candidates.push_back(
+                {{std::to_string(size), {real(size)}}, plan, octaves(real(size) * body, ideal)});
     }
     choose("unroll", std::move(candidates), 4);
 }

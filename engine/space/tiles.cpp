@@ -27,8 +27,7 @@ TileModel::TileModel(const Stage& stage, const Accesses& accesses, std::vector<I
     : m_stage(stage), m_accesses(accesses), m_extents(std::move(extents)),
       m_lanes(lanesOf(target, stage.type)), m_registers(target.vectorRegisters),
       m_mayPack(mayPack && stage.reduction != Reduction::None),
-      m_isStencil(stage.reduction != Reduction::None && !isContraction(stage) &&
-                  std::ranges::none_of(stage.axes, isHinted)) {
+      m_isStencil(stage.reduction != Reduction::None && !isContraction(stage) && !hasHints(stage)) {
     for (int axis = 0; axis < countOf(m_extents); ++axis)
         m_unrolled.push_back(isUnrolledByHint(stage, axis));
 }

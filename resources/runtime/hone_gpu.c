@@ -44,7 +44,7 @@ HONE_API VkResult hone_gpu_start(hone_gpu* gpu, const VkInstanceCreateInfo* extr
     return hone_gpu_load_functions(gpu);
 }
 
-/* The first family that can compute, preferring one with timestamps; HONE_MOST_FAMILIES if none. */
+/* A family that can compute, preferring the first with timestamps; HONE_MOST_FAMILIES if none. */
 static uint32_t hone_gpu_family(const hone_gpu* gpu, VkPhysicalDevice device, uint32_t* bits) {
     VkQueueFamilyProperties families[HONE_MOST_FAMILIES];
     uint32_t count = HONE_MOST_FAMILIES;

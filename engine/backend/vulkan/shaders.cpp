@@ -73,4 +73,24 @@ Shaders generateShaders(const Program& program, const Target& target) {
     return shaders;
 }
 
+std::vector<Dispatch> allDispatches(const Shaders& shaders) {
+    std::vector<Dispatch> all = shaders.creation;
+    all.insert(all.end(), shaders.run.begin(), shaders.run.end());
+    return all;
+}
+
+std::string nameOf(ShaderBuffer::Kind kind) {
+    switch (kind) {
+    case ShaderBuffer::Kind::Tensor:
+        return "tensor";
+    case ShaderBuffer::Kind::Table:
+        return "table";
+    case ShaderBuffer::Kind::Created:
+        return "created";
+    case ShaderBuffer::Kind::Scratch:
+        return "scratch";
+    }
+    return {};
+}
+
 } // namespace hone

@@ -61,4 +61,10 @@ struct Shaders {
 /// a software driver's loop limit.
 [[nodiscard]] Shaders generateShaders(const Program& program, const Target& target);
 
+/// The dispatches of creation, then those of a run.
+[[nodiscard]] std::vector<Dispatch> allDispatches(const Shaders& shaders);
+
+/// "tensor", "table", "created" or "scratch". Manifests have them, so they never change.
+[[nodiscard]] std::string nameOf(ShaderBuffer::Kind kind);
+
 } // namespace hone

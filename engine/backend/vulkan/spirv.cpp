@@ -79,24 +79,4 @@ CompiledShaders compileShaders(Shaders shaders) {
     return compiled;
 }
 
-std::vector<Dispatch> allDispatches(const Shaders& shaders) {
-    std::vector<Dispatch> all = shaders.creation;
-    all.insert(all.end(), shaders.run.begin(), shaders.run.end());
-    return all;
-}
-
-std::string nameOf(ShaderBuffer::Kind kind) {
-    switch (kind) {
-    case ShaderBuffer::Kind::Tensor:
-        return "tensor";
-    case ShaderBuffer::Kind::Table:
-        return "table";
-    case ShaderBuffer::Kind::Created:
-        return "created";
-    case ShaderBuffer::Kind::Scratch:
-        return "scratch";
-    }
-    return {};
-}
-
 } // namespace hone

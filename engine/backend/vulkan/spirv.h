@@ -20,10 +20,4 @@ struct CompiledShaders {
 
 [[nodiscard]] CompiledShaders compileShaders(Shaders shaders);
 
-/// The dispatches of creation, then those of a run.
-[[nodiscard]] std::vector<Dispatch> allDispatches(const Shaders& shaders);
-
-/// "tensor", "table", "created" or "scratch". Manifests have them, so they never change.
-[[nodiscard]] std::string nameOf(ShaderBuffer::Kind kind);
-
 } // namespace hone

@@ -1,22 +1,14 @@
 #include "engine/frontend/tvm/node.h"
 
 #include "db/error.h"
+#include "engine/support/parse_whole.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 
 namespace hone::tvm {
 namespace {
-
-template <typename Number>
-std::optional<Number> spelledNumber(std::string_view text) {
-    Number number{};
-    const auto [end, fault] = std::from_chars(text.data(), text.data() + text.size(), number);
-    return fault == std::errc{} && end == text.data() + text.size() ? std::optional(number)
-                                                                    : std::nullopt;
-}
 
 const GraphNode* nodeAt(const ModuleGraph& graph, std::size_t place) {
     if (place >= graph.nodes.size())
@@ -54,7 +46,7 @@ const std::string& Node::literal(std::string_view field) const {
 }
 
 Node Node::operator[](std::string_view field) const {
-    return {*m_graph, spelledNumber<std::size_t>(literal(field)).value_or(SIZE_MAX)};
+    return {*m_graph, parseWhole<std::size_t>(literal(field)).value_or(SIZE_MAX)};
 }
 
 std::vector<Node> Node::nodesAt(const std::vector<std::size_t>& places) const {
@@ -75,13 +67,13 @@ std::vector<Node> Node::keys() const {
 
 std::string Node::name() const {
     const char* field = has("name") ? "name" : "name_hint";
-    return spelledNumber<std::size_t>(literal(field)) ? (*this)[field].text() : literal(field);
+    return parseWhole<std::size_t>(literal(field)) ? (*this)[field].text() : literal(field);
 }
 
 std::string Node::elementType() const {
     const Node typed = has("dtype") ? *this : (*this)["ty"];
     const std::string& type = typed.literal("dtype");
-    return spelledNumber<std::size_t>(type) ? typed["dtype"].literal("dtype") : type;
+    return parseWhole<std::size_t>(type) ? typed["dtype"].literal("dtype") : type;
 }
 
 std::vector<Node> Node::shape() const {
@@ -90,12 +82,12 @@ std::vector<Node> Node::shape() const {
 
 std::optional<double> Node::number() const {
     if (is("IntImm") || is("FloatImm"))
-        return spelledNumber<double>(literal("value"));
-    return is("int") || is("float") || is("BoxInt") ? spelledNumber<double>(text()) : std::nullopt;
+        return parseWhole<double>(literal("value"));
+    return is("int") || is("float") || is("BoxInt") ? parseWhole<double>(text()) : std::nullopt;
 }
 
 std::optional<Int> Node::integer() const {
-    return is("IntImm") ? spelledNumber<Int>(literal("value")) : std::nullopt;
+    return is("IntImm") ? parseWhole<Int>(literal("value")) : std::nullopt;
 }
 
 Function onlyFunctionOf(const ModuleGraph& graph) {

@@ -182,13 +182,6 @@ void synchronise(Block& out) {
         out.push_back({Barrier{}});
 }
 
-Expr combined(Reduction reduction, Expr a, Expr b) {
-    const Op op = reduction == Reduction::Sum   ? Op::Add
-                  : reduction == Reduction::Max ? Op::Max
-                                                : Op::Min;
-    return operation(op, {std::move(a), std::move(b)});
-}
-
 const Block* bodyOf(const Statement& statement) {
     if (const auto* loop = std::get_if<For>(&statement.node))
         return &loop->body;

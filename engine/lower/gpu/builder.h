@@ -68,9 +68,6 @@ private:
 /// Adds a barrier, unless `out` ends with one.
 void synchronise(Block& out);
 
-/// `a` and `b`, reduced.
-[[nodiscard]] Expr combined(Reduction reduction, Expr a, Expr b);
-
 /// Emits what combines `registers` across the threads that share the reduction of `shape`.
 /// `finish` emits into the block that it is given, where one of those threads has the results.
 void combineThreads(Builder& builder, const GpuStage& shape, const std::vector<int>& registers,

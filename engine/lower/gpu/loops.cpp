@@ -295,9 +295,7 @@ private:
         if (!place)
             return;
         const Expr value =
-            rewrite(m_builder.valueAt(visit.shape.stage, expr, point), [&](const Expr& node) {
-                return node->op == Op::Accumulator ? accumulator(result) : node;
-            });
+            withAccumulator(m_builder.valueAt(visit.shape.stage, expr, point), accumulator(result));
         visit.sink({place, value ? value : literal(0)}, out);
     }
 

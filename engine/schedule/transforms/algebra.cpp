@@ -77,9 +77,7 @@ void hoist(Program& program, StageRef stage) {
     if (result->op == Op::Accumulator)
         throw Error(fmt::format(
             "'{}' is not a sum with a factor that its reduction axes leave alone", changed.name));
-    changed.epilogue =
-        rewrite(changed.epilogue ? changed.epilogue : accumulator(),
-                [&](const Expr& node) { return node->op == Op::Accumulator ? result : node; });
+    changed.epilogue = withAccumulator(changed.epilogue ? changed.epilogue : accumulator(), result);
     program.replace(stage.stage, std::move(changed));
 }
 

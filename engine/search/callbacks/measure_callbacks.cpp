@@ -44,7 +44,7 @@ MeasureCallback removeBuildArtifacts() {
     return {"remove build artifacts",
             [](const TaskScheduler&, const SearchTask&, Batch& batch, const Interruption&) {
                 for (BuildResult& build : batch.builds)
-                    build.kernel = {};
+                    std::exchange(build.kernel, {}); // Assigning would keep the buffer.
             }};
 }
 

@@ -33,7 +33,7 @@ public:
             if (const std::optional<RecordId> id = task.database.findTrial(record.trial.uid)) {
                 for (DecisionRecord& decision :
                      trials.emplace_back(task.database.tuningRecord(*id).value()).trace)
-                    decision.knobJson = std::string();
+                    std::string().swap(decision.knobJson); // Assigning would keep the buffer.
             }
         }
         return trials;

@@ -1,6 +1,7 @@
 #include "engine/search/session/moves.h"
 
 #include "db/error.h"
+#include "engine/schedule/schedule_text.h"
 #include "engine/search/point.h"
 
 #include <algorithm>
@@ -63,7 +64,7 @@ bool haveSameSteps(const Trace::Entry& a, const Trace::Entry& b) {
 
 /// Unlabelled steps are numbered as they come, so their knobs' names say nothing.
 bool correspond(const Trace::Entry& a, const Trace::Entry& b) {
-    return (a.knob->name == b.knob->name && !a.knob->name.starts_with("step.")) ||
+    return (a.knob->name == b.knob->name && isLabelled(*a.knob)) ||
            (haveSameSteps(a, b) && !a.option().choice.steps.empty());
 }
 

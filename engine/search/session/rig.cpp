@@ -48,6 +48,18 @@ RunOutcome neverStarted(const std::stop_token& stop) {
     return {.state = RunState::Failed, .reason = "the time budget ran out before the first trial"};
 }
 
+std::optional<RunResult> buildAndRun(const Rig& rig, const MeasureTask& task, const Trace& trace,
+                                     const Interruption& interruption) {
+    const std::vector<std::vector<Step>> schedules(1, trace.steps());
+    const std::optional<BuildResult> build =
+        rig.builder.build(task, schedules, interruption).front();
+    if (!build)
+        return std::nullopt;
+    return build->status == TrialStatus::Ok
+               ? rig.runner.run(task, build->kernel, nullptr, interruption)
+               : RunResult{build->status, build->message};
+}
+
 RunStart beginStoredRun(Database& database, const Workload& workload, const Target& target,
                         const Roof& roof, RunOptions options) {
     const RecordId workloadId = commitWorkload(database, workload);

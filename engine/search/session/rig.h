@@ -34,6 +34,11 @@ void requireMachineOf(const Rig& rig, const Target& target, const std::string& s
 /// The outcome of a run that was interrupted in that.
 [[nodiscard]] RunOutcome neverStarted(const std::stop_token& stop);
 
+/// Checks and times one schedule by itself. Nothing if interrupted.
+[[nodiscard]] std::optional<RunResult> buildAndRun(const Rig& rig, const MeasureTask& task,
+                                                   const Trace& trace,
+                                                   const Interruption& interruption);
+
 [[nodiscard]] RunStart beginStoredRun(Database& database, const Workload& workload,
                                       const Target& target, const Roof& roof, RunOptions options);
 /// In the words that the run's knobs are named after.

@@ -34,13 +34,8 @@ std::optional<double> Session::timeUntuned(const Workload& workload, const Targe
     requireMachineOf(rig, target, "the untuned kernel");
     const MeasureTask task = checkedTask(rig, workload, target, std::nullopt);
     const std::optional<Roof> roof = prepareTask(rig, task, {stop});
-    const std::vector<std::vector<Step>> schedules(1, plainTrace(workload.program, target).steps());
-    const auto build = roof ? m_builder->build(task, schedules, {stop}).front() : std::nullopt;
-    if (!build)
-        return std::nullopt;
     const std::optional<RunResult> result =
-        build->status == TrialStatus::Ok ? m_runner->run(task, build->kernel, nullptr, {stop})
-                                         : RunResult{build->status, build->message};
+        roof ? buildAndRun(rig, task, plainTrace(workload.program, target), {stop}) : std::nullopt;
     if (!result)
         return std::nullopt;
     if (result->status != TrialStatus::Ok) {

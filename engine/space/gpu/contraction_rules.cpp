@@ -5,6 +5,7 @@
 //
 // A thread's rows and columns come in vectors that lie a subgroup's width apart, so that the
 // threads of a subgroup read neighbouring vectors.
+#include "engine/ir/size.h"
 #include "engine/space/gpu/tile_copy.h"
 
 #include <fmt/core.h>
@@ -142,7 +143,7 @@ private:
     }
 
     void chooseThreadTile() {
-        const Int nodes = nodeCountOf(m_stage.body) + nodeCountOf(m_stage.epilogue);
+        const Int nodes = sizeOf(m_stage.body).nodes + sizeOf(m_stage.epilogue).nodes;
         const auto longest = [](Int extent) {
             return std::min(longestThreadSide, powerOfTwoAbove(extent));
         };
@@ -258,7 +259,7 @@ private:
 
     void chooseUnrolling() {
         const bool staged = m_staging != Staging::None;
-        const Int nodes = m_thread.product() * nodeCountOf(m_stage.body);
+        const Int nodes = m_thread.product() * sizeOf(m_stage.body).nodes;
         const double ideal =
             std::clamp(m_machine.quickCode / real(nodes), staged ? 1.0 : 4.0, 32.0);
         std::vector<Offer> offers;

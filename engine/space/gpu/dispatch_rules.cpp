@@ -100,8 +100,7 @@ private:
         const Stage& stage = m_program[number];
         return stage.role == Role::Intermediate && reductionSteps(stage) > 1 &&
                reductionSteps(stage) <= m_machine.longestReduction / (countOf(guests) + 2) &&
-               !m_dataflow.isConstant(number) && !isContraction(stage) &&
-               std::ranges::none_of(stage.axes, isHinted) &&
+               !m_dataflow.isConstant(number) && !isContraction(stage) && !hasHints(stage) &&
                std::ranges::all_of(m_dataflow.consumers(number),
                                    [&](int consumer) { return isMember(consumer); });
     }
@@ -219,7 +218,7 @@ bool chooseParts(Walk& walk, const GpuMachine& machine, const GpuJob& job) {
 /// Adds the jobs that compute `job.stage`.
 void addJobs(Walk& walk, const GpuMachine& machine, GpuJob job, std::vector<GpuJob>& jobs) {
     const int number = job.stage;
-    const bool hinted = std::ranges::any_of(walk.program()[number].axes, isHinted);
+    const bool hinted = hasHints(walk.program()[number]);
     const bool contracts = isTiledContraction(walk.program()[number]);
     if (!hinted && job.tuned && walk.program()[number].reduction != Reduction::None)
         chooseRewrite(walk, number);

@@ -54,12 +54,6 @@ Int widthAlong(const Address& address, int axis, Ranges ranges, Int widest) {
     return 1;
 }
 
-Int nodeCountOf(const Expr& expr) {
-    Int count = 0;
-    forEachNode(expr, [&](const Expr&) { ++count; });
-    return count;
-}
-
 Int reductionSteps(const Stage& stage) {
     Int steps = 1;
     for (const Axis& axis : stage.axes)
@@ -73,10 +67,6 @@ Int powerOfTwoAbove(Int number) {
 
 Int powerOfTwoBelow(Int number) {
     return static_cast<Int>(std::bit_floor(static_cast<std::uint64_t>(std::max<Int>(number, 1))));
-}
-
-double octaves(double a, double b) {
-    return std::abs(std::log2(a / b));
 }
 
 double overhang(Int extent, Int step) {

@@ -36,11 +36,9 @@ struct GpuMachine {
 /// The widest aligned vector, up to `widest`, that neighbours along `axis` make up.
 [[nodiscard]] Int widthAlong(const Address& address, int axis, Ranges ranges, Int widest);
 
-[[nodiscard]] Int nodeCountOf(const Expr& expr);
 [[nodiscard]] Int reductionSteps(const Stage& stage);
 [[nodiscard]] Int powerOfTwoAbove(Int number); ///< Or equal to it, as is the next.
 [[nodiscard]] Int powerOfTwoBelow(Int number);
-[[nodiscard]] double octaves(double a, double b);
 /// How much more than `extent` its tiles of `step` cover.
 [[nodiscard]] double overhang(Int extent, Int step);
 

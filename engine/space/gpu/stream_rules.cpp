@@ -3,6 +3,7 @@
 //
 // The *line* is the reduction's last axis, or the row. A row and its reductions all give a thread
 // the same elements; once they are unrolled, each element is therefore loaded once.
+#include "engine/ir/size.h"
 #include "engine/space/gpu/questions.h"
 
 #include <algorithm>
@@ -23,9 +24,9 @@ public:
         : m_program(walk.program()), m_machine(machine), m_questions(walk, job),
           m_number(job.stage), m_stage(m_program[job.stage]), m_guests(job.rows.guests),
           m_threads(m_stage.axes.size(), 1) {
-        m_nodes = nodeCountOf(m_stage.body) + nodeCountOf(m_stage.epilogue);
+        m_nodes = sizeOf(m_stage.body).nodes + sizeOf(m_stage.epilogue).nodes;
         for (const int guest : m_guests)
-            m_nodes += nodeCountOf(m_program[guest].body);
+            m_nodes += sizeOf(m_program[guest].body).nodes;
         sortAxes(job.rows.line);
         findDirection();
     }

@@ -1,5 +1,6 @@
 /// Any workload under any schedule computes what the interpreter computes. See seeds.h to run more
 /// seeds, or one.
+#include "engine/backend/cpu/compile.h"
 #include "engine/backend/cpu/host.h"
 #include "engine/schedule/schedule_text.h"
 #include "tests/support/kernel_check.h"
@@ -92,6 +93,34 @@ private slots:
                 .program;
         const Trace trace = parseSchedule("hone-schedule 1\nvectorize Y.j:1", workload);
         QCOMPARE(isolated([&] { return kernelFault(trace, wide); }), "");
+    }
+
+    void onlyTheLackOfAvx512SplitsAMaskedLoad() {
+        Target target = genericTarget(InstructionSet::Avx512);
+        target.features += target.features.empty() ? "-avx512fp16" : ",-avx512fp16";
+        const Program workload =
+            parseWorkload("in X: f32[5, 6]\n"
+                          "out Y[i: 40, j: 10] = X[i * 3 % 7 - 1, j - 2] else 0")
+                .program;
+        const Program scheduled =
+            parseSchedule("hone-schedule 1\nvectorize Y.j:1", workload).result();
+        const auto machineCode = [&] { return compileForCpu(scheduled, target).object; };
+        const std::string withoutHalves = machineCode();
+        target.features = genericTarget(InstructionSet::Avx512).features;
+        QVERIFY(withoutHalves == machineCode());
+    }
+
+    void aProductOfWinogradsResultsStaysClose() {
+        const Program workload =
+            parseWorkload("in X: f32[1, 5, 4, 3]\nin F: f32[3, 3, 3, 16]\n"
+                          "P[n: 1, y: 7, x: 6, c: 3] = X[n, y - 1, x - 1, c] else 0\n"
+                          "S[n: 1, y: 5, x: 4, o: 16] = sum(r: 3, s: 3, c: 3) "
+                          "P[n, y + r, x + s, c] * F[r, s, c, o]\n"
+                          "out Y[o: 16, y: 5, x: 4] = min(max(S[0, y, x, o], -3), 3) * "
+                          "min(max(S[0, y, x, y] * S[0, y, x, o], -3), 3) / 3")
+                .program;
+        const Trace trace = parseSchedule("hone-schedule 1\nwinograd 4 S.y S.r", workload);
+        QCOMPARE(kernelFault(trace, hostTarget(1), 11684), "");
     }
 
     void aTransposedColumnIsLoadedAgainAfterAStore() {

@@ -392,6 +392,20 @@ private slots:
         QCOMPARE(error["column"].toInt(), 15);
     }
 
+    void aChildsFailureIsSeenThoughTheParentIgnoredItsSignal() {
+        QProcess process;
+        process.setChildProcessModifier([] { std::signal(SIGCHLD, SIG_IGN); });
+        start(process, "tune " + smallMatmul + "--trials 1 --on-batch false");
+        const Answer answer = finish(process);
+        QVERIFY2(answer.errors.contains("status 1"), qPrintable(answer.errors));
+    }
+
+    void workersCountOnBothSidesOfTheCommand() {
+        const Answer answer = hone("--worker no-first targets --worker no-second");
+        QVERIFY2(answer.errors.contains("no-first") && answer.errors.contains("no-second"),
+                 qPrintable(answer.errors));
+    }
+
     void jsonSurvivesBytesThatAreNoText() {
         write("call.sh", "exec \"$1\" tune caf\351 --json\n");
         QProcess process;

@@ -76,7 +76,7 @@ private slots:
             NoisyMachine machine(seed);
             const RunResult result =
                 timeAgainst(machine.kernel(96e-6), 2e-4, machine.kernel(100e-6), 100e-6);
-            QVERIFY2(std::abs(result.seconds / 96e-6 - 1) < 0.015, QTest::toString(seed));
+            QVERIFY2(std::abs(result.seconds / 96e-6 - 1) < 0.015, std::to_string(seed).c_str());
         }
     }
 

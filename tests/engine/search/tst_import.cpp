@@ -197,8 +197,9 @@ private slots:
         QVERIFY(csv[0].startsWith("trial,run,run_name,") && csv[0].contains(",C.register_tile,"));
         QVERIFY(csv[1].contains(",1,'=1+1,matmul M=37 N=53 K=29,"));
 
-        for (const char* refused : {"--db b --run 9", "matmul --db b", "--db a.db --out a.db",
-                                    "--db b --out b/workloads.jsonl", "--db b --out absent/log"})
+        for (const char* refused :
+             {"--db b --run 9", "matmul --db b", "--db a.db --out a.db", "--db a.db --out a.db-wal",
+              "--db b --out b/workloads.jsonl", "--db b --out absent/log"})
             QVERIFY(json(QString("dump ") + refused, 1).contains("error"));
         QCOMPARE(hone("dump --db a.db"), log);
     }

@@ -4,8 +4,10 @@
 #include "engine/export/bundle.h"
 #include "engine/frontend/workload.h"
 #include "engine/lower/lower.h"
+#include "engine/measure/reference.h"
 #include "engine/schedule/schedule_text.h"
 #include "engine/space/estimate.h"
+#include "engine/space/labels.h"
 #include "engine/space/space.h"
 #include "engine/support/command.h"
 #include "tests/support/errors.h"
@@ -88,6 +90,31 @@ private slots:
         for (const auto& [knob, decisions] : pinning(pins).pinned)
             QCOMPARE(decisionOf(trace, knob), *decisions.begin());
         QCOMPARE(test::kernelFault(trace, target), "");
+    }
+
+    void winogradKeepsFiveDigits() {
+        const Target target = hostTarget(1);
+        const Program workload = workloadOf("conv2d H=24 W=24 CI=64 CO=16").program;
+        const Trace trace = complete(workload, target, pinning("Y.algorithm=winograd-4"));
+        const TensorValues given = drawInputs(workload);
+        const TensorValues outputs = test::kernelOutputs(workload, trace.result(), target, given);
+        const int output = workload.withRole(Role::Output).front();
+        const std::vector<double> wanted = Interpreter(workload, given).tensor(output);
+        double worst = 0;
+        for (std::size_t at = 0; at < wanted.size(); ++at)
+            worst = std::max(worst, std::abs(outputs.at(output)[at] - wanted[at]));
+        const double share = worst / rootMeanSquareOfFinite(wanted);
+        QVERIFY2(share < 1.5e-5, qPrintable(QString::number(share)));
+    }
+
+    void aStageMayBeNamedLikeAStepWithoutALabel() {
+        const Program workload =
+            parseWorkload("in X: f32[64, 64]\nout step[i: 64, j: 64] = X[j, i]").program;
+        const Trace trace = complete(workload, hostTarget(1));
+        const Assignment labels = labelsOf(parseSchedule(printSchedule(trace), workload));
+        QCOMPARE(labels.preferred.size(), trace.entries().size());
+        QVERIFY(
+            labelsOf(parseSchedule("hone-schedule 1\nsplit step.i 4", workload)).preferred.empty());
     }
 
     void spellingMakesNoDifference_data() {
