@@ -1,10 +1,8 @@
 #include "gui/look.h"
 
-#include <QAction>
 #include <QFontDatabase>
 #include <QHeaderView>
 #include <QLabel>
-#include <QPushButton>
 #include <QStyle>
 
 namespace hone::gui {
@@ -23,11 +21,6 @@ public:
 };
 
 } // namespace
-
-QColor faded(QColor colour, float opacity) {
-    colour.setAlphaF(opacity);
-    return colour;
-}
 
 QFont codeFont() {
     return QFontDatabase::systemFont(QFontDatabase::FixedFont);
@@ -84,28 +77,6 @@ QFrame* card() {
 void styleHeader(QHeaderView* header) {
     header->setProperty("flat", true);
     header->setHighlightSections(false);
-}
-
-QPushButton* buttonFor(QAction* action) {
-    auto* button = new QPushButton;
-    button->setObjectName(action->objectName());
-    button->setAutoDefault(false);
-    const auto follow = [button, action] {
-        const QString keys = action->shortcut().toString(QKeySequence::NativeText);
-        button->setText(action->iconText());
-        button->setIcon(action->icon());
-        button->setToolTip(action->statusTip() + (keys.isEmpty() ? "" : " (" + keys + ")"));
-        button->setEnabled(action->isEnabled());
-    };
-    follow();
-    QObject::connect(action, &QAction::changed, button, follow);
-    QObject::connect(button, &QPushButton::clicked, action, &QAction::trigger);
-    return button;
-}
-
-void makePrimary(QPushButton* button) {
-    button->setProperty("primary", true);
-    button->style()->polish(button); // The sheet may have been applied already.
 }
 
 } // namespace hone::gui

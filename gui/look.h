@@ -4,19 +4,14 @@
 
 #include <QIcon>
 
-class QAction;
 class QFrame;
 class QHeaderView;
 class QLabel;
-class QPushButton;
 
 namespace hone::gui {
 
 /// One of the theme's colours, such as `&Colours::muted`.
 using ColourRole = QColor Colours::*;
-
-/// `colour` with an opacity from 0 to 1.
-[[nodiscard]] QColor faded(QColor colour, float opacity);
 
 [[nodiscard]] QFont codeFont();
 
@@ -37,10 +32,5 @@ void setTextOrHide(QLabel* label, const QString& text);
 
 /// Flat, padded headings.
 void styleHeader(QHeaderView* header);
-
-/// A button that triggers `action`, and is enabled with it.
-[[nodiscard]] QPushButton* buttonFor(QAction* action);
-/// Fills a pane's chief button with the accent colour.
-void makePrimary(QPushButton* button);
 
 } // namespace hone::gui

@@ -187,12 +187,6 @@ private:
     }
 };
 
-QColor blend(const QColor& under, const QColor& over, float share) {
-    const auto mix = [share](float a, float b) { return a + (b - a) * share; };
-    return QColor::fromRgbF(mix(under.redF(), over.redF()), mix(under.greenF(), over.greenF()),
-                            mix(under.blueF(), over.blueF()));
-}
-
 QPalette paletteOf(const Colours& c, bool dark) {
     const QColor button = dark ? blend(c.window, c.text, 0.06F) : c.base;
     QPalette palette(c.text, button, blend(c.window, Qt::white, dark ? 0.12F : 1.0F),
@@ -255,6 +249,17 @@ Theme& theme() {
 
 const Colours& colours() {
     return theme().isDark() ? darkColours : lightColours;
+}
+
+QColor blend(const QColor& under, const QColor& over, float share) {
+    const auto mix = [share](float a, float b) { return a + (b - a) * share; };
+    return QColor::fromRgbF(mix(under.redF(), over.redF()), mix(under.greenF(), over.greenF()),
+                            mix(under.blueF(), over.blueF()));
+}
+
+QColor faded(QColor colour, float opacity) {
+    colour.setAlphaF(opacity);
+    return colour;
 }
 
 } // namespace hone::gui

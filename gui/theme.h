@@ -38,7 +38,6 @@ public:
     enum class Mode : std::uint8_t { Light, Dark };
 
     void setMode(Mode mode);
-    [[nodiscard]] Mode mode() const { return m_mode; }
     [[nodiscard]] bool isDark() const { return m_mode == Mode::Dark; }
 
 signals:
@@ -50,5 +49,10 @@ private:
 
 [[nodiscard]] Theme& theme();
 [[nodiscard]] const Colours& colours();
+
+/// `under` with this share of `over`.
+[[nodiscard]] QColor blend(const QColor& under, const QColor& over, float share);
+/// `colour` with an opacity from 0 to 1.
+[[nodiscard]] QColor faded(QColor colour, float opacity);
 
 } // namespace hone::gui

@@ -2,6 +2,7 @@
 
 #include "engine/measure/timing.h"
 #include "engine/support/units.h"
+#include "gui/models/knob_survey.h"
 #include "gui/models/text.h"
 
 #include <cmath>
@@ -28,10 +29,6 @@ QString ratioText(double ratio) {
         return QObject::tr("%1 times as much time").arg(qt(formatFigure(ratio)));
     return (ratio < 1 ? QObject::tr("%1% less time") : QObject::tr("%1% more time"))
         .arg(std::abs(ratio - 1) * 100, 0, 'f', 1);
-}
-
-QString signedPercent(double ratio) {
-    return QString("%1%2%").arg(ratio < 1 ? "−" : "+").arg(std::abs(ratio - 1) * 100, 0, 'f', 1);
 }
 
 Assessment verdictOn(Verdict verdict, RecordId first, RecordId second, QString detail) {
@@ -77,8 +74,7 @@ void addSamples(Figure& figure, const std::vector<double>& samples, double row) 
                 .shape = isFirst ? Shape::Diamond : Shape::Disc,
                 .opacity = samples.size() > 100 ? 0.45F : 0.9F};
     for (const double sample : samples) {
-        // Steps of the golden ratio spread any number of dots evenly.
-        const double lift = std::fmod(0.5 + 0.618034 * std::ssize(dots.marks), 1.0) - 0.5;
+        const double lift = jitterOf(countOf(dots.marks));
         dots.marks.push_back({.x = sample, .y = row + 0.5 * lift, .text = timeText(sample)});
     }
     const double median = quantile(samples, 0.5);
@@ -115,6 +111,10 @@ QString effectText(const ExplainStep& step) {
 
 } // namespace
 
+QString adviceToTime() {
+    return QObject::tr(" Time them side by side to be sure.");
+}
+
 Assessment assess(const TuningRecord& first, const TuningRecord& second,
                   const std::optional<Comparison>& paired) {
     if (std::optional<Assessment> refusal = whyIncomparable(first, second))
@@ -128,7 +128,7 @@ Assessment assess(const TuningRecord& first, const TuningRecord& second,
         const PairedRatio& ratio = paired->ratio;
         QString detail =
             QObject::tr("Side by side it takes %1 (95% interval %2 to %3): %4 against %5.")
-                .arg(ratioText(ratio.value), signedPercent(ratio.low), signedPercent(ratio.high),
+                .arg(ratioText(ratio.value), changeText(ratio.low), changeText(ratio.high),
                      timeText(paired->second.seconds), timeText(paired->first.seconds));
         if (ratio.high > busyWidth * ratio.low)
             detail += QObject::tr(" The machine was busy, so time them again when it is quiet.");
@@ -139,8 +139,7 @@ Assessment assess(const TuningRecord& first, const TuningRecord& second,
                                                          : Verdict::CannotTell;
     const QString evidence =
         verdict == Verdict::CannotTell
-            ? QObject::tr("It took %1, %2 against %3, but at another moment. Time them side by "
-                          "side to be sure.")
+            ? QObject::tr("It took %1, %2 against %3, but at another moment.") + adviceToTime()
             : QObject::tr(
                   "It took %1, %2 against %3: at another moment, but too far apart for noise.");
     const double before = *reportedSeconds(first);

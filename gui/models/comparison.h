@@ -19,6 +19,9 @@ struct Assessment {
 [[nodiscard]] Assessment assess(const TuningRecord& first, const TuningRecord& second,
                                 const std::optional<Comparison>& paired);
 
+/// The end of a `detail` that stored times cannot decide.
+[[nodiscard]] QString adviceToTime();
+
 /// The samples of both, from `paired` if there is one.
 [[nodiscard]] Figure samplesFigure(const TuningRecord& first, const TuningRecord& second,
                                    const std::optional<Comparison>& paired);

@@ -91,25 +91,30 @@ void Lab::State::startNext() {
         };
         QMetaObject::invokeMethod(&self, deliver, Qt::QueuedConnection);
     };
-    if (queue.isSteerable() && queue.control().interject(errand))
-        return;
     const RunDetails* shown = workbench.run();
-    WorkerOptions chosen = workers;
+    const std::vector<std::string> commands =
+        shown && shown->machine ? workersFor(*shown->machine) : std::vector<std::string>();
+    // The live search's own Session serves, unless only one of the two needs workers.
+    if (queue.isSteerable() &&
+        (!shown || queue.isLive(shown->run.id) ||
+         commands.empty() == queue.entries().front().workers.empty()) &&
+        queue.control().interject(errand))
+        return;
+    const auto chosen = std::make_shared<WorkerOptions>(workers);
     try {
-        if (shown && shown->machine)
-            chosen = withWorkers(workers, workersFor(*shown->machine), stop.get_token());
+        *chosen = withWorkers(workers, commands, stop.get_token());
     } catch (const Error& malformed) {
         workbench.warn(malformed.what());
     }
-    bench.run(
-        [errand, database = workbench.path(),
-         chosen = std::make_shared<WorkerOptions>(std::move(chosen))] {
-            // The workers must end on this thread, since that can take seconds.
-            Session session = makeSession(database, std::exchange(*chosen, {}));
-            errand(session);
-            return true;
-        },
-        [](bool) {});
+    const auto inOwnSession = [errand, database = workbench.path(), chosen] {
+        // The workers must end on this thread, since that can take seconds.
+        Session session = makeSession(database, std::exchange(*chosen, {}));
+        errand(session);
+        return true;
+    };
+    if (!queue.isSteerable() ||
+        !queue.control().interject([inOwnSession](Session&) { inOwnSession(); }))
+        bench.run(inOwnSession, [](bool) {});
 }
 
 void Lab::State::fail(const Experiment& experiment, const QString& message) {

@@ -49,16 +49,12 @@ struct RunQueue::Ending {
     QString reason;
 };
 
-Session makeSession(const std::filesystem::path& database, const WorkerOptions& workers) {
-    return Session(database, makeWorkerBuilder(workers), makeWorkerRunner(workers));
+RunQueue::RunQueue(Workbench& workbench, const WorkerOptions& workers, Background& bench)
+    : m_workbench(workbench), m_workers(workers), m_bench(bench) {
+    connect(&workbench, &Workbench::databaseChanged, this, [this] { m_inputs.clear(); });
 }
 
-RunQueue::RunQueue(Workbench& workbench, const WorkerOptions& workers, Background& bench)
-    : m_workbench(workbench), m_workers(workers), m_bench(bench) {}
-
 void RunQueue::add(const RunRequest& request) {
-    if (!request.inputs.empty())
-        m_latestInputs = request.inputs;
     const auto job = [request](const WorkerOptions& workers) {
         const Target target =
             request.wish ? workers.pool->targetFor(*request.wish) : request.target;
@@ -73,22 +69,28 @@ void RunQueue::add(const RunRequest& request) {
           .target = request.wish ? "the workers" : qt(describe(request.target)),
           .plan = qt(request.options.policy) + ", " + budgetText(request.options),
           .job = job,
-          .workers = request.workers});
+          .workers = request.workers,
+          .inputs = request.inputs});
 }
 
 void RunQueue::resume(bool longer) {
     const RunDetails* details = m_workbench.run();
     if (!details || holds(details->run.id))
         return;
+    const std::vector<std::string>& inputs = m_inputs[details->run.id];
+    if (inputs.empty() && !runOptionsOf(details->run).inputs.empty()) {
+        m_workbench.warn(QString("This run needs its input files again: hone tune --resume %1 "
+                                 "--input NAME=FILE.npy")
+                             .arg(details->run.id));
+        return;
+    }
     const NetworkSearch* network = m_workbench.network();
     push({.workload = qt(network ? network->name : describe(details->workload)),
           .target = qt(details->target.description),
           .plan = titleOf(details->run) + (longer ? ", extended" : ", resumed"),
           .job =
               [database = m_workbench.path(), run = details->run.id, longer,
-               inputs = runOptionsOf(details->run).inputs.empty()
-                            ? std::vector<std::string>()
-                            : m_latestInputs](const WorkerOptions&) {
+               inputs](const WorkerOptions&) {
                   TuneJob job = resumedJob(*openDatabase(database, IfMissing::Refuse), run);
                   if (longer)
                       lengthen(job);
@@ -97,7 +99,8 @@ void RunQueue::resume(bool longer) {
                   return job;
               },
           .resumes = details->run.id,
-          .workers = workersFor(details->machine.value_or(Target{}))});
+          .workers = workersFor(details->machine.value_or(Target{})),
+          .inputs = inputs});
 }
 
 void RunQueue::push(Entry entry) {
@@ -190,6 +193,7 @@ RunEvents RunQueue::events(const TuneJob& job) {
 
 void RunQueue::began(const RunStart& start, const Pins& pins) {
     m_tasks.push_back(start);
+    m_inputs[start.run] = m_entries.front().inputs;
     emit noted(QString("Run %1 began: %2 on %3; %4 known already")
                    .arg(QString::number(start.run), m_entries.front().workload,
                         m_entries.front().target, trialCountText(start.preloaded)));

@@ -4,6 +4,7 @@
 #include "gui/models/background.h"
 
 #include <deque>
+#include <map>
 #include <mutex>
 
 namespace hone {
@@ -15,10 +16,6 @@ namespace hone::gui {
 
 struct RunRequest;
 class Workbench;
-
-/// A Session whose workers start as `workers` says.
-[[nodiscard]] Session makeSession(const std::filesystem::path& database,
-                                  const WorkerOptions& workers);
 
 /// The window's searches: one is live, and the rest wait in order. Their trials reach the panes
 /// through the database, like those of any other process.
@@ -34,6 +31,7 @@ public:
         std::function<TuneJob(const WorkerOptions&)> job;
         RecordId resumes = 0;
         std::vector<std::string> workers; ///< Their commands.
+        std::vector<std::string> inputs;  ///< As `RunRequest::inputs`.
     };
 
     /// Searches run on `bench`, after whatever it already has to do. The three must outlive this
@@ -98,7 +96,8 @@ private:
     Phase m_phase = Phase::Idle;
     RunControl m_control;
     std::vector<RunStart> m_tasks;
-    std::vector<std::string> m_latestInputs; ///< For a resumed run, which stores no file's name.
+    /// By run, for resuming it: the database has no file's name.
+    std::map<RecordId, std::vector<std::string>> m_inputs;
     RecordId m_watchedRun = 0; ///< The next search is shown unless the user has left this one.
 
     mutable std::mutex m_mutex; ///< Guards the two below, which the search's thread writes.

@@ -79,8 +79,4 @@ QString workText(const Workload& workload) {
            withPrefix(externalBytes(workload.program), "B") + " in one call";
 }
 
-bool canRunHere(const Target& target) {
-    return target.threads <= availableCores() && isOfThisMachine(target);
-}
-
 } // namespace hone::gui

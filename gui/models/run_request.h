@@ -37,7 +37,4 @@ struct RunRequest {
 /// "268 MFLOP and 3.15 MB in one call".
 [[nodiscard]] QString workText(const Workload& workload);
 
-/// Whether `target` is this machine's processor, with as many threads as it can give.
-[[nodiscard]] bool canRunHere(const Target& target);
-
 } // namespace hone::gui

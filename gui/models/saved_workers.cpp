@@ -1,7 +1,9 @@
 #include "gui/models/saved_workers.h"
 
+#include "engine/backend/cpu/host.h"
+#include "engine/backend/vulkan/devices.h"
 #include "engine/measure/worker_pool.h"
-#include "gui/models/run_request.h"
+#include "engine/search/session.h"
 
 #include <QSettings>
 
@@ -30,6 +32,10 @@ void saveWorkers(const QList<SavedWorker>& workers) {
     settings.endArray();
 }
 
+bool canRunHere(const Target& target) {
+    return target.threads <= availableCores() && isOfThisMachine(target);
+}
+
 std::vector<std::string> usedWorkers() {
     std::vector<std::string> commands;
     for (const SavedWorker& worker : savedWorkers()) {
@@ -55,6 +61,10 @@ WorkerOptions withWorkers(WorkerOptions options, const std::vector<std::string>&
     if (!commands.empty())
         options.pool = std::make_shared<WorkerPool>(commands, options.warn, Interruption{stop});
     return options;
+}
+
+Session makeSession(const std::filesystem::path& database, const WorkerOptions& workers) {
+    return Session(database, makeWorkerBuilder(workers), makeWorkerRunner(workers));
 }
 
 } // namespace hone::gui

@@ -3,9 +3,11 @@
 #include <QList>
 #include <QString>
 
+#include <filesystem>
 #include <stop_token>
 
 namespace hone {
+class Session;
 struct Target;
 struct WorkerOptions;
 } // namespace hone
@@ -20,6 +22,9 @@ struct SavedWorker {
 [[nodiscard]] QList<SavedWorker> savedWorkers();
 void saveWorkers(const QList<SavedWorker>& workers);
 
+/// Whether `target` is of this machine, and its threads are available.
+[[nodiscard]] bool canRunHere(const Target& target);
+
 /// The commands of those that are in use.
 [[nodiscard]] std::vector<std::string> usedWorkers();
 /// The same if this machine cannot run `target`; else none.
@@ -31,5 +36,8 @@ void saveWorkers(const QList<SavedWorker>& workers);
 [[nodiscard]] WorkerOptions withWorkers(WorkerOptions options,
                                         const std::vector<std::string>& commands,
                                         const std::stop_token& stop);
+/// A Session whose workers start as `workers` says.
+[[nodiscard]] Session makeSession(const std::filesystem::path& database,
+                                  const WorkerOptions& workers);
 
 } // namespace hone::gui

@@ -14,6 +14,10 @@ QString speedText(double flops, double seconds) {
     return flops > 0 ? qt(formatFigure(gigaflops(flops, seconds)) + " GFLOP/s") : timeText(seconds);
 }
 
+QString changeText(double ratio) {
+    return QString("%1%2%").arg(ratio < 1 ? "−" : "+").arg(std::abs(ratio - 1) * 100, 0, 'f', 1);
+}
+
 QString trialCountText(qint64 count) {
     return QString::number(count) + (count == 1 ? " trial" : " trials");
 }

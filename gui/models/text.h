@@ -17,6 +17,9 @@ namespace hone::gui {
 /// "87.3 GFLOP/s", or the time where there is no arithmetic to count.
 [[nodiscard]] QString speedText(double flops, double seconds);
 
+/// "+3.1%" for a ratio of 1.031.
+[[nodiscard]] QString changeText(double ratio);
+
 /// "1 trial", "2 trials".
 [[nodiscard]] QString trialCountText(qint64 count);
 

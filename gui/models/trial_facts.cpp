@@ -80,8 +80,4 @@ TrialFacts factsOf(const LoadedTrial& trial, const LoadedTrial* baseline, bool i
     return facts;
 }
 
-QString changeText(double ratio) {
-    return QString("%1%2%").arg(ratio < 1 ? "−" : "+").arg(std::abs(ratio - 1) * 100, 0, 'f', 1);
-}
-
 } // namespace hone::gui

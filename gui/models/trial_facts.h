@@ -30,7 +30,4 @@ struct TrialFacts {
 [[nodiscard]] TrialFacts factsOf(const LoadedTrial& trial, const LoadedTrial* baseline, bool isBest,
                                  const std::optional<Comparison>& paired = {});
 
-/// "+4.2%" for a ratio of 1.042.
-[[nodiscard]] QString changeText(double ratio);
-
 } // namespace hone::gui

@@ -249,12 +249,13 @@ void Workbench::open(const std::filesystem::path& database) {
     auto reader = std::make_shared<RunReader>(database);
     const auto enter = [this, reader, database](const std::shared_ptr<News>& news) {
         State& state = *m_state;
+        // First, so that a note on the trial that is left goes to its own database.
+        state.selected = state.current.id = 0;
+        state.load(state.current, &Workbench::currentTrialChanged);
         state.path = database;
         state.reader = reader;
         state.watcher = std::make_unique<DatabaseWatcher>(database);
         state.wantedRun = news->run ? news->run->run.id : 0;
-        state.selected = state.current.id = 0;
-        state.load(state.current, &Workbench::currentTrialChanged);
         state.overlaid.clear();
         state.overlays.clear();
         setBaseline(0);

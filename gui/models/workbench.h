@@ -39,7 +39,7 @@ struct OverlaidRun {
 class Workbench final : public QObject {
     Q_OBJECT
 public:
-    /// Shows the newest run of `database`, which need not exist yet.
+    /// Shows the newest search of `database`, which need not exist yet.
     Workbench(std::filesystem::path database, const WorkerOptions& workers);
     ~Workbench() override;
 
@@ -48,7 +48,7 @@ public:
 
     // The database.
 
-    /// Shows its newest run. If it cannot be read, the present one stays.
+    /// Shows its newest search. If it cannot be read, the present one stays.
     void open(const std::filesystem::path& database);
     [[nodiscard]] const std::filesystem::path& path() const;
     /// Every run, oldest first, and every workload and target that has one.

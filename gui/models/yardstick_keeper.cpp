@@ -3,7 +3,7 @@
 #include "engine/measure/openblas.h"
 #include "engine/search/session.h"
 #include "gui/models/lab.h"
-#include "gui/models/run_request.h"
+#include "gui/models/saved_workers.h"
 #include "gui/models/workbench.h"
 
 namespace hone::gui {
@@ -117,6 +117,7 @@ void YardstickKeeper::measure() {
         }
         if (!blas || path != m_workbench.path())
             return finish();
+        m_measuring = false; // A write that fails does not finish.
         m_workbench.write(
             [record = MeasurementRecord{task.first, task.second, openBlasCode, blas->seconds,
                                         blas->samples}](Database& database) {

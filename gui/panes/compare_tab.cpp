@@ -157,7 +157,7 @@ private:
             if (assessment.verdict == Verdict::CannotTell)
                 assessment.headline =
                     tr("#%1 against #%2, as TVM timed them").arg(second.id).arg(first.id);
-            assessment.detail.remove(tr(" Time them side by side to be sure."));
+            assessment.detail.remove(adviceToTime());
             assessment.detail += tr(" Hone cannot time or explain TVM's schedules.");
         }
         if (m_timings.isTiming(first.id, second.id))

@@ -7,6 +7,7 @@
 #include "gui/models/lab.h"
 #include "gui/models/text.h"
 #include "gui/panes/banner.h"
+#include "gui/widgets/buttons.h"
 
 #include <QCheckBox>
 #include <QClipboard>

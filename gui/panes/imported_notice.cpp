@@ -4,6 +4,7 @@
 #include "gui/look.h"
 #include "gui/models/text.h"
 #include "gui/models/workbench.h"
+#include "gui/widgets/buttons.h"
 
 #include <QAction>
 #include <QBoxLayout>

@@ -5,6 +5,7 @@
 #include "gui/models/side_by_side.h"
 #include "gui/models/text.h"
 #include "gui/models/trial_facts.h"
+#include "gui/widgets/buttons.h"
 #include "gui/widgets/elided_label.h"
 
 #include <QBoxLayout>

@@ -92,7 +92,8 @@ LaunchDialog::LaunchDialog(Workbench& workbench, QAction* openWorkload, QAction*
 
     connect(cancel, &QPushButton::clicked, this, &QDialog::reject);
     connect(m_start, &QPushButton::clicked, this, &LaunchDialog::accept);
-    addAction("Start", QKeySequence("Ctrl+Return"), this, &LaunchDialog::accept);
+    addAction("Start", this, &LaunchDialog::accept)
+        ->setShortcuts({QKeySequence("Ctrl+R"), QKeySequence("Ctrl+Return")});
     connect(m_editor, &WorkloadEditor::changed, this, &LaunchDialog::showRequest);
     connect(m_model, &ModelEditor::changed, this, &LaunchDialog::suggestTime);
     connect(m_subjects, &QTabWidget::currentChanged, this, &LaunchDialog::suggestTime);

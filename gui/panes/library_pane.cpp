@@ -6,6 +6,7 @@
 #include "gui/models/network_view.h"
 #include "gui/models/text.h"
 #include "gui/panes/library_delegate.h"
+#include "gui/widgets/buttons.h"
 #include "gui/widgets/question.h"
 
 #include <QBoxLayout>

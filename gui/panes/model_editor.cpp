@@ -2,6 +2,7 @@
 
 #include "gui/look.h"
 #include "gui/models/text.h"
+#include "gui/widgets/buttons.h"
 #include "gui/widgets/network_widgets.h"
 
 #include <QComboBox>

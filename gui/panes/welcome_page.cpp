@@ -5,6 +5,7 @@
 #include "gui/icons.h"
 #include "gui/models/recent_files.h"
 #include "gui/models/text.h"
+#include "gui/widgets/buttons.h"
 
 #include <QDir>
 #include <QGridLayout>

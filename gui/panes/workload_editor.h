@@ -12,7 +12,7 @@ namespace hone::gui {
 class CodeEditor;
 
 /// Chooses a workload, or has one typed, and its sizes. Faults show in place while typing.
-/// Editing a built-in or a file makes a copy, which the settings keep until it is saved.
+/// Editing a built-in or a file makes a copy, and the settings keep the ten newest.
 class WorkloadEditor final : public QWidget {
     Q_OBJECT
 public:

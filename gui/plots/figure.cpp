@@ -15,7 +15,7 @@ PlotRange extentOfMarks(const Figure& figure, bool across, bool logarithmic) {
     };
     using Kind = Series::Kind;
     for (const Series& series : figure.series) {
-        if (series.kind == (across ? Kind::Levels : Kind::Uprights))
+        if (across && series.kind == Kind::Levels)
             continue;
         const bool twoEnds = series.kind == Kind::Boxes || series.kind == Kind::Segments;
         for (const Mark& mark : series.marks) {

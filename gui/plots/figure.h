@@ -11,7 +11,6 @@ namespace hone::gui {
 enum class Ink : std::uint8_t {
     Accent,
     Best,
-    Baseline,
     Good,
     Failure,
     Text,
@@ -21,7 +20,7 @@ enum class Ink : std::uint8_t {
     Run,   ///< One of several that are told apart, by the series' `variant`.
 };
 
-enum class Shape : std::uint8_t { Disc, Ring, Cross, Diamond, Triangle, Square };
+enum class Shape : std::uint8_t { Disc, Cross, Diamond, Triangle, Square };
 enum class Dash : std::uint8_t { Solid, Dashed, Dotted, DashDot };
 
 /// One dot, vertex, box, segment or label, in the units of the axes.
@@ -44,7 +43,6 @@ struct Series {
         Segments, ///< Whiskers, connectors and medians.
         Labels,   ///< Text beside (x, y), as `alignment` says.
         Levels,   ///< A line across the plot at each y, with its text on it.
-        Uprights, ///< The same at each x.
     };
     Kind kind = Kind::Dots;
     QString name{}; ///< In the legend, unless it is empty or there are no marks.

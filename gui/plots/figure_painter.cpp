@@ -14,12 +14,6 @@ constexpr int headingMargin = 10;
 constexpr int keyWidth = 24;
 constexpr int shadeLevels = 16;
 
-QColor mixed(const QColor& from, const QColor& to, float share) {
-    return QColor::fromRgbF(std::lerp(from.redF(), to.redF(), share),
-                            std::lerp(from.greenF(), to.greenF(), share),
-                            std::lerp(from.blueF(), to.blueF(), share));
-}
-
 /// Faster stands out more from the background, so the order shows without hues too.
 QColor speedColour(float shade, bool dark) {
     constexpr std::array<QRgb, 4> onLight{0xe3c565, 0x5fb88a, 0x2384b4, 0x25277f};
@@ -27,7 +21,7 @@ QColor speedColour(float shade, bool dark) {
     const auto& stops = dark ? onDark : onLight;
     const float place = std::clamp(shade, 0.0F, 1.0F) * 3;
     const int below = std::min(static_cast<int>(place), 2);
-    return mixed(stops.at(below), stops.at(below + 1), place - static_cast<float>(below));
+    return blend(stops.at(below), stops.at(below + 1), place - static_cast<float>(below));
 }
 
 double diameterOf(const Series& series, float shade) {
@@ -37,12 +31,11 @@ double diameterOf(const Series& series, float shade) {
 
 void paintShape(QPainter& painter, Shape shape, QPointF at, double diameter, const QColor& ink) {
     const double r = diameter / 2;
-    const bool outlined = shape == Shape::Ring || shape == Shape::Cross;
+    const bool outlined = shape == Shape::Cross;
     painter.setPen(outlined ? QPen(ink, 1.6) : QPen(Qt::NoPen));
     painter.setBrush(outlined ? QBrush() : QBrush(ink));
     switch (shape) {
     case Shape::Disc:
-    case Shape::Ring:
         return painter.drawEllipse(at, r, r);
     case Shape::Cross:
         painter.drawLine(at + QPointF(-r, -r), at + QPointF(r, r));
@@ -136,8 +129,6 @@ QColor colourOf(Ink ink, int variant, float shade) {
         return all.accent;
     case Ink::Best:
         return all.best;
-    case Ink::Baseline:
-        return all.baseline;
     case Ink::Good:
         return all.good;
     case Ink::Failure:
@@ -147,7 +138,7 @@ QColor colourOf(Ink ink, int variant, float shade) {
     case Ink::Muted:
         return all.muted;
     case Ink::Faint:
-        return mixed(all.base, all.text, 0.22F);
+        return blend(all.base, all.text, 0.22F);
     case Ink::Speed:
         return speedColour(shade, theme().isDark());
     case Ink::Run:
@@ -162,9 +153,7 @@ FigurePainter::FigurePainter(QPainter& painter, bool vectors)
 }
 
 QColor FigurePainter::colour(const Series& series, float shade) const {
-    QColor ink = colourOf(series.ink, series.variant, shade);
-    ink.setAlphaF(series.opacity);
-    return ink;
+    return faded(colourOf(series.ink, series.variant, shade), series.opacity);
 }
 
 QPen FigurePainter::pen(const Series& series, float shade) const {
@@ -257,25 +246,21 @@ void FigurePainter::paintLines(const Series& series, const Projection& projectio
 void FigurePainter::paintRule(const Series& series, const Mark& mark,
                               const Projection& projection) {
     const QRectF& area = projection.area;
-    const bool level = series.kind == Series::Kind::Levels;
-    const QPointF at = level ? QPointF(area.right(), projection.y(mark.y))
-                             : QPointF(projection.x(mark.x), area.top());
+    const QPointF at(area.right(), projection.y(mark.y));
     if (!area.adjusted(-1, -1, 1, 1).contains(at))
         return;
     m_painter.setPen(pen(series));
-    m_painter.drawLine(at, level ? QPointF(area.left(), at.y()) : QPointF(at.x(), area.bottom()));
+    m_painter.drawLine(at, QPointF(area.left(), at.y()));
     if (mark.text.isEmpty())
         return;
     QRectF place({}, m_painter.fontMetrics().size(0, mark.text) + QSize(8, 0));
-    if (level && series.alignment.testFlag(Qt::AlignBottom))
+    if (series.alignment.testFlag(Qt::AlignBottom))
         place.moveTopRight({at.x() - 2, std::min(at.y() + 1, area.bottom() - place.height())});
-    else if (level)
-        place.moveBottomRight({at.x() - 2, std::max(at.y() - 1, area.top() + place.height())});
     else
-        place.moveTopLeft({std::min(at.x() + 2, area.right() - place.width()), at.y()});
+        place.moveBottomRight({at.x() - 2, std::max(at.y() - 1, area.top() + place.height())});
     const auto covers = [&](const RuleText& other) { return other.place.intersects(place); };
     while (std::ranges::any_of(m_ruleTexts, covers))
-        place.translate(level ? QPointF(-12, 0) : QPointF(0, 4));
+        place.translate(-12, 0);
     m_ruleTexts.push_back({mark.text, place, colourOf(series.ink, series.variant)});
 }
 
@@ -298,10 +283,8 @@ void FigurePainter::paintLabel(const Series& series, const Mark& mark,
 
 void FigurePainter::paintText(const QString& text, QRectF place, const QColor& ink, bool backed) {
     if (backed) {
-        QColor plate = colours().base;
-        plate.setAlphaF(0.82F);
         m_painter.setPen(Qt::NoPen);
-        m_painter.setBrush(plate);
+        m_painter.setBrush(faded(colours().base, 0.82F));
         m_painter.drawRoundedRect(place.adjusted(0, 1, 0, -1), 3, 3);
     }
     m_painter.setPen(ink);

@@ -36,8 +36,6 @@ double distanceToMark(const Series& series, std::size_t index, const Projection&
         return handicap + distanceToSegment(pixel, start, projection.end(mark));
     case Series::Kind::Levels:
         return handicap + std::abs(pixel.y() - start.y());
-    case Series::Kind::Uprights:
-        return handicap + std::abs(pixel.x() - start.x());
     case Series::Kind::Labels:
         break;
     }

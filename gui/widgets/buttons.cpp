@@ -1,7 +1,9 @@
 #include "gui/widgets/buttons.h"
 
+#include <QAction>
 #include <QLabel>
 #include <QPushButton>
+#include <QStyle>
 #include <QVBoxLayout>
 
 namespace hone::gui {
@@ -10,9 +12,32 @@ QPushButton* textButton(const QString& name, const QString& text, const QString&
                         const QKeySequence& keys) {
     auto* button = new QPushButton(text);
     button->setObjectName(name);
-    button->setShortcut(keys);
+    if (!keys.isEmpty()) // An empty one would take the mnemonic away.
+        button->setShortcut(keys);
     button->setToolTip(keys.isEmpty() ? toolTip : QString("%1 (%2)").arg(toolTip, keys.toString()));
     return button;
+}
+
+QPushButton* buttonFor(QAction* action) {
+    auto* button = new QPushButton;
+    button->setObjectName(action->objectName());
+    button->setAutoDefault(false);
+    const auto follow = [button, action] {
+        const QString keys = action->shortcut().toString(QKeySequence::NativeText);
+        button->setText(action->iconText());
+        button->setIcon(action->icon());
+        button->setToolTip(action->statusTip() + (keys.isEmpty() ? "" : " (" + keys + ")"));
+        button->setEnabled(action->isEnabled());
+    };
+    follow();
+    QObject::connect(action, &QAction::changed, button, follow);
+    QObject::connect(button, &QPushButton::clicked, action, &QAction::trigger);
+    return button;
+}
+
+void makePrimary(QPushButton* button) {
+    button->setProperty("primary", true);
+    button->style()->polish(button); // The sheet may have been applied already.
 }
 
 QWidget* invitationPage(QLabel* message, QPushButton* button) {

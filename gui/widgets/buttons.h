@@ -1,6 +1,7 @@
 #pragma once
 #include <QKeySequence>
 
+class QAction;
 class QLabel;
 class QPushButton;
 class QWidget;
@@ -10,6 +11,11 @@ namespace hone::gui {
 /// A button whose tool tip also gives its keys, which work while it is in view.
 [[nodiscard]] QPushButton* textButton(const QString& name, const QString& text,
                                       const QString& toolTip, const QKeySequence& keys = {});
+
+/// A button that triggers `action`, and is enabled with it.
+[[nodiscard]] QPushButton* buttonFor(QAction* action);
+/// Fills a pane's chief button with the accent colour.
+void makePrimary(QPushButton* button);
 
 /// An empty state: `message` in the middle, and the way out of it below.
 [[nodiscard]] QWidget* invitationPage(QLabel* message, QPushButton* button);

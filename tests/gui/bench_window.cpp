@@ -6,6 +6,7 @@
 #include "engine/space/estimate.h"
 #include "gui/models/run_queue.h"
 #include "gui/models/run_request.h"
+#include "gui/models/saved_workers.h"
 #include "gui/plots/plot.h"
 #include "gui/widgets/code_editor.h"
 #include "tests/gui/support/made_up_runs.h"

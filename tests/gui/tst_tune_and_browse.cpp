@@ -328,7 +328,8 @@ private slots:
     void remembersAndResetsItsLook() {
         QVERIFY(m_fixture->tune("matmul M=16 N=16 K=16", 3));
         const QSize least = m_fixture->window().minimumSizeHint();
-        QVERIFY2(least.width() <= 1366 && least.height() <= 700, QTest::toString(least));
+        QVERIFY2(least.width() <= 1366 && least.height() <= 700,
+                 qPrintable(QDebug::toString(least)));
         const bool wasDark = theme().isDark();
         trigger("darkTheme");
         find<QDockWidget>("Inspector").close();
