@@ -23,6 +23,10 @@ target_link_libraries(hone_engine PUBLIC hone_db Threads::Threads
 target_link_libraries(hone_engine PRIVATE Vulkan::Headers glslang::SPIRV glslang::glslang
                       glslang::glslang-default-resource-limits SPIRV-Tools-static ${CMAKE_DL_LIBS})
 hone_unite_folders(hone_engine)
+if(CMAKE_CXX_FLAGS MATCHES "sanitize=[^ ]*undefined")
+    # glslang has no run-time type information, which this check needs.
+    set_property(SOURCE backend/vulkan/spirv.cpp PROPERTY COMPILE_OPTIONS -fno-sanitize=vptr)
+endif()
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(hone ${cli_sources})
