@@ -12,7 +12,7 @@ usage() {
     cat <<'TEXT'
 Usage: ./dev check-install [--work FOLDER] [STAGE]
 
-  clone                  Clone the latest commit; run, test, package and install it there
+  clone                  Clone the latest commit; build, test and install it as the docs say
   package FILE...        Install each .deb or tarball, with only what it says that it needs
   enter ROOT COMMAND...  Run a command in a root that a stage left: clone, deb or tarball
 
@@ -145,7 +145,8 @@ check_package() {
 
 clone_source() {
     fresh_root clone
-    apt_install clone git
+    apt_install clone git sudo
+    echo 'APT::Get::Assume-Yes "true";' >"$work/clone/etc/apt/apt.conf.d/60yes"
     git clone --quiet --bare --no-hardlinks "$source_dir" "$work/clone/srv/hone.git"
     inside clone git clone file:///srv/hone.git checkout
     inside clone git -C checkout log --oneline --max-count 1
@@ -155,16 +156,27 @@ in_checkout() {
     inside clone env --chdir checkout "$@"
 }
 
+# Runs, word for word, the examples that the clone's PAGE leaves to this script.
+follow() {
+    local script
+    script=$(python3 -B "$work/clone/root/checkout/tests/project/script_of.py" \
+        packaging/check-install.sh "$1")
+    in_checkout bash -exuo pipefail -c "$script"
+}
+
 make_packages() {
-    in_checkout ./dev package
+    follow docs/install.md
+    inside clone apt-get purge hone
     cp "$work"/clone/root/checkout/build/packages/hone*.{deb,tar.gz} "$results"
     unpack_tarball clone "$results"/hone*.tar.gz
 }
 
-try_bundle() {
-    in_checkout ./dev bundle
-    inside clone bash -exc 'tar xf checkout/build/hone.tar.gz; cd hone; bin/hone targets
-        ./dev bench gpu --help'
+# The root has no installer for the vendor libraries, so it gets a copy of this machine's.
+try_benchmark() {
+    local peers
+    peers=$(cd "$source_dir/tests/bench" && python3 -Bc 'import peers; print(peers.peer_prefix())')
+    cp --archive "$peers" "$work/clone/root/checkout/build/peers"
+    follow docs/performance.md
 }
 
 check_clone() {
@@ -173,10 +185,12 @@ check_clone() {
     step clone clone_source
     ((status == 0)) || return 0
     step dev-run open_window clone "$built" dev-run env --chdir checkout ./dev run
-    step dev-run-without-display in_checkout ./dev run
-    step dev-test in_checkout ./dev test
-    step dev-bundle try_bundle
-    step dev-package make_packages
+    step readme follow README.md
+    step develop-preset follow docs/architecture.md
+    step bundle follow docs/vulkan.md
+    step benchmark try_benchmark
+    step packages make_packages
+    step pictures follow docs/workbench.md
     step cmake-install in_checkout cmake --install build/release --prefix /opt/installed
     mv "$work/clone/root/checkout" "$work/clone/root/moved"
     try_programs installed clone /opt/installed/bin

@@ -1,9 +1,8 @@
-"""Checks the words of command lines that are not run: their commands, options and presets exist."""
+"""Checks the words of command lines: their commands, options and presets exist."""
 
 import json
 import re
 from functools import cache
-from pathlib import Path
 
 from checkout import BUILD, HONE, ROOT, run
 
@@ -16,17 +15,11 @@ def offered_by_hone(*words: str) -> set[str]:
     return {line.split("\t")[0] for line in run(HONE, "--complete", *words).splitlines()}
 
 
-@cache
-def source_of(check: Path) -> str:
-    files = [check] if check.is_file() else [file for file in check.rglob("*") if file.is_file()]
-    return "".join(file.read_text(errors="replace") for file in files)
-
-
-def find_check(name: str) -> Path:
-    """The source of a test, or the file or folder of the repository, that `name` stands for."""
-    found = [ROOT / name] if (ROOT / name).exists() else list(ROOT.glob(f"tests/**/{name}.*"))
+def check_runner(name: str, page: str) -> None:
+    """`name` must be a test, or a script of the repository, that takes examples from `page`."""
+    found = [ROOT / name] if (ROOT / name).is_file() else list(ROOT.glob(f"tests/**/{name}.*"))
     assert found, f"'{name}' is neither a test nor a path of the repository"
-    return found[0]
+    assert page in found[0].read_text(), f"{name} does not read {page}"
 
 
 def uses(program: str, text: str) -> list[list[str]]:
@@ -46,12 +39,9 @@ def check_hone(words: list[str]) -> None:
         raise AssertionError(f"hone {words[0]} has no option {unknown}")
 
 
-def check_dev(words: list[str], checks: list[Path]) -> None:
+def check_dev(words: list[str]) -> None:
     commands = re.findall(r"(?m)^  ([a-z-]+)", run(ROOT / "dev", "help"))
     assert words[0] in (*commands, "help"), f"./dev has no command '{words[0]}'"
-    if words[0] != "test" and checks:  # The options of that are CTest's.
-        for option in options_in(words) - {"--help"}:
-            assert any(option in source_of(check) for check in checks), f"no check has {option}"
 
 
 def check_cmake(text: str) -> None:
@@ -59,13 +49,13 @@ def check_cmake(text: str) -> None:
     for name in re.findall(r"--preset ([a-z-]+)", text):
         assert name in (preset["name"] for preset in presets), f"there is no preset '{name}'"
     for name in re.findall(r"--preset \S+ --target (\w+)", text):
-        assert f"/{name}:" in (BUILD / "build.ninja").read_text(), f"there is no target '{name}'"
+        built = (BUILD / "build.ninja").read_text()
+        assert re.search(rf"[/ ]{name}:", built), f"there is no target '{name}'"
 
 
-def check_words(text: str, checks: list[Path]) -> None:
-    """`checks` are the tests or scripts that cover `text`, if it names any."""
+def check_words(text: str) -> None:
     for words in uses(r"(?:hone|\./dev run)", text):
         check_hone(words)
     for words in uses(r"\./dev(?! run)", text):
-        check_dev(words, checks)
+        check_dev(words)
     check_cmake(text)

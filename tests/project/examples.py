@@ -4,12 +4,14 @@ import re
 import textwrap
 from dataclasses import dataclass
 
+from checkout import ROOT
+
 FENCED = re.compile(
     r"(?P<notes>(?:^ *<!--[^\n]*-->\n)*)"
     r"^ *(?P<fence>```+|~~~+)(?P<kind>[^\n]*)\n(?P<text>.*?)^ *(?P=fence) *$",
     re.MULTILINE | re.DOTALL,
 )
-NOTES = ("before", "given", "checked by")
+NOTES = ("before", "given", "run by")
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,14 @@ def fenced_examples(page: str) -> list[Example]:
         )
         for found in FENCED.finditer(page)
     ]
+
+
+def examples_run_by(test: str, page: str) -> list[Example]:
+    """Those that `page` leaves to `test`, because they need more than an empty folder."""
+    examples = fenced_examples((ROOT / page).read_text())
+    left = [example for example in examples if example.notes.get("run by") == test]
+    assert left, f"{page} has no example for {test}"
+    return left
 
 
 def inline_examples(page: str) -> list[str]:

@@ -12,8 +12,8 @@ from contextlib import closing
 from pathlib import Path
 
 from checkout import BUILD, ROOT, run
-from command_lines import check_words, find_check
-from examples import Example
+from command_lines import check_words
+from examples import Example, examples_run_by
 
 LOOKS_RUNNABLE = (
     r"(?m)^(\$ |\./|(hone [a-z]+|cc|cmake|python3|sudo|ssh|srun) |hone-schedule|#include)"
@@ -76,11 +76,12 @@ class Reader:
             "text": self.check_is_no_example,
         }
         assert example.kind in kinds, f"the fence must name one of: {', '.join(kinds)}"
+        if "run by" in example.notes:
+            check_words(example.text)
+            return
         if before := example.notes.get("before"):
             self.shell(before + "\n")
-        if names := example.notes.get("checked by"):
-            check_words(example.text, [find_check(name.strip()) for name in names.split(",")])
-        elif example.file and example.file.startswith(("db/", "engine/", "gui/")):
+        if example.file and example.file.startswith(("db/", "engine/", "gui/")):
             self.product_sources.append(self.save(example, ""))
         elif self.is_used_later(example):
             self.save(example, "")
@@ -117,7 +118,7 @@ class Reader:
         if not example.file:
             return False
         later = [other for other in self.examples if other.line > example.line]
-        commands = "".join(e.text for e in later if e.kind == "sh" and "checked by" not in e.notes)
+        commands = "".join(e.text for e in later if e.kind == "sh" and "run by" not in e.notes)
         if "cmake " in commands:
             commands += "".join(other.text for other in self.examples if other.kind == "cmake")
         return re.search(rf"\b{re.escape(Path(example.file).name)}\b", commands) is not None
@@ -186,3 +187,16 @@ class Reader:
     @staticmethod
     def check_is_no_example(example: Example) -> None:
         assert not re.search(LOOKS_RUNNABLE, example.text), "code must not be marked as text"
+
+
+def follow_for(test: str, page: str, scratch: Path, scripts: dict[str, str]) -> None:
+    """Runs the tunings that `page` leaves to `test`, with these shell scripts on the path."""
+    examples = examples_run_by(test, page)
+    reader = Reader(scratch, examples)
+    for name, script in scripts.items():
+        program = reader.folder / "bin" / name
+        program.write_text(f"#!/bin/sh\n{script}\n")
+        program.chmod(0o755)
+    for example in examples:
+        reader.shell(example.text)
+    assert re.search(r'"best_seconds": [0-9]', reader.run("hone", "list", "--json")), "no trial"

@@ -6,7 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from checkout import ROOT
-from command_lines import check_words
+from command_lines import check_runner, check_words
 from examples import fenced_examples, inline_examples
 from reader import Reader
 
@@ -18,11 +18,13 @@ def follow(page: str, name: str) -> None:
         for example in examples:
             try:
                 reader.follow(example)
+                if runner := example.notes.get("run by"):
+                    check_runner(runner, name)
             except Exception as failure:
                 raise AssertionError(f"{name}:{example.line}: {failure}") from None
         reader.finish()
     for span in inline_examples(page):
-        check_words(span, [])
+        check_words(span)
 
 
 class Page(unittest.TestCase):
@@ -33,7 +35,7 @@ class Page(unittest.TestCase):
 
 class BrokenPages(unittest.TestCase):
     def test_each_fails_for_its_reason(self) -> None:
-        checked = "<!-- checked by: tst_docs -->\n"
+        checked = "<!-- run by: tst_docs -->\n"
         for page, reason in [
             ("```\nhone list\n```", "must name one of"),
             ("```text\nhone list --json\n```", "marked as text"),
@@ -47,13 +49,14 @@ class BrokenPages(unittest.TestCase):
             ("```python\nprint(missing)\n```", "NameError"),
             ('```json\n{"a": 1} {"b": }\n```', "Expecting value"),
             ("```diff\n--- db/error.h\n no such line\n+new\n```", "has no line"),
-            ("<!-- checked by: tst_nothing -->\n```sh\ntrue\n```", "neither a test"),
+            ("<!-- run by: tst_nothing -->\n```sh\ntrue\n```", "neither a test"),
+            ("<!-- run by: tst_ssh -->\n```sh\ntrue\n```", "does not read"),
             (checked + "```sh\nssh board hone work\n```", "no command"),
             (checked + "```sh\n./dev nothing\n```", "no command"),
             ("Give `hone tune matmul --fast`.", "no option"),
         ]:
             with self.subTest(page), self.assertRaisesRegex(AssertionError, reason):
-                follow(page, "page")
+                follow(page, "page.md")
 
 
 if __name__ == "__main__":

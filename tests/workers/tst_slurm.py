@@ -11,6 +11,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+from reader import follow_for
 from tuner_case import LIBC, MATMUL, WORKER, TunerCase, eventually, free_ports, run_tests
 
 CLUSTER = """
@@ -104,6 +105,9 @@ class Slurm(TunerCase):
 
     def tearDown(self) -> None:
         self.assertTrue(eventually(lambda: not output_of("squeue", "-h")), output_of("squeue"))
+
+    def test_the_examples_of_the_manual(self) -> None:
+        follow_for("tst_slurm", "docs/workers.md", self.folder, {})
 
     def test_tunes_on_a_whole_node(self) -> None:
         result = self.tune([srun(self.relay("node"), "--exclusive")], trials=4)

@@ -6,7 +6,8 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from tuner_case import WORKER, TunerCase, eventually, free_ports, run_tests
+from reader import follow_for
+from tuner_case import HONE, WORKER, TunerCase, eventually, free_ports, run_tests
 
 SERVER = """
 ListenAddress 127.0.0.1:{port}
@@ -19,6 +20,7 @@ KbdInteractiveAuthentication no
 PermitUserRC no
 UsePAM {pam}
 Banner "{home}/banner"
+SetEnv "PATH={programs}:/usr/bin:/bin" HONE_TIMING_LOCK=off VK_LOADER_DRIVERS_SELECT=lvp*
 """
 CLIENT = """
 HostName 127.0.0.1
@@ -51,7 +53,7 @@ class Ssh(TunerCase):
     @classmethod
     def serve(cls, pam: str) -> bool:
         settings = {"port": free_ports(1)[0], "home": cls.home, "pam": pam}
-        (cls.home / "server").write_text(SERVER.format(**settings))
+        (cls.home / "server").write_text(SERVER.format(programs=Path(HONE).parent, **settings))
         (cls.home / "client").write_text(CLIENT.format(**settings))
         log = cls.home / "log"
         log.write_text("")
@@ -68,6 +70,11 @@ class Ssh(TunerCase):
     def ssh(cls, command: list[str], *options: str, key: str = "user") -> str:
         own = ["-F", str(cls.home / "client"), "-i", str(cls.home / key)]
         return shlex.join(["ssh", *own, *options, "board", shlex.join(command)])
+
+    def test_the_examples_of_the_manual(self) -> None:
+        own = ["-F", str(self.home / "client"), "-i", str(self.home / "user")]
+        ssh = shlex.join([shutil.which("ssh") or "false", *own])
+        follow_for("tst_ssh", "docs/workers.md", self.folder, {"ssh": f'exec {ssh} "$@"'})
 
     def test_tunes_past_a_login_banner(self) -> None:
         chatty = ["sh", "-c", 'echo "You have mail."; exec "$@"', "sh", *self.relay("board")]
