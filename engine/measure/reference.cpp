@@ -13,6 +13,7 @@
 #include <cstring>
 #include <random>
 #include <set>
+#include <utility>
 
 namespace hone {
 namespace {

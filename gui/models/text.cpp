@@ -4,6 +4,8 @@
 #include "engine/search/queries.h"
 #include "engine/support/units.h"
 
+#include <cmath>
+
 namespace hone::gui {
 
 QString timeText(double seconds) {

@@ -6,6 +6,7 @@
 #include "gui/models/export_job.h"
 #include "gui/models/lab.h"
 #include "gui/models/text.h"
+#include "gui/models/workbench.h"
 #include "gui/panes/banner.h"
 #include "gui/widgets/buttons.h"
 

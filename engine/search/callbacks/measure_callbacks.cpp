@@ -7,6 +7,7 @@
 
 #include <array>
 #include <set>
+#include <utility>
 
 namespace hone {
 namespace {
