@@ -7,6 +7,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -41,15 +42,22 @@ def sample(tuner: int) -> Sample:
     return Sample(own_kib(process), sum(own_kib(Path("/proc", child)) for child in children))
 
 
+def trial_lines(messages: Iterable[str]) -> Iterator[str]:
+    """Passes on Hone's warnings and errors."""
+    for line in messages:
+        if TRIAL_LINE.search(line):
+            yield line
+        elif line.startswith("hone: "):
+            print(line, end="", file=sys.stderr)
+
+
 def follow(command: list[str], trials: int) -> list[Sample]:
     """The medians of each tenth of the search, which are printed as they come."""
     medians: list[Sample] = []
     recent: list[Sample] = []
     print(f"{'Trials':>8}{'hone, MiB':>12}{'workers, MiB':>15}")
-    with subprocess.Popen(
-        command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True
-    ) as tuner:
-        for done, _ in enumerate(filter(TRIAL_LINE.search, tuner.stderr or []), start=1):
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as tuner:
+        for done, _ in enumerate(trial_lines(tuner.stderr or []), start=1):
             if done % max(trials // (20 * STEPS), 1) == 0:
                 recent.append(sample(tuner.pid))
             if done == trials * (len(medians) + 1) // STEPS:
@@ -64,7 +72,7 @@ def follow(command: list[str], trials: int) -> list[Sample]:
 def main() -> int:
     parser = argparse.ArgumentParser(prog="./dev bench memory", description=__doc__)
     parser.add_argument("--trials", type=int, default=20_000)
-    parser.add_argument("--workload", default="matmul M=96 N=96 K=96")
+    parser.add_argument("--workload", default="softmax M=64 N=192", help="with a large space")
     built = Path(__file__).parents[2] / "build/release/bin/hone"
     parser.add_argument("--hone", default=str(built), help="the program to follow")
     arguments = parser.parse_args()
@@ -75,7 +83,7 @@ def main() -> int:
         command += ["--trials", str(arguments.trials), "--db", f"{folder}/hone.db", "--verbose"]
         medians = follow(command, arguments.trials)
     if len(medians) < STEPS:
-        sys.exit("the search ended early")
+        sys.exit("the search ended early; its reason is above")
     # By the middle, caches have filled.
     middle, last = medians[STEPS // 2 - 1], medians[-1]
     slope = (last.tuner_kib - middle.tuner_kib) / (arguments.trials / 2)
