@@ -1,5 +1,7 @@
 #include "db/error.h"
 
+#include "db/characters.h"
+
 namespace hone {
 namespace {
 
@@ -9,8 +11,7 @@ std::string caretIndent(const Place& where) {
     for (const char byte : where.sourceLine) {
         if (static_cast<int>(indent.size()) + 1 >= where.column)
             break;
-        const bool continuesCharacter = (static_cast<unsigned char>(byte) & 0xC0U) == 0x80U;
-        if (!continuesCharacter)
+        if (startsCharacter(byte))
             indent += byte == '\t' ? '\t' : ' ';
     }
     return indent;

@@ -11,10 +11,6 @@ namespace {
 
 namespace rj = record_json;
 
-rj::Json uidOrNull(RecordUid uid) {
-    return uid != 0 ? rj::Json(rj::uidText(uid)) : rj::Json();
-}
-
 rj::Json runWithProcess(const RunRecord& run) {
     rj::Json json = rj::write(run);
     json["process"] = run.process;
@@ -221,7 +217,7 @@ void Journal::trialAdded(RecordId id) {
     const std::optional<TuningRecord> parent = m_index.tuningRecord(trial.parent.value_or(0));
     Json line = rj::write(trial);
     line["run"] = rj::uidText(m_index.run(trial.run).uid);
-    line["parent"] = uidOrNull(parent ? parent->uid : 0);
+    line["parent"] = rj::uidOrNull(parent ? parent->uid : 0);
     Json& trace = line["trace"] = Json::array();
     for (const DecisionRecord& entry : trial.trace)
         trace.push_back({{"knob", knobKey(entry)}, {"decision", rj::text(entry.decision)}});
@@ -267,7 +263,7 @@ void Journal::retimed(const std::vector<TuningRecord>& leaders,
         line["leaders"].emplace_back(rj::write(trial.retimed.value()))["trial"] =
             rj::uidText(trial.uid);
     if (challenged)
-        line["challenged"] = uidOrNull(*challenged);
+        line["challenged"] = rj::uidOrNull(*challenged);
     add(StorePart::TuningRecords, "retiming", std::move(line));
 }
 

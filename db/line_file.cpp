@@ -1,6 +1,7 @@
 #include "db/line_file.h"
 
 #include "db/input_limits.h"
+#include "db/record_json.h"
 
 #include <fcntl.h>
 #include <sys/file.h>
@@ -28,24 +29,6 @@ std::string_view contentOf(std::string_view line) {
     return line.substr(0, line.find_last_not_of(blanks) + 1);
 }
 
-/// Where the brackets that `text` opens with are closed, or its size.
-std::size_t endOfBrackets(std::string_view text) {
-    int depth = 0;
-    bool inString = false;
-    for (std::size_t place = 0; place < text.size(); ++place) {
-        const char letter = text[place];
-        if (letter == '"')
-            inString = !inString;
-        else if (inString)
-            place += letter == '\\' ? 1 : 0;
-        else if (letter == '[' || letter == '{')
-            ++depth;
-        else if ((letter == ']' || letter == '}') && --depth == 0)
-            return place + 1;
-    }
-    return text.size();
-}
-
 } // namespace
 
 std::vector<std::string_view> jsonValuesIn(std::string_view line) {
@@ -54,7 +37,7 @@ std::vector<std::string_view> jsonValuesIn(std::string_view line) {
     do {
         if (values.size() == limits::maxRecordsInLine)
             return {whole};
-        const std::size_t end = endOfBrackets(line);
+        const std::size_t end = record_json::extentOf(line, record_json::Until::Closed).bytes;
         std::string_view rest = contentOf(line.substr(end));
         const bool continues = rest.starts_with('{') || rest.starts_with('[');
         values.push_back(continues || rest.starts_with('#') ? line.substr(0, end) : line);

@@ -25,7 +25,7 @@ rj::Json trialToLog(const LogRecord& record) {
     const TuningRecord& trial = record.trial;
     rj::Json json = rj::write(trial);
     json["id"] = trial.id;
-    json["parent"] = record.parent != 0 ? rj::Json(rj::uidText(record.parent)) : rj::Json();
+    json["parent"] = rj::uidOrNull(record.parent);
     json["retimed"] = nullptr;
     if (trial.retimed) {
         json["retimed"] = rj::write(*trial.retimed);

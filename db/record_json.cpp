@@ -241,37 +241,39 @@ void readField(const Json& object, const char* key, IfAny<std::string>& field) {
 
 } // namespace
 
-Extent extentOf(std::string_view json) {
-    Extent extent;
+Extent extentOf(std::string_view json, Until until) {
+    Extent extent{.bytes = json.size()};
     int depth = 0;
     bool inString = false;
-    for (std::size_t place = 0; place < json.size(); ++place) {
+    for (std::size_t place = 0; place < extent.bytes; ++place) {
         const char letter = json[place];
         if (letter == '"') {
             inString = !inString;
         } else if (inString) {
             place += letter == '\\' ? 1 : 0;
         } else if (letter == '[' || letter == '{') {
-            extent = {std::max(extent.depth, ++depth), extent.values + 1};
-        } else {
-            depth -= letter == ']' || letter == '}' ? 1 : 0;
-            extent.values += letter == ',' ? 1 : 0;
+            extent.depth = std::max(extent.depth, ++depth);
+            ++extent.values;
+        } else if (letter == ',') {
+            ++extent.values;
+        } else if ((letter == ']' || letter == '}') && --depth == 0 && until == Until::Closed) {
+            extent.bytes = place + 1;
         }
     }
     return extent;
 }
 
 void checkExtent(std::string_view json) {
-    const auto [depth, values] = extentOf(json);
-    if (depth > limits::maxJsonDepth)
+    const auto extent = extentOf(json);
+    if (extent.depth > limits::maxJsonDepth)
         throw Error("this line is nested too deeply");
-    if (values > limits::maxJsonValues)
+    if (extent.values > limits::maxJsonValues)
         throw Error(fmt::format("this line has more than {} values", limits::maxJsonValues));
 }
 
 Json jsonOrNull(std::string_view text) {
-    const auto [depth, values] = extentOf(text);
-    if (depth > limits::maxJsonDepth || values > limits::maxJsonValues)
+    const auto extent = extentOf(text);
+    if (extent.depth > limits::maxJsonDepth || extent.values > limits::maxJsonValues)
         return nullptr;
     Json json = Json::parse(text, nullptr, false);
     return json.is_discarded() ? Json() : std::move(json);
@@ -302,6 +304,10 @@ void checkVersion(const Json& line) {
 
 std::string uidText(RecordUid uid) {
     return fmt::format("{:016x}", uid);
+}
+
+Json uidOrNull(RecordUid uid) {
+    return uid != 0 ? Json(uidText(uid)) : Json();
 }
 
 Json text(const std::string& bytes) {

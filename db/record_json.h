@@ -15,10 +15,14 @@ inline constexpr int version = 1;
 struct Extent {
     int depth = 0;
     std::int64_t values = 0;
+    std::size_t bytes = 0;
 };
 
+/// The end of the text, or where its first brackets are closed.
+enum class Until : std::uint8_t { End, Closed };
+
 /// From the brackets and commas alone, so that nothing is built for text that will be refused.
-[[nodiscard]] Extent extentOf(std::string_view json);
+[[nodiscard]] Extent extentOf(std::string_view json, Until until = Until::End);
 /// Throws Error if `json` is nested too deeply or has too many values. Printing and copying JSON
 /// recurse, and a parsed value takes many times its text, so this comes before any parsing.
 void checkExtent(std::string_view json);
@@ -31,6 +35,8 @@ void checkVersion(const Json& line);
 
 /// Sixteen hexadecimal digits, since many readers of JSON round large numbers.
 [[nodiscard]] std::string uidText(RecordUid uid);
+/// Null for 0.
+[[nodiscard]] Json uidOrNull(RecordUid uid);
 
 /// Any bytes: a string if they are UTF-8, else {"bytes": [...]}.
 [[nodiscard]] Json text(const std::string& bytes);

@@ -1,5 +1,6 @@
 #include "engine/cli/report.h"
 
+#include "db/characters.h"
 #include "engine/backend/vulkan/devices.h"
 #include "engine/support/units.h"
 
@@ -11,8 +12,7 @@ namespace hone::cli {
 namespace {
 
 std::size_t charactersIn(const std::string& text) {
-    return std::ranges::count_if(
-        text, [](char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) != 0x80U; });
+    return std::ranges::count_if(text, startsCharacter);
 }
 
 std::string speedText(const WorkloadRecord& workload, const TargetRecord& target, double seconds) {

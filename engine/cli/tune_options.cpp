@@ -6,6 +6,7 @@
 #include "engine/cli/network_report.h"
 #include "engine/measure/npy.h"
 #include "engine/search/task_scheduler.h"
+#include "engine/support/strings.h"
 #include "engine/target/target_json.h"
 
 #include <fmt/format.h>
@@ -18,17 +19,6 @@ namespace {
 
 constexpr std::size_t mostTasks = 1000;
 
-std::vector<std::string> itemsOf(const std::string& list) {
-    std::vector<std::string> items(1);
-    for (const char next : list) {
-        if (next == ',')
-            items.emplace_back();
-        else
-            items.back() += next;
-    }
-    return items;
-}
-
 /// A WORKLOAD, and each combination of the overrides that follow it.
 struct WorkloadFamily {
     std::string name;
@@ -36,7 +26,7 @@ struct WorkloadFamily {
 
     void vary(const std::string& text) {
         const Parameter given = parseOverride(text);
-        const std::vector<std::string> values = itemsOf(given.value);
+        const std::vector<std::string> values = splitAtCommas(given.value);
         if (std::ranges::count(values, "") > 0)
             throw Error(fmt::format("the list in '{}' has an empty place", text));
         if (sizes.size() * values.size() > mostTasks)
@@ -68,7 +58,7 @@ std::vector<WorkloadFamily> chosenFamilies(const Arguments& arguments) {
 
 std::vector<double> chosenWeights(const Arguments& arguments) {
     std::vector<double> weights;
-    for (const std::string& item : itemsOf(arguments.text("--weights").value())) {
+    for (const std::string& item : splitAtCommas(arguments.text("--weights").value())) {
         Arguments one;
         one.set("--weights", {item});
         if (weights.emplace_back(one.number("--weights").value()) == 0)

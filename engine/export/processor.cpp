@@ -47,11 +47,9 @@ constexpr const char* withoutX86Extras =
 constexpr const char* withoutArmExtras = "-sve,-sme,-sha3,-complxnum,-mops,-cssc";
 
 bool isRequired(const X86Feature& feature, const Target& target) {
-    const auto lists = [&](char sign) {
-        return fmt::format(",{},", target.features)
-                   .find(fmt::format(",{}{},", sign, feature.name)) != std::string::npos;
-    };
-    return lists('+') || (target.instructionSet >= feature.impliedFrom && !lists('-'));
+    const std::string name = feature.name;
+    return listsFeature(target, '+' + name) ||
+           (target.instructionSet >= feature.impliedFrom && !listsFeature(target, '-' + name));
 }
 
 } // namespace

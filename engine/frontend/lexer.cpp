@@ -1,5 +1,7 @@
 #include "engine/frontend/lexer.h"
 
+#include "db/characters.h"
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -119,8 +121,8 @@ private:
     }
 
     [[noreturn]] void refuseCharacter() const {
-        const std::string_view continuation = prefixWhile(
-            m_rest.substr(1), [](unsigned char byte) { return (byte & 0xC0U) == 0x80U; });
+        const std::string_view continuation =
+            prefixWhile(m_rest.substr(1), [](char byte) { return !startsCharacter(byte); });
         m_source.fail(m_rest,
                       "unexpected character " + inQuotes(m_rest.substr(0, 1 + continuation.size())),
                       hintForStray(m_rest.front()));

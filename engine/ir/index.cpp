@@ -347,4 +347,12 @@ std::string toText(const Index& index, const std::function<std::string(int)>& na
     return text;
 }
 
+std::vector<Index> variables(int count) {
+    std::vector<Index> all;
+    all.reserve(count);
+    for (int number = 0; number < count; ++number)
+        all.push_back(Index::variable(number));
+    return all;
+}
+
 } // namespace hone

@@ -92,4 +92,7 @@ private:
 /// In the syntax of the workload language.
 [[nodiscard]] std::string toText(const Index& index, const std::function<std::string(int)>& nameOf);
 
+/// Variables 0 to count - 1.
+[[nodiscard]] std::vector<Index> variables(int count);
+
 } // namespace hone

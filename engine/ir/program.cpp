@@ -123,4 +123,8 @@ std::vector<int> externalTensors(const Program& program) {
     return stages;
 }
 
+Expr resultOf(const Program& program, int stage) {
+    return readOf(stage, variables(program[stage].rank()));
+}
+
 } // namespace hone

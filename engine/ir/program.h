@@ -169,4 +169,7 @@ private:
     return stage.elementCount() * bytesOf(stage.type);
 }
 
+/// A read of `stage` at its own axes.
+[[nodiscard]] Expr resultOf(const Program& program, int stage);
+
 } // namespace hone

@@ -5,11 +5,11 @@
 #include "engine/measure/kernel_memory.h"
 
 #include <fmt/format.h>
+#include <llvm/ADT/APFloat.h>
 
 #include <algorithm>
 #include <bit>
 #include <charconv>
-#include <cmath>
 #include <cstring>
 #include <filesystem>
 #include <fstream>
@@ -85,12 +85,7 @@ std::vector<Int> shapeInHeader(std::string_view header) {
 }
 
 double valueOfHalf(std::uint64_t word) {
-    const auto exponent = static_cast<int>(word >> 10U & 31U);
-    const auto fraction = static_cast<double>(word & 1023U);
-    const double size = exponent == 31  ? (fraction == 0 ? HUGE_VAL : std::nan(""))
-                        : exponent == 0 ? std::ldexp(fraction, -24)
-                                        : std::ldexp(fraction + 1024, exponent - 25);
-    return word >> 15U != 0 ? -size : size;
+    return llvm::APFloat(llvm::APFloat::IEEEhalf(), llvm::APInt(16, word)).convertToDouble();
 }
 
 struct NpyType {

@@ -30,10 +30,10 @@ std::string lineOf(const Json& json) {
 
 /// Another machine gets tighter bounds than a file.
 Json parseLine(std::string_view line) {
-    const auto [depth, values] = record_json::extentOf(line);
-    if (depth > 16)
+    const auto extent = record_json::extentOf(line);
+    if (extent.depth > 16)
         throw Error("it is nested too deeply");
-    if (values > 500'000)
+    if (extent.values > 500'000)
         throw Error("it has too many values");
     return Json::parse(line);
 }

@@ -4,7 +4,6 @@
 #include "db/input_limits.h"
 #include "engine/ir/conditions.h"
 #include "engine/schedule/step.h"
-#include "engine/schedule/transforms/editing.h"
 
 #include <fmt/core.h>
 
@@ -328,10 +327,6 @@ Address addressOf(const Program& program, const Expr& read, Ranges ranges) {
     std::ranges::copy(paddingGuards(source, read->indices, ranges),
                       std::back_inserter(address.guards));
     return address;
-}
-
-Expr resultOf(const Program& program, int stage) {
-    return readOf(stage, transforms::variables(program[stage].rank()));
 }
 
 Index reducedGuard(const Index& guard) {

@@ -70,9 +70,6 @@ struct Address {
 };
 [[nodiscard]] Address addressOf(const Program& program, const Expr& read, Ranges ranges);
 
-/// A read of `stage` at its own axes.
-[[nodiscard]] Expr resultOf(const Program& program, int stage);
-
 /// `guard` divided by the common factor of its terms, so that equal conditions look equal.
 [[nodiscard]] Index reducedGuard(const Index& guard);
 

@@ -60,10 +60,7 @@ Accesses accessesOf(const Program& program, const Dataflow& dataflow, int number
     }
     for (const Expr& read : readsOf(stage.epilogue))
         accesses.epilogue.push_back(accessOf(program, dataflow, stage, read));
-    std::vector<Index> coordinates(stage.rank());
-    for (int axis = 0; axis < stage.rank(); ++axis)
-        coordinates[axis] = Index::variable(axis);
-    accesses.result = accessOf(program, dataflow, stage, readOf(number, coordinates));
+    accesses.result = accessOf(program, dataflow, stage, resultOf(program, number));
     return accesses;
 }
 

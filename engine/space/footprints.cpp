@@ -55,9 +55,7 @@ double Footprints::visitsOf(LoopPlace loop) {
 
 double Footprints::tripsOf(LoopPlace loop) {
     const Loop& own = m_program[loop.stage].loops[loop.position];
-    const Int extent = loop.position == 0
-                           ? boxOf(loop.stage)[own.axis].extent
-                           : boxIn(loop.stage, {loop.stage, loop.position - 1})[own.axis].extent;
+    const Int extent = boxOutside(loop)[own.axis].extent;
     return std::max(1.0, static_cast<double>(extent) / static_cast<double>(own.step));
 }
 

@@ -32,8 +32,7 @@ double ReuseDistances::bytesTouched(std::optional<LoopPlace> loop) {
         }
         if (nested)
             box = m_footprints.boxOf(number);
-        box.resize(stage.rank());
-        bytes[number] = volumeOf(box) * bytesOf(stage.type);
+        bytes[number] = resultBytes(stage, box);
     }
     entry->second =
         std::accumulate(bytes.begin(), bytes.end(), 0.0) / (loop ? 1 : m_target.threads);

@@ -1,15 +1,12 @@
 #include "engine/support/source_text.h"
 
+#include "db/characters.h"
 #include "engine/support/text_file.h"
 
 #include <algorithm>
 
 namespace hone {
 namespace {
-
-bool startsCharacter(char byte) {
-    return (static_cast<unsigned char>(byte) & 0xC0U) != 0x80U;
-}
 
 /// `text` without the control characters that a terminal would act on.
 std::string printable(std::string_view text) {

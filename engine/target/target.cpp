@@ -66,6 +66,11 @@ std::string nameOf(GpuKind kind) {
     return {};
 }
 
+bool listsFeature(const Target& target, std::string_view entry) {
+    return fmt::format(",{},", target.features).find(fmt::format(",{},", entry)) !=
+           std::string::npos;
+}
+
 std::string nameOf(InstructionSet instructionSet) {
     switch (instructionSet) {
     case InstructionSet::Sse2:

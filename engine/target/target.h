@@ -4,6 +4,7 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 
 namespace hone {
 
@@ -38,6 +39,9 @@ struct Target {
 
 /// Whether it is a Vulkan driver that runs on the CPU, which must be said wherever its times are.
 [[nodiscard]] bool isSoftwareDriver(const Target& target);
+
+/// Whether `target.features` has this entry, such as "-avx512f".
+[[nodiscard]] bool listsFeature(const Target& target, std::string_view entry);
 
 /// "sse2", "avx2", "avx512", "neon" or "thumb".
 [[nodiscard]] std::string nameOf(InstructionSet instructionSet);

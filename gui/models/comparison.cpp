@@ -111,10 +111,6 @@ QString effectText(const ExplainStep& step) {
 
 } // namespace
 
-QString adviceToTime() {
-    return QObject::tr(" Time them side by side to be sure.");
-}
-
 Assessment assess(const TuningRecord& first, const TuningRecord& second,
                   const std::optional<Comparison>& paired) {
     if (std::optional<Assessment> refusal = whyIncomparable(first, second))
@@ -139,13 +135,17 @@ Assessment assess(const TuningRecord& first, const TuningRecord& second,
                                                          : Verdict::CannotTell;
     const QString evidence =
         verdict == Verdict::CannotTell
-            ? QObject::tr("It took %1, %2 against %3, but at another moment.") + adviceToTime()
+            ? QObject::tr("It took %1, %2 against %3, but at another moment.")
             : QObject::tr(
                   "It took %1, %2 against %3: at another moment, but too far apart for noise.");
     const double before = *reportedSeconds(first);
     const double after = *reportedSeconds(second);
-    return verdictOn(verdict, first.id, second.id,
-                     evidence.arg(ratioText(after / before), timeText(after), timeText(before)));
+    Assessment assessment =
+        verdictOn(verdict, first.id, second.id,
+                  evidence.arg(ratioText(after / before), timeText(after), timeText(before)));
+    if (verdict == Verdict::CannotTell)
+        assessment.advice = QObject::tr("Time them side by side to be sure.");
+    return assessment;
 }
 
 Figure samplesFigure(const TuningRecord& first, const TuningRecord& second,

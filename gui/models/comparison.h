@@ -12,15 +12,13 @@ struct Assessment {
     QString headline;        ///< Begins with a sign, so that the verdict needs no colour.
     QString detail;          ///< The evidence.
     bool canBeTimed = false; ///< Whether both are valid, and of one workload and target.
+    QString advice;          ///< What can be done next, if anything.
 };
 
 /// How `second` fares against `first`, by `paired` if they were timed side by side. Stored times
 /// decide only if they lie far apart and no samples overlap.
 [[nodiscard]] Assessment assess(const TuningRecord& first, const TuningRecord& second,
                                 const std::optional<Comparison>& paired);
-
-/// The end of a `detail` that stored times cannot decide.
-[[nodiscard]] QString adviceToTime();
 
 /// The samples of both, from `paired` if there is one.
 [[nodiscard]] Figure samplesFigure(const TuningRecord& first, const TuningRecord& second,

@@ -8,11 +8,6 @@
 namespace hone::gui {
 namespace {
 
-const RunSummary* summaryOf(const std::vector<RunSummary>& runs, RecordId run) {
-    const auto found = std::ranges::find(runs, run, [](const RunSummary& s) { return s.run.id; });
-    return found == runs.end() ? nullptr : &*found;
-}
-
 /// The rows from `first` on, with all that they refer to.
 TrialList tailOf(const TrialList& list, std::size_t first) {
     TrialList tail{.run = list.run};
@@ -32,13 +27,17 @@ TrialList tailOf(const TrialList& list, std::size_t first) {
 
 } // namespace
 
+const RunSummary* summaryOf(const std::vector<RunSummary>& runs, RecordId run) {
+    const auto found = std::ranges::find(runs, run, [](const RunSummary& s) { return s.run.id; });
+    return found == runs.end() ? nullptr : &*found;
+}
+
 std::pair<bool, RecordId> prominenceOf(const RunSummary& summary) {
     return {runOptionsOf(summary.run).kind == RunKind::Tune, summary.run.id};
 }
 
 Database& RunReader::database() {
     if (!m_hasRecords) {
-
         m_database = openDatabase(m_path, IfMissing::ReadEmpty);
         // A missing store reads as a blank one for good, so it is opened until it has records.
         m_hasRecords = !m_database->targets().empty();

@@ -20,6 +20,9 @@ struct News {
     std::vector<TrialRow> changedTrials;
 };
 
+/// Null if `run` is not among them.
+[[nodiscard]] const RunSummary* summaryOf(const std::vector<RunSummary>& runs, RecordId run);
+
 /// Where one run must stand for several, the greatest does: the newest search, else the newest run.
 [[nodiscard]] std::pair<bool, RecordId> prominenceOf(const RunSummary& summary);
 

@@ -157,11 +157,12 @@ private:
             if (assessment.verdict == Verdict::CannotTell)
                 assessment.headline =
                     tr("#%1 against #%2, as TVM timed them").arg(second.id).arg(first.id);
-            assessment.detail.remove(adviceToTime());
-            assessment.detail += tr(" Hone cannot time or explain TVM's schedules.");
+            assessment.advice = tr("Hone cannot time or explain TVM's schedules.");
         }
-        if (m_timings.isTiming(first.id, second.id))
+        if (m_timings.isTiming(first.id, second.id)) {
             assessment.detail = tr("Timing them side by side…");
+            assessment.advice.clear();
+        }
         m_verdict->present(assessment);
         m_time->setEnabled(assessment.canBeTimed);
         m_explain->setEnabled(assessment.canBeTimed && !m_explaining);

@@ -5,6 +5,7 @@
 #include "gui/models/side_by_side.h"
 #include "gui/models/text.h"
 #include "gui/models/trial_facts.h"
+#include "gui/panes/verdict_view.h"
 #include "gui/widgets/buttons.h"
 #include "gui/widgets/elided_label.h"
 
@@ -124,9 +125,7 @@ void Inspector::showTrial() {
     setTextOrHide(m_message, facts.message);
     m_message->setToolTip(plainToolTip(facts.message));
     setTextOrHide(m_comparison, facts.againstBaseline);
-    setColour(m_comparison, facts.verdict == Verdict::Faster   ? &Colours::good
-                            : facts.verdict == Verdict::Slower ? &Colours::bad
-                                                               : &Colours::text);
+    setColour(m_comparison, colourOf(facts.verdict));
     setTextOrHide(m_roof, facts.roof);
     m_roofBar->setVisible(facts.roofShare.has_value());
     m_roofBar->setValue(qRound(100 * std::min(1.0, facts.roofShare.value_or(0))));

@@ -11,6 +11,7 @@
 #include "gui/panes/parallel_view.h"
 #include "gui/plots/refresher.h"
 #include "gui/plots/trial_plot.h"
+#include "gui/widgets/buttons.h"
 #include "gui/widgets/elided_label.h"
 
 #include <QAction>
@@ -86,18 +87,6 @@ public:
 private:
     enum View : std::uint8_t { History, Parallel, Importance, Predictions };
 
-    /// A button that follows the action's text and tool tip too.
-    static QPushButton* mirrorOf(QAction* action) {
-        auto* button = new QPushButton(action->text());
-        connect(button, &QPushButton::clicked, action, &QAction::trigger);
-        connect(action, &QAction::changed, button, [action, button] {
-            button->setText(action->text());
-            button->setToolTip(action->toolTip());
-            button->setEnabled(action->isEnabled());
-        });
-        return button;
-    }
-
     QLayout* controlRow() {
         m_knobs->setAccessibleName("Knob");
         m_knobs->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
@@ -109,11 +98,11 @@ private:
         row->setSpacing(6);
         row->addWidget(new QLabel("Knob"));
         row->addWidget(m_knobs, 100);
-        row->addWidget(mirrorOf(m_freeze));
-        row->addWidget(mirrorOf(m_sweep));
+        row->addWidget(buttonFor(m_freeze));
+        row->addWidget(buttonFor(m_sweep));
         row->addStretch(1);
-        row->addWidget(mirrorOf(m_clear));
-        row->addWidget(mirrorOf(m_search));
+        row->addWidget(buttonFor(m_clear));
+        row->addWidget(buttonFor(m_search));
         return row;
     }
 

@@ -4,6 +4,7 @@
 #include "gui/icons.h"
 #include "gui/models/library_model.h"
 #include "gui/models/network_view.h"
+#include "gui/models/run_reader.h"
 #include "gui/models/text.h"
 #include "gui/panes/library_delegate.h"
 #include "gui/widgets/buttons.h"
@@ -173,9 +174,7 @@ const RunSummary* LibraryPane::subject() const {
         m_menuRun != 0 || !m_workbench.run() ? m_menuRun : m_workbench.run()->run.id;
     if (const NetworkSearch* search = m_workbench.networkOf(run))
         return &search->tasks.front().run;
-    const std::vector<RunSummary>& runs = m_workbench.runs();
-    const auto found = std::ranges::find(runs, run, [](const RunSummary& s) { return s.run.id; });
-    return found == runs.end() ? nullptr : &*found;
+    return summaryOf(m_workbench.runs(), run);
 }
 
 void LibraryPane::enableActions() {

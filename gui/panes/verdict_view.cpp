@@ -1,12 +1,15 @@
 #include "gui/panes/verdict_view.h"
 
-#include "gui/look.h"
-#include "gui/models/comparison.h"
-
 #include <QLabel>
 #include <QVBoxLayout>
 
 namespace hone::gui {
+
+ColourRole colourOf(Verdict verdict) {
+    return verdict == Verdict::Faster   ? &Colours::good
+           : verdict == Verdict::Slower ? &Colours::bad
+                                        : &Colours::text;
+}
 
 VerdictView::VerdictView(const QString& name)
     : m_row(new QHBoxLayout), m_headline(headingLabel(1.15)),
@@ -28,10 +31,8 @@ void VerdictView::addButton(QWidget* button) {
 
 void VerdictView::present(const Assessment& assessment) {
     m_headline->setText(assessment.headline);
-    setColour(m_headline, assessment.verdict == Verdict::Faster   ? &Colours::good
-                          : assessment.verdict == Verdict::Slower ? &Colours::bad
-                                                                  : &Colours::text);
-    setTextOrHide(m_detail, assessment.detail);
+    setColour(m_headline, colourOf(assessment.verdict));
+    setTextOrHide(m_detail, QString(assessment.detail + ' ' + assessment.advice).trimmed());
 }
 
 } // namespace hone::gui

@@ -1,4 +1,7 @@
 #pragma once
+#include "gui/look.h"
+#include "gui/models/comparison.h"
+
 #include <QWidget>
 
 class QHBoxLayout;
@@ -6,7 +9,7 @@ class QLabel;
 
 namespace hone::gui {
 
-struct Assessment;
+[[nodiscard]] ColourRole colourOf(Verdict verdict);
 
 /// A verdict in bold, above its evidence.
 class VerdictView final : public QWidget {

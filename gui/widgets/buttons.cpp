@@ -26,7 +26,8 @@ QPushButton* buttonFor(QAction* action) {
         const QString keys = action->shortcut().toString(QKeySequence::NativeText);
         button->setText(action->iconText());
         button->setIcon(action->icon());
-        button->setToolTip(action->statusTip() + (keys.isEmpty() ? "" : " (" + keys + ")"));
+        const QString tip = action->statusTip().isEmpty() ? action->toolTip() : action->statusTip();
+        button->setToolTip(tip + (keys.isEmpty() ? "" : " (" + keys + ")"));
         button->setEnabled(action->isEnabled());
     };
     follow();

@@ -12,7 +12,7 @@ namespace hone::gui {
 [[nodiscard]] QPushButton* textButton(const QString& name, const QString& text,
                                       const QString& toolTip, const QKeySequence& keys = {});
 
-/// A button that triggers `action`, and is enabled with it.
+/// A button that triggers `action`, and follows its text, tip and state.
 [[nodiscard]] QPushButton* buttonFor(QAction* action);
 /// Fills a pane's chief button with the accent colour.
 void makePrimary(QPushButton* button);

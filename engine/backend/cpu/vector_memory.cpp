@@ -31,8 +31,7 @@ VectorMemory::VectorMemory(Emitter& emitter, const llvm::Function& function, Sca
                            const Target& target)
     : m_emitter(emitter), m_ir(emitter.ir()), m_function(function), m_type(type),
       m_alignment(bytesOf(type)), m_instructionSet(target.instructionSet),
-      m_mostMaskedLanes(((target.features + ',').find("-avx512f,") == std::string::npos ? 64 : 32) /
-                        bytesOf(type)) {}
+      m_mostMaskedLanes((listsFeature(target, "-avx512f") ? 32 : 64) / bytesOf(type)) {}
 
 void VectorMemory::beginRun(const std::vector<Expr>& reads) {
     m_columnsWanted.clear();

@@ -1,10 +1,12 @@
 #include "engine/frontend/onnx/dimensions.h"
 
 #include "engine/support/source_text.h"
+#include "engine/support/strings.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <set>
 
 namespace hone::onnx {
@@ -21,13 +23,6 @@ struct OpenAxis {
 
 std::string placeName(const Declaration& input, int axis) {
     return fmt::format("{}[{}]", displayName(input.name), axis);
-}
-
-bool mentions(std::string symbol, std::initializer_list<std::string_view> words) {
-    for (char& letter : symbol)
-        letter = letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
-    return std::ranges::any_of(
-        words, [&](std::string_view word) { return symbol.find(word) != std::string::npos; });
 }
 
 /// Exporters give these to sizes that have nothing to do with each other.
@@ -53,11 +48,13 @@ std::vector<OpenAxis> openAxesOf(const std::vector<Declaration>& inputs) {
 bool isBatch(const OpenAxis& open) {
     const std::vector<Declaration::Extent>& extents = *open.input->extents;
     const auto rival = [&](const Declaration::Extent& other) {
-        return mentions(other.symbol, {"batch"}) || other.symbol == open.name;
+        return mentions(other.symbol, "batch") || other.symbol == open.name;
     };
-    if (mentions(open.symbol, {"seq", "len", "time", "token", "height", "width"}))
+    constexpr std::array otherSizes{"seq", "len", "time", "token", "height", "width"};
+    if (std::ranges::any_of(otherSizes,
+                            [&](const char* word) { return mentions(open.symbol, word); }))
         return false;
-    return mentions(open.symbol, {"batch"}) ||
+    return mentions(open.symbol, "batch") ||
            (open.axis == 0 && extents.size() > 1 &&
             std::none_of(extents.begin() + 1, extents.end(), rival));
 }
@@ -122,7 +119,7 @@ std::map<std::string, Int> valuesByName(const std::vector<OpenAxis>& open,
             inner.insert(axis.name);
     }
     for (const OpenAxis& axis : open) {
-        if (isBatch(axis) && (!inner.contains(axis.name) || mentions(axis.symbol, {"batch"})) &&
+        if (isBatch(axis) && (!inner.contains(axis.name) || mentions(axis.symbol, "batch")) &&
             values.emplace(axis.name, 1).second)
             notices.push_back(
                 fmt::format("The batch dimension {} is not bound, so it is taken to be 1.",

@@ -1,6 +1,7 @@
 #include "engine/frontend/onnx/geometry.h"
 
 #include "db/input_limits.h"
+#include "engine/support/strings.h"
 
 #include <fmt/format.h>
 
@@ -234,13 +235,7 @@ Contraction einsumOf(const Call& call) {
     require(equation.size() <= limits::maxNameBytes, "its equation is too long");
     const std::size_t arrow = equation.find("->");
     const std::string left = equation.substr(0, arrow);
-    Labels terms(1);
-    for (const char letter : left) {
-        if (letter == ',')
-            terms.emplace_back();
-        else
-            terms.back() += letter;
-    }
+    const Labels terms = splitAtCommas(left);
     require(countOf(terms) == call.inputCount(), "its equation needs a term for each input");
     std::vector<int> hidden;
     for (int input = 0; input < countOf(terms); ++input)

@@ -2,6 +2,7 @@
 /// it.
 #include "db/error.h"
 #include "engine/frontend/tvm/workload_key.h"
+#include "engine/support/strings.h"
 
 #include <fmt/format.h>
 
@@ -19,12 +20,6 @@ LikelyBuiltin builtinWith(std::string name,
     for (const auto& [size, value] : sizes)
         builtin.sizes.push_back({size, std::to_string(value)});
     return builtin;
-}
-
-bool mentions(std::string text, std::string_view word) {
-    for (char& letter : text)
-        letter = letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
-    return text.find(word) != std::string::npos;
 }
 
 struct Image {

@@ -82,14 +82,6 @@ void requireIntermediate(const Program& program, int stage, std::string_view act
                                 action, program[stage].name));
 }
 
-std::vector<Index> variables(int count) {
-    std::vector<Index> all;
-    all.reserve(count);
-    for (int number = 0; number < count; ++number)
-        all.push_back(Index::variable(number));
-    return all;
-}
-
 void tidy(const Program& program, Stage& stage) {
     const std::vector<Interval> ranges = stage.axisRanges();
     for (Expr* expr : {&stage.body, &stage.epilogue}) {

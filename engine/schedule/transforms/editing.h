@@ -17,9 +17,6 @@ int appendStage(Program& program, const std::string& name, ScalarType type, std:
 void requireUnscheduled(const Program& program, int stage, std::string_view action);
 void requireIntermediate(const Program& program, int stage, std::string_view action);
 
-/// Variables 0 to count - 1.
-[[nodiscard]] std::vector<Index> variables(int count);
-
 /// Simplifies the indices of `stage`'s definition, drops needless `else` values, and gives it
 /// default loops if it has none.
 void tidy(const Program& program, Stage& stage);
