@@ -22,6 +22,11 @@ class Example:
     notes: dict[str, str]
 
     @property
+    def preparation(self) -> str:
+        """The shell script that must run before it."""
+        return self.notes["before"] + "\n" if "before" in self.notes else ""
+
+    @property
     def file(self) -> str | None:
         """The file name in a first line that holds nothing else."""
         found = re.match(r"(?:#|//|/\*|--) ([\w/.-]*\w\.\w+)(?: \*/)?\n", self.text)

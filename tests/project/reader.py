@@ -79,8 +79,8 @@ class Reader:
         if "run by" in example.notes:
             check_words(example.text)
             return
-        if before := example.notes.get("before"):
-            self.shell(before + "\n")
+        if example.preparation:
+            self.shell(example.preparation)
         if example.file and example.file.startswith(("db/", "engine/", "gui/")):
             self.product_sources.append(self.save(example, ""))
         elif self.is_used_later(example):
@@ -198,5 +198,5 @@ def follow_for(test: str, page: str, scratch: Path, scripts: dict[str, str]) -> 
         program.write_text(f"#!/bin/sh\n{script}\n")
         program.chmod(0o755)
     for example in examples:
-        reader.shell(example.text)
+        reader.shell(example.preparation + example.text)
     assert re.search(r'"best_seconds": [0-9]', reader.run("hone", "list", "--json")), "no trial"

@@ -7,6 +7,4 @@ from reader import stop_at_any_failure
 
 if __name__ == "__main__":
     for example in examples_run_by(*sys.argv[1:]):
-        if before := example.notes.get("before"):
-            print(stop_at_any_failure(before + "\n"))
-        print(stop_at_any_failure(example.text))
+        print(stop_at_any_failure(example.preparation + example.text))

@@ -96,7 +96,7 @@ class Workers(TunerCase):
         self.assertEqual([("error" in each) for each in listed["workers"]], [False, True])
         self.assertEqual(listed["targets"][0]["instruction_set"], "neon")
 
-    def test_a_batch_is_spread_over_all_workers(self) -> None:
+    def test_a_batch_is_spread_over_several_workers(self) -> None:
         names = [f"stand-in-{number}" for number in range(4)]
         self.tune([stand_in(self.folder, name, {"run": 0.2}) for name in names], trials=16)
         used = [name for name in names if any('"run"' in line for line in self.requests(name))]

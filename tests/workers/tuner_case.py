@@ -147,9 +147,9 @@ class TunerCase(unittest.TestCase):
         self.assertIn("retime", self.requests("heir"))
         self.assert_warned(result, "worker 1", "is lost")
 
-    def assert_dies_with_the_tuner(self, *workers: str) -> None:
-        """The first worker is the relay `busy`. What is left is checked when the test ends."""
-        options = [word for worker in workers for word in ("--worker", worker)]
+    def assert_dies_with_the_tuner(self, worker: str) -> None:
+        """The worker is the relay `busy`. What is left is checked when the test ends."""
+        options = ["--worker", worker]
         with self.start("tune", *MATMUL, "--trials", "100000", "--quiet", *options) as tuner:
             running = eventually(lambda: "run" in self.requests("busy") or tuner.poll())
             ended = tuner.poll()
