@@ -1,23 +1,18 @@
 """Tunes each case from an empty database, exports it, and times it beside vendor libraries."""
 
 import argparse
-import json
 import shutil
-import subprocess
 import sys
-from collections.abc import Callable
 from pathlib import Path
-from tempfile import TemporaryDirectory, mkdtemp
-from typing import Any
+from tempfile import mkdtemp
 
 import report
 from cases import CASES, GROUPS, SUITE, Case
 from contest import BenchError, Contestant, compete, version_of
+from driver import hone, measure_machine, run_to_the_end
 from peers import ROOT, build_peers, exported
 
-HONE = ROOT / "build/release/bin/hone"
 DOCUMENT = ROOT / "docs/performance.md"
-PEAK_MEASUREMENTS = 3
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -44,26 +39,6 @@ def parse_arguments() -> argparse.Namespace:
 def selected_cases(names: list[str], groups: list[str]) -> list[Case]:
     groups = [*groups, *(SUITE if "suite" in groups else ())]
     return [case for case in CASES if case.name in names or case.group in groups] or CASES
-
-
-def hone(arguments: list[str], threads: int, folder: Path) -> Any:
-    common = ["--db", str(folder / "hone.db"), "--threads", str(threads), "--json", "--quiet"]
-    result = subprocess.run([HONE, *arguments, *common], stdout=subprocess.PIPE, check=False)
-    answer = json.loads(result.stdout or "{}")
-    if result.returncode != 0:
-        cause = answer.get("error", {}).get("message", f"status {result.returncode}")
-        raise BenchError(f"hone {arguments[0]} failed: {cause}")
-    return answer
-
-
-def measure_machine(threads: int) -> tuple[str, float]:
-    """The processor's name, and the highest of several measurements of its f32 FMA peak."""
-    targets = []
-    for _ in range(PEAK_MEASUREMENTS):
-        with TemporaryDirectory() as folder:
-            targets.append(hone(["targets"], threads, Path(folder))["targets"][0])
-    name = targets[0]["description"].rpartition(",")[0]  # Without the thread count.
-    return name, 1e9 * max(target["peak_gflops"]["f32"] for target in targets)
 
 
 def run_case(
@@ -120,17 +95,6 @@ def run(arguments: argparse.Namespace) -> bool:
                 report.update_document(DOCUMENT, setup, case, threads, rows[-1])
     print(f"\n{report.summary([row for row in rows if row])}")
     return None not in rows
-
-
-def run_to_the_end(benchmark: Callable[[], bool]) -> int:
-    """The exit status."""
-    try:
-        return 0 if benchmark() else 1
-    except (BenchError, OSError, subprocess.CalledProcessError) as error:
-        print(f"./dev bench: {error}", file=sys.stderr)
-        return 1
-    except KeyboardInterrupt:
-        return 130
 
 
 if __name__ == "__main__":

@@ -33,7 +33,6 @@ class Contestant:
 class Timing:
     seconds: float
     variant: str
-    version: str
 
 
 def environment(threads: int) -> dict[str, str]:
@@ -78,7 +77,7 @@ class Player:
 
     def timing(self) -> Timing:
         variant = min(self._best, key=self._best.__getitem__)
-        return Timing(self._best[variant], variant, self.version)
+        return Timing(self._best[variant], variant)
 
     def _read(self) -> str:
         assert self._process.stdout

@@ -12,6 +12,8 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
+from driver import HONE
+
 LIMIT_SECONDS_A_MILLION = 60
 SIZES = (64, 128, 256, 384, 512, 768, 1024)
 TARGET = '"llvm -keys=cpu -mcpu=core-avx2", [8, 64, 64, 0, 0, 0, 0, 0], "", 1, []'
@@ -62,8 +64,7 @@ def run_import(hone: str, log: Path, database: Path, cancel_after: float | None 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="./dev bench import", description=__doc__)
     parser.add_argument("--lines", type=int, default=1_000_000)
-    built = Path(__file__).parents[2] / "build/release/bin/hone"
-    parser.add_argument("--hone", default=str(built), help="the program to time")
+    parser.add_argument("--hone", default=str(HONE), help="the program to time")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)

@@ -11,6 +11,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from driver import HONE
+
 STEPS = 10
 # The search remembers each trial's decisions, so that it proposes none twice.
 TUNER_KIB_A_TRIAL = 8
@@ -52,7 +54,7 @@ def trial_lines(messages: Iterable[str]) -> Iterator[str]:
 
 
 def follow(command: list[str], trials: int) -> list[Sample]:
-    """The medians of each tenth of the search, which are printed as they come."""
+    """The medians of each tenth of the search, printed as they come, beside its middle trial."""
     medians: list[Sample] = []
     recent: list[Sample] = []
     print(f"{'Trials':>8}{'hone, MiB':>12}{'workers, MiB':>15}")
@@ -62,7 +64,8 @@ def follow(command: list[str], trials: int) -> list[Sample]:
                 recent.append(sample(tuner.pid))
             if done == trials * (len(medians) + 1) // STEPS:
                 now = Sample(*(statistics.median(column) for column in zip(*recent, strict=True)))
-                print(f"{done:8}{now.tuner_kib / 1024:12.1f}{now.workers_kib / 1024:15.1f}")
+                halfway = done - trials // (2 * STEPS)
+                print(f"{halfway:8}{now.tuner_kib / 1024:12.1f}{now.workers_kib / 1024:15.1f}")
                 sys.stdout.flush()
                 medians.append(now)
                 recent.clear()
@@ -73,8 +76,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="./dev bench memory", description=__doc__)
     parser.add_argument("--trials", type=int, default=20_000)
     parser.add_argument("--workload", default="softmax M=64 N=192", help="with a large space")
-    built = Path(__file__).parents[2] / "build/release/bin/hone"
-    parser.add_argument("--hone", default=str(built), help="the program to follow")
+    parser.add_argument("--hone", default=str(HONE), help="the program to follow")
     arguments = parser.parse_args()
     if arguments.trials < 10 * STEPS:
         parser.error(f"--trials must be at least {10 * STEPS}")

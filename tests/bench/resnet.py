@@ -12,8 +12,8 @@ from typing import Any
 
 import operations as op
 import report
-from bench import hone, measure_machine, run_to_the_end
 from contest import BenchError, Timing, compete, version_of
+from driver import hone, measure_machine, run_to_the_end
 from peers import ROOT, build_peers, exported
 
 DOCUMENT = ROOT / "docs/networks.md"

@@ -8,9 +8,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from bench import hone, run_to_the_end
 from cases import CASES, Case, matmul
 from contest import BenchError, Contestant, compete
+from driver import hone, run_to_the_end
 from peers import ROOT, build_peers, exported
 from report import duration, table
 
