@@ -3,6 +3,7 @@ set(CMAKE_AUTOMOC ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 # Tests spend their time in the libraries, so optimising them costs more than it saves.
 add_compile_options(-O0)
+add_compile_definitions(HONE_ONNX_CASES="/usr/share/libonnx-testdata/data")
 
 set(HONE_SAMPLES ${PROJECT_SOURCE_DIR}/../shared/data CACHE PATH
     "Real models and logs, in onnx/ and tvm-logs/; the tests that read them skip without them")

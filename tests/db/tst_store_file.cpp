@@ -5,6 +5,7 @@
 #include "engine/support/draft_file.h"
 #include "engine/support/text_file.h"
 #include "tests/support/errors.h"
+#include "tests/support/folder_contents.h"
 #include "tests/support/records.h"
 
 #include <QDir>
@@ -51,22 +52,13 @@ class StoreFileTest : public QObject {
     [[nodiscard]] sqlite::Connection raw(const QString& name = "hone.db") const {
         return {path(name), path(name)};
     }
-    [[nodiscard]] QMap<QString, QByteArray> folderContents() const {
-        QMap<QString, QByteArray> contents;
-        for (const QString& name :
-             QDir(m_folder->path()).entryList(QDir::AllEntries | QDir::NoDotAndDotDot)) {
-            QFile file(m_folder->filePath(name));
-            contents[name] = file.open(QFile::ReadOnly) ? file.readAll() : QByteArray();
-        }
-        return contents;
-    }
     void write(const QByteArray& bytes) const {
         QFile file(m_folder->filePath("hone.db"));
         QVERIFY(file.open(QFile::WriteOnly));
         file.write(bytes);
     }
     void verifyRefused(const QString& cause) const {
-        const auto before = folderContents();
+        const auto before = test::folderContents(m_folder->path());
         for (const IfMissing ifMissing : {IfMissing::Create, IfMissing::ReadEmpty}) {
             const Error error = errorFrom([&] { (void)openDatabase(path(), ifMissing); });
             QVERIFY2(QString::fromStdString(error.cause()).contains(cause), error.what());
@@ -77,7 +69,7 @@ class StoreFileTest : public QObject {
             DatabaseWatcher watcher(path());
             QVERIFY(watcher.changed() && !watcher.changed());
         }
-        QVERIFY(folderContents() == before);
+        QVERIFY(test::folderContents(m_folder->path()) == before);
     }
     void copyFixture(const QString& name) const {
         QFile fixture(HONE_FIXTURES "/" + name);
@@ -91,7 +83,7 @@ class StoreFileTest : public QObject {
             connection.script(script);
             _exit(0);
         }));
-        QVERIFY(folderContents().size() > 1);
+        QVERIFY(test::folderContents(m_folder->path()).size() > 1);
     }
     void upgradeWith(const Migrations& added) const {
         Migrations migrations = schemaMigrations();
@@ -207,7 +199,7 @@ private slots:
         for (const char* fixture : {"database-v1.db", "database-v3.db"}) {
             copyFixture(fixture);
             raw().script("VACUUM"); // A free page may hold anything.
-            const QByteArray sound = folderContents()["hone.db"];
+            const QByteArray sound = test::folderContents(m_folder->path())["hone.db"];
             for (qsizetype page = pageBytes; page < sound.size(); page += pageBytes) {
                 write(QByteArray(sound).replace(page, pageBytes, QByteArray(pageBytes, 'x')));
                 verifyRefused("damaged");
@@ -262,7 +254,7 @@ private slots:
             ended = endsWithin(cuts * 5 * pageBytes + 1000, atLimit,
                                [&] { (void)openDatabase(path()); });
             QCOMPARE(test::logOf(*openDatabase(path())), expected);
-            const QStringList files = folderContents().keys();
+            const QStringList files = test::folderContents(m_folder->path()).keys();
             QCOMPARE(files.size() > 1, !fixture.isEmpty());
             for (const QString& backup : files.mid(1)) {
                 QVERIFY2(backup.endsWith(".backup") ||
@@ -276,11 +268,11 @@ private slots:
 
     void aFileIsReplacedWholeOrNotAtAll() {
         writeFile(path("text"), "old");
-        const auto before = folderContents();
+        const auto before = test::folderContents(m_folder->path());
         const bool hasUnnamedFiles = DraftFile(path("text")).path().native().starts_with("/proc/");
         QVERIFY(!endsWithin(10, hasUnnamedFiles ? AtLimit::Dies : AtLimit::Fails,
                             [&] { writeFile(path("text"), std::string(100, 'x')); }));
-        QCOMPARE(folderContents(), before);
+        QCOMPARE(test::folderContents(m_folder->path()), before);
     }
 
     void hasAFixtureOfEachFormat() {
@@ -304,16 +296,16 @@ private slots:
 
         const QString backup = QString("hone.db.v%1.backup").arg(format);
         QVERIFY(openDatabase(path(backup), IfMissing::ReadEmpty)->findTarget("cpu"));
-        const QStringList files = folderContents().keys();
+        const QStringList files = test::folderContents(m_folder->path()).keys();
         upgradeWith(added);
-        QCOMPARE(folderContents().keys(), files);
+        QCOMPARE(test::folderContents(m_folder->path()).keys(), files);
     }
 
     void upgradesFormat1Whole() {
         copyFixture("database-v1.db");
-        const auto before = folderContents();
+        const auto before = test::folderContents(m_folder->path());
         const auto snapshot = snapshotOf(path());
-        QCOMPARE(folderContents(), before);
+        QCOMPARE(test::folderContents(m_folder->path()), before);
 
         const auto database = openDatabase(path());
         QCOMPARE(test::logOf(*database), test::logOf(*snapshot)); // Copies agree on uids.
@@ -342,10 +334,10 @@ private slots:
 
     void rollsBackAFailedUpgrade() {
         openDatabase(path())->commitTarget({.key = "cpu"});
-        const QByteArray before = folderContents()["hone.db"];
+        const QByteArray before = test::folderContents(m_folder->path())["hone.db"];
         QVERIFY_THROWS_EXCEPTION(Error, upgradeWith({"DELETE FROM targets", "DROP TABLE absent"}));
-        QCOMPARE(folderContents()["hone.db"], before);
-        QCOMPARE(folderContents().size(), 1);
+        QCOMPARE(test::folderContents(m_folder->path())["hone.db"], before);
+        QCOMPARE(test::folderContents(m_folder->path()).size(), 1);
         QVERIFY(openDatabase(path())->findTarget("cpu"));
     }
 };

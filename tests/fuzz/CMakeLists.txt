@@ -13,8 +13,7 @@ if(HONE_FUZZ)
     target_link_libraries(hone_parsers PUBLIC hone_db PRIVATE hone_resources onnx_proto LLVM)
     set_property(SOURCE ${PROJECT_SOURCE_DIR}/engine/support/version.cpp
                  PROPERTY COMPILE_DEFINITIONS HONE_VERSION="${PROJECT_VERSION}")
-    set_property(SOURCE ${PROJECT_SOURCE_DIR}/engine/measure/protocol.cpp
-                 PROPERTY COMPILE_OPTIONS "-isystem${LLVM_INCLUDE_DIRS}")
+    target_include_directories(hone_parsers SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
     hone_unite_folders(hone_parsers)
 else()
     add_library(hone_parsers ALIAS hone_engine)
@@ -22,10 +21,10 @@ endif()
 
 add_library(hone_fuzz_targets STATIC targets.cpp)
 target_link_libraries(hone_fuzz_targets PUBLIC hone_parsers)
+target_include_directories(hone_fuzz_targets SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
 target_compile_definitions(hone_fuzz_targets PRIVATE
     HONE_FIXTURES="${PROJECT_SOURCE_DIR}/tests/fixtures"
-    HONE_FUZZ_SEEDS="${CMAKE_CURRENT_SOURCE_DIR}/seeds"
-    HONE_ONNX_CASES="/usr/share/libonnx-testdata/data")
+    HONE_FUZZ_SEEDS="${CMAKE_CURRENT_SOURCE_DIR}/seeds")
 
 # Only the `fuzz` preset can link it. Elsewhere it gives the linter the flags of its sources.
 add_executable(hone_fuzz EXCLUDE_FROM_ALL main.cpp model_mutator.cpp text_mutators.cpp)

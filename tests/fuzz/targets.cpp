@@ -21,6 +21,7 @@
 #include "engine/support/text_file.h"
 #include "engine/target/target_json.h"
 
+#include <llvm/Support/Base64.h>
 #include <nlohmann/json.hpp>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -32,9 +33,6 @@ namespace {
 
 namespace fs = std::filesystem;
 using Inputs = std::vector<std::string>;
-
-constexpr std::string_view base64Digits =
-    "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
 
 /// What Hone wrote from an input that it accepted, it must accept too, and find the same.
 template <typename Check>
@@ -211,8 +209,8 @@ void readLogFile(std::string_view input) {
                 followOwnRecord(*own);
             else if (const std::optional<tvm::Record> other = parser.parse(text))
                 followTvmRecord(*other);
-            else
-                (void)parser.parseModule(text);
+            else if (const std::optional<std::string> encoded = parser.parseModule(text))
+                (void)tvm::decodeModule(*encoded);
         }
     }
 }
@@ -220,22 +218,13 @@ void readLogFile(std::string_view input) {
 Inputs logSeeds() {
     return fixtureLines({"log-v1.jsonl", "network-v1.jsonl", "imported-log-v1.jsonl",
                          "tvm/autotvm.log", "tvm/metaschedule/database_tuning_record.json",
-                         "tvm/relax/measurements.json", "tvm/relax/records.json",
-                         "tvm/ansor.json"});
+                         "tvm/relax/measurements.json", "tvm/relax/modules.json",
+                         "tvm/relax/records.json", "tvm/ansor.json"});
 }
 
 /// `input` is a module's JSON, which a workload file holds in base64 after eight bytes of length.
 void readModule(std::string_view input) {
-    std::string encoded;
-    unsigned bits = 0;
-    unsigned count = 0;
-    for (const unsigned char byte : std::string(8, '\0') + std::string(input)) {
-        bits = bits << 8U | byte;
-        for (count += 8; count >= 6; count -= 6)
-            encoded += base64Digits[(bits >> (count - 6)) % 64];
-    }
-    if (count > 0)
-        encoded += base64Digits[(bits << (6 - count)) % 64];
+    const std::string encoded = llvm::encodeBase64(std::string(8, '\0') + std::string(input));
     const tvm::ModuleGraph graph = tvm::decodeModule(encoded);
     const tvm::Function function = tvm::onlyFunctionOf(graph);
     (void)tvm::factsOf(function);

@@ -4,6 +4,7 @@
 #include "tests/fuzz/targets.h"
 
 #include <algorithm>
+#include <cctype>
 #include <limits>
 
 namespace hone::fuzz {
@@ -14,8 +15,7 @@ using test::Dice;
 enum class Part : std::uint8_t { Number, Word, Group, Line };
 
 bool isWordLetter(char letter) {
-    return (letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z') || letter == '_' ||
-           (letter >= '0' && letter <= '9');
+    return std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '_';
 }
 
 std::size_t groupLength(std::string_view text) {

@@ -8,6 +8,7 @@
 #include "engine/search/model/boosted_trees.h"
 #include "engine/search/run_options.h"
 #include "tests/fuzz/targets.h"
+#include "tests/support/answer.h"
 #include "tests/support/errors.h"
 #include "tests/support/foreign.h"
 #include "tests/support/onnx_file.h"
@@ -86,11 +87,6 @@ std::string resultsWithFractions() {
 class BadInputTest : public QObject {
     Q_OBJECT
 
-    struct Answer {
-        int status = -1; ///< Stays so if a signal ended it.
-        QString text;
-    };
-
     /// Under a cap on memory, and one on processor time, which a loaded machine does not change.
     [[nodiscard]] Answer hone(const QStringList& words) const {
         QProcess process;
@@ -104,18 +100,11 @@ class BadInputTest : public QObject {
         process.setWorkingDirectory(m_folder->path());
         process.setProcessChannelMode(QProcess::MergedChannels);
         process.start(HONE_EXECUTABLE, words);
-        const bool exited =
-            process.waitForFinished(240'000) && process.exitStatus() == QProcess::NormalExit;
-        return {exited ? process.exitCode() : -1, process.readAll()};
+        return answerOf(process);
     }
 
     /// What a command prints. The test fails unless it succeeds.
-    QString succeed(const QStringList& words) const {
-        const Answer answer = hone(words);
-        if (answer.status != 0)
-            QTest::qFail(qPrintable(words.join(' ') + ": " + answer.text), __FILE__, __LINE__);
-        return answer.text;
-    }
+    QString succeed(const QStringList& words) const { return hone(words).expecting(0).output; }
 
     [[nodiscard]] std::filesystem::path pathOf(const QString& name) const {
         return m_folder->filePath(name).toStdString();
@@ -126,8 +115,8 @@ class BadInputTest : public QObject {
 
     void expectRefusal(const QString& line, const QString& cause) const {
         const Answer answer = hone((line + " --db hone.db").split(' '));
-        QVERIFY2(answer.status == 1 && answer.text.contains(cause),
-                 qPrintable(QString::number(answer.status) + ": " + answer.text.left(1000)));
+        QVERIFY2(answer.status == 1 && answer.output.contains(cause),
+                 qPrintable(QString::number(answer.status) + ": " + answer.output.left(1000)));
     }
 
     std::optional<QTemporaryDir> m_folder;

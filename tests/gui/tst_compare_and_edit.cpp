@@ -261,11 +261,15 @@ private slots:
     void asksOnceAboutDiscardedEdits() {
         QVERIFY(forkTheBest());
         typeAtTheEnd("# mine");
-        QTimer::singleShot(0, [] {
-            if (auto* box = qobject_cast<QMessageBox*>(QApplication::activeModalWidget()))
+        bool asked = false;
+        QObject scope;
+        QTimer::singleShot(0, &scope, [&] {
+            if (auto* box = qobject_cast<QMessageBox*>(QApplication::activeModalWidget())) {
+                asked = true;
                 box->button(QMessageBox::Discard)->click();
+            }
         });
-        QVERIFY(m_fixture->find<CodeTab>().releaseEdits());
+        QVERIFY(m_fixture->find<CodeTab>().releaseEdits() && asked);
         workbench().open(m_fixture->pathOf("other.db").toStdString());
         QVERIFY(eventually([&] { return !editor("schedule").isVisible(); }));
     }

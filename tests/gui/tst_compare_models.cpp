@@ -1,17 +1,15 @@
-/// The logic behind the Compare and Code tabs, and their editor.
+/// The logic behind the Compare and Code tabs.
 #include "engine/backend/cpu/host.h"
 #include "engine/space/space.h"
 #include "gui/models/comparison.h"
 #include "gui/models/schedule_draft.h"
 #include "gui/models/text_diff.h"
-#include "gui/widgets/code_editor.h"
 #include "tests/gui/support/test_registry.h"
 #include "tests/gui/support/window_fixture.h"
 #include "tests/support/dice.h"
 #include "tests/support/seeds.h"
 
 #include <QAbstractItemModelTester>
-#include <QScrollBar>
 
 namespace hone::gui {
 namespace {
@@ -238,42 +236,6 @@ private slots:
         QCOMPARE(draft.nestAt(5).litLines, QList{3});
         QCOMPARE(draft.nestAt(6).afterLine, 5);
         QVERIFY(draft.nestAt(6).text.contains("unrolled C.i:1  # 8 times"));
-    }
-
-    void coloursByLanguage() {
-        using Kind = SyntaxSpan::Kind;
-        QCOMPARE(spansOf(Syntax::Workload, "in x2: f32[8] # in"),
-                 (QList<SyntaxSpan>{{0, 2, Kind::Keyword},
-                                    {7, 3, Kind::Type},
-                                    {11, 1, Kind::Number},
-                                    {14, 4, Kind::Comment}}));
-        QCOMPARE(
-            spansOf(Syntax::Schedule, "split C.k 8"),
-            (QList<SyntaxSpan>{{0, 5, Kind::Keyword}, {6, 1, Kind::Name}, {10, 1, Kind::Number}}));
-        QVERIFY(spansOf(Syntax::Plain, "split 8").isEmpty());
-    }
-
-    void aLongListingArrivesWhole() {
-        QString text;
-        for (int line = 1; line <= 7000; ++line)
-            text += QString(line % 2 == 0 ? "\n" : "\tnop\n");
-        CodeEditor editor(Syntax::Assembly, "Listing");
-        editor.show();
-        editor.showListing(text, 5000);
-        QVERIFY(editor.blockCount() < 7000);
-        QVERIFY(eventually([&] { return editor.blockCount() == 7000; }));
-        QCOMPARE(editor.toPlainText() + '\n', text);
-        QCOMPARE(editor.verticalScrollBar()->value(), 4999);
-    }
-
-    void underlinesByCharacters() {
-        CodeEditor editor(Syntax::Workload, "Workload");
-        editor.setPlainText("first\n𝛼 wrong word");
-        editor.showError(Error({.line = 2, .column = 3}, "<b>no</b>", "a hint"));
-        QCOMPARE(editor.extraSelections().front().cursor.selectedText(), "wrong");
-        QCOMPARE(editor.errorText(), "Line 2: <b>no</b>\nA hint");
-        editor.clearError();
-        QCOMPARE(editor.errorLine(), 0);
     }
 };
 

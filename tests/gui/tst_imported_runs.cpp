@@ -11,9 +11,7 @@
 
 #include <QAbstractItemView>
 #include <QAction>
-#include <QDropEvent>
 #include <QLabel>
-#include <QMimeData>
 #include <QPlainTextEdit>
 #include <QPushButton>
 #include <QSpinBox>
@@ -99,13 +97,8 @@ private slots:
     }
 
     void retunesADroppedDatabase() {
-        QMimeData files;
-        files.setUrls({QUrl::fromLocalFile(madeUp("metaschedule/database_workload.json")),
-                       QUrl::fromLocalFile(madeUp("metaschedule/database_tuning_record.json"))});
-        QDragEnterEvent enter({9, 9}, Qt::CopyAction, &files, Qt::LeftButton, {});
-        QDropEvent drop({9, 9}, Qt::CopyAction, &files, Qt::LeftButton, {});
-        QCoreApplication::sendEvent(&m_fixture->window(), &enter);
-        QCoreApplication::sendEvent(&m_fixture->window(), &drop);
+        m_fixture->drop({madeUp("metaschedule/database_workload.json"),
+                         madeUp("metaschedule/database_tuning_record.json")});
         QVERIFY(imported());
         Workbench& workbench = m_fixture->workbench();
         QCOMPARE(workbench.runs().size(), 2U);

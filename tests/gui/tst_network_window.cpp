@@ -19,7 +19,6 @@
 #include <QLabel>
 #include <QLineEdit>
 #include <QMessageBox>
-#include <QMimeData>
 #include <QPushButton>
 #include <QSignalSpy>
 #include <QSpinBox>
@@ -117,12 +116,7 @@ private slots:
         WindowFixture fixture;
         const QString file = fixture.pathOf("my net.onnx");
         QVERIFY(QFile::copy(smallNet, file));
-        QMimeData dragged;
-        dragged.setUrls({QUrl::fromLocalFile(file)});
-        QDragEnterEvent enter({9, 9}, Qt::CopyAction, &dragged, Qt::LeftButton, {});
-        QDropEvent drop({9, 9}, Qt::CopyAction, &dragged, Qt::LeftButton, {});
-        for (QEvent* event : std::initializer_list<QEvent*>{&enter, &drop})
-            QApplication::sendEvent(&fixture.window(), event);
+        fixture.drop({file});
         QVERIFY(startFromForm(fixture, 12));
         QCOMPARE(fixture.warning(), "");
         QVERIFY(labelSays(fixture, "networkTotal", "Estimated total"));

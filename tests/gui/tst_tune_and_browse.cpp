@@ -23,7 +23,6 @@
 #include <QInputDialog>
 #include <QLabel>
 #include <QMessageBox>
-#include <QMimeData>
 #include <QPushButton>
 #include <QSpinBox>
 #include <QTableView>
@@ -313,12 +312,7 @@ private slots:
     void takesADroppedWorkload() {
         writeFile(pathOf("good.hone"),
                   "\xEF\xBB\xBFparam rows = 7\r\nin X: f32[rows]\r\nout Y[i: rows] = X[i]\r\n");
-        QMimeData data;
-        data.setUrls({QUrl::fromLocalFile(m_fixture->pathOf("good.hone"))});
-        QDragEnterEvent enter({9, 9}, Qt::CopyAction, &data, Qt::LeftButton, {});
-        QDropEvent drop({9, 9}, Qt::CopyAction, &data, Qt::LeftButton, {});
-        QApplication::sendEvent(&m_fixture->window(), &enter);
-        QApplication::sendEvent(&m_fixture->window(), &drop);
+        m_fixture->drop({m_fixture->pathOf("good.hone")});
         QCOMPARE(find<QLineEdit>("rows").text(), "7");
         QCOMPARE(find<QComboBox>("workload").currentText(), "good.hone");
         QCOMPARE(find<QTreeWidget>("recent").topLevelItem(0)->text(0), "good.hone");

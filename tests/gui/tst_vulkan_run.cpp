@@ -29,15 +29,9 @@ class VulkanRunTest : public QObject {
 private slots:
     void initTestCase() {
         m_fixture.emplace();
-        find<QAction>("newRun").trigger();
+        m_fixture->fillForm("40", 5);
         find<QComboBox>("launchTarget").setCurrentIndex(2);
         QVERIFY(!find<QSpinBox>("threads").isEnabled());
-        for (const char* size : {"M", "N", "K"}) {
-            find<QLineEdit>(size).selectAll();
-            QTest::keyClicks(&find<QLineEdit>(size), "40");
-        }
-        find<QSpinBox>("seconds").setValue(0);
-        find<QSpinBox>("trialLimit").setValue(5);
         QVERIFY(find<QLineEdit>("commandLine").text().contains("--trials 5 --target vulkan:"));
         find<QPushButton>("launch").click();
         QVERIFY(m_fixture->settle());

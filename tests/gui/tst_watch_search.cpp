@@ -243,8 +243,10 @@ private slots:
         press("Free all");
         QVERIFY(goesOnWithin([&] {
             std::vector<double> times;
-            for (const TrialEntry& trial : workbench().trials().rows())
-                times.push_back(trial.seconds);
+            for (const TrialEntry& trial : workbench().trials().rows()) {
+                if (trial.isTimed())
+                    times.push_back(trial.seconds);
+            }
             std::ranges::sort(times);
             const auto heightOf = [&](double seconds) {
                 return (1 / seconds - 1 / times.back()) / (1 / times.front() - 1 / times.back());

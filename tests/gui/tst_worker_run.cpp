@@ -20,16 +20,6 @@ namespace hone::gui {
 class WorkerRunTest : public QObject {
     Q_OBJECT
 
-    static void fillForm(WindowFixture& fixture) {
-        fixture.find<QAction>("newRun").trigger();
-        for (const char* size : {"M", "N", "K"}) {
-            fixture.find<QLineEdit>(size).selectAll();
-            QTest::keyClicks(&fixture.find<QLineEdit>(size), "8");
-        }
-        fixture.find<QSpinBox>("seconds").setValue(0);
-        fixture.find<QSpinBox>("trialLimit").setValue(3);
-    }
-
 private slots:
     void savesChecksAndTunesOnAWorker() {
         WindowFixture fixture;
@@ -51,7 +41,7 @@ private slots:
         row(1)->setCheckState(0, Qt::Unchecked);
 
         fixture.reopen();
-        fillForm(fixture);
+        fixture.fillForm("8", 3);
         QVERIFY(!fixture.find<QLineEdit>("commandLine").text().contains("--worker"));
         fixture.find<QComboBox>("launchPlace").setCurrentText("1 worker");
         QCOMPARE(fixture.find<QLineEdit>("commandLine").text().count("--worker"), 1);
@@ -119,7 +109,7 @@ private slots:
 
     void theLaunchFormHasItsKeys() {
         WindowFixture fixture;
-        fillForm(fixture);
+        fixture.fillForm("8", 3);
         QCOMPARE(fixture.find<QPushButton>("editWorkers").shortcut(), QKeySequence("Alt+K"));
         QWidget* form = QApplication::activeModalWidget();
         form->activateWindow();
@@ -131,7 +121,7 @@ private slots:
 
     void aFaultyInputFileIsNamed() {
         WindowFixture fixture;
-        fillForm(fixture);
+        fixture.fillForm("8", 3);
         writeFile(fixture.pathOf("a.npy").toStdString(), "1,2,3");
         fixture.find<InputsButton>().choose("A", fixture.pathOf("a.npy"));
         QVERIFY(fixture.find<QLineEdit>("commandLine").text().contains("--input"));

@@ -56,16 +56,21 @@ void verifyContinues(const Sandbox& box) {
     QCOMPARE(after.trials, latest.trials + 1);
 }
 
+/// Whether this system allows the confinement that `program` puts around `hone`, its last word.
+bool canConfine(const Sandbox& box, QStringList program) {
+    program.back() = "true";
+    return box.start("", program).finish() == 0;
+}
+
 void killTuners(const Sandbox& box, Dice& dice) {
     for (int kills = 0; kills < killsOfEachVictim && !QTest::currentTestFailed();) {
         Started tuner =
             box.start((box.read()->runs().empty() ? newSearch : "tune --verbose --resume 1 ") +
                       "--trials 4 --log log");
         QVERIFY(reachesSomeMoment(tuner, dice, [&] { return std::ssize(tuner.reported()); }));
-        if (tuner.lasts(0))
-            kill(tuner.id(), SIGKILL);
+        const bool killed = tuner.lasts(0) && kill(tuner.id(), SIGKILL) == 0;
         const int status = tuner.finish();
-        QVERIFY2(status <= 0, tuner.output());
+        QVERIFY2(status == 0 || (killed && status < 0), tuner.output());
         kills += status < 0 ? 1 : 0;
         verifyNothingIsLost(box, tuner.reported());
         QVERIFY(std::ranges::includes(loggedTrials(box), tuner.reported()));
@@ -182,7 +187,7 @@ private slots:
         QFETCH(QStringList, program);
         QFETCH(QString, message);
         const Sandbox box(store);
-        if (box.start("list", program).finish() != 0)
+        if (!canConfine(box, program))
             QSKIP("this system allows no such confinement");
         Started tuner = box.start(newSearch + "--trials 100000", program);
         QVERIFY2(tuner.finish() == 1 && tuner.output().contains(message.toUtf8()), tuner.output());
@@ -209,8 +214,9 @@ private slots:
             program =
                 QStringList{"setpriv", "--inh-caps=-dac_override", "--bounding-set=-dac_override"} +
                 program;
-        if (box.start("import \"" HONE_FIXTURES "/log-v1.jsonl\"", program).finish() != 0)
+        if (!canConfine(box, program))
             QSKIP("root cannot give up its rights here");
+        QCOMPARE(box.start("import \"" HONE_FIXTURES "/log-v1.jsonl\"", program).finish(), 0);
         const std::set<RecordId> trials = box.trials();
 
         setWritable(box.path(closed), false);
@@ -237,7 +243,8 @@ private slots:
         const Sandbox box(store);
         std::set<RecordId> reported;
         {
-            Started window = box.start("", {HONE_GUI_EXECUTABLE});
+            Started window = box.start("--tune " + workload, {HONE_GUI_EXECUTABLE});
+            QVERIFY(window.reaches([&] { return !box.trials().empty(); }));
             Started first = box.start(newSearch + "--trials 4 --log log --seed 1");
             Started second = box.start(newSearch + "--trials 4 --log log --seed 2");
             for (Started* tuner : {&first, &second}) {

@@ -11,4 +11,8 @@ Error errorFrom(const std::function<void()>& action) {
     return Error("nothing was thrown");
 }
 
+QString messageFrom(const std::function<void()>& action) {
+    return errorFrom(action).what();
+}
+
 } // namespace hone::test

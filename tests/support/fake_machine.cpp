@@ -129,4 +129,11 @@ Knob Bench::wideKnob() const {
             })->knob;
 }
 
+RunEvents atTrial(RecordId id, const std::function<void()>& action) {
+    return {.trial = [=](const TuningRecord& trial) {
+        if (trial.id == id)
+            action();
+    }};
+}
+
 } // namespace hone::test

@@ -75,4 +75,7 @@ struct Bench {
     [[nodiscard]] Knob wideKnob() const;
 };
 
+/// Events that call `action` once, when trial `id` is told.
+[[nodiscard]] RunEvents atTrial(RecordId id, const std::function<void()>& action);
+
 } // namespace hone::test

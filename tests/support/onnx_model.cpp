@@ -14,7 +14,7 @@ namespace {
 
 namespace proto = ::onnx;
 
-const std::filesystem::path onnxCases = "/usr/share/libonnx-testdata/data";
+const std::filesystem::path onnxCases = HONE_ONNX_CASES;
 
 template <typename Message>
 Message messageIn(const std::filesystem::path& path) {

@@ -11,7 +11,7 @@ namespace hone::test {
 Workload workloadOf(const QString& text) {
     if (text.contains('['))
         return parseWorkload(text.toStdString());
-    const QStringList words = text.split(' ');
+    const QStringList words = text.split(' ', Qt::SkipEmptyParts);
     std::vector<Parameter> overrides;
     for (const QString& word : words.mid(1))
         overrides.push_back(parseOverride(word.toStdString()));

@@ -1,11 +1,9 @@
 /// The errors of the inline functions, and kernels on very large, infinite and NaN inputs.
-#include "engine/backend/cpu/compile.h"
 #include "engine/backend/cpu/host.h"
-#include "engine/backend/cpu/loaded_kernel.h"
 #include "engine/frontend/workload.h"
 #include "engine/ir/interpreter.h"
-#include "engine/measure/kernel_memory.h"
 #include "engine/space/space.h"
+#include "tests/support/kernel_check.h"
 #include "tests/support/shader_run.h"
 
 #include <QTest>
@@ -30,18 +28,7 @@ std::vector<double> run(const Trace& trace, const Target& target,
         QTest::qVerify(done.fault.empty(), "no fault", done.fault.c_str(), __FILE__, __LINE__);
         return done.outputs.begin()->second;
     }
-    const Stage& result = trace.input()[trace.input().withRole(Role::Output).front()];
-    const CompiledKernel kernel = compileForCpu(trace.result(), target);
-    const Block in = Block::forCaller(tensorBytes(trace.input()[0]));
-    const Block out = Block::forCaller(tensorBytes(result));
-    const Block scratch = Block::forState(kernel.scratchBytes);
-    storeAs(result.type, input, in.data());
-    const std::array tensors{in.data(), out.data()};
-    LoadedKernel(kernel.object).compute({.tensors = tensors.data(), .scratch = scratch.data()});
-    return withElementType(result.type, [&](auto zero) {
-        const auto* first = static_cast<const decltype(zero)*>(out.data());
-        return std::vector<double>(first, first + result.elementCount());
-    });
+    return test::kernelOutputs(trace.input(), trace.result(), target, {{0, input}}).begin()->second;
 }
 
 /// Special values, then steps through every binade and evenly through the interesting range.
@@ -95,8 +82,7 @@ void compareWithInterpreter(const Program& workload, const std::vector<double>& 
         for (std::size_t at = 0; at < want.size(); ++at) {
             const bool same = std::isnan(want[at])
                                   ? std::isnan(got[at])
-                                  : got[at] == want[at] ||
-                                        std::abs(got[at] - want[at]) <= 1e-5 * std::abs(want[at]);
+                                  : got[at] == want[at] || std::abs(got[at] / want[at] - 1) <= 1e-5;
             QVERIFY2(
                 same,
                 fmt::format("draw {}, element {}: {} for {}", draw, at, got[at], want[at]).c_str());

@@ -1,3 +1,6 @@
+#include "tests/support/answer.h"
+#include "tests/support/folder_contents.h"
+
 #include <QDir>
 #include <QJsonArray>
 #include <QJsonDocument>
@@ -9,26 +12,11 @@
 #include <csignal>
 #include <memory>
 
+using namespace hone::test;
+
 namespace {
 
-constexpr int patienceMs = 240'000;
 const QString smallMatmul = "matmul M=48 N=40 K=32 --threads 1 ";
-
-struct Answer {
-    int status = -1;
-    QString output;
-    QString errors;
-
-    [[nodiscard]] QJsonObject json() const {
-        return QJsonDocument::fromJson(output.toUtf8()).object();
-    }
-};
-
-Answer finish(QProcess& process) {
-    if (!process.waitForFinished(patienceMs) || process.exitStatus() != QProcess::NormalExit)
-        return {.errors = process.errorString()};
-    return {process.exitCode(), process.readAllStandardOutput(), process.readAllStandardError()};
-}
 
 } // namespace
 
@@ -47,17 +35,11 @@ class CommandsTest : public QObject {
     Answer hone(const QString& line) {
         QProcess process;
         start(process, line);
-        return finish(process);
+        return answerOf(process);
     }
 
     /// The object of a command that must succeed.
-    QJsonObject json(const QString& line) {
-        const Answer answer = hone(line + " --json");
-        if (answer.status != 0)
-            QTest::qFail(qPrintable(line + ": " + answer.output + answer.errors), __FILE__,
-                         __LINE__);
-        return answer.json();
-    }
+    QJsonObject json(const QString& line) { return hone(line + " --json").expecting(0).json(); }
 
     void write(const QString& name, const QByteArray& bytes) {
         QFile file(m_folder->filePath(name));
@@ -66,13 +48,7 @@ class CommandsTest : public QObject {
     }
 
     [[nodiscard]] QMap<QString, QByteArray> files() const {
-        QMap<QString, QByteArray> contents;
-        for (const QString& name :
-             QDir(m_folder->path()).entryList(QDir::AllEntries | QDir::NoDotAndDotDot)) {
-            QFile file(m_folder->filePath(name));
-            contents[name] = file.open(QIODevice::ReadOnly) ? file.readAll() : "a folder";
-        }
-        return contents;
+        return folderContents(m_folder->path());
     }
 
     std::unique_ptr<QTemporaryDir> m_folder;
@@ -99,6 +75,7 @@ private slots:
         double total = 0;
         for (const QJsonValue task : tasks)
             total += task["count"].toInt() * task["best_seconds"].toDouble();
+        QVERIFY(total > 0);
         QCOMPARE(tuned["best_seconds"].toDouble(), total);
         QCOMPARE(json("list").value("networks")[0]["estimated_seconds"].toDouble(), total);
         const QJsonObject exported = json("export" + model + "--out out --name a");
@@ -129,7 +106,7 @@ private slots:
         const QString show = QString("show %1").arg(tuned["best_trial"].toInt());
         QCOMPARE(json(show).value("decisions"), tuned["best_decisions"]);
         QVERIFY(hone(show).output.contains("% of the peak"));
-        QVERIFY(hone(show + " --code loops").output.contains("C"));
+        QVERIFY(hone(show + " --code loops").output.contains("compute:\n"));
         QVERIFY(hone(show + " --code ir").output.contains("define "));
         QVERIFY(hone(show + " --code asm").output.contains("hone_kernel"));
         QVERIFY(!json("diff 1 2")["differences"].toArray().isEmpty());
@@ -165,7 +142,7 @@ private slots:
         for (QByteArray seen; !seen.contains("new best"); seen += process.readAll())
             QVERIFY(process.waitForReadyRead(patienceMs));
         QCOMPARE(kill(static_cast<pid_t>(process.processId()), SIGINT), 0);
-        const Answer answer = finish(process);
+        const Answer answer = answerOf(process);
         QCOMPARE(answer.status, 0);
         const QJsonObject tuned = answer.json();
         QCOMPARE(tuned["state"].toString(), "stopped");
@@ -234,6 +211,7 @@ private slots:
         QCOMPARE(tasks[1]["workload"].toString(), "matmul M=8 N=16 K=16");
         QCOMPARE(tasks[2]["workload"].toString(), "twice N=64");
         const auto seconds = [&](int task) { return tasks[task]["best_seconds"].toDouble(); };
+        QVERIFY(seconds(0) > 0 && seconds(1) > 0 && seconds(2) > 0);
         QCOMPARE(tuned["best_seconds"].toDouble(),
                  3 * (seconds(0) + seconds(1)) + 0.5 * seconds(2));
         QVERIFY(hone("tune --resume 2 --trials 1").output.contains("weighted total"));
@@ -269,6 +247,7 @@ private slots:
         double seconds = explained["first"]["seconds"].toDouble();
         for (const QJsonValue step : explained["steps"].toArray())
             seconds += step["delta_seconds"].toDouble();
+        QVERIFY(!explained["steps"].toArray().isEmpty() && seconds > 0);
         QCOMPARE(seconds, explained["second"]["seconds"].toDouble());
         QVERIFY(hone("explain 1 1").output.contains("1.00x the time of trial 1"));
 
@@ -323,7 +302,8 @@ private slots:
         QTest::newRow("unknown parameter") << "tune matmul Q=3" << 1 << "'Q'";
         QTest::newRow("zero size") << "tune matmul M=0" << 1 << "at least 1";
         QTest::newRow("negative size") << "tune matmul M=-4" << 1 << "-4";
-        QTest::newRow("overflowing size") << "tune matmul M=99999999999999999999" << 1 << "M";
+        QTest::newRow("overflowing size")
+            << "tune matmul M=99999999999999999999" << 1 << "overflows 64 bits";
         QTest::newRow("too large") << "tune matmul M=2000000 N=2000000 K=1" << 1 << "memory";
         QTest::newRow("no database") << "tune matmul --db notes.txt" << 1 << "notes.txt";
         QTest::newRow("no database to read") << "list --db notes.txt" << 1 << "notes.txt";
@@ -396,7 +376,7 @@ private slots:
         QProcess process;
         process.setChildProcessModifier([] { std::signal(SIGCHLD, SIG_IGN); });
         start(process, "tune " + smallMatmul + "--trials 1 --on-batch false");
-        const Answer answer = finish(process);
+        const Answer answer = answerOf(process);
         QVERIFY2(answer.errors.contains("status 1"), qPrintable(answer.errors));
     }
 
@@ -410,7 +390,7 @@ private slots:
         write("call.sh", "exec \"$1\" tune caf\351 --json\n");
         QProcess process;
         start(process, "call.sh \"" HONE_EXECUTABLE "\"", "sh");
-        const Answer answer = finish(process);
+        const Answer answer = answerOf(process);
         QCOMPARE(answer.status, 1);
         QVERIFY(answer.json().value("error")["message"].toString().contains(u"caf\uFFFD"));
     }

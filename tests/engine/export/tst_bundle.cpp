@@ -4,6 +4,7 @@
 #include "engine/support/command.h"
 #include "engine/support/text_file.h"
 #include "tests/support/errors.h"
+#include "tests/support/says.h"
 
 #include <QDir>
 #include <QJsonDocument>
@@ -16,12 +17,6 @@
 
 using namespace hone;
 namespace fs = std::filesystem;
-
-#define VERIFY_SAYS(text, part)                                                                    \
-    do {                                                                                           \
-        const std::string& said = text;                                                            \
-        QVERIFY2(said.find(part) != std::string::npos, said.c_str());                              \
-    } while (false)
 
 namespace {
 
@@ -278,7 +273,7 @@ private slots:
         const std::stop_source stop;
         request.stop = stop.get_token();
         stop.request_stop();
-        VERIFY_SAYS(refusalOf(request), "cancelled");
+        VERIFY_SAYS(refusalOf(request), "was cancelled");
         QVERIFY(!fs::exists(request.folder));
     }
 

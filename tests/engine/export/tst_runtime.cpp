@@ -7,7 +7,7 @@
 #include <unordered_set>
 
 using namespace hone;
-using test::errorFrom;
+using test::messageFrom;
 
 namespace {
 
@@ -20,10 +20,6 @@ RuntimeRegistry boardRegistry() {
                        {.name = "stack", .type = OptionType::Integer, .defaultValue = Int{64}});
     registry.addOption("board", {.name = "section", .type = OptionType::String});
     return registry;
-}
-
-QString messageFrom(const std::function<void()>& action) {
-    return errorFrom(action).what();
 }
 
 } // namespace

@@ -6,6 +6,7 @@
 #include "engine/support/text_file.h"
 #include "tests/support/errors.h"
 #include "tests/support/fake_machine.h"
+#include "tests/support/says.h"
 
 #include <QDir>
 #include <QTemporaryDir>
@@ -14,12 +15,6 @@
 
 using namespace hone;
 namespace fs = std::filesystem;
-
-#define VERIFY_HOLDS(text, part)                                                                   \
-    do {                                                                                           \
-        const QString& whole = text;                                                               \
-        QVERIFY2(whole.contains(part), qPrintable(whole));                                         \
-    } while (false)
 
 namespace {
 
@@ -103,13 +98,13 @@ private slots:
         QVERIFY(report.at("timed") == false && report.at("seconds").is_null() &&
                 report.at("runtime") == "cpp");
         QVERIFY(!fs::exists("hone.db"));
-        VERIFY_HOLDS(textOf("k.h"), notTimed);
+        VERIFY_SAYS(textOf("k.h"), notTimed);
         const nlohmann::json manifest = jsonOf(textOf("manifest.json"));
         QVERIFY(manifest.at("timed") == false && manifest.at("seconds").is_null());
         QCOMPARE(run("aarch64-linux-gnu-gcc -static k_check.c libk.a -o check" + strict), "");
         const QString printed = run("qemu-aarch64 -cpu cortex-a72 check");
-        VERIFY_HOLDS(printed, "right in the 1961 of 1961");
-        VERIFY_HOLDS(printed, "not timed on this target");
+        VERIFY_SAYS(printed, "right in the 1961 of 1961");
+        VERIFY_SAYS(printed, "not timed on this target");
     }
 
     void runsOnCortexM_data() {
@@ -133,7 +128,7 @@ private slots:
                                     .replace("TYPE", type)
                                     .replace("SUBNORMAL", type == "f32" ? "1e-38" : "1e-310")
                                     .toStdString());
-        VERIFY_HOLDS(printedByHone("export mixed.hone --out . --name k" + target), notTimed);
+        VERIFY_SAYS(printedByHone("export mixed.hone --out . --name k" + target), notTimed);
         QVERIFY(!fs::exists("libk.so"));
         for (const QString& symbol : undefinedSymbolsOf("libk.a"))
             QVERIFY2(!inHardware && symbol.startsWith("__aeabi_") && !symbol.contains("mem"),
@@ -144,30 +139,30 @@ private slots:
         writeFile("k_check.c", textOf("k_check.c")
                                    .replace("0x9e3779b97f4a7c15u", "0x1e3779b97f4a7c15u")
                                    .toStdString());
-        VERIFY_HOLDS(runFirmware(flags, "k_check", "k_check.c libk.a"), "status 1");
+        VERIFY_SAYS(runFirmware(flags, "k_check", "k_check.c libk.a"), "status 1");
     }
 
     void aNetworkRunsOnCortexMAndIsRebuiltFromItsManifest() {
         const QString model = "export '" HONE_FIXTURES "/onnx/small_net.onnx' --name net";
-        VERIFY_HOLDS(
+        VERIFY_SAYS(
             printedByHone(model + " --out one --runtime-option check-elements=64" + cortexM4),
             notTimed);
         QCOMPARE(runFirmware(m4Flags, "net_check", "one/net_check.c one/libnet.a"), "");
-        VERIFY_HOLDS(printedByHone(model + " --out two --schedule one/manifest.json"), "cortex-m4");
+        VERIFY_SAYS(printedByHone(model + " --out two --schedule one/manifest.json"), "cortex-m4");
         QVERIFY(readTextFile("one/libnet.a") == readTextFile("two/libnet.a"));
     }
 
     void crtRunsAThreadedScheduleOnOneThread() {
         const QString task = " dense M=64 N=96 K=80 --threads 2";
         writeFile("two.schedule", "hone-schedule 1\nparallel S.i:1\n");
-        VERIFY_HOLDS(printedByHone("measure" + task + " --schedule two.schedule"),
-                     "the best so far");
-        VERIFY_HOLDS(printedByHone("export" + task + " --runtime crt --out . --name k --cc 'cc" +
-                                   strict + "'"),
-                     "1 thread.\n" + notTimed + ": the schedule is that of trial 1");
+        VERIFY_SAYS(printedByHone("measure" + task + " --schedule two.schedule"),
+                    "the best so far");
+        VERIFY_SAYS(printedByHone("export" + task + " --runtime crt --out . --name k --cc 'cc" +
+                                  strict + "'"),
+                    "1 thread.\n" + notTimed + ": the schedule is that of trial 1");
         QCOMPARE(undefinedSymbolsOf("libk.a"), QStringList());
         QCOMPARE(run("cc k_check.c libk.a -o check" + strict), "");
-        VERIFY_HOLDS(run("./check"), "ok: Y");
+        VERIFY_SAYS(run("./check"), "ok: Y");
     }
 
     void kernelsAreFoundByName_data() {
@@ -183,7 +178,7 @@ private slots:
                   "in X: f32[20]\nconst bias: f32[20]\nout Y[i: 20] = 2 * X[i] + bias[i]\n");
         writeFile("total.hone", "in X: f32[20]\nout S[] = sum(i: 20) X[i]\n");
         for (const QString name : {"twice", "total"})
-            VERIFY_HOLDS(
+            VERIFY_SAYS(
                 printedByHone(
                     QString("export %1.hone --out . --name %1 --runtime-option system-lib=true")
                         .arg(name) +
@@ -199,7 +194,7 @@ private slots:
         } else {
             QCOMPARE(runFirmware(m4Flags, "main", inputs + " -Wno-missing-prototypes"), "");
         }
-        VERIFY_HOLDS(printedByHone("export total.hone --out . --name total" + options), "Exported");
+        VERIFY_SAYS(printedByHone("export total.hone --out . --name total" + options), "Exported");
         QVERIFY(fs::exists("hone-system-lib.h"));
     }
 
@@ -213,16 +208,16 @@ private slots:
     void theScheduleAloneRebuildsTheSameBytes() {
         QFETCH(QString, task);
         QFETCH(QString, listing);
-        VERIFY_HOLDS(printedByHone("tune" + task + " --trials 1 --json"), "best_trial");
+        VERIFY_SAYS(printedByHone("tune" + task + " --trials 1 --json"), "best_trial");
         const QString rest = " --name k --emit asm --emit trace --runtime-option check-elements=9";
-        VERIFY_HOLDS(printedByHone("export" + task + " --out one" + rest), "Exported trial 1");
+        VERIFY_SAYS(printedByHone("export" + task + " --out one" + rest), "Exported trial 1");
         const Trace trace = traceFromJson(jsonOf(textOf("one/k.trace.json")));
         QVERIFY(trace.steps() == loadTrial(*openDatabase("hone.db"), 1).trace.steps());
         fs::remove("hone.db");
 
         writeFile("k.schedule",
                   "\xef\xbb\xbf" + textOf("one/k.schedule").replace("\n", "\r\n").toStdString());
-        VERIFY_HOLDS(printedByHone("export --schedule k.schedule --out two" + rest), notTimed);
+        VERIFY_SAYS(printedByHone("export --schedule k.schedule --out two" + rest), notTimed);
         for (const QString& file : QStringList{"libk.a", "libk.so", "k.schedule", listing})
             QVERIFY2(readTextFile("one/" + file.toStdString()) ==
                          readTextFile("two/" + file.toStdString()),
@@ -230,10 +225,10 @@ private slots:
     }
 
     void readsAVersion1Schedule() {
-        VERIFY_HOLDS(printedByHone("export --schedule '" HONE_FIXTURES
-                                   "/export/version1.schedule' --out . --name k --emit ir"),
-                     "dense M=4 N=6 K=5 for cortex-m4");
-        VERIFY_HOLDS(textOf("k.ll"), "@k_hone_kernel_compute(");
+        VERIFY_SAYS(printedByHone("export --schedule '" HONE_FIXTURES
+                                  "/export/version1.schedule' --out . --name k --emit ir"),
+                    "dense M=4 N=6 K=5 for cortex-m4");
+        VERIFY_SAYS(textOf("k.ll"), "@k_hone_kernel_compute(");
     }
 
     void takesWhatWasTunedOnAnotherMachine() {
@@ -242,15 +237,15 @@ private slots:
         board.target.model = "board";
         board.session.tune(loadWorkload("matmul", {{"M", "16"}, {"N", "16"}, {"K", "16"}}),
                            board.target, {.trials = 1});
-        VERIFY_HOLDS(printedByHone("import '" + QString::fromStdString(board.path) + "' --json"),
-                     "added");
+        VERIFY_SAYS(printedByHone("import '" + QString::fromStdString(board.path) + "' --json"),
+                    "added");
         const QString line = "export matmul M=16 N=16 K=16 --out . --name k";
-        VERIFY_HOLDS(printedByHone(line + " --target stored:1"), "Exported trial 1");
-        VERIFY_HOLDS(run("readelf -h libk.so"), "AArch64");
-        VERIFY_HOLDS(printedByHone(line + " --triple aarch64-linux-gnu --cpu cortex-a76"),
-                     "that of trial 1, on board");
-        VERIFY_HOLDS(printedByHone(line + " --triple aarch64-linux-gnu --cpu cortex-a53"),
-                     "the formula's choice");
+        VERIFY_SAYS(printedByHone(line + " --target stored:1"), "Exported trial 1");
+        VERIFY_SAYS(run("readelf -h libk.so"), "AArch64");
+        VERIFY_SAYS(printedByHone(line + " --triple aarch64-linux-gnu --cpu cortex-a76"),
+                    "that of trial 1, on board");
+        VERIFY_SAYS(printedByHone(line + " --triple aarch64-linux-gnu --cpu cortex-a53"),
+                    "the formula's choice");
     }
 
     void refuses_data() {
@@ -282,7 +277,7 @@ private slots:
         QFETCH(QString, cause);
         writeFile("plain", "hone-schedule 1\n");
         writeFile("newer", "hone-schedule 1\n#: {\"version\": 2}\n");
-        VERIFY_HOLDS(printedByHone("export " + options + " --out out --name k"), cause);
+        VERIFY_SAYS(printedByHone("export " + options + " --out out --name k"), cause);
         QVERIFY(!fs::exists("out"));
     }
 };

@@ -5,6 +5,7 @@
 #include "engine/ir/structure.h"
 #include "engine/support/text_file.h"
 #include "tests/support/errors.h"
+#include "tests/support/space_cases.h"
 
 #include <QTemporaryDir>
 #include <QTest>
@@ -31,13 +32,6 @@ Values resultOf(const Program& program) {
         std::iota(given[tensor].begin(), given[tensor].end(), 1);
     }
     return Interpreter(program, given).tensor(program.size() - 1);
-}
-
-std::vector<Parameter> overridesFrom(const QString& text) {
-    std::vector<Parameter> overrides;
-    for (const QString& word : text.split(' ', Qt::SkipEmptyParts))
-        overrides.push_back(parseOverride(word.toStdString()));
-    return overrides;
 }
 
 void addMeaning(const char* name, const QString& text, const Values& values) {
@@ -265,7 +259,7 @@ private slots:
     }
 
     void appliesOverrides() {
-        const Workload norm = loadWorkload("layer_norm", overridesFrom("eps=1 M=007"));
+        const Workload norm = test::workloadOf("layer_norm eps=1 M=007");
         QCOMPARE(describe(norm), "layer_norm M=7 N=768 eps=1");
         QCOMPARE(norm.program[0].shape(), std::vector<Int>({7, 768}));
         QVERIFY(parseWorkload(norm.source, "copy", norm.parameters).program == norm.program);
@@ -291,8 +285,7 @@ private slots:
     void refusesOverrides() {
         QFETCH(QString, overrides);
         QFETCH(QString, cause);
-        const Error error =
-            errorFrom([&] { (void)loadWorkload("conv2d", overridesFrom(overrides)); });
+        const Error error = errorFrom([&] { (void)test::workloadOf("conv2d " + overrides); });
         QVERIFY2(QString(error.what()).contains(cause), error.what());
     }
 
@@ -359,7 +352,8 @@ private slots:
     void builtinsMean() {
         QFETCH(QString, overrides);
         QFETCH(Values, values);
-        const Workload workload = loadWorkload(QTest::currentDataTag(), overridesFrom(overrides));
+        const Workload workload =
+            test::workloadOf(QString(QTest::currentDataTag()) + ' ' + overrides);
         QCOMPARE(resultOf(workload.program), values);
     }
 
@@ -403,7 +397,7 @@ private slots:
     }
 
     void countsWork() {
-        const Program dense = loadWorkload("dense", overridesFrom("M=2 N=3 K=5")).program;
+        const Program dense = test::workloadOf("dense M=2 N=3 K=5").program;
         QCOMPARE(flopCount(dense), 2.0 * 2 * 3 * 5 + 2 * 2 * 3);
         QCOMPARE(externalBytes(dense), 4.0 * (10 + 15 + 3 + 6));
         QCOMPARE(flopCount(parse("in X: f32[4]\nconst F: f32[4]\ns[] = sum(i: 4) F[i]\n"

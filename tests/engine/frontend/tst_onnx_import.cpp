@@ -2,6 +2,7 @@
 #include "engine/backend/cpu/host.h"
 #include "engine/ir/dataflow.h"
 #include "engine/space/space.h"
+#include "tests/support/answer.h"
 #include "tests/support/dice.h"
 #include "tests/support/errors.h"
 #include "tests/support/onnx_file.h"
@@ -11,7 +12,6 @@
 #include <QJsonArray>
 #include <QJsonDocument>
 #include <QJsonObject>
-#include <QProcess>
 #include <QTest>
 #include <fmt/format.h>
 
@@ -51,29 +51,13 @@ NetworkOptions binding(const QString& dimensions) {
 }
 
 /// Replaces text with other text of the same length, which keeps a model whole.
-std::string renamed(std::string bytes, std::string_view from, std::string_view to) {
-    for (std::size_t at = 0; (at = bytes.find(from, at)) != std::string::npos; at += from.size())
-        bytes.replace(at, from.size(), to);
-    return bytes;
+std::string renamed(const std::string& bytes, QByteArrayView from, QByteArrayView to) {
+    return QByteArray::fromStdString(bytes).replace(from, to).toStdString();
 }
 
-struct Answer {
-    int status = -1;
-    QString output;
-    QString errors;
-
-    explicit Answer(const QStringList& arguments) {
-        QProcess process;
-        process.start(HONE_EXECUTABLE, QStringList{"tasks"} + arguments);
-        if (process.waitForFinished(240'000) && process.exitStatus() == QProcess::NormalExit)
-            status = process.exitCode();
-        output = process.readAllStandardOutput();
-        errors = process.readAllStandardError();
-    }
-    [[nodiscard]] QJsonObject json() const {
-        return QJsonDocument::fromJson(output.toUtf8()).object();
-    }
-};
+Answer askTasks(const QStringList& words) {
+    return askHone(QStringList{"tasks"} + words);
+}
 
 } // namespace
 
@@ -368,7 +352,8 @@ private slots:
     }
 
     void listsTasks() {
-        const Answer answer({smallNet.c_str(), "batch=2", "--layout", "model", "--json"});
+        const Answer answer =
+            askTasks({smallNet.c_str(), "batch=2", "--layout", "model", "--json"});
         const QJsonObject json = answer.json();
         QCOMPARE(json["layout"], "model");
         const QJsonObject task = json["tasks"][1].toObject();
@@ -376,20 +361,20 @@ private slots:
         QCOMPARE(task["ops"], QJsonArray({"Conv", "BatchNormalization", "Relu"}));
         QCOMPARE(task["count"], 2);
         QCOMPARE(task["macs"], 2 * 8 * 8 * 8 * 8 * 9);
-        QCOMPARE(
-            task["workload"].toString(),
-            Answer({smallNet.c_str(), "batch=2", "--layout", "model", "--task", "conv_2"}).output);
+        QCOMPARE(task["workload"].toString(),
+                 askTasks({smallNet.c_str(), "batch=2", "--layout", "model", "--task", "conv_2"})
+                     .output);
         QCOMPARE(json["skipped"][0]["node"], "response");
         QCOMPARE(json["skipped"][0]["op"], "LRN");
         QCOMPARE(json["skipped"][0]["reason"], "Hone makes no task of this operator");
 
-        const Answer plain({smallNet.c_str()});
+        const Answer plain = askTasks({smallNet.c_str()});
         QVERIFY(plain.output.contains("channels-last") && plain.output.contains("1 LRN: "));
         QVERIFY(plain.errors.contains("'batch' is not bound"));
-        const Answer open({openSequence.c_str()});
+        const Answer open = askTasks({openSequence.c_str()});
         QCOMPARE(open.status, 1);
         QVERIFY2(open.errors.contains("sequence=VALUE"), qPrintable(open.errors));
-        QCOMPARE(Answer({openSequence.c_str(), "sequence=long"}).status, 2);
+        QCOMPARE(askTasks({openSequence.c_str(), "sequence=long"}).status, 2);
     }
 
     /// Models from real exporters, with the totals that a runtime saw.

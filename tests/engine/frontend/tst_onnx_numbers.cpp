@@ -241,7 +241,7 @@ class OnnxNumbersTest : public QObject {
     /// Runs each case whose nodes import whole, and compares the others with `leftOut`.
     static void checkCases(const std::vector<std::string>& names, bool copiesInput,
                            const QStringList& leftOut) {
-        if (names.empty())
+        if (onnxCaseNames().empty())
             QSKIP("libonnx-testdata is not installed");
         std::map<ElementType, int> passed;
         QStringList untaken;

@@ -23,7 +23,7 @@ QString describe(const Tensor& tensor) {
 }
 
 bool nearlyEqual(double got, double want) {
-    return got == want || std::abs(got - want) <= 1e-5 * (1 + std::abs(want)) ||
+    return got == want || std::abs(got - want) / (1 + std::abs(want)) <= 1e-5 ||
            (std::isnan(got) && std::isnan(want));
 }
 

@@ -111,7 +111,9 @@ private slots:
 
     void callsEachLeaderTwiceWithNoBudget() {
         const std::vector kernels{steady(1), steady(2)};
-        for (const LeaderTime& time : timeInTurn(kernels, 1, [] { return false; }))
+        const std::vector<LeaderTime> times = timeInTurn(kernels, 1, [] { return false; });
+        QCOMPARE(times.size(), kernels.size());
+        for (const LeaderTime& time : times)
             QCOMPARE(countOf(time.samples), 2);
     }
 };

@@ -8,6 +8,7 @@
 #include "engine/support/text_file.h"
 #include "engine/target/target_json.h"
 #include "tests/support/errors.h"
+#include "tests/support/says.h"
 #include "tests/support/shader_run.h"
 
 #include <QTemporaryDir>
@@ -47,10 +48,6 @@ Target deviceOf(GpuKind kind, int index, const std::string& driver = "1") {
     return gpuTarget(nameOf(kind), {.driver = driver, .index = index, .kind = kind});
 }
 
-bool mentions(const std::string& text, const QString& part) {
-    return QString::fromStdString(text).contains(part);
-}
-
 } // namespace
 
 class VulkanRunnerTest : public QObject {
@@ -65,8 +62,8 @@ private slots:
         updated.gpu->driver += ".1";
         QVERIFY(!isOfThisMachine(updated));
         QCOMPARE(identityOf(deviceOf(GpuKind::Discrete, 3)), "vulkan|discrete|0000:0000|1");
-        QVERIFY(mentions(describe(deviceOf(GpuKind::Software, 0)), "software driver"));
-        QVERIFY(!mentions(describe(deviceOf(GpuKind::Integrated, 0)), "software"));
+        QVERIFY(test::says(describe(deviceOf(GpuKind::Software, 0)), "software driver"));
+        QVERIFY(!test::says(describe(deviceOf(GpuKind::Integrated, 0)), "software"));
     }
 
     void prefersARealGpuAndFindsADeviceThatHasMoved() {
@@ -87,9 +84,9 @@ private slots:
                    })
                 .cause();
         };
-        QVERIFY(mentions(refusal("in X: f64[4]\nout Y[i: 4] = X[i]"), "'X' is f64"));
-        QVERIFY(mentions(refusal("in X: f32[40000000]\nout Y[i: 4] = X[i]"), "at most 128 MiB"));
-        QVERIFY(mentions(test::errorFrom([] { shaderWith("y[i] = z;"); }).cause(), "undeclared"));
+        QVERIFY(test::says(refusal("in X: f64[4]\nout Y[i: 4] = X[i]"), "'X' is f64"));
+        QVERIFY(test::says(refusal("in X: f32[40000000]\nout Y[i: 4] = X[i]"), "at most 128 MiB"));
+        QVERIFY(test::says(test::errorFrom([] { shaderWith("y[i] = z;"); }).cause(), "undeclared"));
     }
 
     void noBufferIsLongerThanAnAllocation() {
@@ -152,7 +149,7 @@ private slots:
         QCOMPARE(bench.run(shaderWith(rightStatement), {}).message, "");
         const RunResult result = bench.run(shaderWith(statement.toStdString()), {});
         QCOMPARE(result.status, TrialStatus::WrongOutput);
-        QVERIFY2(mentions(result.message, cause), result.message.c_str());
+        QVERIFY2(test::says(result.message, cause), result.message.c_str());
         QCOMPARE(bench.run(shaderWith(rightStatement), {}).message, "");
     }
 
@@ -160,7 +157,7 @@ private slots:
         DeviceBench bench(doubling(), test::validatedDevice());
         const Error error =
             test::errorFrom([&] { std::ignore = bench.run(shaderWith(rightStatement, true), {}); });
-        QVERIFY(mentions(error.cause(), "writes to its input 'X'"));
+        QVERIFY(test::says(error.cause(), "writes to its input 'X'"));
     }
 
     void theValidationLayerSeesAMissingBarrier() {
@@ -170,7 +167,7 @@ private slots:
             for (const std::uint32_t word : {1, 2})
                 device.gpu()->vkCmdFillBuffer(commands, buffer.binding().buffer, 0, 64, word);
         });
-        QVERIFY(mentions(device.takeComplaints(), "SYNC-HAZARD"));
+        QVERIFY(test::says(device.takeComplaints(), "SYNC-HAZARD"));
         QCOMPARE(buffer.damage(), "the kernel wrote before the start of a buffer");
     }
 
@@ -219,7 +216,7 @@ private slots:
         writeFile(folder + "/lose", "");
         const RunResult lost = trial();
         QCOMPARE(lost.status, TrialStatus::RunError);
-        QVERIFY2(mentions(lost.message, "the device was lost"), lost.message.c_str());
+        QVERIFY2(test::says(lost.message, "the device was lost"), lost.message.c_str());
         QCOMPARE(trial().message, "");
         QCOMPARE(readTextFile(folder + "/starts"), "\n\n");
     }

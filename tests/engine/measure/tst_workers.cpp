@@ -7,6 +7,7 @@
 #include "engine/support/embedded_files.h"
 #include "engine/support/text_file.h"
 #include "tests/support/errors.h"
+#include "tests/support/says.h"
 
 #include <QProcess>
 #include <QTemporaryDir>
@@ -79,10 +80,6 @@ BuildResult buildOne(const WorkerOptions& options) {
         .value();
 }
 
-bool contains(std::string_view text, const QString& part) {
-    return text.find(part.toStdString()) != std::string_view::npos;
-}
-
 } // namespace
 
 class WorkersTest : public QObject {
@@ -134,7 +131,7 @@ private slots:
         QFETCH(int, rows);
         QFETCH(QString, message);
         const RunResult bad = trial(*m_runner, handWritten(mischief.toStdString(), rows));
-        QVERIFY2(contains(bad.message, message), bad.message.c_str());
+        QVERIFY2(test::says(bad.message, message), bad.message.c_str());
         QTEST(bad.status, "status");
         QVERIFY(bad.samples.empty());
         QCOMPARE(trial(*m_runner, m_good.kernel, &m_good).status, TrialStatus::Ok);
@@ -149,7 +146,7 @@ private slots:
     void unusableKernelIsARunError() {
         CompiledKernel kernel = m_good.kernel;
         kernel.scratchBytes = Int{1} << 46;
-        QVERIFY(contains(trial(*m_runner, kernel).message, "too much for memory"));
+        QVERIFY(test::says(trial(*m_runner, kernel).message, "too much for memory"));
         kernel = m_good.kernel;
         kernel.object = "not an object file";
         QCOMPARE(trial(*m_runner, kernel).status, TrialStatus::RunError);
@@ -230,7 +227,7 @@ private slots:
         const MeasureTask task{parseWorkload("in X: f32[4]\nout Y[i: 4] = 0 * X[i]").program,
                                hostTarget()};
         const Error error = test::errorFrom([&] { m_runner->prepare(task, {}); });
-        QVERIFY2(contains(error.hint(), "range("), error.what());
+        QVERIFY2(test::says(error.hint(), "range("), error.what());
     }
 
     void measuresTheRoof() {
@@ -247,7 +244,7 @@ private slots:
         const std::vector<std::vector<Step>> batch{plain, {{"no_such_step"}}, {}, plain};
         const auto results = makeWorkerBuilder(realWorker())->build(task, batch, {});
         QCOMPARE(results.at(1).value().status, TrialStatus::BuildError);
-        QVERIFY(contains(results[1]->message, "no_such_step"));
+        QVERIFY(test::says(results[1]->message, "no_such_step"));
         QCOMPARE(results.at(0).value().codeHash, results.at(3).value().codeHash);
         QVERIFY(results[0]->codeHash != results.at(2).value().codeHash);
         for (const int built : {0, 2})
@@ -279,7 +276,7 @@ private slots:
         QFETCH(QString, message);
         const BuildResult result = buildOne(scriptedWorker(script.toStdString()));
         QCOMPARE(result.status, TrialStatus::BuildError);
-        QVERIFY2(contains(result.message, message), result.message.c_str());
+        QVERIFY2(test::says(result.message, message), result.message.c_str());
     }
 
     void givesUpOnABuildThatHangs() {
@@ -292,11 +289,11 @@ private slots:
         const auto messageFor = [](const std::vector<std::string>& command) {
             return test::errorFrom([&] { buildOne({.command = command}); }).cause();
         };
-        QVERIFY(contains(messageFor({"/no/such/hone"}), "cannot start '/no/such/hone'"));
-        QVERIFY(contains(messageFor({"sh", "-c", "echo Welcome"}),
-                         "printed 'Welcome', and no greeting"));
-        QVERIFY(contains(messageFor({"sh", "-c", R"(echo '{"hone_worker": 0}'; cat)"}),
-                         "another version"));
+        QVERIFY(test::says(messageFor({"/no/such/hone"}), "cannot start '/no/such/hone'"));
+        QVERIFY(test::says(messageFor({"sh", "-c", "echo Welcome"}),
+                           "printed 'Welcome', and no greeting"));
+        QVERIFY(test::says(messageFor({"sh", "-c", R"(echo '{"hone_worker": 0}'; cat)"}),
+                           "another version"));
     }
 
 private:

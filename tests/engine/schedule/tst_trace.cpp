@@ -17,6 +17,7 @@
 
 using namespace hone;
 using hone::test::errorFrom;
+using hone::test::messageFrom;
 using Json = nlohmann::json;
 
 namespace {
@@ -41,10 +42,6 @@ Trace blocked() {
     Trace trace(matmul());
     trace.add(blockKnob(), "32");
     return trace;
-}
-
-QString messageOf(const std::function<void()>& action) {
-    return errorFrom(action).what();
 }
 
 // Stored traces look like this, so it may never change. Quotes are single for legibility.
@@ -92,7 +89,8 @@ private slots:
         QFETCH(QString, cause);
         Trace trace(matmul());
         trace.setSeconds(1);
-        const QString message = messageOf([&] { trace.add(blockKnob(), QTest::currentDataTag()); });
+        const QString message =
+            messageFrom([&] { trace.add(blockKnob(), QTest::currentDataTag()); });
         QVERIFY2(message.contains(cause), qPrintable(message));
         QVERIFY(trace.entries().empty() && trace.result() == matmul() && trace.seconds() == 1);
     }
@@ -102,14 +100,14 @@ private slots:
         QCOMPARE(replayed.result()[stageC].axes[0].extent, 7);
         QVERIFY(replayed.result()[stageC].loops == blocked().result()[stageC].loops);
         const Program other = loadWorkload("transpose").program;
-        QVERIFY(messageOf([&] { (void)blocked().replay(other); }).contains("no stage number 2"));
+        QVERIFY(messageFrom([&] { (void)blocked().replay(other); }).contains("no stage number 2"));
     }
 
     void verifyRefusesWhatCannotBeLowered() {
         const Step outerVector{"vectorize", {LoopRef{stageC, 0, 1}}};
         Trace trace(matmul());
         trace.add(std::make_shared<const Knob>(Knob{"k", {{{"d"}, {{outerVector}}}}}), "d");
-        QVERIFY(messageOf([&] { trace.verify(); }).contains("innermost"));
+        QVERIFY(messageFrom([&] { trace.verify(); }).contains("innermost"));
     }
 
     void knobsHaveOneStoredForm() {
@@ -127,7 +125,7 @@ private slots:
             QVERIFY(*copy.entries().at(0).knob == *blockKnob());
             QVERIFY(copy.seconds() == 0.25);
         }
-        QVERIFY(messageOf([&] { (void)traceFromJson(bare); }).contains("without its workload"));
+        QVERIFY(messageFrom([&] { (void)traceFromJson(bare); }).contains("without its workload"));
         QVERIFY(stepsFromJson(stepsToJson(trace.steps())) == trace.steps());
     }
 
@@ -157,7 +155,7 @@ private slots:
         QFETCH(QString, cause);
         const std::string text = asJsonText(QString(storedKnob).replace(from, to));
         const QString message =
-            messageOf([&] { Trace(matmul()).add(knobFromJsonText(text), "32"); });
+            messageFrom([&] { Trace(matmul()).add(knobFromJsonText(text), "32"); });
         QVERIFY2(message.contains(cause), qPrintable(message));
     }
 
@@ -205,7 +203,7 @@ private slots:
     }
 
     void refusesTextThatCannotBeLowered() {
-        const QString message = messageOf([] {
+        const QString message = messageFrom([] {
             (void)parseSchedule("hone-schedule 1\nvectorize C.i:1", matmul(), "a.schedule");
         });
         QVERIFY2(message.startsWith("a.schedule: 'C.i:1' is vectorized"), qPrintable(message));
@@ -261,7 +259,9 @@ private slots:
             test::Dice dice(seed);
             const Program workload = parseWorkload(test::randomWorkload(dice)).program;
             const std::string text = printSchedule(test::randomSchedule(workload, dice));
-            for (const ScheduleReading::ReadStep& read : readSchedule(text, workload).steps) {
+            const ScheduleReading reading = readSchedule(text, workload);
+            QVERIFY2(!reading.error, text.c_str());
+            for (const ScheduleReading::ReadStep& read : reading.steps) {
                 const std::string nest = printNest(read.after);
                 const Dataflow dataflow(read.after);
                 for (const int stage : dataflow.order()) {

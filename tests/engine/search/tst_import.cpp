@@ -1,6 +1,7 @@
 /// Importing and dumping, on real records: those of the format 1 fixture.
 #include "engine/search/import.h"
 #include "engine/support/text_file.h"
+#include "tests/support/answer.h"
 #include "tests/support/errors.h"
 #include "tests/support/records.h"
 
@@ -50,13 +51,9 @@ class ImportTest : public QObject {
 
     /// Standard output, if the command ends with `status`.
     QByteArray hone(const QString& line, int status = 0) {
-        QProcess process;
-        process.setWorkingDirectory(m_folder->path());
-        process.start(HONE_EXECUTABLE, QProcess::splitCommand(line));
-        if (!process.waitForFinished(240'000) || process.exitCode() != status)
-            QTest::qFail(qPrintable(line + ": " + process.readAllStandardError()), __FILE__,
-                         __LINE__);
-        return process.readAllStandardOutput();
+        return askHone(QProcess::splitCommand(line), m_folder->path())
+            .expecting(status)
+            .output.toUtf8();
     }
     QJsonObject json(const QString& line, int status = 0) {
         return QJsonDocument::fromJson(hone(line + " --json", status)).object();

@@ -2,6 +2,7 @@
 #include "engine/ir/structure.h"
 #include "engine/search/queries.h"
 #include "engine/search/transfer.h"
+#include "tests/support/space_cases.h"
 
 #include <QTemporaryDir>
 #include <QTest>
@@ -20,14 +21,6 @@ Workload matmulOf(int side) {
     return loadWorkload("matmul", {{"M", size}, {"N", size}, {"K", size}});
 }
 
-std::string decisionOn(const Trace& trace, const std::string& knob) {
-    for (const Trace::Entry& entry : trace.entries()) {
-        if (entry.knob->name == knob)
-            return entry.decision;
-    }
-    return {};
-}
-
 std::vector<Trace> drawTraces(const Workload& workload, int count, std::uint64_t seed) {
     std::mt19937_64 random(seed);
     std::vector<Trace> traces;
@@ -38,9 +31,9 @@ std::vector<Trace> drawTraces(const Workload& workload, int count, std::uint64_t
 
 /// A machine three times as slow as the formula's, on which unrolling does harm.
 double oddMachine(const Trace& trace) {
-    const std::string unrolling = decisionOn(trace, "C.unroll");
+    const std::string unrolling = test::decisionOf(trace, "C.unroll");
     return 3 * featuresOf(trace.result(), avx2).estimate *
-           (unrolling.empty() || unrolling == "1" ? 1 : 1.4);
+           (unrolling == "not asked" || unrolling == "1" ? 1 : 1.4);
 }
 
 /// The difference in log time from the odd machine that nine of ten predictions stay under.
@@ -149,8 +142,8 @@ private slots:
         const auto policy = makePolicy("auto", searchSpaceOf(renamed.program, avx2), 0);
         QCOMPARE(Relatives(*history.database, renamed, avx2).suggestWinners(*policy), 2);
         const Trace first = policy->propose(1).front().trace;
-        QCOMPARE(decisionOn(first, "R.register_tile"), "4x24");
-        QCOMPARE(decisionOn(first, "R.unroll"), "1");
+        QCOMPARE(test::decisionOf(first, "R.register_tile"), "4x24");
+        QCOMPARE(test::decisionOf(first, "R.unroll"), "1");
         QCOMPARE(
             Relatives(*history.database, loadWorkload("softmax"), avx2).suggestWinners(*policy), 0);
     }

@@ -222,7 +222,9 @@ private slots:
         Searcher searcher(policy, toySpace(10));
         for (const Observation& observation : before.observations)
             searcher->observe(observation);
-        for (const std::string& key : searcher.search(toyTimer, 30, 31).keys)
+        const History after = searcher.search(toyTimer, 30, 31);
+        QCOMPARE(after.distinct(), 30U);
+        for (const std::string& key : after.keys)
             QCOMPARE(std::ranges::count(before.keys, key), 0);
     }
 

@@ -3,14 +3,15 @@
 #include "engine/search/queries.h"
 #include "engine/search/tune_job.h"
 #include "engine/support/text_file.h"
+#include "tests/support/answer.h"
 #include "tests/support/dice.h"
 #include "tests/support/errors.h"
 #include "tests/support/records.h"
+#include "tests/support/says.h"
 
 #include <QJsonArray>
 #include <QJsonDocument>
 #include <QJsonObject>
-#include <QProcess>
 #include <QTemporaryDir>
 #include <QTest>
 
@@ -53,10 +54,6 @@ QString decisionsOf(const TuningRecord& trial) {
     return words.join(' ');
 }
 
-bool says(const std::string& text, const QString& part) {
-    return QString::fromStdString(text).contains(part);
-}
-
 } // namespace
 
 class TvmLogsTest : public QObject {
@@ -72,11 +69,9 @@ class TvmLogsTest : public QObject {
 
     /// Standard output, if the command ends with `status`.
     QByteArray hone(const QStringList& words, int status = 0) {
-        QProcess process;
-        process.start(HONE_EXECUTABLE, words + QStringList{"--db", m_folder->filePath("hone.db")});
-        if (!process.waitForFinished(240'000) || process.exitCode() != status)
-            QTest::qFail(process.readAllStandardError(), __FILE__, __LINE__);
-        return process.readAllStandardOutput();
+        return askHone(words + QStringList{"--db", m_folder->filePath("hone.db")})
+            .expecting(status)
+            .output.toUtf8();
     }
     QJsonObject json(const QStringList& words, int status = 0) {
         return QJsonDocument::fromJson(hone(words + QStringList{"--json"}, status)).object();

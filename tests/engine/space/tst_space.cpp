@@ -18,6 +18,8 @@
 #include <QTemporaryDir>
 #include <QTest>
 
+#include <cmath>
+
 using namespace hone;
 using test::decisionOf;
 using test::pinning;
@@ -101,8 +103,10 @@ private slots:
         const int output = workload.withRole(Role::Output).front();
         const std::vector<double> wanted = Interpreter(workload, given).tensor(output);
         double worst = 0;
-        for (std::size_t at = 0; at < wanted.size(); ++at)
+        for (std::size_t at = 0; at < wanted.size(); ++at) {
+            QVERIFY(std::isfinite(outputs.at(output)[at]));
             worst = std::max(worst, std::abs(outputs.at(output)[at] - wanted[at]));
+        }
         const double share = worst / rootMeanSquareOfFinite(wanted);
         QVERIFY2(share < 1.5e-5, qPrintable(QString::number(share)));
     }

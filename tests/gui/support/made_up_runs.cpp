@@ -1,18 +1,16 @@
 #include "tests/gui/support/made_up_runs.h"
 
-#include "engine/backend/cpu/host.h"
 #include "engine/search/queries.h"
 #include "gui/models/run_request.h"
 #include "tests/gui/support/window_fixture.h"
 
 namespace hone::gui {
 
-RecordId beginMadeUpRun(Database& database, const std::string& workload, int threads) {
+RecordId beginMadeUpRun(Database& database, const std::string& workload) {
     const Roof roof{100e9, 50e9, 200e9, 100e9, 50e9, 20e9};
     const RunRequest request = WindowFixture::requestFor(QString::fromStdString(workload), 1);
     return database.beginRun(commitWorkload(database, request.workload),
-                             commitTarget(database, hostTarget(threads), roof),
-                             toJson(RunOptions()), 0);
+                             commitTarget(database, request.target, roof), toJson(RunOptions()), 0);
 }
 
 RecordId addMadeUpTrial(Database& database, RecordId run, TuningRecord trial) {

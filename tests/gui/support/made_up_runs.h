@@ -4,8 +4,7 @@
 namespace hone::gui {
 
 /// Begins a search of `workload`, such as "matmul M=8", on this machine, without running one.
-[[nodiscard]] RecordId beginMadeUpRun(Database& database, const std::string& workload,
-                                      int threads = 1);
+[[nodiscard]] RecordId beginMadeUpRun(Database& database, const std::string& workload);
 
 /// Stores `trial` in `run`, whatever its own ids say.
 RecordId addMadeUpTrial(Database& database, RecordId run, TuningRecord trial);

@@ -5,10 +5,16 @@
 #include "gui/models/run_queue.h"
 #include "gui/models/run_request.h"
 #include "gui/panes/banner.h"
+#include "tests/support/space_cases.h"
 
+#include <QAction>
 #include <QDeadlineTimer>
+#include <QDropEvent>
 #include <QEventLoop>
+#include <QLineEdit>
+#include <QMimeData>
 #include <QSettings>
+#include <QSpinBox>
 #include <QTimer>
 
 namespace hone::gui {
@@ -40,17 +46,35 @@ Workbench& WindowFixture::workbench() {
 }
 
 RunRequest WindowFixture::requestFor(const QString& workload, int trials) {
-    const QStringList words = workload.split(' ');
-    std::vector<Parameter> sizes;
-    for (const QString& word : words.mid(1))
-        sizes.push_back(parseOverride(word.toStdString()));
-    return {loadWorkload(words.front().toStdString(), sizes), hostTarget(1), {.trials = trials}};
+    return {test::workloadOf(workload), hostTarget(1), {.trials = trials}};
 }
 
 bool WindowFixture::tune(const QString& workload, int trials) {
     workbench().lab().queue().add(requestFor(workload, trials));
     return settle() && workbench().run() && workbench().run()->run.state == RunState::Finished &&
            workbench().currentTrial();
+}
+
+void WindowFixture::fillForm(const QString& side, int trials) {
+    find<QAction>("newRun").trigger();
+    for (const char* size : {"M", "N", "K"}) {
+        find<QLineEdit>(size).selectAll();
+        QTest::keyClicks(&find<QLineEdit>(size), side);
+    }
+    find<QSpinBox>("seconds").setValue(0);
+    find<QSpinBox>("trialLimit").setValue(trials);
+}
+
+void WindowFixture::drop(const QStringList& files) {
+    QList<QUrl> urls;
+    for (const QString& file : files)
+        urls << QUrl::fromLocalFile(file);
+    QMimeData data;
+    data.setUrls(urls);
+    QDragEnterEvent enter({9, 9}, Qt::CopyAction, &data, Qt::LeftButton, {});
+    QDropEvent release({9, 9}, Qt::CopyAction, &data, Qt::LeftButton, {});
+    QCoreApplication::sendEvent(&window(), &enter);
+    QCoreApplication::sendEvent(&window(), &release);
 }
 
 bool WindowFixture::settle() {

@@ -30,6 +30,9 @@ public:
     [[nodiscard]] bool tune(const QString& workload = "matmul M=48 N=48 K=48", int trials = 12);
     /// What `tune` asks for.
     [[nodiscard]] static RunRequest requestFor(const QString& workload, int trials);
+    /// Opens the launch form, and asks for so many trials of a matmul of that side.
+    void fillForm(const QString& side, int trials);
+    void drop(const QStringList& files);
     /// Waits until no search, experiment or reading is under way.
     [[nodiscard]] bool settle();
     /// The banner's text, or nothing.
