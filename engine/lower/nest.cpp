@@ -17,6 +17,22 @@ using Home = Buffer::Home;
 /// For each stage, the elements that the code now being lowered may read.
 using Regions = std::vector<Box>;
 
+/// Leaves unused memory after each thread's scratch, so that no core's prefetcher takes lines from
+/// another core. A loop that crosses a buffer in four strides has it run some eight strides ahead.
+void keepThreadsApart(Kernel& kernel) {
+    constexpr Int pageBytes = 4096;
+    constexpr Int buffersOverrun = 2;
+    constexpr Int widestGap = Int{4} << 20;
+    Int gap = 0;
+    for (const Buffer& buffer : kernel.buffers) {
+        if (buffer.home == Home::ThreadScratch)
+            gap = std::max(gap, std::min(buffersOverrun * buffer.bytes, widestGap));
+    }
+    kernel.sharedScratchBytes = roundUp(kernel.sharedScratchBytes, pageBytes);
+    kernel.threadScratchBytes =
+        roundUp(kernel.threadScratchBytes, pageBytes) + roundUp(gap, pageBytes);
+}
+
 class Nest {
 public:
     Nest(const Program& program, const Target& target)
@@ -141,7 +157,6 @@ private:
     }
 
     void placeBuffers() {
-        constexpr Int pageBytes = 4096;
         Kernel& kernel = m_context.kernel;
         Int position = 0;
         for (const int stage : externalTensors(m_program))
@@ -159,11 +174,8 @@ private:
             buffer.position = used;
             used += roundUp(buffer.bytes, cacheLineBytes);
         }
-        // A page between threads keeps one core's prefetcher out of another core's lines.
-        if (m_threaded && kernel.threadScratchBytes > 0) {
-            kernel.sharedScratchBytes = roundUp(kernel.sharedScratchBytes, pageBytes);
-            kernel.threadScratchBytes = roundUp(kernel.threadScratchBytes, pageBytes) + pageBytes;
-        }
+        if (m_threaded && kernel.threadScratchBytes > 0)
+            keepThreadsApart(kernel);
     }
 
     const Program& m_program;
