@@ -8,6 +8,12 @@ namespace hone::space {
 inline constexpr double callCycles = 25;
 inline constexpr double launchCycles = 3000;
 
+/// What all `threads` together spend on reading `bytes` that any one of them may have written.
+[[nodiscard]] constexpr double handOverCycles(double bytes, double threads) {
+    constexpr double cyclesBetweenCores = 0.6; // For a byte, where the two may share no cache.
+    return cyclesBetweenCores * bytes * (threads - 1) / threads;
+}
+
 /// Formulas work in floating point.
 [[nodiscard]] constexpr double real(Int value) {
     return static_cast<double>(value);

@@ -15,8 +15,6 @@ namespace {
 using namespace space;
 
 constexpr double cyclesPerSecond = 3e9;
-/// To write a byte on one core and read it on another, where the two may share no cache.
-constexpr double handOverCyclesPerByte = 0.6;
 
 bool isRolled(const Loop& loop) {
     return loop.kind == LoopKind::Serial || loop.kind == LoopKind::Parallel;
@@ -56,17 +54,17 @@ public:
         cost.furtherCycles = cost.visits * fromFurther;
         cost.cycles =
             cost.visits * (once / cost.busyThreads +
-                           (launches ? launchCycles + handOverCycles(cost.busyThreads) : 0));
+                           (launches ? launchCycles + sharingCycles(cost.busyThreads) : 0));
         return cost;
     }
 
 private:
     /// An intermediate with threads of its own is read by whichever threads come next.
-    [[nodiscard]] double handOverCycles(double threads) const {
+    [[nodiscard]] double sharingCycles(double threads) const {
         if (m_stage.role != Role::Intermediate)
             return 0;
         const double bytes = resultBytes(m_stage, m_footprints.boxOf(m_number));
-        return bytes * handOverCyclesPerByte * (threads - 1) / (threads * threads);
+        return handOverCycles(bytes, threads) / threads;
     }
 
     /// The part of the cost that describes the loops.

@@ -102,7 +102,9 @@ std::vector<SiteOffer> sitesFor(const Program& program, const Target& target, in
     Footprints footprints(program);
     const Box whole = footprints.boxOf(stage);
     const bool threaded = target.threads > 1;
-    const double sharing = threaded ? launchCycles + sharedBytes(footprints, stage) / 8 : 0;
+    const double sharing =
+        threaded ? launchCycles + handOverCycles(sharedBytes(footprints, stage), target.threads)
+                 : 0;
     std::vector<SiteOffer> sites{
         {{"whole", {volumeOf(whole)}}, {}, costOf(footprints, target, stage, whole, 1) + sharing}};
     double outerVolume = volumeOf(whole);

@@ -10,6 +10,7 @@
 #include "engine/space/labels.h"
 #include "engine/space/space.h"
 #include "engine/support/command.h"
+#include "engine/target/cache_line.h"
 #include "tests/support/errors.h"
 #include "tests/support/kernel_check.h"
 #include "tests/support/space_cases.h"
@@ -161,6 +162,34 @@ private slots:
         QFETCH(QString, workload);
         const Program scheduled = complete(workloadOf(workload).program, avx2).result();
         QVERIFY(lower(scheduled, avx2).sharedScratchBytes <= avx2.l2Bytes);
+    }
+
+    void onlyThreadsLeaveGapsInScratch() {
+        const auto unusedAndLargest = [](int threads) {
+            const Target target = genericTarget(InstructionSet::Avx2, threads);
+            const loop::Kernel kernel =
+                lower(complete(workloadOf("attention").program, target).result(), target);
+            Int end = 0;
+            Int largest = 0;
+            for (const loop::Buffer& buffer : kernel.buffers) {
+                if (buffer.home == loop::Buffer::Home::Scratch ||
+                    buffer.home == loop::Buffer::Home::ThreadScratch) {
+                    end = std::max(end, buffer.position + buffer.bytes);
+                    largest = std::max(largest, buffer.bytes);
+                }
+            }
+            return std::pair(kernel.sharedScratchBytes + kernel.threadScratchBytes - end, largest);
+        };
+        QVERIFY(unusedAndLargest(1).first < cacheLineBytes);
+        const auto [unused, largest] = unusedAndLargest(2);
+        QVERIFY(largest > 8192 && unused >= 2 * largest);
+    }
+
+    void eachThreadKeepsItsOwnWinogradProducts() {
+        const Trace trace =
+            complete(workloadOf("conv2d").program, genericTarget(InstructionSet::Avx2, 2),
+                     pinning("Y.algorithm=winograd-4 Y.block.tile=13"));
+        QCOMPARE(decisionOf(trace, "Y_products.site"), "per-Y.tile-block");
     }
 
     void everyScheduleHonoursHints() {
