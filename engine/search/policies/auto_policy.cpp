@@ -10,10 +10,11 @@
 namespace hone {
 namespace {
 
-/// Without suggestions, so many trials are spread over the space before any is refined. With them,
-/// so many refine the suggestions before the space is ranked at all.
+/// Without suggestions, so many trials are spread over the space before any is refined.
 constexpr std::size_t spreadTrials = 5;
-constexpr std::size_t refiningTrials = 12;
+/// With them, so many look for where this size differs. The cost model is warm and leads the way,
+/// since descent's first moves are small ones that the similar workload has already tried.
+constexpr std::size_t adaptingTrials = 12;
 
 class AutoPolicy final : public LedgerPolicy {
 public:
@@ -53,8 +54,8 @@ private:
         return proposal;
     }
 
-    [[nodiscard]] bool isRefiningSuggestions() const {
-        return m_opening.hasSuggestions() && m_proposed < refiningTrials &&
+    [[nodiscard]] bool isAdaptingSuggestions() const {
+        return m_opening.hasSuggestions() && m_proposed < adaptingTrials &&
                !m_ledger.byTime().empty();
     }
 
@@ -62,10 +63,11 @@ private:
         using enum Source;
         constexpr std::array turns{Descent, Evolution, Descent, Opener,    Descent, Evolution,
                                    Descent, Opener,    Descent, Evolution, Descent, Chance};
+        constexpr std::array adaptingTurns{Evolution, Opener, Descent};
         if (m_proposed == 0)
             return Descent;
-        if (isRefiningSuggestions())
-            return m_turn++ % 2 == 0 ? Descent : Evolution;
+        if (isAdaptingSuggestions())
+            return adaptingTurns.at(m_turn++ % adaptingTurns.size());
         if (m_proposed < spreadTrials && m_ledger.outcomes().size() < spreadTrials)
             return Opener;
         const std::size_t turn = m_turn++;
@@ -88,7 +90,7 @@ private:
     }
 
     std::optional<Proposal> breed() {
-        if (!isRefiningSuggestions() && !std::exchange(m_seeded, true))
+        if (!std::exchange(m_seeded, true))
             m_population.add(m_opening.ranked(m_ledger));
         if (!std::exchange(m_evolved, true))
             m_population.evolve(m_ledger, m_roundSize / 2);

@@ -254,6 +254,17 @@ private slots:
         QCOMPARE(searcher.search(toyTimer, 1).best, 1.0);
     }
 
+    void leavesASuggestionThatDoesNotSuitTheNewSize() {
+        const Assignment winner{
+            .preferred = {{"Y.a", {"10"}}, {"Y.b", {"10"}}, {"Y.c", {"10"}}, {"Y.d", {"10"}}}};
+        const Timer nearTheFormula = [](const Trace& trace) { return bowl(trace, {3, 3, 4, 3}); };
+        for (std::uint64_t seed = 0; seed < 5; ++seed) {
+            Searcher searcher("auto", toySpace(10), seed);
+            searcher->suggest(toySpace(10).complete(winner, nullptr).entries());
+            QVERIFY(searcher.search(nearTheFormula, 6).best <= 1.05);
+        }
+    }
+
     void keepsAPinThatTheFirstWalkDoesNotOffer_data() { addGuidedPolicies(); }
     void keepsAPinThatTheFirstWalkDoesNotOffer() {
         QFETCH(QString, policy);
