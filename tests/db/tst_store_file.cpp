@@ -52,13 +52,14 @@ class StoreFileTest : public QObject {
     [[nodiscard]] sqlite::Connection raw(const QString& name = "hone.db") const {
         return {path(name), path(name)};
     }
+    [[nodiscard]] auto contents() const { return test::folderContents(m_folder->path()); }
     void write(const QByteArray& bytes) const {
         QFile file(m_folder->filePath("hone.db"));
         QVERIFY(file.open(QFile::WriteOnly));
         file.write(bytes);
     }
     void verifyRefused(const QString& cause) const {
-        const auto before = test::folderContents(m_folder->path());
+        const auto before = contents();
         for (const IfMissing ifMissing : {IfMissing::Create, IfMissing::ReadEmpty}) {
             const Error error = errorFrom([&] { (void)openDatabase(path(), ifMissing); });
             QVERIFY2(QString::fromStdString(error.cause()).contains(cause), error.what());
@@ -69,7 +70,7 @@ class StoreFileTest : public QObject {
             DatabaseWatcher watcher(path());
             QVERIFY(watcher.changed() && !watcher.changed());
         }
-        QVERIFY(test::folderContents(m_folder->path()) == before);
+        QVERIFY(contents() == before);
     }
     void copyFixture(const QString& name) const {
         QFile fixture(HONE_FIXTURES "/" + name);
@@ -83,7 +84,7 @@ class StoreFileTest : public QObject {
             connection.script(script);
             _exit(0);
         }));
-        QVERIFY(test::folderContents(m_folder->path()).size() > 1);
+        QVERIFY(contents().size() > 1);
     }
     void upgradeWith(const Migrations& added) const {
         Migrations migrations = schemaMigrations();
@@ -199,7 +200,7 @@ private slots:
         for (const char* fixture : {"database-v1.db", "database-v3.db"}) {
             copyFixture(fixture);
             raw().script("VACUUM"); // A free page may hold anything.
-            const QByteArray sound = test::folderContents(m_folder->path())["hone.db"];
+            const QByteArray sound = contents()["hone.db"];
             for (qsizetype page = pageBytes; page < sound.size(); page += pageBytes) {
                 write(QByteArray(sound).replace(page, pageBytes, QByteArray(pageBytes, 'x')));
                 verifyRefused("damaged");
@@ -254,7 +255,7 @@ private slots:
             ended = endsWithin(cuts * 5 * pageBytes + 1000, atLimit,
                                [&] { (void)openDatabase(path()); });
             QCOMPARE(test::logOf(*openDatabase(path())), expected);
-            const QStringList files = test::folderContents(m_folder->path()).keys();
+            const QStringList files = contents().keys();
             QCOMPARE(files.size() > 1, !fixture.isEmpty());
             for (const QString& backup : files.mid(1)) {
                 QVERIFY2(backup.endsWith(".backup") ||
@@ -268,11 +269,11 @@ private slots:
 
     void aFileIsReplacedWholeOrNotAtAll() {
         writeFile(path("text"), "old");
-        const auto before = test::folderContents(m_folder->path());
+        const auto before = contents();
         const bool hasUnnamedFiles = DraftFile(path("text")).path().native().starts_with("/proc/");
         QVERIFY(!endsWithin(10, hasUnnamedFiles ? AtLimit::Dies : AtLimit::Fails,
                             [&] { writeFile(path("text"), std::string(100, 'x')); }));
-        QCOMPARE(test::folderContents(m_folder->path()), before);
+        QCOMPARE(contents(), before);
     }
 
     void hasAFixtureOfEachFormat() {
@@ -296,16 +297,16 @@ private slots:
 
         const QString backup = QString("hone.db.v%1.backup").arg(format);
         QVERIFY(openDatabase(path(backup), IfMissing::ReadEmpty)->findTarget("cpu"));
-        const QStringList files = test::folderContents(m_folder->path()).keys();
+        const QStringList files = contents().keys();
         upgradeWith(added);
-        QCOMPARE(test::folderContents(m_folder->path()).keys(), files);
+        QCOMPARE(contents().keys(), files);
     }
 
     void upgradesFormat1Whole() {
         copyFixture("database-v1.db");
-        const auto before = test::folderContents(m_folder->path());
+        const auto before = contents();
         const auto snapshot = snapshotOf(path());
-        QCOMPARE(test::folderContents(m_folder->path()), before);
+        QCOMPARE(contents(), before);
 
         const auto database = openDatabase(path());
         QCOMPARE(test::logOf(*database), test::logOf(*snapshot)); // Copies agree on uids.
@@ -334,10 +335,10 @@ private slots:
 
     void rollsBackAFailedUpgrade() {
         openDatabase(path())->commitTarget({.key = "cpu"});
-        const QByteArray before = test::folderContents(m_folder->path())["hone.db"];
+        const QByteArray before = contents()["hone.db"];
         QVERIFY_THROWS_EXCEPTION(Error, upgradeWith({"DELETE FROM targets", "DROP TABLE absent"}));
-        QCOMPARE(test::folderContents(m_folder->path())["hone.db"], before);
-        QCOMPARE(test::folderContents(m_folder->path()).size(), 1);
+        QCOMPARE(contents()["hone.db"], before);
+        QCOMPARE(contents().size(), 1);
         QVERIFY(openDatabase(path())->findTarget("cpu"));
     }
 };

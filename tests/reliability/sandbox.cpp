@@ -5,6 +5,7 @@
 #include "db/store_folder.h"
 #include "engine/backend/cpu/host.h"
 #include "engine/search/queries.h"
+#include "tests/support/answer.h"
 
 #include <QDeadlineTimer>
 #include <QDirIterator>
@@ -14,7 +15,6 @@
 namespace hone::test {
 namespace {
 
-constexpr int patienceMs = 120'000;
 constexpr int glanceMs = 20;
 
 bool passesIntegrityCheck(const std::string& file) {

@@ -11,8 +11,9 @@ QJsonObject Answer::json() const {
 
 Answer Answer::expecting(int wanted) const {
     if (status != wanted)
-        QTest::qFail(qPrintable(QString("status %1: ").arg(status) + output + errors), __FILE__,
-                     __LINE__);
+        QTest::qFail(
+            qPrintable(QString("status %1 of %2: ").arg(status).arg(command) + output + errors),
+            __FILE__, __LINE__);
     return *this;
 }
 
@@ -20,6 +21,7 @@ Answer answerOf(QProcess& started) {
     const bool exited =
         started.waitForFinished(patienceMs) && started.exitStatus() == QProcess::NormalExit;
     Answer answer{exited ? started.exitCode() : -1, started.readAllStandardOutput()};
+    answer.command = started.program() + ' ' + started.arguments().join(' ');
     if (started.processChannelMode() == QProcess::SeparateChannels)
         answer.errors = started.readAllStandardError();
     if (!exited)

@@ -12,6 +12,7 @@ struct Answer {
     int status = -1; ///< Stays so if a signal ended it, or nothing did.
     QString output;
     QString errors;
+    QString command;
 
     [[nodiscard]] QJsonObject json() const;
     /// Fails the test unless this is its status.
