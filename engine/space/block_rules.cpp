@@ -12,6 +12,8 @@ using Threads = Plan::Threads;
 constexpr Int reductionGrain = 8;
 /// A contraction that is computed for fewer rows at a time waits for its other operand.
 constexpr double leastFusedRows = 18;
+/// Half as many will do while that operand stays in this share of L2, together with the block.
+constexpr double residentShare = 2.0 / 3;
 constexpr double leastTaskPoints = 64;
 
 } // namespace
@@ -62,6 +64,23 @@ double Planner::upstreamBytes(int stage, std::set<int>& seen) const {
 double Planner::upstreamBytes() const {
     std::set<int> seen;
     return upstreamBytes(m_number, seen) / m_footprints.visitsOf(m_number);
+}
+
+/// The bytes of the constants that those intermediates read, which every block of rows reads again.
+double Planner::upstreamConstantBytes() const {
+    std::set<int> upstream;
+    static_cast<void>(upstreamBytes(m_number, upstream));
+    std::set<int> constants;
+    for (const int stage : upstream) {
+        for (const Expr& read : m_footprints.program()[stage].reads()) {
+            if (m_footprints.dataflow().isConstant(read->source))
+                constants.insert(read->source);
+        }
+    }
+    double bytes = 0;
+    for (const int stage : constants)
+        bytes += sizeInBytes(m_footprints.program()[stage]);
+    return bytes;
 }
 
 void Planner::chooseThreads() {
@@ -168,10 +187,13 @@ double Planner::idealBlock(const Side& side, bool streams) const {
     if (m_contraction && streams)
         ideal = std::min(ideal, budget / (real(m_plan.sizeOf(m_plan.reduction, m_extents)) *
                                           bytesOf(m_stage.type)));
-    if (const double upstream = upstreamBytes(); upstream > 0 && &side == &m_plan.rows)
-        ideal = std::min(ideal, std::max(leastFusedRows, budget * volumeOf(side.axes) *
-                                                             volumeOf(m_plan.batch) / upstream));
-    return ideal;
+    const double upstream = upstreamBytes();
+    if (upstream == 0 || &side != &m_plan.rows)
+        return ideal;
+    const double bytesPerRow = upstream / (volumeOf(side.axes) * volumeOf(m_plan.batch));
+    ideal = std::min(ideal, std::max(leastFusedRows, budget / bytesPerRow));
+    const double room = residentShare * real(m_target.l2Bytes) - upstreamConstantBytes();
+    return room > 0 ? std::min(ideal, std::max(leastFusedRows / 2, room / bytesPerRow)) : ideal;
 }
 
 void Planner::chooseBlock(Side Plan::* member) {

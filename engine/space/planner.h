@@ -40,6 +40,7 @@ private:
     [[nodiscard]] double tilesAlong(const std::vector<int>& axes) const;
     [[nodiscard]] double upstreamBytes(int stage, std::set<int>& seen) const;
     [[nodiscard]] double upstreamBytes() const;
+    [[nodiscard]] double upstreamConstantBytes() const;
     [[nodiscard]] std::map<Int, Side> cutsOf(const Side& whole, Int grain) const;
     [[nodiscard]] double unevenness(const Side& cut) const;
     [[nodiscard]] double idealBlock(const Side& side, bool streams) const;

@@ -17,6 +17,9 @@ constexpr double tileOverhead = 12;
 constexpr double foldCycles = 6;
 /// A reduction with fewer steps overlaps with the next tile's, so its latency is hidden.
 constexpr double longReduction = 16;
+/// The prefetchers do not follow rows that lie this many cache lines apart, so each is waited for.
+constexpr Int distantLines = 8;
+constexpr double distantRowCycles = 4;
 /// Beyond this many operations in a row, more vectors only make a tile slow to compile.
 constexpr double mostOperations = 1024;
 
@@ -70,6 +73,17 @@ double TileModel::stencilFactor(const Tile& tile) const {
     return splitsLines || crowded ? 1.2 : 1;
 }
 
+/// What each row of a stencil's tile waits for its first line. Many taps hide that, and where
+/// one tile can span all rows, cutting them costs as much at the borders as it saves.
+double TileModel::rowWait(const Tile& tile, double steps) const {
+    if (!m_isStencil || steps >= longReduction || tile.rowAxis < 0 ||
+        tile.vectorAxis >= m_stage.rank())
+        return 0;
+    const Int rowBytes = m_extents[tile.vectorAxis] * bytesOf(m_stage.type);
+    const bool manyRows = m_extents[tile.rowAxis] > m_registers / 2;
+    return manyRows && rowBytes >= distantLines * cacheLineBytes ? distantRowCycles : 0;
+}
+
 double TileModel::cyclesOfOne(const Tile& tile, Int rows, Int columns, double blocks) const {
     const double vectors = tile.vectorAxis < 0 ? 1 : real(ceilDiv(columns, m_lanes));
     const double cells = real(rows) * vectors;
@@ -98,7 +112,8 @@ double TileModel::cyclesOfOne(const Tile& tile, Int rows, Int columns, double bl
     for (const Access& operand : m_accesses.epilogue)
         finish += loadsOf(operand, tile, real(rows), vectors) / perCycle;
     const double overhead = steps >= longReduction ? tileOverhead : 1;
-    return steps * step + finish + (stores + overhead) * blocks + stores * (blocks - 1);
+    return steps * step + real(rows) * rowWait(tile, steps) + finish +
+           (stores + overhead) * blocks + stores * (blocks - 1);
 }
 
 double TileModel::cycles(const Tile& tile, double blocks) const {

@@ -28,6 +28,7 @@ private:
     [[nodiscard]] double loadsOf(const Access& access, const Tile& tile, double rows,
                                  double vectors) const;
     [[nodiscard]] double stencilFactor(const Tile& tile) const;
+    [[nodiscard]] double rowWait(const Tile& tile, double steps) const;
     [[nodiscard]] double cyclesOfOne(const Tile& tile, Int rows, Int columns, double blocks) const;
     [[nodiscard]] bool isFree(int axis) const;
     [[nodiscard]] bool sharesVectors(int vectorAxis, int rowAxis) const;

@@ -192,6 +192,33 @@ private slots:
         QCOMPARE(decisionOf(trace, "Y_products.site"), "per-Y.tile-block");
     }
 
+    void aFusedBlockLeavesRoomForWeightsThatFitTheCache() {
+        const auto tilesWith = [](Int l2Bytes) {
+            Target target = genericTarget(InstructionSet::Avx512, 2);
+            target.l2Bytes = l2Bytes;
+            const Trace trace =
+                complete(workloadOf("conv2d").program, target, pinning("Y.algorithm=winograd-4"));
+            return std::stoi(decisionOf(trace, "Y.block.tile"));
+        };
+        // The transformed weights take 576 KiB.
+        const int beside = tilesWith(Int{1} << 20);
+        QVERIFY(beside < tilesWith(Int{1} << 19));
+        QVERIFY(beside < tilesWith(Int{1} << 22));
+    }
+
+    void aStencilWithDistantRowsTakesAWideTile() {
+        const auto columnsOf = [](const std::string& channels, const std::string& window) {
+            const Workload workload = loadWorkload(
+                "depthwise_conv2d", {{"H", "48"}, {"W", "48"}, {"C", channels}, {"R", window}});
+            const std::string tile =
+                decisionOf(complete(workload.program, genericTarget(InstructionSet::Avx512, 1)),
+                           "Y.register_tile");
+            return std::stoi(tile.substr(tile.find('x') + 1));
+        };
+        QVERIFY(columnsOf("192", "3") > columnsOf("64", "3"));
+        QVERIFY(columnsOf("192", "3") > columnsOf("192", "7"));
+    }
+
     void everyScheduleHonoursHints() {
         const Program workload =
             workloadOf("in X: f32[40, 36, 600]\nconst F: f32[4, 600, 64]\n"
