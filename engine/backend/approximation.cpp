@@ -33,6 +33,31 @@ std::vector<double> interpolate(const Function& function, int degree) {
 
 } // namespace
 
+double Format::negligible() const {
+    return std::ldexp(1.0, -mantissaBits - 2);
+}
+
+double Format::expm1Overflows() const {
+    return (bias + 1.25) * std::numbers::ln2;
+}
+
+double Format::erfcVanishes() const {
+    return std::sqrt(expLimit);
+}
+
+double Format::erfcStretch() const {
+    // Rounded down to a number that f32 holds exactly.
+    return std::floor(64 * 2 * (erfcVanishes() + erfcPivot) / erfcVanishes()) / 64;
+}
+
+double Format::largeDivisor() const {
+    return std::ldexp(1.0, (bias + 1) / 2);
+}
+
+double Format::divisorScale() const {
+    return std::ldexp(1.0, 2 * (mantissaBits + 1));
+}
+
 std::vector<double> expSlope(int degree) {
     constexpr long double reach = 0.347L;
     std::vector<double> coefficients = interpolate(
@@ -56,6 +81,15 @@ std::vector<double> erfExponent(const Format& format) {
         return (a < 1 ? std::log1p(-std::erf(a)) : std::log(std::erfc(a))) / a;
     };
     return interpolate(exponentPerUnit, format.erfDegree);
+}
+
+std::vector<double> erfcFactor(const Format& format) {
+    const double stretch = format.erfcStretch();
+    const auto factor = [&](long double u) {
+        const long double a = erfcPivot * (u + 1) / (stretch - u - 1);
+        return std::erfc(a) * std::exp(a * a) * (a + erfcPivot);
+    };
+    return interpolate(factor, format.erfcDegree);
 }
 
 } // namespace hone::approximation

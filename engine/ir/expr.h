@@ -16,6 +16,9 @@ enum class Op : std::uint8_t {
     Sqrt,
     Tanh,
     Erf,
+    Erfc,
+    Expm1,
+    Log1p,
     Abs,
     // Two operands. Max and Min give NaN if either operand is NaN.
     Add,

@@ -109,6 +109,12 @@ double evaluate(Op op, std::span<const double> operands) {
         return std::tanh(a);
     case Op::Erf:
         return std::erf(a);
+    case Op::Erfc:
+        return std::erfc(a);
+    case Op::Expm1:
+        return std::expm1(a);
+    case Op::Log1p:
+        return std::log1p(a);
     case Op::Abs:
         return std::abs(a);
     case Op::Add:

@@ -5,7 +5,8 @@
 namespace hone {
 
 bool isTranscendental(Op op) {
-    return op == Op::Exp || op == Op::Log || op == Op::Tanh || op == Op::Erf;
+    return op == Op::Exp || op == Op::Log || op == Op::Tanh || op == Op::Erf || op == Op::Erfc ||
+           op == Op::Expm1 || op == Op::Log1p;
 }
 
 std::vector<Expr> transcendentalsOf(const Expr& expr) {

@@ -3,7 +3,7 @@
 
 namespace hone {
 
-/// Exp, Log, Tanh and Erf, which take a polynomial each.
+/// Exp, Log, Tanh, Erf and their relatives, which take a polynomial each.
 [[nodiscard]] bool isTranscendental(Op op);
 
 /// The distinct calls of those functions in `expr`, inner ones first.

@@ -41,13 +41,6 @@ Expr lowerRead(const Context& context, const Expr& read) {
     return source.sparse && entry == 0 ? Expr() : literal(entry);
 }
 
-/// Whether all lanes of a vector hold the same value.
-bool isUniform(const Expr& value) {
-    bool readsRegister = false;
-    forEachNode(value, [&](const Expr& node) { readsRegister |= node->op == Op::Accumulator; });
-    return !readsRegister && !uses(value, laneVariable);
-}
-
 Expr lowerNode(const Context& context, const Expr& expr) {
     if (expr->op == Op::Read)
         return lowerRead(context, expr);
@@ -60,11 +53,6 @@ Expr lowerNode(const Context& context, const Expr& expr) {
             return {};
         operands.push_back(lowered ? lowered : literal(0));
     }
-    // A divisor that all lanes share is inverted once, outside the loops that do not change it.
-    const bool inVector = context.kernel.ranges[laneVariable].size() > 1;
-    if (expr->op == Op::Divide && inVector && isUniform(operands[1]))
-        return operation(Op::Multiply,
-                         {operands[0], operation(Op::Divide, {literal(1), operands[1]})});
     return operation(expr->op, std::move(operands));
 }
 

@@ -1,6 +1,7 @@
 #include "engine/space/accesses.h"
 
 #include "engine/ir/layout.h"
+#include "engine/ir/subexpressions.h"
 #include "engine/target/cache_line.h"
 
 #include <algorithm>
@@ -67,10 +68,10 @@ Accesses accessesOf(const Program& program, const Dataflow& dataflow, int number
 double operationCount(const Expr& expr) {
     double count = 0;
     forEachNode(expr, [&](const Expr& node) {
-        if (node->op == Op::Exp || node->op == Op::Tanh || node->op == Op::Log)
-            count += 14;
-        else if (node->op == Op::Erf)
+        if (node->op == Op::Erf || node->op == Op::Erfc)
             count += 28;
+        else if (isTranscendental(node->op))
+            count += 14;
         else if (node->op == Op::Sqrt || node->op == Op::Divide)
             count += 3;
         else if (!node->operands.empty())

@@ -109,7 +109,8 @@ private:
     Value rounded(const Value& value) {
         const auto form = m_dice.pick<std::string>(
             {"exp(min({}, 2))", "log(abs({}) + 1)", "sqrt(abs({}) + 1)", "tanh({})", "erf({})",
-             "({} / 3)", "({} * 0.1)", "(2 / (abs({}) + 1))"});
+             "erfc({})", "expm1(min({}, 2))", "log1p(abs({}))", "({} / 3)", "({} * 0.1)",
+             "(2 / (abs({}) + 1))"});
         return {fmt::format(fmt::runtime(form), value.text), std::max(value.bound, 8.0), false};
     }
 

@@ -38,12 +38,21 @@ std::vector<Computation> runFrom(loop::Block::const_iterator next,
     return run;
 }
 
+/// Whether all lanes of a vector hold the same value.
+bool isUniform(const Expr& value) {
+    bool readsRegister = false;
+    forEachNode(value, [&](const Expr& node) { readsRegister |= node->op == Op::Accumulator; });
+    return !readsRegister && !uses(value, loop::laneVariable);
+}
+
 class TileEmitter {
 public:
     TileEmitter(llvm::Function& function, const loop::Function& source, const Target& target)
         : m_emitter(function, source.ranges), m_ir(m_emitter.ir()), m_type(source.type),
           m_memory(m_emitter, function, source.type, target),
-          m_hasSqrt(computesInHardware(target, source.type)) {
+          m_hasSqrt(computesInHardware(target, source.type)),
+          m_fuses(target.instructionSet != InstructionSet::Sse2 &&
+                  target.instructionSet != InstructionSet::Thumb) {
         for (int variable = 0; variable < source.variableCount; ++variable)
             m_emitter.bind(variable + 1, function.getArg(source.pointerCount + variable));
         emit(source.body);
@@ -173,6 +182,9 @@ private:
         llvm::SmallVector<Value*, 3> operands;
         for (const Expr& operand : expr->operands)
             operands.push_back(value(operand, lanes));
+        if (expr->op == Op::Divide && m_fuses && lanes.width > 1 && isUniform(expr->operands[1]) &&
+            !isUniform(expr->operands[0]))
+            return emitSharedQuotient(m_ir, operands[0], operands[1]);
         return apply(expr->op, operands);
     }
 
@@ -193,6 +205,9 @@ private:
                                         : emitSqrt(m_ir, x[0]);
         case Op::Tanh: return emitTanh(m_ir, x[0]);
         case Op::Erf: return emitErf(m_ir, x[0]);
+        case Op::Erfc: return emitErfc(m_ir, x[0]);
+        case Op::Expm1: return emitExpm1(m_ir, x[0]);
+        case Op::Log1p: return emitLog1p(m_ir, x[0]);
         case Op::Abs: return m_ir.CreateUnaryIntrinsic(llvm::Intrinsic::fabs, x[0]);
         case Op::Add: return m_ir.CreateFAdd(x[0], x[1]);
         case Op::Subtract: return m_ir.CreateFSub(x[0], x[1]);
@@ -218,6 +233,7 @@ private:
     ScalarType m_type;
     VectorMemory m_memory;
     bool m_hasSqrt;
+    bool m_fuses; ///< Multiplication and addition, into one rounding.
     std::map<int, llvm::AllocaInst*> m_registers;
     std::map<const Node*, Value*>
         m_evaluated; ///< By `interleave`, until their statements use them.

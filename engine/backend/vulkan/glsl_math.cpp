@@ -27,34 +27,66 @@ constexpr std::string_view minSource = R"glsl(
 constexpr std::string_view reductionSource = R"glsl(
 {T} honePowerOfTwo(int n) {{ return {powerOfTwo}; }}
 
-// x is n * ln 2 + the result.
-{T} honeReduce({T} x, out int n) {{
-    {T} whole = roundEven(x * {log2e});
+// x + fine is n * ln 2 + the result.
+{T} honeReduce({T} x, {T} fine, out int n) {{
+    {T} whole = roundEven((x + fine) * {log2e});
     n = int(whole);
-    precise {T} rest = x - whole * {ln2Coarse} - whole * {ln2Fine};
+    precise {T} rest = x - whole * {ln2Coarse} + fine - whole * {ln2Fine};
     return rest;
+}}
+)glsl";
+
+constexpr std::string_view scalingSource = R"glsl(
+// factor * exp(r) * 2^n. The power is applied in two halves, either of which is a normal number.
+{T} honeScaledExp({T} factor, {T} r, int n) {{
+    precise {T} result = factor * fma(r, {expSlope}, {one}) * honePowerOfTwo(n >> 1);
+    result *= honePowerOfTwo(n - (n >> 1));
+    return result;
 }}
 )glsl";
 
 constexpr std::string_view expSource = R"glsl(
 {T} honeExp({T} x) {{
     int n;
-    {T} r = honeReduce(clamp(x, -{expLimit}, {expLimit}), n);
-    precise {T} result = fma(r, {expSlope}, {one}) * honePowerOfTwo(n >> 1);
-    result *= honePowerOfTwo(n - (n >> 1));
-    return isnan(x) ? x : result;
+    {T} r = honeReduce(clamp(x, -{expLimit}, {expLimit}), -{zero}, n);
+    return isnan(x) ? x : honeScaledExp({one}, r, n);
+}}
+)glsl";
+
+constexpr std::string_view erfcSource = R"glsl(
+{T} honeErfc({T} x) {{
+    {T} a = min(abs(x), {erfcVanishes});
+    {T} coarse = roundEven(a * {erfcGrains}) * {erfcGrain};
+    precise {T} fine = (coarse - a) * (coarse + a);
+    int n;
+    {T} r = honeReduce(-coarse * coarse, fine, n);
+    {T} inverse = {one} / (a + {erfcPivot});
+    {T} u = fma(a * inverse, {erfcStretch}, -{one});
+    {T} tail = honeScaledExp(inverse * {erfcFactor}, r, n);
+    return isnan(x) ? x : x < {zero} ? {two} - tail : tail;
+}}
+)glsl";
+
+constexpr std::string_view growthSource = R"glsl(
+// (exp(x) - 1) * 2^shift.
+{T} honeExpMinusOne({T} x, int shift) {{
+    int n;
+    {T} r = honeReduce(x, -{zero}, n);
+    {T} scale = honePowerOfTwo(n + shift);
+    precise {T} result = fma(r * {finerExpSlope}, scale, scale - honePowerOfTwo(shift));
+    return result;
+}}
+)glsl";
+
+constexpr std::string_view expm1Source = R"glsl(
+{T} honeExpm1({T} x) {{
+    precise {T} result =
+        {two} * honeExpMinusOne(clamp(x, -{two} * {tanhSaturates}, {expm1Overflows}), -1);
+    return isnan(x) || abs(x) < {negligible} ? x : result;
 }}
 )glsl";
 
 constexpr std::string_view oddSource = R"glsl(
-{T} honeExpMinusOne({T} x) {{
-    int n;
-    {T} r = honeReduce(x, n);
-    {T} scale = honePowerOfTwo(n);
-    precise {T} result = fma(r * {finerExpSlope}, scale, scale - {one});
-    return result;
-}}
-
 // An odd function's value at x, from its magnitude.
 {T} honeOdd({T} magnitude, {T} x) {{
     return x > {zero} ? magnitude : x < {zero} ? -magnitude : x;
@@ -63,7 +95,7 @@ constexpr std::string_view oddSource = R"glsl(
 
 constexpr std::string_view tanhSource = R"glsl(
 {T} honeTanh({T} x) {{
-    {T} grown = honeExpMinusOne({two} * min(abs(x), {tanhSaturates}));
+    {T} grown = honeExpMinusOne({two} * min(abs(x), {tanhSaturates}), 0);
     return honeOdd(abs(x) < {tanhSaturates} ? grown / (grown + {two}) : {one}, x);
 }}
 )glsl";
@@ -72,20 +104,40 @@ constexpr std::string_view erfSource = R"glsl(
 {T} honeErf({T} x) {{
     {T} a = min(abs(x), {erfSaturates});
     {T} u = fma(a, {erfScale}, -{one});
-    return honeOdd(-honeExpMinusOne(a * {erfExponent}), x);
+    return honeOdd(-honeExpMinusOne(a * {erfExponent}, 0), x);
 }}
 )glsl";
 
-constexpr std::string_view logSource = R"glsl(
-{T} honeLog({T} x) {{
+constexpr std::string_view logarithmSource = R"glsl(
+// `excess` is x - 1 before x was rounded.
+{T} honeLogarithm({T} x, {T} excess) {{
     bool tiny = x < {leastNormal};
     {T} y = tiny ? x * {lifted} : x;
     {splitExponent}
     {T} e = {T}(n - (tiny ? {lift} : 0));
-    {T} s = (m - {one}) / (m + {one});
+    precise {T} below = e == {zero} ? excess : m - {one};
+    precise {T} s = below / (below + {two});
     {T} q = s * s;
     precise {T} result = fma(e, {ln2Fine}, s * {artanh}) + e * {ln2Coarse};
     return isnan(x) || x < {zero} ? {nan} : x == {zero} ? -{infinity} : isinf(x) ? x : result;
+}}
+)glsl";
+
+constexpr std::string_view logSource = R"glsl(
+{T} honeLog({T} x) {{ return honeLogarithm(x, x - {one}); }}
+)glsl";
+
+constexpr std::string_view log1pSource = R"glsl(
+{T} honeLog1p({T} x) {{ return abs(x) < {negligible} ? x : honeLogarithm(x + {one}, x); }}
+)glsl";
+
+// Devices multiply by a reciprocal, so Vulkan bounds the error only where that is a normal number.
+constexpr std::string_view divideSource = R"glsl(
+{T} honeDivide({T} a, {T} b) {{
+    {T} scale = abs(b) < {smallDivisor} ? {divisorGrowth}
+              : abs(b) < {largeDivisor} ? {one} : {divisorShrinkage};
+    precise {T} result = (a * scale) / (b * scale);
+    return a == b && !isnan(result) ? {one} : result;
 }}
 )glsl";
 
@@ -119,6 +171,17 @@ std::string filledIn(const std::string& source, ScalarType type) {
              {"tanhSaturates", format.tanhSaturates},
              {"erfSaturates", format.erfSaturates},
              {"erfScale", 2 / format.erfSaturates},
+             {"erfcVanishes", format.erfcVanishes()},
+             {"erfcStretch", format.erfcStretch()},
+             {"erfcPivot", erfcPivot},
+             {"erfcGrain", erfcGrain},
+             {"erfcGrains", 1 / erfcGrain},
+             {"expm1Overflows", format.expm1Overflows()},
+             {"negligible", format.negligible()},
+             {"largeDivisor", format.largeDivisor()},
+             {"smallDivisor", 1 / format.largeDivisor()},
+             {"divisorGrowth", format.divisorScale()},
+             {"divisorShrinkage", 1 / format.divisorScale()},
              {"leastNormal", std::ldexp(1.0, 1 - format.bias)},
              {"lifted", std::ldexp(1.0, lift)}})
         text(name, numberText(value, type));
@@ -127,6 +190,7 @@ std::string filledIn(const std::string& source, ScalarType type) {
     text("expSlope", polynomialText(expSlope(format.expDegree), "r", type));
     text("finerExpSlope", polynomialText(expSlope(format.expDegree + 1), "r", type));
     text("erfExponent", polynomialText(erfExponent(format), "u", type));
+    text("erfcFactor", polynomialText(erfcFactor(format), "u", type));
     text("artanh", polynomialText(artanhSeries(format), "q", type));
     text("powerOfTwo", isSingle ? "intBitsToFloat((n + 127) << 23)"
                                 : "packDouble2x32(uvec2(0u, uint(n + 1023) << 20))");
@@ -165,7 +229,7 @@ std::string numberText(double value, ScalarType type) {
 }
 
 std::string functionName(Op op) {
-    const std::string_view name = spellingOf(op).text;
+    const std::string_view name = op == Op::Divide ? "divide" : spellingOf(op).text;
     if (op == Op::Sqrt || op == Op::Abs)
         return std::string(name);
     return fmt::format("hone{}{}", static_cast<char>(name.front() - 'a' + 'A'), name.substr(1));
@@ -179,12 +243,19 @@ std::string functionDefinitions(const std::set<Op>& ops, ScalarType type) {
     };
     add(maxSource, {Op::Max});
     add(minSource, {Op::Min});
-    add(reductionSource, {Op::Exp, Op::Tanh, Op::Erf});
+    add(divideSource, {Op::Divide});
+    add(reductionSource, {Op::Exp, Op::Erfc, Op::Expm1, Op::Tanh, Op::Erf});
+    add(scalingSource, {Op::Exp, Op::Erfc});
     add(expSource, {Op::Exp});
+    add(erfcSource, {Op::Erfc});
+    add(growthSource, {Op::Expm1, Op::Tanh, Op::Erf});
+    add(expm1Source, {Op::Expm1});
     add(oddSource, {Op::Tanh, Op::Erf});
     add(tanhSource, {Op::Tanh});
     add(erfSource, {Op::Erf});
+    add(logarithmSource, {Op::Log, Op::Log1p});
     add(logSource, {Op::Log});
+    add(log1pSource, {Op::Log1p});
     return source.empty() ? source : filledIn(source, type);
 }
 

@@ -11,7 +11,8 @@ namespace hone::glsl {
 /// Exactly `value` rounded to `type`, infinities and NaN included.
 [[nodiscard]] std::string numberText(double value, ScalarType type);
 
-/// The name of the function that computes `op`, which the workload language writes as a call.
+/// The name of the function that computes `op`, which is Divide or what the language writes as a
+/// call.
 [[nodiscard]] std::string functionName(Op op);
 
 /// The definitions that the functions of `ops` need. GLSL's own are too inexact, lack f64, and

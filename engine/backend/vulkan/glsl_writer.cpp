@@ -182,7 +182,7 @@ private:
         if (op == Op::Negate || op == Op::Not)
             return (op == Op::Not ? "!" : "-") + texts[0];
         const OpSpelling& spelling = spellingOf(op);
-        if (spelling.precedence != Precedence::Function)
+        if (spelling.precedence != Precedence::Function && op != Op::Divide)
             return fmt::format("{} {} {}", texts[0],
                                op == Op::And  ? "&&"
                                : op == Op::Or ? "||"

@@ -144,8 +144,9 @@ void extract(Program& program, StageRef stage, Int call) {
     const Stage owner = program[stage.stage];
     const std::vector<Expr> calls = transcendentalsOf(owner.body);
     if (call > countOf(calls))
-        throw Error(fmt::format("'{}' has no call number {} of exp, log, tanh or erf; it has {}",
-                                owner.name, call, calls.size()));
+        throw Error(
+            fmt::format("'{}' has no call number {} of exp, log, tanh, erf or the like; it has {}",
+                        owner.name, call, calls.size()));
     const Detached shared = detach(owner, calls[call - 1]);
     const int number =
         appendStage(program, owner.name + "_shared", owner.type, shared.axes, shared.body);

@@ -64,10 +64,53 @@ double errorOf(double got, long double want) {
 }
 
 long double exactly(const QString& function, long double x) {
-    return function == "exp"    ? std::exp(x)
-           : function == "log"  ? std::log(x)
-           : function == "tanh" ? std::tanh(x)
-                                : std::erf(x);
+    return function == "exp"     ? std::exp(x)
+           : function == "log"   ? std::log(x)
+           : function == "expm1" ? std::expm1(x)
+           : function == "log1p" ? std::log1p(x)
+           : function == "erfc"  ? std::erfc(x)
+           : function == "tanh"  ? std::tanh(x)
+                                 : std::erf(x);
+}
+
+/// Zeros, infinities, NaN, the ends of the range, and a number from one binade in every few.
+template <typename Real>
+std::vector<double> operandsOf() {
+    using Limits = std::numeric_limits<Real>;
+    std::vector<double> operands{
+        0, infinity, notANumber, Limits::max(), Limits::min(), Limits::denorm_min(), 1, 3, 41, 49};
+    constexpr int steps = 86;
+    const double lowest = Limits::min_exponent - Limits::digits;
+    for (int step = 0; step < steps; ++step)
+        operands.push_back(static_cast<Real>(
+            std::exp2(lowest + (Limits::max_exponent - lowest) * (step + 0.61) / steps)));
+    for (std::size_t next = 0, count = operands.size(); next < count; ++next)
+        operands.push_back(-operands[next]);
+    return operands;
+}
+
+/// Fails the current test unless each operand, divided by each as `divisor` spells it, gives the
+/// processor's own quotient or its neighbour, and exactly 1 for equal operands.
+template <typename Real>
+void checkQuotients(const Target& target, const std::string& divisor,
+                    const std::function<Real(Real)>& divisorFor) {
+    const std::vector<double> x = operandsOf<Real>();
+    const Program workload =
+        parseWorkload(fmt::format("in X: f{0}[{1}]\nout Y[i: {1}, j: {1}] = X[j] / {2}",
+                                  8 * sizeof(Real), x.size(), divisor))
+            .program;
+    const std::vector<double> got = run(complete(workload, target), target, x);
+    const auto isDenormal = [](Real value) { return std::fpclassify(value) == FP_SUBNORMAL; };
+    for (std::size_t at = 0; at < got.size(); ++at) {
+        const auto a = static_cast<Real>(x[at % x.size()]);
+        const Real b = divisorFor(static_cast<Real>(x[at / x.size()]));
+        const Real want = a / b;
+        if (target.gpu && (isDenormal(a) || isDenormal(b) || isDenormal(want)))
+            continue;
+        const double allowed = a == b ? 0 : target.gpu ? 2.5 : 1;
+        QVERIFY2(errorOf<Real>(got[at], want) <= allowed,
+                 fmt::format("{} / {} gives {} for {}", a, b, got[at], want).c_str());
+    }
 }
 
 /// Fails the current test unless drawn schedules all agree with the interpreter on `input`.
@@ -100,8 +143,13 @@ private slots:
         QTest::addColumn<bool>("wide");
         QTest::addColumn<QString>("machine");
         QTest::addColumn<double>("bound");
-        for (const auto& [function, bound] :
-             {std::pair{"exp", 3.0}, {"log", 3.0}, {"tanh", 3.0}, {"erf", 6.0}}) {
+        for (const auto& [function, bound] : {std::pair{"exp", 3.0},
+                                              {"log", 3.0},
+                                              {"tanh", 3.0},
+                                              {"erf", 6.0},
+                                              {"expm1", 3.0},
+                                              {"log1p", 3.0},
+                                              {"erfc", 6.0}}) {
             for (const bool wide : {false, true}) {
                 for (const char* machine : {"without FMA", "on this CPU", "on Vulkan"})
                     QTest::addRow("%s %s %s", function, wide ? "f64" : "f32", machine)
@@ -141,6 +189,23 @@ private slots:
         }
         QVERIFY2(worst.first <= bound,
                  fmt::format("{} epsilons at {}", worst.first, worst.second).c_str());
+    }
+
+    void dividesByAnyDivisor_data() {
+        QTest::addColumn<Target>("target");
+        QTest::newRow("on this CPU") << hostTarget(1);
+        if (hostTarget().instructionSet != InstructionSet::Neon)
+            QTest::newRow("without FMA") << genericTarget(InstructionSet::Sse2);
+        QTest::newRow("on Vulkan") << test::validatedDevice().target();
+    }
+    void dividesByAnyDivisor() {
+        QFETCH(Target, target);
+        checkQuotients<float>(target, "X[i]", std::identity());
+        checkQuotients<double>(target, "X[i]", std::identity());
+        for (const float known : {49.0F, 0.25F, 0.0F, -3e38F, 0x1p127F, 1e-41F, HUGE_VALF})
+            checkQuotients<float>(target, fmt::format("{}", known), [=](float) { return known; });
+        for (const double known : {49.0, 1.7e308, -1e-320})
+            checkQuotients<double>(target, fmt::format("{}", known), [=](double) { return known; });
     }
 
     void softmaxOfLargeAndInfiniteValues() {
