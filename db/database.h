@@ -1,5 +1,6 @@
 #pragma once
 #include "db/records.h"
+#include "db/run_locks.h"
 #include "db/trial_list.h"
 
 #include <filesystem>
@@ -42,6 +43,7 @@ struct RunSummary {
 /// An object serves one thread at a time. Any number of them, in any processes, may share a store.
 class Database {
 public:
+    explicit Database(RunLocks locks) : m_locks(std::move(locks)) {}
     virtual ~Database() = default;
 
     /// Makes all that `changes` does to this object one transaction, which is far quicker for many
@@ -73,10 +75,15 @@ public:
     void annotateRun(RecordId run, const RunAnnotation& annotation);
     /// Removes the run and its trials; their children lose their parent. Measurements stay. If the
     /// best trial goes, the fastest that was ever re-timed leads. Throws Error if it is running.
-    virtual void deleteRun(RecordId run) = 0;
+    void deleteRun(RecordId run);
+    /// The same in whatever state it is.
+    virtual void eraseRun(RecordId run) = 0;
     /// Adds the run, or replaces the one with its `uid`, whose workload and target it must have.
     virtual RecordId commitRun(const RunRecord& run) = 0;
-    [[nodiscard]] virtual RunRecord run(RecordId id) = 0;
+    /// One that is stored as Running, but that no process works on, is Interrupted.
+    [[nodiscard]] RunRecord run(RecordId id);
+    /// With the state that was last written.
+    [[nodiscard]] virtual RunRecord storedRun(RecordId id) = 0;
     [[nodiscard]] virtual std::optional<RecordId> findRun(RecordUid uid) = 0;
 
     /// Whether a trial, failed or not, has these knob names and decisions. `knobJson` is not read.
@@ -113,8 +120,10 @@ public:
 
     /// Each workload and target that has a run, in the order of their first runs.
     [[nodiscard]] virtual std::vector<TaskSummary> tasks() = 0;
-    /// Oldest first.
-    [[nodiscard]] virtual std::vector<RunSummary> runs() = 0;
+    /// Oldest first, each as `run` gives it.
+    [[nodiscard]] std::vector<RunSummary> runs();
+    /// The same, each as `storedRun` gives it.
+    [[nodiscard]] virtual std::vector<RunSummary> storedRuns() = 0;
     /// The trials of a run whose ids are above `after`, oldest first, with `knobJson` left empty.
     [[nodiscard]] virtual std::vector<TuningRecord> trialsOfRun(RecordId run, RecordId after) = 0;
     /// The trials of all runs of a workload and target, oldest first, with `knobJson` left empty.
@@ -132,6 +141,11 @@ public:
                                       const std::string& codeHash) {
         return measurement(workload, target, codeHash).has_value();
     }
+
+private:
+    [[nodiscard]] RunRecord withTrueState(RunRecord run);
+
+    RunLocks m_locks;
 };
 
 /// What to do when there is no database at the path yet, or its folder lacks one of the files.
@@ -143,6 +157,9 @@ enum class IfMissing : std::uint8_t {
 
 /// Whether `path` names a store of JSON-lines files: it ends in a slash, or is a folder.
 [[nodiscard]] bool isFolderStore(const std::filesystem::path& path);
+
+/// Throws Error if `file` is, or would be, one of the files of the store at `database`.
+void checkIsOutsideStore(const std::filesystem::path& file, const std::filesystem::path& database);
 
 /// Opens a folder store or a SQLite file, and upgrades a file of an older format after backing it
 /// up. Throws Error, leaving all as it was, if it is no Hone database or comes from a newer Hone.

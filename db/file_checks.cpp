@@ -2,9 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <array>
-#include <fstream>
-
 namespace hone {
 namespace {
 
@@ -48,18 +45,12 @@ void checkPages(const sqlite::Connection& connection) {
 /// SQLite reads nothing until it has undone a dead writer's journal, so the header is read by hand.
 void checkBesideJournal(const std::filesystem::path& path, const Migrations& migrations) {
     const sqlite::Connection reader(readOnlyUri(path), path.string());
-    try {
-        reader.script("PRAGMA schema_version");
-        return;
-    } catch (const Error&) {
-        // No writer is alive, so closing the file below drops nobody's locks.
-    }
-    std::array<char, 100> header{};
-    if (!std::ifstream(path, std::ios::binary).read(header.data(), header.size()))
-        return;
+    const std::string header = reader.header();
+    if (header.front() == '\0')
+        return; // The writer was creating it.
     const auto fieldAt = [&](std::size_t offset) {
         std::int64_t value = 0;
-        for (const char byte : std::string_view(header.data() + offset, 4))
+        for (const char byte : header.substr(offset, 4))
             value = value << 8 | static_cast<unsigned char>(byte);
         return value;
     };
@@ -100,7 +91,7 @@ bool hasSideFile(const std::filesystem::path& path, std::string_view suffix) {
 }
 
 bool checkBeforeRecovery(const std::filesystem::path& path, const Migrations& migrations) {
-    if (hasSideFile(path, "-journal"))
+    if (needsRollback(path))
         checkBesideJournal(path, migrations);
     if (!hasSideFile(path, "-wal"))
         return false;
@@ -112,12 +103,30 @@ bool checkBeforeRecovery(const std::filesystem::path& path, const Migrations& mi
     return true;
 }
 
-std::string readOnlyUri(const std::filesystem::path& path) {
+std::string headerOf(const std::filesystem::path& path) {
+    return sqlite::Connection(uriOf(path) + "?mode=ro", path.string()).header();
+}
+
+bool usesWriteAheadLog(const std::filesystem::path& path) {
+    constexpr std::size_t readVersionAt = 19;
+    return headerOf(path)[readVersionAt] == 2;
+}
+
+bool needsRollback(const std::filesystem::path& path) {
+    return hasSideFile(path, "-journal") &&
+           sqlite::Connection(readOnlyUri(path), path.string()).needsRollback();
+}
+
+std::string uriOf(const std::filesystem::path& path) {
     std::string uri = "file://";
     for (const char byte : absolute(path).string())
         uri += byte == '/' ? "/" : fmt::format("%{:02X}", static_cast<unsigned char>(byte));
+    return uri;
+}
+
+std::string readOnlyUri(const std::filesystem::path& path) {
     const bool inUse = hasSideFile(path, "-wal") || hasSideFile(path, "-journal");
-    return uri + (inUse ? "?mode=ro" : "?mode=ro&immutable=1");
+    return uriOf(path) + (inUse || !usesWriteAheadLog(path) ? "?mode=ro" : "?mode=ro&immutable=1");
 }
 
 } // namespace hone

@@ -25,8 +25,20 @@ inline constexpr std::int64_t honeApplicationId = 0x486F6E65; // "Hone"
 /// first, and leaves those alone too. Returns whether it has checked every page.
 bool checkBeforeRecovery(const std::filesystem::path& path, const Migrations& migrations);
 
+/// Its first 100 bytes, with zeros past its end.
+[[nodiscard]] std::string headerOf(const std::filesystem::path& path);
+
+/// Whether its commits go to a write-ahead log. If not, they go to the file, under a journal.
+[[nodiscard]] bool usesWriteAheadLog(const std::filesystem::path& path);
+
+/// Whether a writer died in a commit, whose journal only another writer can undo.
+[[nodiscard]] bool needsRollback(const std::filesystem::path& path);
+
+/// The "file:" URI, to which options may be added.
+[[nodiscard]] std::string uriOf(const std::filesystem::path& path);
+
 /// For a Connection that cannot write. A reader of a write-ahead log leaves files behind, so a
-/// file without one is read as immutable.
+/// file that uses one and has none is read as immutable.
 [[nodiscard]] std::string readOnlyUri(const std::filesystem::path& path);
 
 } // namespace hone

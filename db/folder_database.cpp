@@ -12,7 +12,8 @@ namespace {
 class FolderDatabase final : public Database {
 public:
     FolderDatabase(const std::filesystem::path& path, IfMissing ifMissing)
-        : m_folder(path, ifMissing), m_index(databaseOn(storeInMemory(path, schemaMigrations()))),
+        : Database(RunLocks(lockFileOf(path))), m_folder(path, ifMissing),
+          m_index(databaseOn(storeInMemory(path, schemaMigrations()), lockFileOf(path))),
           m_journal(*m_index) {
         current(); // A store that is refused gains no file.
         if (ifMissing == IfMissing::Create)
@@ -57,10 +58,10 @@ public:
         return id;
     }
 
-    void deleteRun(RecordId run) override {
+    void eraseRun(RecordId run) override {
         atomically([&] {
-            const RecordUid uid = m_index->run(run).uid;
-            m_index->deleteRun(run);
+            const RecordUid uid = m_index->storedRun(run).uid;
+            m_index->eraseRun(run);
             m_journal.runDeleted(uid);
         });
     }
@@ -69,7 +70,7 @@ public:
         RecordId id = 0;
         atomically([&] {
             const std::optional<RecordId> known = m_index->findRun(run.uid);
-            const auto before = known ? std::optional(m_index->run(*known)) : std::nullopt;
+            const auto before = known ? std::optional(m_index->storedRun(*known)) : std::nullopt;
             id = m_index->commitRun(run);
             m_journal.runChanged(id, before);
         });
@@ -128,7 +129,7 @@ public:
     }
     TargetRecord target(RecordId id) override { return current().target(id); }
     std::vector<TargetRecord> targets() override { return current().targets(); }
-    RunRecord run(RecordId id) override { return current().run(id); }
+    RunRecord storedRun(RecordId id) override { return current().storedRun(id); }
     std::optional<RecordId> findRun(RecordUid uid) override { return current().findRun(uid); }
     bool hasTuningRecord(RecordId workload, RecordId target,
                          const std::vector<DecisionRecord>& trace) override {
@@ -147,7 +148,7 @@ public:
     }
     std::vector<MeasurementRecord> measurements() override { return current().measurements(); }
     std::vector<TaskSummary> tasks() override { return current().tasks(); }
-    std::vector<RunSummary> runs() override { return current().runs(); }
+    std::vector<RunSummary> storedRuns() override { return current().storedRuns(); }
     std::vector<TuningRecord> trialsOfRun(RecordId run, RecordId after) override {
         return current().trialsOfRun(run, after);
     }

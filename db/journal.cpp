@@ -11,28 +11,17 @@ namespace {
 
 namespace rj = record_json;
 
-rj::Json runWithProcess(const RunRecord& run) {
-    rj::Json json = rj::write(run);
-    json["process"] = run.process;
-    return json;
-}
-
-void readRunWithProcess(const rj::Json& json, RunRecord& run) {
-    rj::read(json, run);
-    run.process = rj::textAt(json, "process");
-}
-
 /// Only what differs, so that one branch may rename a run while another stars it.
 rj::Json changesBetween(const RunRecord& before, const RunRecord& after) {
-    const rj::Json old = runWithProcess(before);
-    const rj::Json now = runWithProcess(after);
+    const rj::Json old = rj::write(before);
+    const rj::Json now = rj::write(after);
     rj::Json changes = rj::Json::object();
     for (const auto& [key, value] : now.items()) {
         if (old[key] != value)
             changes[key] = value;
     }
-    // A reader sees a dead process's run as interrupted, so these make sense only together.
-    const auto ending = {"state", "reason", "process", "wall_seconds"};
+    // These make sense only together, whatever another branch did to the run.
+    const auto ending = {"state", "reason", "wall_seconds"};
     if (std::ranges::any_of(ending, [&](const char* key) { return changes.contains(key); })) {
         for (const char* key : ending)
             changes[key] = now[key];
@@ -122,7 +111,7 @@ std::pair<RecordId, RecordId> Journal::taskOf(const Json& line) {
 std::optional<RunRecord> Journal::runOf(const Json& line) {
     const RecordUid uid = rj::uidAt(line, "run");
     if (const std::optional<RecordId> id = m_index.findRun(uid))
-        return m_index.run(*id);
+        return m_index.storedRun(*id);
     if (!m_deletedRuns.contains(uid))
         throw Error("no earlier line holds this line's run");
     return std::nullopt;
@@ -152,9 +141,10 @@ void Journal::replayTarget(const Json& line) {
 }
 
 void Journal::runChanged(RecordId run, const std::optional<RunRecord>& before) {
-    const RunRecord now = m_index.run(run);
+    const RunRecord now = m_index.storedRun(run);
     if (!before) {
-        Json line = runWithProcess(now);
+        Json line = rj::write(now);
+        line["process"] = ""; // Version 1 has this key, which nothing reads.
         nameTask(line, now.workload, now.target);
         add(StorePart::TuningRecords, "run", std::move(line));
     } else if (const Json changes = changesBetween(*before, now); !changes.empty()) {
@@ -165,7 +155,7 @@ void Journal::runChanged(RecordId run, const std::optional<RunRecord>& before) {
 
 void Journal::replayRun(const Json& line) {
     RunRecord run;
-    readRunWithProcess(line, run);
+    rj::read(line, run);
     std::tie(run.workload, run.target) = taskOf(line);
     if (!m_index.findRun(run.uid))
         m_index.commitRun(run);
@@ -175,9 +165,9 @@ void Journal::replayRunChange(const Json& line) {
     std::optional<RunRecord> run = runOf(line);
     if (!run)
         return;
-    Json json = runWithProcess(*run);
+    Json json = rj::write(*run);
     json.update(rj::objectAt(line, "set"));
-    readRunWithProcess(json, *run);
+    rj::read(json, *run);
     m_index.commitRun(*run);
 }
 
@@ -190,8 +180,7 @@ void Journal::replayDeletion(const Json& line) {
     const std::optional<RunRecord> run = runOf(line);
     if (!run)
         return;
-    m_index.finishRun(run->id, RunState::Stopped, "", 0); // Another branch may have reopened it.
-    m_index.deleteRun(run->id);
+    m_index.eraseRun(run->id);
     m_deletedRuns.insert(run->uid);
 }
 
@@ -216,7 +205,7 @@ void Journal::trialAdded(RecordId id) {
     const TuningRecord trial = m_index.tuningRecord(id).value();
     const std::optional<TuningRecord> parent = m_index.tuningRecord(trial.parent.value_or(0));
     Json line = rj::write(trial);
-    line["run"] = rj::uidText(m_index.run(trial.run).uid);
+    line["run"] = rj::uidText(m_index.storedRun(trial.run).uid);
     line["parent"] = rj::uidOrNull(parent ? parent->uid : 0);
     Json& trace = line["trace"] = Json::array();
     for (const DecisionRecord& entry : trial.trace)

@@ -4,11 +4,12 @@
 #include "db/record_json.h"
 
 #include <fcntl.h>
-#include <sys/file.h>
+#include <fmt/core.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <thread>
 
@@ -29,6 +30,32 @@ std::string_view contentOf(std::string_view line) {
     return line.substr(0, line.find_last_not_of(blanks) + 1);
 }
 
+/// A lock of the open file, so that threads keep each other out too.
+bool setLock(int descriptor, int type) {
+    struct flock range{.l_type = static_cast<short>(type),
+                       .l_whence = SEEK_SET,
+                       .l_start = OpenFile::lockedByte,
+                       .l_len = 1};
+    return fcntl(descriptor, F_OFD_SETLK, &range) == 0;
+}
+
+struct Wrapping {
+    std::string_view firstBytes;
+    std::string_view description;
+    std::string_view unwrapper;
+};
+
+constexpr auto wrappings = std::to_array<Wrapping>({
+    {"\x1F\x8B", "compressed with gzip", "zcat"},
+    {"\x28\xB5\x2F\xFD", "compressed with zstd", "zstdcat"},
+    {"\xFD\x37zXZ", "compressed with xz", "xzcat"},
+    {"BZh", "compressed with bzip2", "bzcat"},
+    {"\x04\x22\x4D\x18", "compressed with lz4", "lz4cat"},
+    {"PK\x03\x04", "a zip archive", "unzip -p"},
+    {"\xFF\xFE", "UTF-16 text", "iconv -f UTF-16 -t UTF-8"},
+    {"\xFE\xFF", "UTF-16 text", "iconv -f UTF-16 -t UTF-8"},
+});
+
 } // namespace
 
 std::vector<std::string_view> jsonValuesIn(std::string_view line) {
@@ -47,11 +74,13 @@ std::vector<std::string_view> jsonValuesIn(std::string_view line) {
 }
 
 FileStamp stampOf(const std::filesystem::path& path) {
-    struct stat status{};
-    if (stat(path.c_str(), &status) != 0)
+    // A plain stat may give what a network file system saw a minute ago.
+    struct statx status{};
+    if (statx(AT_FDCWD, path.c_str(), AT_STATX_FORCE_SYNC, STATX_INO | STATX_SIZE | STATX_MTIME,
+              &status) != 0)
         return {};
-    return {status.st_ino, status.st_size,
-            status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec};
+    return {status.stx_ino, static_cast<std::int64_t>(status.stx_size),
+            status.stx_mtime.tv_sec * 1'000'000'000 + status.stx_mtime.tv_nsec};
 }
 
 LineReader::LineReader(std::filesystem::path path, Position from)
@@ -59,6 +88,20 @@ LineReader::LineReader(std::filesystem::path path, Position from)
       m_start(from), m_end(from) {
     if (!m_file || (from.offset > 0 && !m_file.seekg(from.offset)))
         throw systemError(m_path, "read");
+    // A pipe may keep us waiting, so it is checked when it is first read.
+    if (from.offset == 0 && stampOf(m_path).size > 0)
+        hasMoreBytes();
+}
+
+void LineReader::checkIsPlainText() const {
+    for (const auto& [firstBytes, description, unwrapper] : wrappings) {
+        if (m_unread.starts_with(firstBytes))
+            throw Error(
+                Place{.file = m_path.string()}, fmt::format("this file is {}", description),
+                fmt::format(
+                    "a log is plain UTF-8 text; to read this one, give <({} FILE) in its place",
+                    unwrapper));
+    }
 }
 
 /// In blocks, so that a file without line ends cannot take all the memory.
@@ -68,6 +111,8 @@ bool LineReader::hasMoreBytes() {
         if (m_file.bad())
             throw systemError(m_path, "read");
         m_unread = std::string_view(m_block.data(), m_file.gcount());
+        if (m_end.offset == 0)
+            checkIsPlainText();
     }
     return !m_unread.empty();
 }
@@ -117,15 +162,15 @@ OpenFile::OpenFile(std::filesystem::path path, Mode mode)
 
 OpenFile::~OpenFile() {
     // Closing alone would leave the lock to a child that was forked meanwhile.
-    flock(m_descriptor, LOCK_UN);
+    setLock(m_descriptor, F_UNLCK);
     close(m_descriptor);
 }
 
 void OpenFile::lock(Lock kind, std::chrono::seconds patience) const {
     using namespace std::chrono_literals;
     const auto deadline = std::chrono::steady_clock::now() + patience;
-    while (flock(m_descriptor, (kind == Lock::Shared ? LOCK_SH : LOCK_EX) | LOCK_NB) != 0) {
-        if (errno != EWOULDBLOCK && errno != EINTR)
+    while (!setLock(m_descriptor, kind == Lock::Shared ? F_RDLCK : F_WRLCK)) {
+        if (errno != EAGAIN && errno != EACCES && errno != EINTR)
             throw systemError(m_path, "lock");
         if (std::chrono::steady_clock::now() > deadline)
             throw Error(Place{.file = m_path.string()}, "another program keeps it locked");

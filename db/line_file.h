@@ -29,6 +29,7 @@ public:
         int lineEnds = 0;
     };
 
+    /// Refuses a file that is compressed or in UTF-16, and says how to read it.
     LineReader(std::filesystem::path path, Position from);
 
     /// False at the end of the file.
@@ -45,6 +46,7 @@ public:
 private:
     bool readLine();
     bool hasMoreBytes();
+    void checkIsPlainText() const;
 
     std::filesystem::path m_path;
     std::ifstream m_file;
@@ -60,7 +62,7 @@ private:
 /// end was joined to another.
 [[nodiscard]] std::vector<std::string_view> jsonValuesIn(std::string_view line);
 
-/// An open file or folder.
+/// An open file.
 class OpenFile {
 public:
     enum class Mode : std::uint8_t { Read, Append /* which creates it */ };
@@ -72,7 +74,9 @@ public:
     ~OpenFile();
 
     static constexpr std::chrono::seconds usualPatience{30};
-    /// Until it is closed. Waits that long for others.
+    /// Where `lock` lies. Some file servers enforce locks, so it covers none of the content.
+    static constexpr std::int64_t lockedByte = std::int64_t{1} << 62;
+    /// Until it is closed. Waits that long for others. An exclusive lock needs Mode::Append.
     void lock(Lock kind, std::chrono::seconds patience = usualPatience) const;
     /// At most `count` bytes that end at `offset`; fewer if the file is shorter.
     [[nodiscard]] std::string bytesBefore(std::int64_t offset, std::int64_t count) const;

@@ -26,7 +26,6 @@ std::optional<RecordId> Merger::addRun(RunRecord run) {
         run.state = RunState::Interrupted;
         run.endReason = "it was copied while it ran";
     }
-    run.process.clear();
     const std::optional<RecordId> known = m_database.findRun(run.uid);
     if (!known)
         return m_database.commitRun(run);

@@ -2,11 +2,14 @@
 
 #include "db/trial_list.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <array>
+#include <cerrno>
 #include <cmath>
-#include <random>
 #include <span>
+#include <system_error>
 
 namespace hone {
 namespace {
@@ -49,8 +52,13 @@ bool isImported(const TargetRecord& target) {
 
 RecordUid newUid() {
     // No generator of our own, whose state a forked process would repeat.
-    thread_local std::random_device device("getentropy");
-    return std::uniform_int_distribution<RecordUid>(1)(device);
+    // std::random_device has other sources in each build of the C++ library.
+    RecordUid uid = 0;
+    while (uid == 0) {
+        if (getentropy(&uid, sizeof uid) != 0)
+            throw std::system_error(errno, std::generic_category(), "getentropy");
+    }
+    return uid;
 }
 
 std::string nameOf(TrialStatus status) {

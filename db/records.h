@@ -73,7 +73,6 @@ struct RunRecord {
     std::int64_t startTime = 0; ///< Unix time.
     double wallSeconds = 0;     ///< Until it has ended, the time of its latest trial.
     RunAnnotation annotation;
-    std::string process; ///< The one that works on it, while it is Running.
     RecordUid uid = 0;
     bool operator==(const RunRecord&) const = default;
 };

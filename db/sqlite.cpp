@@ -139,6 +139,27 @@ void Connection::copyFrom(const Connection& source) const {
         check(code);
 }
 
+std::string Connection::file() const {
+    return sqlite3_db_filename(m_handle.get(), "main");
+}
+
+std::string Connection::header() const {
+    constexpr int headerBytes = 100;
+    std::string bytes(headerBytes, '\0');
+    sqlite3_file* opened = nullptr;
+    check(sqlite3_file_control(m_handle.get(), "main", SQLITE_FCNTL_FILE_POINTER,
+                               static_cast<void*>(&opened)));
+    const int code = opened->pMethods->xRead(opened, bytes.data(), headerBytes, 0);
+    if (code != SQLITE_OK && code != SQLITE_IOERR_SHORT_READ)
+        throw error("cannot read the database");
+    return bytes;
+}
+
+bool Connection::needsRollback() const {
+    sqlite3_exec(m_handle.get(), "PRAGMA schema_version", nullptr, nullptr, nullptr);
+    return sqlite3_extended_errcode(m_handle.get()) == SQLITE_READONLY_ROLLBACK;
+}
+
 void Connection::useWriteAheadLog() const {
     // The switch upgrades a read lock, for which SQLite does not wait by itself.
     constexpr int pauseMilliseconds = 5;
@@ -163,6 +184,34 @@ bool Connection::holdAlone() const {
 void Connection::setCheckpointOnClose(bool enabled) const {
     check(sqlite3_db_config(m_handle.get(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, enabled ? 0 : 1,
                             nullptr));
+}
+
+void Connection::replaceCheckpointsBy(std::function<void()>* onCommit) const {
+    const auto hook = [](void* call, sqlite3* /*handle*/, const char* /*schema*/, int /*pages*/) {
+        try {
+            (*static_cast<std::function<void()>*>(call))();
+        } catch (const std::exception&) {
+            return SQLITE_OK; // The commit stands, and nothing may be thrown through SQLite.
+        }
+        return SQLITE_OK;
+    };
+    sqlite3_wal_hook(m_handle.get(), onCommit ? +hook : nullptr, onCommit);
+}
+
+bool Connection::checkpointWhole() const {
+    // Writers wait while this does. If it only gave up, SQLite would go on to copy a part.
+    const auto waitBriefly = [](void* handle, int waits) {
+        constexpr int mostWaits = 20;
+        if (waits < mostWaits)
+            return sqlite3_sleep(1);
+        sqlite3_interrupt(static_cast<sqlite3*>(handle));
+        return 0;
+    };
+    sqlite3_busy_handler(m_handle.get(), waitBriefly, m_handle.get());
+    const int code =
+        sqlite3_wal_checkpoint_v2(m_handle.get(), "main", SQLITE_CHECKPOINT_FULL, nullptr, nullptr);
+    sqlite3_busy_timeout(m_handle.get(), busyMilliseconds);
+    return code == SQLITE_OK;
 }
 
 Error Connection::error(std::string cause, std::string hint) const {

@@ -4,6 +4,7 @@
 
 #include <concepts>
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -124,6 +125,14 @@ public:
     /// Replaces all of this database by a copy of `source`.
     void copyFrom(const Connection& source) const;
 
+    /// Its absolute path; empty for one that is temporary or in memory.
+    [[nodiscard]] std::string file() const;
+    /// The file's first 100 bytes, with zeros past its end. Takes no lock, and unlike another
+    /// descriptor of the file, drops none of this process's.
+    [[nodiscard]] std::string header() const;
+    /// Whether a dead writer's journal must be undone first. Expects a read-only connection.
+    [[nodiscard]] bool needsRollback() const;
+
     /// Switches the file to write-ahead logging, which it then keeps.
     void useWriteAheadLog() const;
     /// Locks out all others until this is closed, so that a pending log is read without writing to
@@ -131,6 +140,12 @@ public:
     [[nodiscard]] bool holdAlone() const;
     /// Whether closing folds the log into the file, as it does by default.
     void setCheckpointOnClose(bool enabled) const;
+
+    /// Calls `onCommit` after each commit to a write-ahead log, and leaves checkpoints to it.
+    void replaceCheckpointsBy(std::function<void()>* onCommit) const;
+    /// Copies all of the log into the file, or nothing if a reader or writer is in the way for
+    /// more than a moment. A part of it would leave a file that is unsound without its log.
+    [[nodiscard]] bool checkpointWhole() const;
 
     /// An Error placed in this file.
     [[nodiscard]] Error error(std::string cause, std::string hint = {}) const;

@@ -1,6 +1,6 @@
 #include "db/sqlite_database.h"
 
-#include "db/process_identity.h"
+#include "db/checkpointer.h"
 #include "db/trial_table.h"
 
 #include <fmt/format.h>
@@ -13,7 +13,8 @@ using sqlite::Transaction;
 
 class SqliteDatabase final : public Database {
 public:
-    explicit SqliteDatabase(sqlite::Connection connection) : m_sql(std::move(connection)) {}
+    SqliteDatabase(sqlite::Connection connection, const std::filesystem::path& lockFile)
+        : Database(RunLocks(lockFile)), m_sql(std::move(connection)), m_checkpointer(m_sql) {}
 
     void atomically(const std::function<void()>& changes) override {
         Transaction transaction(m_sql);
@@ -103,12 +104,9 @@ public:
         return records;
     }
 
-    void deleteRun(RecordId id) override {
+    void eraseRun(RecordId id) override {
         Transaction transaction(m_sql);
-        const RunRecord doomed = run(id);
-        if (doomed.state == RunState::Running)
-            throw m_sql.error(fmt::format("run {} is still running", id), "stop it first");
-        deleteTrials(m_sql, doomed);
+        deleteTrials(m_sql, storedRun(id));
         m_sql.execute("DELETE FROM runs WHERE id = ?", id);
         transaction.commit();
     }
@@ -126,17 +124,17 @@ public:
                            record.workload, record.target))
             throw m_sql.error(fmt::format("run {} has another workload or target", id));
         m_sql.execute(
-            "UPDATE runs SET options_json = ?, seed = ?, state = ?, process = ?, end_reason = ?,"
+            "UPDATE runs SET options_json = ?, seed = ?, state = ?, end_reason = ?,"
             " start_time = ?, wall_seconds = ?, name = ?, note = ?, starred = ? WHERE id = ?",
-            record.optionsJson, record.seed, nameOf(record.state), record.process, record.endReason,
+            record.optionsJson, record.seed, nameOf(record.state), record.endReason,
             record.startTime, record.wallSeconds, record.annotation.name, record.annotation.note,
             record.annotation.starred ? 1 : 0, id);
         transaction.commit();
         return id;
     }
 
-    RunRecord run(RecordId id) override {
-        if (std::optional<RunRecord> record = currentRun(id))
+    RunRecord storedRun(RecordId id) override {
+        if (std::optional<RunRecord> record = readRun(id))
             return *std::move(record);
         throw m_sql.error(fmt::format("there is no run {}", id));
     }
@@ -257,10 +255,10 @@ public:
         return summaries;
     }
 
-    std::vector<RunSummary> runs() override {
+    std::vector<RunSummary> storedRuns() override {
         std::vector<RunSummary> summaries;
         for (const RecordId id : idsOf(m_sql.query("SELECT id FROM runs ORDER BY id"))) {
-            if (const std::optional<RunRecord> record = currentRun(id))
+            if (const std::optional<RunRecord> record = readRun(id))
                 summaries.push_back(tallied(RunSummary{.run = *record}, TrialSet::ofRun(id)));
         }
         return summaries;
@@ -284,9 +282,10 @@ private:
                       run);
     }
 
-    std::optional<RunRecord> storedRun(RecordId id) {
+    /// Nothing if it has been deleted, which another connection may do at any time.
+    std::optional<RunRecord> readRun(RecordId id) {
         Statement row = m_sql.query(
-            "SELECT workload, target, options_json, seed, state, process, end_reason,"
+            "SELECT workload, target, options_json, seed, state, end_reason,"
             " start_time, wall_seconds, name, note, starred, uid FROM runs WHERE id = ?",
             id);
         if (!row.next())
@@ -294,30 +293,9 @@ private:
         RunRecord record{.id = id};
         std::string state;
         row.read(record.workload, record.target, record.optionsJson, record.seed, state,
-                 record.process, record.endReason, record.startTime, record.wallSeconds,
-                 record.annotation.name, record.annotation.note, record.annotation.starred,
-                 record.uid);
+                 record.endReason, record.startTime, record.wallSeconds, record.annotation.name,
+                 record.annotation.note, record.annotation.starred, record.uid);
         record.state = runStateNamed(state).value_or(RunState::Failed);
-        return record;
-    }
-
-    /// Nothing if it has been deleted, which another connection may do at any time.
-    std::optional<RunRecord> currentRun(RecordId id) {
-        std::optional<RunRecord> record = storedRun(id);
-        if (!record || record->state != RunState::Running)
-            return record;
-        const bool abandoned =
-            isRunAbandoned(record->uid) && record->process == currentProcessIdentity();
-        if (!abandoned && isProcessAlive(record->process))
-            return record;
-        // Read again, so that a run which ended in between does not look interrupted.
-        const std::string dead = record->process;
-        record = storedRun(id);
-        if (record && record->state == RunState::Running && record->process == dead) {
-            record->state = RunState::Interrupted;
-            record->endReason = abandoned ? "its end could not be stored" : "its process ended";
-            record->process.clear();
-        }
         return record;
     }
 
@@ -356,12 +334,14 @@ private:
     }
 
     sqlite::Connection m_sql;
+    Checkpointer m_checkpointer;
 };
 
 } // namespace
 
-std::unique_ptr<Database> databaseOn(sqlite::Connection connection) {
-    return std::make_unique<SqliteDatabase>(std::move(connection));
+std::unique_ptr<Database> databaseOn(sqlite::Connection connection,
+                                     const std::filesystem::path& lockFile) {
+    return std::make_unique<SqliteDatabase>(std::move(connection), lockFile);
 }
 
 } // namespace hone

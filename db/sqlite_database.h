@@ -4,7 +4,8 @@
 
 namespace hone {
 
-/// The Database in a SQLite store of the newest format.
-[[nodiscard]] std::unique_ptr<Database> databaseOn(sqlite::Connection connection);
+/// The Database in a SQLite store of the newest format, whose runs are locked in `lockFile`.
+[[nodiscard]] std::unique_ptr<Database> databaseOn(sqlite::Connection connection,
+                                                   const std::filesystem::path& lockFile);
 
 } // namespace hone

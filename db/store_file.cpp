@@ -1,16 +1,24 @@
 /// Nothing is written to a file until it has proved to be empty, or Hone's and sound. Its format is
 /// read again under the write lock, so of several processes that open it, one creates or upgrades
 /// it.
+///
+/// A write-ahead log makes commits cheap, but its users share memory, so they must share a host. A
+/// file gets one only when it is created on a local disk, and loses it for good when it is opened
+/// over a network. The file server itself, to which the disk is local, thus never brings it back.
 #include "db/store_file.h"
 
 #include "db/file_checks.h"
 #include "db/line_file.h"
 
 #include <fmt/format.h>
+#include <linux/magic.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <array>
 #include <cstdlib>
-#include <fstream>
+#include <thread>
 
 namespace hone {
 namespace {
@@ -31,6 +39,40 @@ bool isWritable(const fs::path& path) {
     std::error_code failure;
     const fs::path file = fs::canonical(path, failure);
     return access(file.c_str(), W_OK) == 0 && access(file.parent_path().c_str(), W_OK) == 0;
+}
+
+/// A file system that is not listed may be shared by several hosts.
+bool isOnLocalDisk(const fs::path& path) {
+    constexpr std::uint32_t zfs = 0x2FC12FC1;
+    constexpr std::uint32_t bcachefs = 0xCA451A4E;
+    constexpr auto local = std::to_array<std::uint32_t>(
+        {EXT4_SUPER_MAGIC, XFS_SUPER_MAGIC, BTRFS_SUPER_MAGIC, F2FS_SUPER_MAGIC, TMPFS_MAGIC,
+         OVERLAYFS_SUPER_MAGIC, ECRYPTFS_SUPER_MAGIC, zfs, bcachefs});
+    struct statfs system{};
+    return statfs(path.c_str(), &system) == 0 &&
+           std::ranges::count(local, static_cast<std::uint32_t>(system.f_type)) > 0;
+}
+
+/// Never touches the log's shared memory, which another host may be using.
+void leaveWriteAheadLog(const fs::path& path, const Migrations& migrations) {
+    constexpr int mostAttempts = 100;
+    for (int attempt = 0; usesWriteAheadLog(path); ++attempt) {
+        if (attempt == mostAttempts)
+            throw Error(
+                Place{.file = path.string()},
+                "another program has this database open with a write-ahead log, which cannot be "
+                "shared over a network",
+                "close that program once, and Hone changes the file so that hosts can share it");
+        // Several jobs may start at once, and must not keep meeting.
+        std::this_thread::sleep_for(std::chrono::milliseconds(attempt > 0 ? newUid() % 40 : 0));
+        const sqlite::Connection alone(absolute(path).string(), path.string());
+        alone.setCheckpointOnClose(!hasSideFile(path, "-wal"));
+        if (alone.holdAlone()) {
+            (void)formatOfSoundFile(alone, migrations);
+            alone.setCheckpointOnClose(true);
+            alone.script("PRAGMA journal_mode = DELETE");
+        }
+    }
 }
 
 void migrate(const sqlite::Connection& connection, std::size_t from, const Migrations& migrations) {
@@ -105,6 +147,34 @@ void checkIsPlausible(const fs::path& path) {
                     "choose another file");
 }
 
+/// Undoing a journal writes to the file, so this does it to copies of both.
+void copyRolledBack(const fs::path& path, const sqlite::Connection& copy,
+                    const Migrations& migrations) {
+    std::error_code failure;
+    std::string folder = fs::temp_directory_path(failure) / "hone-XXXXXX";
+    if (!mkdtemp(folder.data()))
+        throw Error(Place{.file = folder}, "cannot create a temporary folder");
+    const auto remove = [](const std::string* made) {
+        std::error_code ignored;
+        fs::remove_all(*made, ignored);
+    };
+    const std::unique_ptr<const std::string, decltype(remove)> removal(&folder, remove);
+    const std::string file = fs::canonical(path, failure);
+    const std::string twin = folder + "/store";
+    const FileStamp before = stampOf(file);
+    for (const char* suffix : {"-journal", ""}) {
+        if (fs::copy_file(file + suffix, twin + suffix, failure))
+            fs::permissions(twin + suffix, fs::perms::owner_all, failure);
+        if (failure || stampOf(file) != before)
+            throw Error(Place{.file = path.string()},
+                        "cannot copy this database: " +
+                            (failure ? failure.message() : "it changed meanwhile"));
+    }
+    const sqlite::Connection source(twin, path.string());
+    (void)formatOfSoundFile(source, migrations);
+    copy.copyFrom(source);
+}
+
 Error noSuchStore(const fs::path& path) {
     return {Place{.file = path.string()}, "there is no such database"};
 }
@@ -113,14 +183,8 @@ Error noSuchStore(const fs::path& path) {
 
 bool isSqliteFile(const fs::path& path) {
     std::error_code failure;
-    if (!is_regular_file(path, failure))
-        return false;
-    // Closing a file drops this process's locks on it, so one that may be open is not looked into.
-    if (hasSideFile(path, "-wal"))
-        return true;
-    std::string start(std::string_view("SQLite format").size(), '\0');
-    std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start));
-    return start == "SQLite format";
+    return is_regular_file(path, failure) && access(path.c_str(), R_OK) == 0 &&
+           (hasSideFile(path, "-wal") || headerOf(path).starts_with("SQLite format"));
 }
 
 sqlite::Connection storeInMemory(const fs::path& path, const Migrations& migrations) {
@@ -134,10 +198,14 @@ sqlite::Connection copyOfStoreFile(const fs::path& path, const Migrations& migra
         throw noSuchStore(path);
     checkIsPlausible(path);
     const bool checked = checkBeforeRecovery(path, migrations);
-    const sqlite::Connection source(readOnlyUri(path), path.string());
-    (void)(checked ? formatOf : formatOfSoundFile)(source, migrations);
     sqlite::Connection copy("", path.string()); // SQLite's name for a temporary file.
-    copy.copyFrom(source);
+    if (needsRollback(path)) {
+        copyRolledBack(path, copy, migrations);
+    } else {
+        const sqlite::Connection source(readOnlyUri(path), path.string());
+        (void)(checked ? formatOf : formatOfSoundFile)(source, migrations);
+        copy.copyFrom(source);
+    }
     migrate(copy, formatOf(copy, migrations), migrations);
     return copy;
 }
@@ -164,10 +232,12 @@ sqlite::Connection openStoreFile(const fs::path& path, IfMissing ifMissing,
         throw Error(Place{.file = path.string()}, "the database or its folder is read-only",
                     "allow writing to both, or choose another file");
     // SQLite would make a log that nobody could write to or remove, or fail for want of one.
-    if (!writable && !hasLog)
+    if (!writable && !hasLog && (usesWriteAheadLog(path) || needsRollback(path)))
         return readOnly(copyOfStoreFile(path, migrations));
 
     const bool checked = checkBeforeRecovery(path, migrations);
+    if (present && writable && !isOnLocalDisk(file))
+        leaveWriteAheadLog(path, migrations);
     const bool checksAll = !checked && (writes || stampOf(file).size <= quicklyCheckedBytes);
     sqlite::Connection connection(file, path.string());
     connection.setCheckpointOnClose(!hasLog); // A refused file keeps its pending log.
@@ -182,10 +252,11 @@ sqlite::Connection openStoreFile(const fs::path& path, IfMissing ifMissing,
         upgrade(connection, file, migrations);
     }
     connection.setCheckpointOnClose(true);
-    if (writes)
+    if (format == 0 && isOnLocalDisk(file))
         connection.useWriteAheadLog();
-    // A commit then outlives its process without waiting for the disk.
-    connection.script("PRAGMA synchronous = NORMAL");
+    // A commit to the log then outlives its process without waiting for the disk.
+    if (usesWriteAheadLog(path))
+        connection.script("PRAGMA synchronous = NORMAL");
     return connection;
 }
 

@@ -60,10 +60,12 @@ void StoreFolder::createFiles() const {
     std::string attributes;
     for (const std::string_view name : storePartNames)
         attributes += '/' + std::string(name) + " merge=union\n";
-    const OpenFile folder(m_path, OpenFile::Mode::Read);
-    folder.lock(OpenFile::Lock::Exclusive);
-    if (const auto file = m_path / ".gitattributes"; stampOf(file).size == 0)
-        OpenFile(file, OpenFile::Mode::Append).appendLines(attributes);
+    if (const auto path = m_path / ".gitattributes"; stampOf(path).size == 0) {
+        const OpenFile file(path, OpenFile::Mode::Append);
+        file.lock(OpenFile::Lock::Exclusive);
+        if (stampOf(path).size == 0)
+            file.appendLines(attributes);
+    }
     for (const std::string_view name : storePartNames)
         const OpenFile file(m_path / name, OpenFile::Mode::Append);
 }
@@ -77,13 +79,17 @@ void StoreFolder::checkIsComplete() const {
 }
 
 std::unique_ptr<OpenFile> StoreFolder::lock(OpenFile::Lock kind) const {
-    if (kind == OpenFile::Lock::Exclusive)
+    const bool writes = kind == OpenFile::Lock::Exclusive;
+    if (writes)
         checkIsComplete();
-    auto folder = std::make_unique<OpenFile>(m_path, OpenFile::Mode::Read);
-    folder->lock(kind,
-                 std::exchange(m_gaveUp, true) ? std::chrono::seconds(1) : OpenFile::usualPatience);
+    else if (stampOf(lockFileOf(m_path)) == FileStamp())
+        return nullptr;
+    auto file = std::make_unique<OpenFile>(lockFileOf(m_path),
+                                           writes ? OpenFile::Mode::Append : OpenFile::Mode::Read);
+    file->lock(kind,
+               std::exchange(m_gaveUp, true) ? std::chrono::seconds(1) : OpenFile::usualPatience);
     m_gaveUp = false;
-    return folder;
+    return file;
 }
 
 bool StoreFolder::hasNews() const {

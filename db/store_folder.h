@@ -12,6 +12,12 @@ enum class StorePart : std::uint8_t { Workloads, TuningRecords, Measurements };
 inline constexpr std::array<std::string_view, 3> storePartNames{
     "workloads.jsonl", "tuning_records.jsonl", "measurements.jsonl"};
 
+/// The file that carries the locks of the store and its runs. A lock on the folder itself would
+/// not reach other hosts, and of the three files, git replaces this one least often.
+[[nodiscard]] inline std::filesystem::path lockFileOf(const std::filesystem::path& folder) {
+    return folder / storePartNames.front();
+}
+
 /// Whole lines for each file.
 using StoreLines = std::array<std::string, storePartNames.size()>;
 
@@ -23,7 +29,8 @@ public:
     /// Those that are missing, and the folder.
     void createFiles() const;
 
-    /// Held until the result is destroyed. Writers need all three files.
+    /// Held until the result is destroyed. Writers need all three files; a reader of a store that
+    /// lacks its lock file gets null.
     [[nodiscard]] std::unique_ptr<OpenFile> lock(OpenFile::Lock kind) const;
 
     /// Whether a file differs from when it was last read or written. Needs no lock.

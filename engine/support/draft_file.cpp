@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -22,6 +23,9 @@ DraftFile::~DraftFile() {
 }
 
 std::error_code DraftFile::publish() const {
+    // A private file must not become readable by all.
+    if (struct stat old{}; stat(m_target.c_str(), &old) == 0 && S_ISREG(old.st_mode))
+        chmod(m_path.c_str(), old.st_mode & ACCESSPERMS);
     // A link cannot replace a file, so the draft has a name for a moment.
     if (m_path != m_name) {
         unlink(m_name.c_str());

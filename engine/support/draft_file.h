@@ -16,7 +16,8 @@ public:
 
     /// Where this process writes it.
     [[nodiscard]] const std::filesystem::path& path() const { return m_path; }
-    /// Puts it in the target's place, and returns why that failed, if it did.
+    /// Puts it in the target's place, with the target's permissions, and returns why that failed,
+    /// if it did.
     [[nodiscard]] std::error_code publish() const;
 
 private:

@@ -2,6 +2,7 @@
 
 #include "db/error.h"
 #include "db/input_limits.h"
+#include "db/store_file.h"
 #include "engine/support/draft_file.h"
 
 #include <fmt/core.h>
@@ -59,6 +60,9 @@ std::string readTextFile(const std::filesystem::path& path) {
 }
 
 void writeFile(const std::filesystem::path& path, std::string_view bytes) {
+    if (isSqliteFile(path))
+        throw Error(Place{.file = path.string()}, "this file is a database, so it is not replaced",
+                    "choose another file");
     const DraftFile draft(path);
     std::ofstream file(draft.path(), std::ios::binary);
     file << bytes;

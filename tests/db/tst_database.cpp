@@ -123,7 +123,6 @@ private slots:
         ended.state = RunState::Stopped;
         ended.endReason = "asked to";
         ended.wallSeconds = 4.5;
-        ended.process.clear();
         QCOMPARE(open()->run(run.id), ended);
     }
 
@@ -152,6 +151,20 @@ private slots:
         QCOMPARE(open()->run(killed).state, RunState::Running);
         open()->finishRun(killed, RunState::Finished, "", 8);
         QCOMPARE(open()->run(killed).endReason, "");
+    }
+
+    void aRunThatDiedAndWentOnIsRunningForAll() {
+        RunRecord dead = m_run;
+        dead.uid = newUid();
+        const RecordId id = m_db->commitRun(dead);
+        m_db->setRunOptions(id, "[1]");
+        const auto onlooker = open();
+        QCOMPARE(onlooker->run(id).state, RunState::Interrupted);
+        m_db->reopenRun(id);
+        QCOMPARE(onlooker->run(id).state, RunState::Running);
+        QVERIFY_THROWS_EXCEPTION(Error, onlooker->reopenRun(id));
+        QVERIFY_THROWS_EXCEPTION(Error, onlooker->deleteRun(id));
+        QCOMPARE(m_db->run(id).state, RunState::Running);
     }
 
     void continuesARunUnderItsId() {

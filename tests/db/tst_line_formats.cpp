@@ -224,6 +224,7 @@ private slots:
     void folderOpensWhereverAWriteWasCut() {
         const RunRecord run = beginRunOn(*m_db, "matmul", "cpu");
         m_db->commitTuningRecord(trialOf(run, 1));
+        m_db->finishRun(run.id, RunState::Finished, "", 1); // In a copy, no run is running.
         const auto reader = branch("cut");
         TuningRecord trial = trialOf(run, 1.5e-7);
         trial.message = "µ → \"\\\x01 ";

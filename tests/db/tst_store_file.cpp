@@ -10,13 +10,17 @@
 
 #include <QDir>
 #include <QFile>
+#include <QProcess>
 #include <QTemporaryDir>
 #include <QTest>
+#include <linux/magic.h>
 #include <sys/resource.h>
+#include <sys/vfs.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <csignal>
+#include <random>
 
 using namespace hone;
 using hone::test::errorFrom;
@@ -24,6 +28,9 @@ using hone::test::errorFrom;
 namespace {
 
 constexpr rlim_t pageBytes = 4096;
+
+/// What `statfs` says of every file.
+long fileSystem = EXT4_SUPER_MAGIC;
 
 enum class AtLimit : std::uint8_t { Dies, Fails };
 
@@ -42,6 +49,19 @@ bool endsWithin(rlim_t bytes, AtLimit atLimit, const std::function<void()>& work
 }
 
 } // namespace
+
+// These two take the place of the libraries' own in this program.
+
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
+extern "C" int statfs(const char* /*path*/, struct statfs* system) noexcept {
+    system->f_type = fileSystem;
+    return 0;
+}
+
+/// As in a C++ library that was built without the source that is asked for.
+void std::random_device::_M_init(const std::string& /*source*/) {
+    throw std::runtime_error("unsupported token");
+}
 
 class StoreFileTest : public QObject {
     Q_OBJECT
@@ -86,6 +106,20 @@ class StoreFileTest : public QObject {
         }));
         QVERIFY(contents().size() > 1);
     }
+    /// Another process copies it, since closing it here would drop the locks on it.
+    [[nodiscard]] QByteArray bytesOfACopy() const {
+        QProcess::execute("cp", {m_folder->filePath("hone.db"), m_folder->filePath("copy.db")});
+        QFile copy(m_folder->filePath("copy.db"));
+        return copy.open(QFile::ReadOnly) ? copy.readAll() : QByteArray();
+    }
+    [[nodiscard]] std::int64_t trialsInACopy() const {
+        (void)bytesOfACopy();
+        try {
+            return snapshotOf(path("copy.db"))->runs().at(0).trials;
+        } catch (const std::exception&) {
+            return 0; // It has no run yet, or was copied while it was written.
+        }
+    }
     void upgradeWith(const Migrations& added) const {
         Migrations migrations = schemaMigrations();
         migrations.insert(migrations.end(), added.begin(), added.end());
@@ -95,7 +129,90 @@ class StoreFileTest : public QObject {
     std::optional<QTemporaryDir> m_folder;
 
 private slots:
-    void init() { m_folder.emplace(); }
+    void init() {
+        m_folder.emplace();
+        fileSystem = EXT4_SUPER_MAGIC;
+    }
+
+    void drawsUidsWhateverTheCppLibrary() { QVERIFY(newUid() != newUid()); }
+
+    void theFileAloneSoonHasEveryTrial_data() {
+        QTest::addColumn<long>("system");
+        QTest::newRow("local") << long{EXT4_SUPER_MAGIC};
+        QTest::newRow("network") << long{NFS_SUPER_MAGIC};
+    }
+    void theFileAloneSoonHasEveryTrial() {
+        QFETCH(long, system);
+        fileSystem = system;
+        const auto database = openDatabase(path());
+        const RunRecord run = test::beginRunOn(*database, "matmul", "cpu");
+        for (int trials = 1; trials <= 2; ++trials) {
+            database->commitTuningRecord(test::trialOf(run, trials));
+            QTRY_COMPARE_WITH_TIMEOUT(trialsInACopy(), trials, 60'000);
+        }
+        QCOMPARE(openDatabase(path("copy.db"))->run(run.id).state, RunState::Interrupted);
+        QCOMPARE(database->run(run.id).state, RunState::Running);
+    }
+
+    void aSlowReaderStopsNoWriterAndSpoilsNoCopy() {
+        const auto database = openDatabase(path());
+        const RunRecord run = test::beginRunOn(*database, "matmul", "cpu");
+        database->commitTuningRecord(test::trialOf(run, 1));
+        QTRY_COMPARE_WITH_TIMEOUT(trialsInACopy(), 1, 60'000);
+        const QByteArray sound = bytesOfACopy();
+        const sqlite::Connection reader = raw();
+        database->commitTarget({.key = "seen by the reader"});
+        reader.script("BEGIN; SELECT count(*) FROM trials");
+        database->commitTuningRecord(test::trialOf(run, 2));
+        const bool wasQuick = bytesOfACopy() == sound;
+        QTest::qSleep(700);
+        QVERIFY(!wasQuick || bytesOfACopy() == sound);
+        database->commitTuningRecord(test::trialOf(run, 3));
+        reader.script("COMMIT");
+        QTRY_COMPARE_WITH_TIMEOUT(trialsInACopy(), 3, 60'000);
+    }
+
+    void sharesNoMemoryOverANetwork() {
+        copyFixture("database-v3.db");
+        leaveSideFiles("UPDATE runs SET name = 'pending'");
+        fileSystem = NFS_SUPER_MAGIC;
+        for (const char* name : {"hone.db", "new.db"}) {
+            const auto database = openDatabase(path(name));
+            database->commitTarget({.key = "client"});
+            QVERIFY(!QFile::exists(m_folder->filePath(name + QString("-wal"))));
+        }
+        // To the file server the disk is local, but its clients may still have the file open.
+        fileSystem = EXT4_SUPER_MAGIC;
+        const auto database = openDatabase(path());
+        database->commitTarget({.key = "server"});
+        QCOMPARE(database->run(1).annotation.name, "pending");
+        QCOMPARE(raw().integer("SELECT journal_mode = 'delete' FROM pragma_journal_mode"), 1);
+    }
+
+    void refusesALogThatAnotherHostMayBeUsing() {
+        const auto server = openDatabase(path());
+        server->commitTarget({.key = "server"});
+        fileSystem = NFS_SUPER_MAGIC;
+        const Error error = errorFrom([&] { (void)openDatabase(path()); });
+        QVERIFY2(error.cause().ends_with("cannot be shared over a network"), error.what());
+    }
+
+    void readsAFileWhoseWriterDiedInACommit() {
+        copyFixture("database-v3.db");
+        const std::string expected = test::logOf(*snapshotOf(path()));
+        leaveSideFiles("PRAGMA journal_mode = DELETE; PRAGMA cache_size = 1; BEGIN;"
+                       " UPDATE trials SET note = hex(zeroblob(9000))");
+        const auto before = contents();
+        QCOMPARE(test::logOf(*snapshotOf(path())), expected);
+        QVERIFY(contents() == before);
+        QCOMPARE(test::logOf(*openDatabase(path())), expected);
+    }
+
+    void aDatabaseIsNeverSavedOver() {
+        openDatabase(path())->commitTarget({.key = "cpu"});
+        QVERIFY_THROWS_EXCEPTION(Error, writeFile(path(), "a schedule"));
+        QVERIFY(openDatabase(path())->findTarget("cpu"));
+    }
 
     void createsAMarkedFileWithItsFolders() {
         const QString name = "new folder/it's ?#%20 ü/hone.db";
@@ -212,7 +329,7 @@ private slots:
         sqlite::Connection connection =
             openStoreFile(path(), IfMissing::Create, schemaMigrations());
         connection.script("PRAGMA busy_timeout = 1");
-        const auto database = databaseOn(std::move(connection));
+        const auto database = databaseOn(std::move(connection), path());
         const RunRecord run = test::beginRunOn(*database, "matmul", "cpu");
         database->commitTuningRecord(test::trialOf(run, 1));
         {
@@ -343,5 +460,5 @@ private slots:
     }
 };
 
-QTEST_APPLESS_MAIN(StoreFileTest)
+QTEST_GUILESS_MAIN(StoreFileTest)
 #include "tst_store_file.moc"

@@ -1,6 +1,6 @@
 // Times the queries behind `hone list`, top-k and opening a run on a million made-up trials.
 // Usage: bench_store [FILE], which is made if it is missing, and kept. See docs/reliability.md.
-#include "db/error.h"
+#include "db/sqlite.h"
 #include "tests/support/dice.h"
 #include "tests/support/records.h"
 
@@ -96,13 +96,33 @@ void benchStore(const std::filesystem::path& file) {
            [](Database& store) { return store.workloads().size(); });
 }
 
+/// In a new file beside `other`. Under a journal, as over a network, each commit waits for the
+/// disk.
+void benchCommits(const std::filesystem::path& other, const char* what, const char* journalMode) {
+    constexpr int trials = 200;
+    const QTemporaryDir folder(QString::fromStdString(other.string()));
+    const std::string file = folder.filePath("commits.db").toStdString();
+    (void)openDatabase(file);
+    sqlite::Connection(file, file).script(fmt::format("PRAGMA journal_mode = {}", journalMode));
+    test::Dice dice(1);
+    report(file, what, IfMissing::Create, [&](Database& store) {
+        const RunRecord run = test::beginRunOn(store, "workload", "target");
+        for (int trial = 0; trial < trials; ++trial)
+            store.commitTuningRecord(madeUpTrial(run, dice));
+        return trials;
+    });
+}
+
 } // namespace
 } // namespace hone
 
 int main(int argc, char** argv) {
     const QTemporaryDir folder;
     try {
-        hone::benchStore(argc > 1 ? argv[1] : folder.filePath("million.db").toStdString());
+        const std::string file = argc > 1 ? argv[1] : folder.filePath("million.db").toStdString();
+        hone::benchCommits(file, "Storing trials one by one", "WAL");
+        hone::benchCommits(file, "The same under a journal", "DELETE");
+        hone::benchStore(file);
         return 0;
     } catch (const hone::Error& error) {
         fmt::print(stderr, "{}\n", error.what());
