@@ -1,5 +1,6 @@
 #include "engine/measure/worker_pool.h"
 
+#include "engine/measure/slurm.h"
 #include "engine/measure/worker_client.h"
 #include "engine/support/command.h"
 
@@ -61,8 +62,8 @@ WorkerPool::WorkerPool(const std::vector<std::string>& commands, MachineWarning 
         member.command = command;
         member.name = fmt::format("worker {} ('{}')", m_members.size(), command);
         member.client = std::make_unique<WorkerClient>(
-            splitCommand(command), warningsAbout("the machine of " + member.name, m_warn),
-            Reach::Remote);
+            withCoresOfWholeNode(splitCommand(command)),
+            warningsAbout("the machine of " + member.name, m_warn), Reach::Remote);
     }
 }
 

@@ -2,6 +2,7 @@
 
 import fcntl
 import ipaddress
+import json
 import os
 import shlex
 import socket
@@ -12,7 +13,7 @@ import tempfile
 from pathlib import Path
 
 from reader import follow_for
-from tuner_case import LIBC, MATMUL, WORKER, TunerCase, eventually, free_ports, run_tests
+from tuner_case import HONE, LIBC, MATMUL, WORKER, TunerCase, eventually, free_ports, run_tests
 
 CLUSTER = """
 ClusterName=hone
@@ -28,7 +29,7 @@ SlurmctldPidFile={home}/slurmctld.pid
 SlurmdPidFile={home}/slurmd.pid
 PlugStackConfig={home}/plugstack.conf
 ProctrackType=proctrack/linuxproc
-TaskPlugin=task/none
+TaskPlugin=task/{binding}
 MpiDefault=none
 MailProg=/bin/true
 MessageTimeout=60
@@ -36,7 +37,7 @@ SelectType=select/cons_tres
 SelectTypeParameters=CR_CPU
 SlurmdParameters=config_overrides
 ReturnToService=2
-NodeName=node NodeAddr=127.0.0.1 CPUs=4
+NodeName=node NodeAddr=127.0.0.1 CPUs={cpus}
 PartitionName=all Nodes=node Default=YES State=UP
 """
 
@@ -75,7 +76,13 @@ class Slurm(TunerCase):
         for name in [name for name in os.environ if name.startswith(("SLURM", "SRUN"))]:
             del os.environ[name]
         os.environ["SLURM_CONF"] = str(home / "slurm.conf")
-        (home / "slurm.conf").write_text(CLUSTER.format(home=home, ports=free_ports(2)))
+        # Clusters bind tasks to cores, which works only where all of the machine's may be used.
+        cores = os.cpu_count() or 1
+        binding = "affinity" if 1 < cores == len(os.sched_getaffinity(0)) else "none"
+        cluster = CLUSTER.format(
+            home=home, ports=free_ports(2), binding=binding, cpus=max(cores, 2)
+        )
+        (home / "slurm.conf").write_text(cluster)
         (home / "munge.key").touch(0o600)
         (home / "munge.key").write_bytes(os.urandom(128))
         for folder in ("state", "spool"):
@@ -113,6 +120,20 @@ class Slurm(TunerCase):
         result = self.tune([srun(self.relay("node"), "--exclusive")], trials=4)
         self.assertEqual(result["failed"], 0)
         self.assertIn("retime", self.requests("node"))
+
+    def test_a_whole_node_gives_all_its_cores(self) -> None:
+        def target(*options: str) -> str:
+            worker = ["--worker", shlex.join(["srun", *options, *WORKER])] if options else []
+            database = str(self.folder / "none.db")
+            answer = output_of(HONE, "list", "matmul", "--json", "--db", database, *worker)
+            return json.loads(answer)["target"]
+
+        whole = target()
+        self.assertEqual(target("--nodes=1", "--exclusive"), whole)
+        self.assertEqual(target("--ntasks=1", "--exclusive"), whole)
+        self.assertEqual(target("--partition=all", "--exclusive", "-n1"), whole)
+        if "task/affinity" in Path(os.environ["SLURM_CONF"]).read_text():
+            self.assertIn("1 thread", target("--ntasks=1", "--exclusive", "--cpus-per-task=1"))
 
     def test_a_killed_workers_trial_goes_to_another(self) -> None:
         self.assert_survives("kill", srun)
