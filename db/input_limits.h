@@ -18,7 +18,7 @@ inline constexpr int maxJsonValues = 5'000'000;
 inline constexpr int maxNameBytes = 4096;
 
 // A workload.
-inline constexpr int maxTensors = 512;
+inline constexpr int maxTensors = 4096;
 inline constexpr int maxAxes = 20;
 inline constexpr std::int64_t maxTensorBytes = std::int64_t{1} << 44;
 inline constexpr std::int64_t maxStagePoints = std::int64_t{1} << 60;
@@ -32,8 +32,9 @@ inline constexpr int maxSyntaxDepth = 1500;
 inline constexpr std::int64_t maxProofTerms = 1'000'000;
 
 // A schedule, Hone's or TVM's, and the program that its steps make.
-inline constexpr int maxSteps = 20'000;
+inline constexpr int maxSteps = 400'000;
 inline constexpr int maxScheduledTensors = 8 * maxTensors;
+inline constexpr int maxPrefetches = 512;
 inline constexpr int maxScheduledAxes = 64;
 inline constexpr int maxScheduledIndexTerms = 10 * maxIndexTerms;
 inline constexpr int maxScheduledNodes = 4 * maxBodyNodes;

@@ -1,42 +1,75 @@
 #include "engine/ir/dataflow.h"
 
 #include <algorithm>
+#include <deque>
+#include <numeric>
+#include <set>
 
 namespace hone {
 
-Dataflow::Dataflow(const Program& program)
-    : m_consumers(program.size()), m_constant(program.size()) {
-    std::vector<bool> seen(program.size());
-    for (const int output : program.withRole(Role::Output))
-        visit(program, output, seen);
+Dataflow::Dataflow(Program program)
+    : m_program(std::move(program)), m_positions(m_program.size()), m_consumers(m_program.size()) {
+    std::vector<bool> seen(m_program.size());
+    for (const int output : m_program.withRole(Role::Output))
+        visit(output, seen);
 }
 
-void Dataflow::visit(const Program& program, int stage, std::vector<bool>& seen) {
+void Dataflow::visit(int stage, std::vector<bool>& seen) {
     if (seen[stage])
         return;
     seen[stage] = true;
-    const Stage& definition = program[stage];
-    bool constant = definition.role != Role::Input && definition.role != Role::Output;
-    // Followed afterwards, or the stack would hold the depths of all bodies along a chain.
-    std::vector<int> sources;
-    const auto collect = [&](const Expr& node) {
-        if (node->op == Op::Read && std::ranges::find(sources, node->source) == sources.end())
-            sources.push_back(node->source);
-    };
-    forEachNode(definition.body, collect);
-    forEachNode(definition.epilogue, collect);
-    for (const int source : sources) {
-        visit(program, source, seen);
-        constant = constant && m_constant[source];
+    for (const int source : m_program.sources(stage)) {
+        visit(source, seen);
         m_consumers[source].push_back(stage);
     }
-    m_constant[stage] = constant;
-    if (definition.isComputed())
+    m_positions[stage] = countOf(m_order);
+    if (m_program[stage].isComputed())
         m_order.push_back(stage);
 }
 
-bool Dataflow::isLive(int stage) const {
-    return std::ranges::find(m_order, stage) != m_order.end();
+std::vector<int> Dataflow::inOrder(std::vector<int> stages) const {
+    std::erase_if(stages, [&](int stage) { return !m_program.isLive(stage); });
+    std::ranges::sort(stages, {}, [&](int stage) { return m_positions[stage]; });
+    return stages;
+}
+
+std::vector<int> Dataflow::stagesAt(LoopPlace loop) const {
+    std::vector<int> stages = m_program.guests(loop.stage);
+    std::erase_if(stages, [&](int guest) { return siteOf(m_program, guest) != loop; });
+    return inOrder(std::move(stages));
+}
+
+std::vector<int> Dataflow::stagesInside(LoopPlace loop) const {
+    std::vector<int> stages = m_program.guests(loop.stage);
+    std::erase_if(stages, [&](int guest) { return !runsInside(m_program, guest, loop); });
+    for (std::size_t at = 0; at < stages.size(); ++at)
+        std::ranges::copy(m_program.guests(stages[at]), std::back_inserter(stages));
+    return inOrder(std::move(stages));
+}
+
+bool dependsOn(const Program& program, int consumer, int stage, int barrier) {
+    std::set<int> seen;
+    for (std::deque<int> open{stage}; !open.empty(); open.pop_front()) {
+        for (const int reader : program.consumers(open.front())) {
+            if (reader == consumer)
+                return true;
+            if (reader != barrier && seen.insert(reader).second)
+                open.push_back(reader);
+        }
+    }
+    return false;
+}
+
+std::vector<int> stagesThatMayHold(const Program& program, const Expr& part) {
+    if (const std::vector<Expr> reads = readsOf(part); !reads.empty()) {
+        const auto readerCount = [&](const Expr& read) {
+            return program.readers(read->source).size();
+        };
+        return program.readers(std::ranges::min(reads, {}, readerCount)->source);
+    }
+    std::vector<int> all(program.size());
+    std::iota(all.begin(), all.end(), 0);
+    return all;
 }
 
 std::optional<LoopPlace> siteOf(const Program& program, int stage) {

@@ -3,32 +3,44 @@
 
 namespace hone {
 
-/// Who reads whom among the stages that outputs depend on.
-class Dataflow {
-public:
-    explicit Dataflow(const Program& program);
-
-    /// The computed stages that an output needs, each after all that it reads.
-    [[nodiscard]] const std::vector<int>& order() const { return m_order; }
-    [[nodiscard]] bool isLive(int stage) const;
-    [[nodiscard]] const std::vector<int>& consumers(int stage) const { return m_consumers[stage]; }
-    /// Whether its value is known at creation. No output's is: outputs are written by every call.
-    [[nodiscard]] bool isConstant(int stage) const { return m_constant[stage]; }
-
-private:
-    void visit(const Program& program, int stage, std::vector<bool>& seen);
-
-    std::vector<int> m_order;
-    std::vector<std::vector<int>> m_consumers;
-    std::vector<bool> m_constant;
-};
-
 /// A loop, as its stage and its position in that stage's loops.
 struct LoopPlace {
     int stage = 0;
     int position = 0;
     bool operator==(const LoopPlace&) const = default;
 };
+
+/// The order in which the live stages are computed. Making one looks at all of them, so it is for
+/// passes over a whole Program.
+class Dataflow {
+public:
+    explicit Dataflow(Program program);
+
+    /// The computed stages that an output needs, each after all that it reads.
+    [[nodiscard]] const std::vector<int>& order() const { return m_order; }
+    /// As a depth-first search from the outputs meets them.
+    [[nodiscard]] const std::vector<int>& consumers(int stage) const { return m_consumers[stage]; }
+    /// Those of `order` that are computed at `loop`.
+    [[nodiscard]] std::vector<int> stagesAt(LoopPlace loop) const;
+    /// Those of `order` that run inside `loop`, apart from its own stage.
+    [[nodiscard]] std::vector<int> stagesInside(LoopPlace loop) const;
+
+private:
+    void visit(int stage, std::vector<bool>& seen);
+    [[nodiscard]] std::vector<int> inOrder(std::vector<int> stages) const;
+
+    Program m_program;
+    std::vector<int> m_order;
+    std::vector<int> m_positions; ///< In `m_order`, by stage.
+    std::vector<std::vector<int>> m_consumers;
+};
+
+/// Whether `consumer` is live and reads `stage`, at first hand or through others. Paths that lead
+/// through `barrier` are not followed.
+[[nodiscard]] bool dependsOn(const Program& program, int consumer, int stage, int barrier = -1);
+
+/// By number, some stages among which are all whose definitions have the reads of `part`.
+[[nodiscard]] std::vector<int> stagesThatMayHold(const Program& program, const Expr& part);
 
 /// The loop that `stage` is computed in, if any. Its position is -1 if that loop does not exist.
 [[nodiscard]] std::optional<LoopPlace> siteOf(const Program& program, int stage);

@@ -2,8 +2,29 @@
 
 #include <algorithm>
 #include <limits>
+#include <utility>
 
 namespace hone {
+namespace {
+
+std::vector<int> sourcesOf(const Stage& stage) {
+    std::vector<int> sources;
+    const auto collect = [&](const Expr& node) {
+        if (node->op == Op::Read && std::ranges::find(sources, node->source) == sources.end())
+            sources.push_back(node->source);
+    };
+    forEachNode(stage.body, collect);
+    forEachNode(stage.epilogue, collect);
+    return sources;
+}
+
+/// Whether the two have the very same expressions, and so the same sources.
+bool sharesDefinition(const Stage& a, const Stage& b) {
+    return a.body.operator->() == b.body.operator->() &&
+           a.epilogue.operator->() == b.epilogue.operator->();
+}
+
+} // namespace
 
 int bytesOf(ScalarType type) {
     return type == ScalarType::F32 ? 4 : 8;
@@ -84,17 +105,101 @@ std::vector<Loop> defaultLoops(const std::vector<Axis>& axes) {
 }
 
 int Program::append(Stage stage) {
-    m_stages.push_back(std::make_shared<const Stage>(std::move(stage)));
-    return size() - 1;
+    const int number = size();
+    m_stages.set(number, {.role = Role::Input});
+    m_links.set(number, {});
+    replace(number, std::move(stage));
+    return number;
 }
 
 void Program::replace(int number, Stage stage) {
-    m_stages[number] = std::make_shared<const Stage>(std::move(stage));
+    const Stage& old = m_stages[number];
+    const bool relinks = old.role != stage.role || !sharesDefinition(old, stage);
+    const bool wasLive = isLive(number);
+    if (old.site != stage.site && old.site.kind == Site::Kind::InLoop)
+        setMember(old.site.loop.stage, &Links::guests, number, false);
+    if (stage.site.kind == Site::Kind::InLoop)
+        setMember(stage.site.loop.stage, &Links::guests, number, true);
+    m_stages.set(number, std::move(stage));
+    if (relinks) {
+        setSources(number, sourcesOf(m_stages[number]), wasLive);
+        updateConstancy(number);
+    }
+}
+
+void Program::setMember(int stage, std::vector<int> Links::* list, int member, bool belongs) {
+    if (std::ranges::binary_search(m_links[stage].*list, member) == belongs)
+        return;
+    Links links = m_links[stage];
+    const auto place = std::ranges::lower_bound(links.*list, member);
+    if (belongs)
+        (links.*list).insert(place, member);
+    else
+        (links.*list).erase(place);
+    m_links.set(stage, std::move(links));
+}
+
+/// A stage that comes to life or dies by that passes it on to its own sources.
+void Program::setConsumer(int source, int consumer, bool consumes) {
+    for (std::vector<std::pair<int, int>> edges{{source, consumer}}; !edges.empty();) {
+        const auto [from, to] = edges.back();
+        edges.pop_back();
+        const bool wasLive = isLive(from);
+        setMember(from, &Links::consumers, to, consumes);
+        if (isLive(from) == wasLive)
+            continue;
+        for (const int further : sources(from))
+            edges.emplace_back(further, from);
+    }
+}
+
+void Program::setSources(int stage, std::vector<int> sources, bool wasLive) {
+    Links links = m_links[stage];
+    if (links.sources == sources && isLive(stage) == wasLive)
+        return;
+    const std::vector<int> old = std::exchange(links.sources, sources);
+    m_links.set(stage, std::move(links));
+    // The new come first, so that what both depend on stays live throughout.
+    for (const int source : sources) {
+        setMember(source, &Links::readers, stage, true);
+        setConsumer(source, stage, isLive(stage));
+    }
+    std::ranges::sort(sources);
+    for (const int source : old) {
+        if (std::ranges::binary_search(sources, source))
+            continue;
+        setMember(source, &Links::readers, stage, false);
+        setConsumer(source, stage, false);
+    }
+}
+
+void Program::updateConstancy(int stage) {
+    for (std::vector<int> open{stage}; !open.empty();) {
+        const int next = open.back();
+        open.pop_back();
+        const bool constant =
+            m_stages[next].role != Role::Input && m_stages[next].role != Role::Output &&
+            std::ranges::all_of(sources(next), [&](int from) { return m_links[from].constant; });
+        if (constant == m_links[next].constant)
+            continue;
+        Links links = m_links[next];
+        links.constant = constant;
+        open.insert(open.end(), links.readers.begin(), links.readers.end());
+        m_links.set(next, std::move(links));
+    }
+}
+
+bool Program::isLive(int stage) const {
+    return m_stages[stage].role == Role::Output || !consumers(stage).empty();
+}
+
+bool Program::isConstant(int stage) const {
+    return m_links[stage].constant && isLive(stage);
 }
 
 int Program::find(std::string_view name) const {
     for (int stage = 0; stage < size(); ++stage) {
-        if (m_stages[stage]->name == name)
+        if (m_stages[stage].name == name)
             return stage;
     }
     return -1;
@@ -103,15 +208,16 @@ int Program::find(std::string_view name) const {
 std::vector<int> Program::withRole(Role role) const {
     std::vector<int> stages;
     for (int stage = 0; stage < size(); ++stage) {
-        if (m_stages[stage]->role == role)
+        if (m_stages[stage].role == role)
             stages.push_back(stage);
     }
     return stages;
 }
 
 bool Program::operator==(const Program& other) const {
-    return std::ranges::equal(m_stages, other.m_stages,
-                              [](const auto& a, const auto& b) { return a == b || *a == *b; });
+    return size() == other.size() && std::ranges::all_of(changedSince(other), [&](int stage) {
+               return m_stages[stage] == other[stage];
+           });
 }
 
 std::vector<int> externalTensors(const Program& program) {

@@ -1,5 +1,6 @@
 #pragma once
 #include "engine/ir/expr.h"
+#include "engine/ir/shared_list.h"
 
 namespace hone {
 
@@ -144,10 +145,11 @@ struct Stage {
 /// A list of stages with value semantics; copies share the stages that neither changes.
 /// In a parsed workload a stage reads only earlier ones. Transforms append, and never
 /// renumber: a stage that nothing reads any more stays, and is not computed.
+/// It keeps track of who reads whom, so that no step or rule has to look at all stages.
 class Program {
 public:
-    [[nodiscard]] int size() const { return countOf(m_stages); }
-    const Stage& operator[](int stage) const { return *m_stages[stage]; }
+    [[nodiscard]] int size() const { return m_stages.size(); }
+    const Stage& operator[](int stage) const { return m_stages[stage]; }
     /// Returns the new stage's number.
     int append(Stage stage);
     void replace(int number, Stage stage);
@@ -155,10 +157,49 @@ public:
     [[nodiscard]] int find(std::string_view name) const;
     /// The numbers of the stages with `role`, in declared order.
     [[nodiscard]] std::vector<int> withRole(Role role) const;
+    /// The stages that were appended or replaced since this was a copy of `earlier`.
+    [[nodiscard]] std::vector<int> changedSince(const Program& earlier) const {
+        return m_stages.unsharedWith(earlier.m_stages);
+    }
+
+    /// Whether `stage` is an output, or an output depends on it.
+    [[nodiscard]] bool isLive(int stage) const;
+    /// Whether it is live and known at creation. No output is: every call writes the outputs.
+    [[nodiscard]] bool isConstant(int stage) const;
+
+    // Any change to the Program may invalidate these lists. The last three go by number.
+    /// The distinct stages that `stage` reads, in the order of its `reads`.
+    [[nodiscard]] const std::vector<int>& sources(int stage) const {
+        return m_links[stage].sources;
+    }
+    [[nodiscard]] const std::vector<int>& readers(int stage) const {
+        return m_links[stage].readers;
+    }
+    /// The readers that are live.
+    [[nodiscard]] const std::vector<int>& consumers(int stage) const {
+        return m_links[stage].consumers;
+    }
+    /// The stages, live or not, whose sites are loops of `stage`.
+    [[nodiscard]] const std::vector<int>& guests(int stage) const { return m_links[stage].guests; }
+
     bool operator==(const Program& other) const;
 
 private:
-    std::vector<std::shared_ptr<const Stage>> m_stages;
+    struct Links {
+        std::vector<int> sources;
+        std::vector<int> readers;
+        std::vector<int> consumers;
+        std::vector<int> guests;
+        bool constant = false;
+    };
+
+    void setMember(int stage, std::vector<int> Links::* list, int member, bool belongs);
+    void setConsumer(int source, int consumer, bool consumes);
+    void setSources(int stage, std::vector<int> sources, bool wasLive);
+    void updateConstancy(int stage);
+
+    SharedList<Stage> m_stages;
+    SharedList<Links> m_links;
 };
 
 /// The stages whose memory the caller of a kernel supplies: inputs, constants and outputs,

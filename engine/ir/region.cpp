@@ -97,11 +97,11 @@ double volumeOf(const Box& box) {
     });
 }
 
-Box regionRead(const Program& program, const Dataflow& dataflow, int source,
-               const std::function<Box(int)>& boxes, const Box& enclosing, Ranges ranges) {
+Box regionRead(const Program& program, int source, const std::function<Box(int)>& boxes,
+               const Box& enclosing, Ranges ranges) {
     std::vector<std::optional<Hull>> hulls(enclosing.size());
     bool first = true;
-    for (const int consumer : dataflow.consumers(source)) {
+    for (const int consumer : program.consumers(source)) {
         const Box box = boxes(consumer);
         const auto include = [&](const Expr& read) {
             if (read->op != Op::Read || read->source != source)
@@ -127,14 +127,22 @@ Box regionRead(const Program& program, const Dataflow& dataflow, int source,
     return region;
 }
 
+Box regionOf(const Program& program, const Regions& regions, int stage) {
+    const auto narrowed = regions.find(stage);
+    return narrowed == regions.end() ? wholeRegion(program[stage]) : narrowed->second;
+}
+
 void narrowRegions(const Program& program, const Dataflow& dataflow, LoopPlace place,
-                   const Box& box, Ranges ranges, std::vector<Box>& regions) {
+                   const Box& box, Ranges ranges, Regions& regions) {
     const auto boxOf = [&](int stage) {
-        return stage == place.stage ? box : withReductionAxes(program[stage], regions[stage]);
+        return stage == place.stage
+                   ? box
+                   : withReductionAxes(program[stage], regionOf(program, regions, stage));
     };
-    for (const int stage : dataflow.order() | std::views::reverse) {
-        if (stage != place.stage && runsInside(program, stage, place))
-            regions[stage] = regionRead(program, dataflow, stage, boxOf, regions[stage], ranges);
+    const std::vector<int> inside = dataflow.stagesInside(place);
+    for (const int stage : inside | std::views::reverse) {
+        Box region = regionRead(program, stage, boxOf, regionOf(program, regions, stage), ranges);
+        regions[stage] = std::move(region);
     }
 }
 

@@ -14,9 +14,6 @@ namespace {
 using namespace loop;
 using Home = Buffer::Home;
 
-/// For each stage, the elements that the code now being lowered may read.
-using Regions = std::vector<Box>;
-
 /// Leaves unused memory after each thread's scratch, so that no core's prefetcher takes lines from
 /// another core. A loop that crosses a buffer in four strides has it run some eight strides ahead.
 void keepThreadsApart(Kernel& kernel) {
@@ -43,17 +40,15 @@ public:
         Kernel& kernel = m_context.kernel;
         kernel.ranges.resize(laneVariable + 1);
         kernel.buffers.resize(m_program.size());
-        Regions regions;
         for (int stage = 0; stage < m_program.size(); ++stage) {
-            regions.push_back(wholeRegion(m_program[stage]));
             m_context.layouts.emplace_back();
             if (m_program[stage].role != Role::Intermediate)
-                m_context.layouts.back().emplace(m_program[stage], regions.back());
+                m_context.layouts.back().emplace(m_program[stage], wholeRegion(m_program[stage]));
         }
         for (const Site::Kind kind : {Site::Kind::Creation, Site::Kind::Root}) {
             for (const int stage : m_dataflow.order()) {
                 if (m_program[stage].site.kind == kind)
-                    emitStage(stage, regions,
+                    emitStage(stage, {},
                               kind == Site::Kind::Root ? kernel.compute : kernel.prepare);
             }
         }
@@ -64,10 +59,11 @@ public:
 private:
     void emitStage(int number, const Regions& regions, Block& out) {
         const Stage& stage = m_program[number];
-        const Layout& layout = m_context.layouts[number].emplace(stage, regions[number]);
+        const Box region = regionOf(m_program, regions, number);
+        const Layout& layout = m_context.layouts[number].emplace(stage, region);
         Int& bytes = m_context.kernel.buffers[number].bytes;
         bytes = std::max(bytes, layout.elementCount() * bytesOf(stage.type));
-        emitLoops({number, 0}, withReductionAxes(stage, regions[number]), regions, {}, out);
+        emitLoops({number, 0}, withReductionAxes(stage, region), regions, {}, out);
     }
 
     [[nodiscard]] bool isParallel(LoopPlace place) const {
@@ -79,15 +75,10 @@ private:
     /// Whether this loop or one inside it is parallel or holds another stage.
     [[nodiscard]] bool isOuter(LoopPlace place) const {
         for (; place.position < countOf(m_program[place.stage].loops); ++place.position) {
-            if (isParallel(place) || holdsStages(place))
+            if (isParallel(place) || !m_dataflow.stagesAt(place).empty())
                 return true;
         }
         return false;
-    }
-
-    [[nodiscard]] bool holdsStages(LoopPlace place) const {
-        return std::ranges::any_of(m_dataflow.order(),
-                                   [&](int stage) { return siteOf(m_program, stage) == place; });
     }
 
     /// The iterations of the adjacent parallel loops from `place` on, taken together.
@@ -140,12 +131,10 @@ private:
     /// The stages computed at `place`, then the loops inside it.
     void emitIteration(LoopPlace place, const Box& box, Regions regions,
                        const std::optional<Index>& task, Block& out) {
-        if (holdsStages(place)) {
+        if (const std::vector<int> guests = m_dataflow.stagesAt(place); !guests.empty()) {
             narrowRegions(m_program, m_dataflow, place, box, m_context.kernel.ranges, regions);
-            for (const int stage : m_dataflow.order()) {
-                if (siteOf(m_program, stage) == place)
-                    emitStage(stage, regions, out);
-            }
+            for (const int stage : guests)
+                emitStage(stage, regions, out);
         }
         emitLoops({place.stage, place.position + 1}, box, regions, task, out);
     }

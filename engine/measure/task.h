@@ -1,10 +1,9 @@
 #pragma once
 #include "engine/ir/program.h"
+#include "engine/support/interruption.h"
 #include "engine/target/target.h"
 
-#include <chrono>
 #include <map>
-#include <stop_token>
 
 namespace hone {
 
@@ -43,15 +42,5 @@ void checkFitsInMemory(const Program& workload);
 
 /// Throws Error if `target` is a GPU that no schedule of `workload` could run on.
 void checkFitsOnDevice(const Program& workload, const Target& target);
-
-/// When to give up waiting. Work that is given up has no result, and is no failed trial.
-struct Interruption {
-    std::stop_token stop;
-    std::chrono::steady_clock::time_point deadline = std::chrono::steady_clock::time_point::max();
-
-    [[nodiscard]] bool isDue() const {
-        return stop.stop_requested() || std::chrono::steady_clock::now() >= deadline;
-    }
-};
 
 } // namespace hone

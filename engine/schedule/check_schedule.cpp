@@ -36,7 +36,7 @@ void checkSite(const Program& program, const Dataflow& dataflow, int number) {
     const std::string& name = program[number].name;
     if (const auto site = siteOf(program, number)) {
         const std::string where = toText(program[number].site.loop, program);
-        if (site->position < 0 || !dataflow.isLive(site->stage))
+        if (site->position < 0 || !program.isLive(site->stage))
             throw Error(fmt::format("'{}' is computed at '{}', which no longer runs", name, where));
         if (program[site->stage].loops[site->position].kind == LoopKind::Vector)
             throw Error(

@@ -4,6 +4,7 @@
 #include "db/input_limits.h"
 #include "engine/ir/conditions.h"
 #include "engine/schedule/step.h"
+#include "engine/support/interruption.h"
 
 #include <fmt/core.h>
 
@@ -129,21 +130,17 @@ private:
     }
 
     void placeGuests() {
-        std::vector<Box> regions;
+        Regions regions;
         std::vector<Interval> ranges;
         for (const Int trips : m_nest.host.trips)
             ranges.push_back({0, trips - 1});
         for (int position = 0; position < countOf(m_host.loops); ++position) {
             const LoopPlace place{m_nest.host.stage, position};
-            bool narrowed = false;
-            for (const int number : m_dataflow.order()) {
-                if (siteOf(m_program, number) != place)
-                    continue;
-                while (countOf(regions) < m_program.size())
-                    regions.push_back(wholeRegion(m_program[countOf(regions)]));
-                if (!std::exchange(narrowed, true))
-                    narrowRegions(m_program, m_dataflow, place, boxAt(position), ranges, regions);
-                m_nest.guests.push_back(shapeOf(number, regions[number], position));
+            const std::vector<int> guests = m_dataflow.stagesAt(place);
+            if (!guests.empty())
+                narrowRegions(m_program, m_dataflow, place, boxAt(position), ranges, regions);
+            for (const int number : guests) {
+                m_nest.guests.push_back(shapeOf(number, regions.at(number), position));
                 checkGuest(m_nest.guests.back());
             }
         }
@@ -264,6 +261,7 @@ std::vector<GpuNest> gpuNestsOf(const Program& program) {
     const Dataflow dataflow(program);
     std::vector<GpuNest> nests;
     for (const int number : dataflow.order()) {
+        interruptionPoint();
         const Stage& stage = program[number];
         const std::optional<LoopPlace> site = siteOf(program, number);
         if (site && stage.staging == Staging::None)

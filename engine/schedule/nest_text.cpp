@@ -68,28 +68,22 @@ public:
     }
 
     std::vector<NestLine> write() && {
-        Regions regions;
-        for (int stage = 0; stage < m_program.size(); ++stage)
-            regions.push_back(wholeRegion(m_program[stage]));
-        writeSection("at creation", regions,
+        writeSection("at creation",
                      [&](int stage) { return m_program[stage].site.kind == Site::Kind::Creation; });
-        writeSection("each call", regions,
+        writeSection("each call",
                      [&](int stage) { return m_program[stage].site.kind == Site::Kind::Root; });
-        writeSection("at loops that do not run", regions,
+        writeSection("at loops that do not run",
                      [&](int stage) { return !m_written.contains(stage); });
         return std::move(m_lines);
     }
 
 private:
-    using Regions = std::vector<Box>;
-
-    void writeSection(const std::string& heading, const Regions& regions,
-                      const std::function<bool(int)>& belongs) {
+    void writeSection(const std::string& heading, const std::function<bool(int)>& belongs) {
         if (std::ranges::any_of(m_dataflow.order(), belongs))
             m_lines.push_back({.code = heading + ":"});
         for (const int stage : m_dataflow.order()) {
             if (belongs(stage))
-                writeStage(stage, regions, 1);
+                writeStage(stage, {}, 1);
         }
     }
 
@@ -106,7 +100,7 @@ private:
             regions[number] = tile->second;
         if (stage.role == Role::Intermediate)
             m_lines.push_back({depth, bufferText(stage), sizeText(number, regions), number});
-        Box box = withReductionAxes(stage, regions[number]);
+        Box box = withReductionAxes(stage, regionOf(m_program, regions, number));
         int epilogueDepth = 0;
         for (int position = 0; position < countOf(stage.loops); ++position) {
             const Loop& loop = stage.loops[position];
@@ -127,15 +121,13 @@ private:
 
     /// The stages that are computed at `place`. Narrows `regions` for the loops inside it.
     void writeGuests(LoopPlace place, const Box& box, Regions& regions, int depth) {
-        const auto isGuest = [&](int stage) { return siteOf(m_program, stage) == place; };
-        if (std::ranges::none_of(m_dataflow.order(), isGuest))
+        const std::vector<int> guests = m_dataflow.stagesAt(place);
+        if (guests.empty())
             return;
         if (m_sized && !m_forGpu)
             narrowRegions(m_program, m_dataflow, place, box, m_ranges, regions);
-        for (const int stage : m_dataflow.order()) {
-            if (isGuest(stage))
-                writeStage(stage, regions, depth);
-        }
+        for (const int stage : guests)
+            writeStage(stage, regions, depth);
     }
 
     void writeStatements(int number, int depth, int epilogueDepth) {
@@ -177,7 +169,7 @@ private:
 
     [[nodiscard]] std::string sizeText(int stage, const Regions& regions) const {
         std::vector<Int> extents;
-        for (const Span& span : regions[stage])
+        for (const Span& span : regionOf(m_program, regions, stage))
             extents.push_back(span.extent);
         return hasSizes(stage)
                    ? fmt::format("{}[{}]", nameOf(m_program[stage].type), fmt::join(extents, ", "))

@@ -2,9 +2,9 @@
 
 #include "db/error.h"
 #include "db/input_limits.h"
-#include "engine/ir/dataflow.h"
 #include "engine/ir/size.h"
 #include "engine/schedule/transforms/transforms.h"
+#include "engine/support/interruption.h"
 #include "engine/support/source_text.h"
 
 #include <fmt/format.h>
@@ -111,7 +111,7 @@ std::optional<std::string> fitsShared(const Program& /*program*/, Int needed, In
 }
 
 std::optional<std::string> isConstant(const Program& program, StageRef tensor) {
-    if (Dataflow(program).isConstant(tensor.stage))
+    if (program.isConstant(tensor.stage))
         return std::nullopt;
     return fmt::format("'{}' changes from call to call", program[tensor.stage].name);
 }
@@ -199,7 +199,7 @@ void checkGrowth(const Stage& before, const Stage& after) {
     };
     constexpr std::string_view terms = "terms in an index";
     check(std::ssize(after.axes), limits::maxScheduledAxes, "axes");
-    check(std::ssize(after.prefetches), limits::maxTensors, "prefetches");
+    check(std::ssize(after.prefetches), limits::maxPrefetches, "prefetches");
     for (const auto part : {&Stage::body, &Stage::epilogue}) {
         if ((after.*part).operator->() == (before.*part).operator->())
             continue;
@@ -217,17 +217,15 @@ void checkGrowth(const Stage& before, const Stage& after) {
 } // namespace
 
 Program applyStep(const Program& program, const Step& step) {
+    interruptionPoint();
     Program changed = program;
     lookUp(transformRegistry(), "transform", program, step)(changed, step.arguments);
     if (changed.size() > limits::maxScheduledTensors)
         throw Error(fmt::format("a scheduled workload has at most {} tensors",
                                 limits::maxScheduledTensors));
-    for (int stage = 0; stage < changed.size(); ++stage) {
-        if (stage >= program.size())
-            checkGrowth({}, changed[stage]);
-        else if (&changed[stage] != &program[stage])
-            checkGrowth(program[stage], changed[stage]);
-    }
+    const Stage none;
+    for (const int stage : changed.changedSince(program))
+        checkGrowth(stage < program.size() ? program[stage] : none, changed[stage]);
     return changed;
 }
 

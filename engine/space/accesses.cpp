@@ -10,12 +10,11 @@
 namespace hone::space {
 namespace {
 
-Access accessOf(const Program& program, const Dataflow& dataflow, const Stage& reader,
-                const Expr& read) {
+Access accessOf(const Program& program, const Stage& reader, const Expr& read) {
     const Stage& source = program[read->source];
     const Index offset =
         Layout(source, wholeRegion(source)).offsetOf(read->indices, reader.axisRanges());
-    Access access{read, {}, dataflow.isConstant(read->source), source.role == Role::Table};
+    Access access{read, {}, program.isConstant(read->source), source.role == Role::Table};
     for (int axis = 0; axis < countOf(reader.axes); ++axis)
         access.strides.push_back(offset.isLinearIn(axis) ? offset.coefficientOf(axis)
                                                          : Access::irregular);
@@ -44,7 +43,7 @@ double Access::reuse(const std::vector<Int>& extents) const {
     return times;
 }
 
-Accesses accessesOf(const Program& program, const Dataflow& dataflow, int number) {
+Accesses accessesOf(const Program& program, int number) {
     const Stage& stage = program[number];
     Accesses accesses;
     // A sum's addition fuses with a multiplication; a maximum also has to look for NaN.
@@ -55,13 +54,13 @@ Accesses accessesOf(const Program& program, const Dataflow& dataflow, int number
         accesses.operations += 2;
     accesses.epilogueOperations = operationCount(stage.epilogue);
     for (const Expr& read : readsOf(stage.body)) {
-        accesses.operands.push_back(accessOf(program, dataflow, stage, read));
+        accesses.operands.push_back(accessOf(program, stage, read));
         if (program[read->source].sparse)
             accesses.operations *= nonZeroShare(program[read->source]);
     }
     for (const Expr& read : readsOf(stage.epilogue))
-        accesses.epilogue.push_back(accessOf(program, dataflow, stage, read));
-    accesses.result = accessOf(program, dataflow, stage, resultOf(program, number));
+        accesses.epilogue.push_back(accessOf(program, stage, read));
+    accesses.result = accessOf(program, stage, resultOf(program, number));
     return accesses;
 }
 

@@ -44,7 +44,7 @@ struct Accesses {
     double epilogueOperations = 0;
 };
 
-[[nodiscard]] Accesses accessesOf(const Program& program, const Dataflow& dataflow, int number);
+[[nodiscard]] Accesses accessesOf(const Program& program, int number);
 
 /// The vector instructions that `expr` takes, less loads.
 [[nodiscard]] double operationCount(const Expr& expr);

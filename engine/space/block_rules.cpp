@@ -1,5 +1,7 @@
 #include "engine/space/planner.h"
 
+#include "engine/space/sites.h"
+
 #include <algorithm>
 #include <cmath>
 
@@ -49,14 +51,15 @@ double Planner::tilesAlong(const std::vector<int>& axes) const {
     return count;
 }
 
-/// The bytes of the intermediates that feed this stage and have no place yet.
+/// The bytes of the intermediates that feed this stage, have no place yet, and may get one in it.
 double Planner::upstreamBytes(int stage, std::set<int>& seen) const {
+    const Program& program = m_footprints.program();
     double bytes = 0;
-    for (const Expr& read : m_footprints.program()[stage].reads()) {
-        const Stage& source = m_footprints.program()[read->source];
-        if (source.role == Role::Intermediate &&
-            !m_footprints.dataflow().isConstant(read->source) && seen.insert(read->source).second)
-            bytes = std::max(bytes, sizeInBytes(source)) + 0.5 * upstreamBytes(read->source, seen);
+    for (const int source : program.sources(stage)) {
+        if (program[source].role == Role::Intermediate && !program.isConstant(source) &&
+            countOf(seen) < mostFusedStages && seen.insert(source).second)
+            bytes =
+                std::max(bytes, sizeInBytes(program[source])) + 0.5 * upstreamBytes(source, seen);
     }
     return bytes;
 }
@@ -72,9 +75,9 @@ double Planner::upstreamConstantBytes() const {
     static_cast<void>(upstreamBytes(m_number, upstream));
     std::set<int> constants;
     for (const int stage : upstream) {
-        for (const Expr& read : m_footprints.program()[stage].reads()) {
-            if (m_footprints.dataflow().isConstant(read->source))
-                constants.insert(read->source);
+        for (const int source : m_footprints.program().sources(stage)) {
+            if (m_footprints.program().isConstant(source))
+                constants.insert(source);
         }
     }
     double bytes = 0;

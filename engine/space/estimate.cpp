@@ -3,6 +3,7 @@
 #include "engine/space/gpu/gpu_estimate.h"
 #include "engine/space/reuse.h"
 #include "engine/space/stage_cost.h"
+#include "engine/support/interruption.h"
 
 #include <algorithm>
 #include <array>
@@ -26,7 +27,7 @@ public:
     StageEstimate(Footprints& footprints, ReuseDistances& reuse, const Target& target, int number)
         : m_footprints(footprints), m_reuse(reuse), m_program(footprints.program()),
           m_target(target), m_number(number), m_stage(m_program[number]),
-          m_accesses(accessesOf(m_program, footprints.dataflow(), number)) {
+          m_accesses(accessesOf(m_program, number)) {
         m_extents.push_back(extentsOf(footprints.boxOf(number)));
         for (const Loop& loop : m_stage.loops) {
             m_extents.push_back(m_extents.back());
@@ -182,9 +183,11 @@ private:
 
 std::vector<StageCost> stageCostsOf(const Program& scheduled, const Target& target) {
     Footprints footprints(scheduled);
-    ReuseDistances reuse(footprints, target);
+    const Dataflow dataflow(scheduled);
+    ReuseDistances reuse(footprints, dataflow, target);
     std::vector<StageCost> costs;
-    for (const int stage : footprints.dataflow().order()) {
+    for (const int stage : dataflow.order()) {
+        interruptionPoint();
         if (!runsAtCreation(scheduled, stage))
             costs.push_back(StageEstimate(footprints, reuse, target, stage).cost());
     }

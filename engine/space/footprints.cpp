@@ -1,10 +1,10 @@
 #include "engine/space/footprints.h"
 
+#include "engine/support/interruption.h"
+
 #include <algorithm>
 
 namespace hone::space {
-
-Footprints::Footprints(Program program) : m_program(std::move(program)), m_dataflow(m_program) {}
 
 Box Footprints::boxOf(int stage) {
     if (const auto site = siteOf(m_program, stage))
@@ -21,6 +21,7 @@ const Box& Footprints::boxIn(int stage, LoopPlace loop) {
     const std::tuple key{stage, loop.stage, loop.position};
     if (const auto known = m_boxes.find(key); known != m_boxes.end())
         return known->second;
+    interruptionPoint();
     Box box;
     if (stage == loop.stage) {
         box = boxOutside(loop);
@@ -31,12 +32,12 @@ const Box& Footprints::boxIn(int stage, LoopPlace loop) {
         }
     } else {
         // The consumers come first, because they add to the ranges.
-        for (const int consumer : m_dataflow.consumers(stage))
+        for (const int consumer : m_program.consumers(stage))
             std::ignore = boxIn(consumer, loop);
         const auto consumerBox = [&](int consumer) { return boxIn(consumer, loop); };
-        box = withReductionAxes(m_program[stage],
-                                regionRead(m_program, m_dataflow, stage, consumerBox,
-                                           wholeRegion(m_program[stage]), m_ranges));
+        box = withReductionAxes(
+            m_program[stage],
+            regionRead(m_program, stage, consumerBox, wholeRegion(m_program[stage]), m_ranges));
     }
     return m_boxes[key] = std::move(box);
 }

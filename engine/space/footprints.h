@@ -8,10 +8,9 @@ namespace hone::space {
 /// What each stage covers in a full iteration of the loops around it, as lowering will infer it.
 class Footprints {
 public:
-    explicit Footprints(Program program);
+    explicit Footprints(Program program) : m_program(std::move(program)) {}
 
     [[nodiscard]] const Program& program() const { return m_program; }
-    [[nodiscard]] const Dataflow& dataflow() const { return m_dataflow; }
 
     /// All axes of `stage` each time that it is computed.
     [[nodiscard]] Box boxOf(int stage);
@@ -30,7 +29,6 @@ private:
     [[nodiscard]] Box boxOutside(LoopPlace loop);
 
     Program m_program;
-    Dataflow m_dataflow;
     std::vector<Interval> m_ranges;
     std::map<std::tuple<int, int, int>, Box> m_boxes;
 };

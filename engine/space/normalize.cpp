@@ -1,11 +1,17 @@
+#include "engine/ir/size.h"
 #include "engine/ir/subexpressions.h"
 #include "engine/space/accesses.h"
 #include "engine/space/rules.h"
+#include "engine/support/interruption.h"
 
 #include <algorithm>
 
 namespace hone::space {
 namespace {
+
+/// A larger expression is stored, not merged into its reader. Storing costs a hundredth of its
+/// work, and a chain that was merged to the end would be copied whole at each link.
+constexpr int mostMergedNodes = 256;
 
 /// A read, perhaps under a select on indices: padding, a transpose, a mask.
 bool isCopy(const Expr& body) {
@@ -16,9 +22,9 @@ bool isCopy(const Expr& body) {
 }
 
 /// How often each element of `stage` is read, on average.
-double timesRead(const Program& program, const Dataflow& dataflow, int stage) {
+double timesRead(const Program& program, int stage) {
     double reads = 0;
-    for (const int number : dataflow.consumers(stage)) {
+    for (const int number : program.consumers(stage)) {
         const Stage& consumer = program[number];
         const auto count = [&](const Expr& expr) {
             return static_cast<double>(std::ranges::count(
@@ -33,21 +39,14 @@ double timesRead(const Program& program, const Dataflow& dataflow, int stage) {
 /// Inlining would lose a stage's axes, and so its hints.
 bool mayInline(const Stage& stage) {
     return stage.role == Role::Intermediate && stage.reduction == Reduction::None &&
-           !hasHints(stage);
+           !hasHints(stage) && sizeOf(stage.body).nodes <= mostMergedNodes;
 }
 
 /// Whether a stage has come to read more tensors than a shader may bind beside its result.
 bool bindsTooMany(const Program& before, const Program& after, const Gpu& gpu) {
-    for (int number = 0; number < before.size(); ++number) {
-        if (&before[number] == &after[number])
-            continue;
-        std::set<int> sources;
-        for (const Expr& read : after[number].reads())
-            sources.insert(read->source);
-        if (countOf(sources) >= gpu.storageBuffers)
-            return true;
-    }
-    return false;
+    return std::ranges::any_of(after.changedSince(before), [&](int number) {
+        return number < before.size() && countOf(after.sources(number)) >= gpu.storageBuffers;
+    });
 }
 
 /// Steps, applied as they are collected. One that is illegal is left out.
@@ -68,14 +67,15 @@ struct Rewriter {
     }
 };
 
-bool fuseEpilogue(Rewriter& rewriter, const Dataflow& dataflow, int number) {
+bool fuseEpilogue(Rewriter& rewriter, int number) {
     const Program& program = rewriter.program;
     return std::ranges::any_of(program[number].reads(), [&](const Expr& read) {
         const Stage& source = program[read->source];
         return source.reduction != Reduction::None && source.role == Role::Intermediate &&
-               dataflow.consumers(read->source).size() == 1 &&
-               dataflow.isConstant(read->source) == dataflow.isConstant(number) &&
+               program.consumers(read->source).size() == 1 &&
+               program.isConstant(read->source) == program.isConstant(number) &&
                source.elementCount() == program[number].elementCount() &&
+               sizeOf(source.epilogue).nodes <= mostMergedNodes &&
                rewriter.attempt({"fuse", {StageRef{number}, StageRef{read->source}}});
     });
 }
@@ -86,18 +86,21 @@ std::optional<Step> findRepeatedCall(const Program& program, int number) {
     for (int call = countOf(calls); call > 0; --call) {
         const Detached wanted = detach(program[number], calls[call - 1]);
         const double values = Stage{.axes = wanted.axes}.pointCount();
+        // Values of a window or of a pair of operands may be too many to store.
+        double largestRead = 0;
+        for (const Expr& read : readsOf(wanted.body))
+            largestRead = std::max(largestRead, real(program[read->source].elementCount()));
+        if (values > largestRead)
+            continue;
         double evaluations = 0;
-        for (int other = 0; other < program.size(); ++other) {
+        for (const int other : stagesThatMayHold(program, wanted.body)) {
+            interruptionPoint();
             for (const Expr& candidate : transcendentalsOf(program[other].body))
                 evaluations += detach(program[other], candidate).hasValuesOf(wanted)
                                    ? program[other].pointCount()
                                    : 0;
         }
-        // Values of a window or of a pair of operands may be too many to store.
-        double largestRead = 0;
-        for (const Expr& read : readsOf(wanted.body))
-            largestRead = std::max(largestRead, real(program[read->source].elementCount()));
-        if (evaluations >= 2 * values && values <= largestRead)
+        if (evaluations >= 2 * values)
             return Step{"extract", {StageRef{number}, Int{call}}};
     }
     return std::nullopt;
@@ -142,7 +145,7 @@ std::optional<Step> findFactoring(const Stage& stage, int number) {
 /// Two neighbouring axes of an output that are one run of memory in every tensor it touches.
 std::optional<Step> findFlattening(const Program& program, int number) {
     const Stage& stage = program[number];
-    bool plain = stage.role == Role::Output && Dataflow(program).consumers(number).empty();
+    bool plain = stage.role == Role::Output && program.consumers(number).empty();
     const auto check = [&](const Expr& node) {
         plain = plain && node->op != Op::NonNegative &&
                 (node->op != Op::Read || (!node->outside && !program[node->source].isComputed()));
@@ -151,7 +154,7 @@ std::optional<Step> findFlattening(const Program& program, int number) {
     forEachNode(stage.epilogue, check);
     if (!plain)
         return std::nullopt;
-    Accesses accesses = accessesOf(program, Dataflow(program), number);
+    Accesses accesses = accessesOf(program, number);
     std::vector<Access> all = std::move(accesses.operands);
     std::ranges::move(accesses.epilogue, std::back_inserter(all));
     all.push_back(accesses.result);
@@ -177,20 +180,19 @@ void normalize(Walk& walk) {
     const Program& program = rewriter.program;
     for (int number = 0; number < walk.program().size(); ++number) {
         for (auto step = findRepeatedCall(program, number);
-             step && Dataflow(program).isLive(number) && rewriter.attempt(*step);)
+             step && program.isLive(number) && rewriter.attempt(*step);)
             step = findRepeatedCall(program, number);
     }
     const Dataflow written(program);
     for (const int number : written.order()) {
-        const Dataflow dataflow(program);
-        const Stage& stage = program[number];
-        if (!dataflow.isLive(number) || stage.reduction != Reduction::None)
+        const Stage stage = program[number];
+        if (!program.isLive(number) || stage.reduction != Reduction::None)
             continue;
         // Work on constants is free where it stands, and not once it is inlined.
         const bool inlines =
-            mayInline(stage) && (isCopy(stage.body) || (timesRead(program, dataflow, number) <= 1 &&
-                                                        !dataflow.isConstant(number)));
-        if (!fuseEpilogue(rewriter, dataflow, number) && inlines)
+            mayInline(stage) && (isCopy(stage.body) ||
+                                 (timesRead(program, number) <= 1 && !program.isConstant(number)));
+        if (!fuseEpilogue(rewriter, number) && inlines)
             rewriter.attempt({"inline", {StageRef{number}}});
     }
     const Dataflow merged(program);
@@ -210,25 +212,25 @@ void chooseInlining(Walk& walk) {
     const Dataflow before(walk.program());
     for (const int number : before.order()) {
         Rewriter rewriter{walk.target(), walk.program()};
-        const Dataflow dataflow(rewriter.program);
+        const Program program = walk.program();
         const Stage stage = rewriter.program[number];
-        if (!mayInline(stage) || dataflow.isConstant(number) || !dataflow.isLive(number))
+        if (!mayInline(stage) || program.isConstant(number) || !program.isLive(number))
             continue;
         const double extraOperations =
-            (timesRead(rewriter.program, dataflow, number) - 1) * operationCount(stage.body);
+            (timesRead(rewriter.program, number) - 1) * operationCount(stage.body);
         const bool inContraction =
-            std::ranges::any_of(dataflow.consumers(number), [&](int consumer) {
+            std::ranges::any_of(program.consumers(number), [&](int consumer) {
                 return isContraction(rewriter.program[consumer]);
             });
         if ((extraOperations > 32 && !inContraction) ||
             !rewriter.attempt({"inline", {StageRef{number}}}))
             continue;
         const std::size_t withoutHoisting = rewriter.steps.size();
-        for (const int consumer : dataflow.consumers(number))
+        for (const int consumer : program.consumers(number))
             hoistFactors(rewriter, consumer);
         // A scaling of a contraction's operand is free once it is hoisted, and dear otherwise.
         const bool free = rewriter.steps.size() > withoutHoisting &&
-                          std::ranges::all_of(dataflow.consumers(number), [&](int consumer) {
+                          std::ranges::all_of(program.consumers(number), [&](int consumer) {
                               return operationCount(rewriter.program[consumer].body) <=
                                      operationCount(walk.program()[consumer].body);
                           });

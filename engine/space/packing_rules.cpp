@@ -102,7 +102,7 @@ void choosePacking(Walk& walk, int stage) {
     if (program[stage].reduction == Reduction::None)
         return;
     std::map<int, int> timesRead;
-    for (const Access& operand : accessesOf(program, Dataflow(program), stage).operands) {
+    for (const Access& operand : accessesOf(program, stage).operands) {
         const int times = ++timesRead[operand.read->source];
         const std::string name =
             program[operand.read->source].name + (times > 1 ? "." + std::to_string(times) : "");

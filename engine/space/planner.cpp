@@ -1,6 +1,7 @@
 #include "engine/space/planner.h"
 
 #include "engine/space/rules.h"
+#include "engine/support/interruption.h"
 
 #include <algorithm>
 #include <cmath>
@@ -11,9 +12,11 @@ Planner::Planner(Walk& walk, int number, bool tuned)
     : m_walk(walk), m_target(walk.target()), m_number(number), m_stage(walk.program()[number]),
       m_tuned(tuned), m_footprints(walk.program()),
       m_extents(extentsOf(m_footprints.boxOf(number))),
-      m_accesses(accessesOf(walk.program(), m_footprints.dataflow(), number)),
+      m_accesses(accessesOf(walk.program(), number)),
       m_tiles(m_stage, m_accesses, m_extents, m_target, tuned),
-      m_contraction(isContraction(m_stage)) {}
+      m_contraction(isContraction(m_stage)) {
+    interruptionPoint();
+}
 
 void Planner::run() {
     chooseTile();

@@ -3,7 +3,6 @@
 #include "engine/space/accesses.h"
 
 #include <algorithm>
-#include <numeric>
 
 namespace hone::space {
 
@@ -12,10 +11,13 @@ double ReuseDistances::bytesTouched(std::optional<LoopPlace> loop) {
         loop ? std::pair(loop->stage, loop->position) : std::pair(-1, -1));
     if (!isNew)
         return entry->second;
-    std::vector<double> bytes(m_program.size());
-    for (const int number : m_footprints.dataflow().order()) {
+    std::vector<int> stages = loop ? m_dataflow.stagesInside(*loop) : m_dataflow.order();
+    if (loop)
+        stages.push_back(loop->stage);
+    std::map<int, double> bytes;
+    for (const int number : stages) {
         const Stage& stage = m_program[number];
-        if (loop ? !runsInside(m_program, number, *loop) : runsAtCreation(m_program, number))
+        if (!loop && runsAtCreation(m_program, number))
             continue;
         // A buffer that is filled anew inside the loop counts once.
         const bool nested =
@@ -34,8 +36,9 @@ double ReuseDistances::bytesTouched(std::optional<LoopPlace> loop) {
             box = m_footprints.boxOf(number);
         bytes[number] = resultBytes(stage, box);
     }
-    entry->second =
-        std::accumulate(bytes.begin(), bytes.end(), 0.0) / (loop ? 1 : m_target.threads);
+    for (const auto& [stage, touched] : bytes)
+        entry->second += touched;
+    entry->second /= loop ? 1 : m_target.threads;
     return entry->second;
 }
 
@@ -57,7 +60,7 @@ double ReuseDistances::distance(int stage, const Expr& access) {
         return std::max(bytesTouched(std::nullopt),
                         m_target.threads > 1 ? real(m_target.l2Bytes) : 0);
 
-    const std::vector<int>& readers = m_footprints.dataflow().consumers(access->source);
+    const std::vector<int>& readers = m_dataflow.consumers(access->source);
     const auto self = std::ranges::find(readers, stage);
     if (self != readers.end() && self != readers.begin())
         return bytesTouched(commonLoop(*(self - 1), stage));

@@ -8,8 +8,9 @@ namespace hone::space {
 /// second use finds it in.
 class ReuseDistances {
 public:
-    ReuseDistances(Footprints& footprints, const Target& target)
-        : m_footprints(footprints), m_program(footprints.program()), m_target(target) {}
+    ReuseDistances(Footprints& footprints, const Dataflow& dataflow, const Target& target)
+        : m_footprints(footprints), m_program(footprints.program()), m_dataflow(dataflow),
+          m_target(target) {}
 
     /// Since the last stage that wrote or read what `stage` touches by `access`, which may be a
     /// read of its own result; failing that, since its own last visit or the last call.
@@ -22,6 +23,7 @@ private:
 
     Footprints& m_footprints;
     const Program& m_program;
+    const Dataflow& m_dataflow;
     const Target& m_target;
     std::map<std::pair<int, int>, double> m_bytesTouched;
 };

@@ -25,7 +25,7 @@ int outerLoopCount(const Stage& stage) {
 /// The loops of several iterations that enclose every consumer of `stage`, outermost first.
 std::vector<LoopPlace> enclosingLoops(Footprints& footprints, int stage) {
     const Program& program = footprints.program();
-    const std::vector<int>& consumers = footprints.dataflow().consumers(stage);
+    const std::vector<int>& consumers = program.consumers(stage);
     std::vector<LoopPlace> loops;
     std::optional<LoopPlace> innermost =
         LoopPlace{consumers.front(), outerLoopCount(program[consumers.front()]) - 1};
@@ -40,16 +40,33 @@ std::vector<LoopPlace> enclosingLoops(Footprints& footprints, int stage) {
     return loops;
 }
 
+/// Whether `host` reads `stage`, and before any other stage that depends on it.
+bool isReadFirstBy(const Program& program, int stage, int host) {
+    const std::vector<int>& sources = program.sources(host);
+    const auto own = std::ranges::find(sources, stage);
+    return own != sources.end() && std::none_of(sources.begin(), own, [&](int earlier) {
+               return dependsOn(program, earlier, stage, host);
+           });
+}
+
+/// With `host` itself.
+int stagesWithin(const Program& program, int host) {
+    int count = 1;
+    for (const int guest : program.guests(host))
+        count += stagesWithin(program, guest);
+    return count;
+}
+
 /// "per-k-block" for a loop over blocks, "per-i" for a loop over tiles or elements.
-std::string siteName(const Program& program, LoopPlace place, int consumer) {
+std::string siteName(const Program& program, LoopPlace place, int stage) {
     const Stage& host = program[place.stage];
     const Loop& loop = host.loops[place.position];
     const bool overBlocks = host.axes[loop.axis].reduces ||
                             std::any_of(host.loops.begin() + place.position + 1,
                                         host.loops.begin() + outerLoopCount(host),
                                         [&](const Loop& inner) { return inner.axis == loop.axis; });
-    return "per-" + (place.stage == consumer ? "" : host.name + ".") + host.axes[loop.axis].name +
-           (overBlocks ? "-block" : "");
+    return "per-" + (isReadFirstBy(program, stage, place.stage) ? "" : host.name + ".") +
+           host.axes[loop.axis].name + (overBlocks ? "-block" : "");
 }
 
 /// The cycles of computing `stage` over `box` and reading it back, `visits` times.
@@ -67,9 +84,8 @@ double costOf(const Footprints& footprints, const Target& target, int number, co
         const Stage& source = program[read->source];
         const double touched = bytesRead(program, read, extents);
         // What is made or read again nearby need only stay in a cache for that long.
-        const bool nearby =
-            !footprints.dataflow().isConstant(read->source) &&
-            (source.isComputed() || footprints.dataflow().consumers(read->source).size() > 1);
+        const bool nearby = !program.isConstant(read->source) &&
+                            (source.isComputed() || program.consumers(read->source).size() > 1);
         cycles += touched *
                   (1.0 / 64 + cyclesPerByte(target, nearby ? 2 * touched : sizeInBytes(source)));
     }
@@ -82,7 +98,7 @@ double sharedBytes(const Footprints& footprints, int number) {
     const Program& program = footprints.program();
     double bytes = sizeInBytes(program[number]);
     for (const Expr& read : readsOf(program[number].body)) {
-        if (program[read->source].isComputed() && !footprints.dataflow().isConstant(read->source))
+        if (program[read->source].isComputed() && !program.isConstant(read->source))
             bytes += sizeInBytes(program[read->source]);
     }
     return bytes;
@@ -122,8 +138,7 @@ std::vector<SiteOffer> sitesFor(const Program& program, const Target& target, in
             continue;
         const double cost = costOf(footprints, target, stage, box, visits) +
                             (inParallel || !threaded ? 0 : sharing + launchCycles * visits);
-        sites.push_back({{siteName(program, place, footprints.dataflow().consumers(stage).front()),
-                          {volumeOf(box)}},
+        sites.push_back({{siteName(program, place, stage), {volumeOf(box)}},
                          LoopRef{place.stage, loop.axis, loop.step},
                          cost});
     }
@@ -131,6 +146,11 @@ std::vector<SiteOffer> sitesFor(const Program& program, const Target& target, in
 }
 
 void chooseSite(Walk& walk, int stage) {
+    int root = walk.program().consumers(stage).front();
+    while (const std::optional<LoopPlace> site = siteOf(walk.program(), root))
+        root = site->stage;
+    if (stagesWithin(walk.program(), root) > mostFusedStages)
+        return;
     std::vector<SiteOffer> sites = sitesFor(walk.program(), walk.target(), stage);
     std::vector<Offer> offers;
     for (const SiteOffer& site : sites) {

@@ -3,6 +3,10 @@
 
 namespace hone::space {
 
+/// The most stages that are computed within the loops of one. More would save next to no traffic,
+/// and the time to plan, lower and compile such a group grows with the square of its size.
+inline constexpr int mostFusedStages = 32;
+
 /// A place to compute a stage, and what that costs in cycles.
 struct SiteOffer {
     Decision decision;

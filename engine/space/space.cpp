@@ -25,10 +25,10 @@ void scheduleStages(Walk& walk) {
     const Dataflow dataflow(walk.program());
     double total = 0;
     for (const int stage : dataflow.order())
-        total += dataflow.isConstant(stage) ? 0 : workOf(walk.program()[stage]);
+        total += walk.program().isConstant(stage) ? 0 : workOf(walk.program()[stage]);
     for (const int number : dataflow.order() | std::views::reverse) {
         const Stage stage = walk.program()[number];
-        if (dataflow.isConstant(number)) {
+        if (walk.program().isConstant(number)) {
             if (stage.site.kind != Site::Kind::Creation)
                 walk.fix(stage.name + ".site", "once", {{"precompute", {StageRef{number}}}});
             chooseLoops(walk, number, false);
@@ -59,7 +59,7 @@ Trace complete(const Program& workload, const Target& target, const Assignment& 
     // Consumers first, because a rewrite changes how its stage is read.
     const Dataflow dataflow(walk.program());
     for (const int stage : dataflow.order() | std::views::reverse) {
-        if (!dataflow.isConstant(stage))
+        if (!walk.program().isConstant(stage))
             chooseAlgorithm(walk, stage);
     }
     scheduleStages(walk);

@@ -1,6 +1,7 @@
 #include "engine/space/walk.h"
 
 #include "db/error.h"
+#include "engine/support/interruption.h"
 
 #include <algorithm>
 #include <numeric>
@@ -12,6 +13,7 @@ Walk::Walk(const Program& workload, const Target& target, const Assignment& assi
     : m_trace(workload), m_target(target), m_assignment(assignment), m_random(random) {}
 
 int Walk::decide(const std::string& name, std::vector<Offer> offers) {
+    interruptionPoint();
     std::vector<int> order(offers.size());
     std::iota(order.begin(), order.end(), 0);
     std::erase_if(

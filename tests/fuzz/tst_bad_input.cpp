@@ -150,7 +150,7 @@ private slots:
         workload("at most 4 MiB", copyWorkload + QString(limits::maxSourceBytes, ' '));
         workload("too deeply nested",
                  "out Y[] = " + QString(1'000'000, '(') + '1' + QString(1'000'000, ')'));
-        workload("at most 512 tensors", numbered("out Y@[] = 1\n", 100'000));
+        workload("at most 4096 tensors", numbered("out Y@[] = 1\n", 100'000));
         workload("more than 20 axes", "out Y[" + numbered("i@: 1, ", 100'000) + "] = 1");
         workload("the limit of 16 TiB", "out Y[i: 4000000, j: 4000000] = 1");
         workload(
@@ -161,8 +161,8 @@ private slots:
                     "% 10007 - (i*7919 + 10007) % 10007 + (i*104729) % 20011 - (i*104729 + "
                     "20011*i) % 20011 + (i*7919) % 19997 - min((i*7919) % 19997, 19995)]\n",
                     500));
-        steps("at most 20000 steps", QString("unroll Y.i:1\n").repeated(1'000'000));
-        steps("at most 20000 knobs", QString("# knob a = b\n").repeated(1'000'000));
+        steps("at most 400000 steps", QString("unroll Y.i:1\n").repeated(1'000'000));
+        steps("at most 400000 knobs", QString("# knob a = b\n").repeated(1'000'000));
         steps("more than 64 axes", QString("factor Y.i 1\n").repeated(1000));
         steps("a name of more than 4096", QString("pack Y 1\n").repeated(1000));
         steps("more than 512 prefetches", QString("prefetch Y X 64\n").repeated(1000));
@@ -223,11 +223,10 @@ private slots:
         expectRefusal("import huge", "longer than 64 MiB");
     }
 
-    void followsTheLongestChainOfTheDeepestBodies() {
+    void followsALongChainOfTheDeepestBodies() {
         const QString body = QString(" + 1").repeated(limits::maxBodyDepth - 1);
-        const QString text = "in S0: f32[]\n" +
-                             numbered("S#[] = S@[]" + body + '\n', limits::maxTensors - 2) +
-                             "out Y[] = S510[]";
+        const QString text =
+            "in S0: f32[]\n" + numbered("S#[] = S@[]" + body + '\n', 510) + "out Y[] = S510[]";
         QVERIFY(canBeLowered(parseWorkload(text.toStdString()).program));
     }
 

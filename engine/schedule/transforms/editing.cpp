@@ -8,6 +8,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <unordered_set>
 
 namespace hone::transforms {
 namespace {
@@ -40,7 +41,12 @@ Expr settleGuards(const Program& program, const Expr& expr, Ranges ranges,
 } // namespace
 
 std::string freshStageName(const Program& program, const std::string& wanted) {
-    return freshName(wanted, [&](const std::string& name) { return program.find(name) >= 0; });
+    std::unordered_set<std::string_view> alike;
+    for (int stage = 0; stage < program.size(); ++stage) {
+        if (program[stage].name.starts_with(wanted))
+            alike.insert(program[stage].name);
+    }
+    return freshName(wanted, [&](const std::string& name) { return alike.contains(name); });
 }
 
 std::string freshAxisName(const std::vector<Axis>& axes, const std::string& wanted) {
@@ -65,13 +71,8 @@ int appendStage(Program& program, const std::string& name, ScalarType type, std:
 
 void requireUnscheduled(const Program& program, int stage, std::string_view action) {
     const Stage& definition = program[stage];
-    bool scheduled = definition.loops != defaultLoops(definition.axes) ||
-                     definition.site != Site{} || definition.storage != Storage{};
-    for (int other = 0; other < program.size(); ++other) {
-        const Site& site = program[other].site;
-        scheduled = scheduled || (site.kind == Site::Kind::InLoop && site.loop.stage == stage);
-    }
-    if (scheduled)
+    if (definition.loops != defaultLoops(definition.axes) || definition.site != Site{} ||
+        definition.storage != Storage{} || !program.guests(stage).empty())
         throw Error(fmt::format("cannot {} '{}': it is scheduled already", action, definition.name),
                     "put this step before those that arrange its loops, site or storage");
 }
@@ -99,10 +100,8 @@ Expr guardReads(const Program& program, const Expr& expr, Ranges ranges) {
 
 void replaceReads(Program& program, int source,
                   const std::function<Expr(const std::vector<Index>&)>& valueAt) {
-    for (int consumer = 0; consumer < program.size(); ++consumer) {
-        const std::vector<Expr> reads = program[consumer].reads();
-        if (std::ranges::none_of(reads, [&](const Expr& read) { return read->source == source; }))
-            continue;
+    const std::vector<int> readers = program.readers(source);
+    for (const int consumer : readers) {
         Stage stage = program[consumer];
         const std::vector<Interval> ranges = stage.axisRanges();
         const auto replace = [&](const Expr& read) {

@@ -7,7 +7,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <ranges>
+#include <set>
 #include <utility>
 
 namespace hone::transforms {
@@ -19,21 +19,11 @@ void setSite(Program& program, int number, Site site) {
     program.replace(number, std::move(stage));
 }
 
-/// By stage: whether the live stage `consumer` reads it, at first hand or through others.
-std::vector<bool> producersOf(const Program& program, const Dataflow& dataflow, int consumer) {
-    std::vector<bool> feeds(program.size());
-    for (const int stage : dataflow.order() | std::views::reverse)
-        feeds[stage] = std::ranges::any_of(dataflow.consumers(stage), [&](int reader) {
-            return reader == consumer || feeds[reader];
-        });
-    return feeds;
-}
-
 } // namespace
 
 void computeAt(Program& program, StageRef stage, LoopRef loop) {
     requireIntermediate(program, stage.stage, "move");
-    if (!producersOf(program, Dataflow(program), loop.stage)[stage.stage])
+    if (!dependsOn(program, loop.stage, stage.stage))
         throw Error(fmt::format("cannot compute '{}' at '{}': '{}' does not depend on it",
                                 program[stage.stage].name, toText(loop, program),
                                 program[loop.stage].name));
@@ -42,16 +32,20 @@ void computeAt(Program& program, StageRef stage, LoopRef loop) {
 
 void precompute(Program& program, StageRef stage) {
     requireIntermediate(program, stage.stage, "precompute");
-    const Dataflow dataflow(program);
-    if (!dataflow.isConstant(stage.stage))
+    if (!program.isConstant(stage.stage))
         throw Error(fmt::format("cannot precompute '{}': it changes from call to call",
                                 program[stage.stage].name),
                     "only work on const tensors and tables can be done at creation");
     setSite(program, stage.stage, {Site::Kind::Creation});
-    const std::vector<bool> feeds = producersOf(program, dataflow, stage.stage);
-    for (const int other : dataflow.order()) {
-        if (program[other].site.kind == Site::Kind::Root && feeds[other])
+    std::set<int> seen;
+    for (std::vector<int> open = program.sources(stage.stage); !open.empty();) {
+        const int other = open.back();
+        open.pop_back();
+        if (!seen.insert(other).second || !program[other].isComputed())
+            continue;
+        if (program[other].site.kind == Site::Kind::Root)
             setSite(program, other, {Site::Kind::Creation});
+        std::ranges::copy(program.sources(other), std::back_inserter(open));
     }
 }
 

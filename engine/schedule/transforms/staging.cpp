@@ -77,7 +77,7 @@ void inlineStage(Program& program, StageRef stage) {
     if (inlined.reduction != Reduction::None)
         throw Error(fmt::format("cannot inline '{}': it is a reduction", inlined.name),
                     "use fuse or compute_at");
-    const std::vector<int> consumers = Dataflow(program).consumers(stage.stage);
+    const std::vector<int> consumers = program.consumers(stage.stage);
     for (const int consumer : consumers)
         requireSmall(program[consumer], stage.stage, sizeOf(inlined.body).nodes - 1);
     replaceReads(program, stage.stage, [&](const std::vector<Index>& indices) {
@@ -102,7 +102,7 @@ void fuse(Program& program, StageRef stage, StageRef reduction) {
     std::erase_if(reads, [&](const Expr& read) { return read->source != reduction.stage; });
     if (fused.reduction != Reduction::None || source.reduction == Reduction::None ||
         reads.size() != 1 || !isOneToOne(fused, reads.front(), source) ||
-        Dataflow(program).consumers(reduction.stage).size() != 1)
+        program.consumers(reduction.stage).size() != 1)
         throw Error(fmt::format("cannot make '{}' the epilogue of '{}'", fused.name, source.name),
                     "an epilogue has no reduction, is the reduction's only reader, and reads each "
                     "of its elements once");
@@ -148,9 +148,10 @@ void extract(Program& program, StageRef stage, Int call) {
             fmt::format("'{}' has no call number {} of exp, log, tanh, erf or the like; it has {}",
                         owner.name, call, calls.size()));
     const Detached shared = detach(owner, calls[call - 1]);
+    const std::vector<int> sharers = stagesThatMayHold(program, shared.body);
     const int number =
         appendStage(program, owner.name + "_shared", owner.type, shared.axes, shared.body);
-    for (int other = 0; other < number; ++other) {
+    for (const int other : sharers) {
         for (const Expr& candidate : transcendentalsOf(program[other].body)) {
             const Detached same = detach(program[other], candidate);
             if (program[other].type == owner.type && same.hasValuesOf(shared))

@@ -81,8 +81,10 @@ std::optional<std::vector<int>> rowAxesOf(const Program& program, const Stage& r
 class RowFinder {
 public:
     RowFinder(const Program& program, const GpuMachine& machine, int host)
-        : m_program(program), m_machine(machine), m_dataflow(program), m_host(host) {
-        for (const int number : m_dataflow.order() | std::views::reverse) {
+        : m_program(program), m_machine(machine), m_host(host) {
+        std::vector<int> candidates;
+        addCandidates(host, mostRowGuests, candidates);
+        for (const int number : candidates | std::views::reverse) {
             if (countOf(guests) < mostRowGuests && mayJoin(number))
                 tryToAdd(number);
         }
@@ -92,6 +94,17 @@ public:
     std::vector<int> lineAxes; ///< The host's, along a row.
 
 private:
+    /// The reductions that lead to `stage` in a row of at most `depth`, each after those it reads.
+    void addCandidates(int stage, int depth, std::vector<int>& candidates) const {
+        for (const int source : m_program.sources(stage)) {
+            if (depth == 0 || m_program[source].reduction == Reduction::None ||
+                std::ranges::count(candidates, source) > 0)
+                continue;
+            addCandidates(source, depth - 1, candidates);
+            candidates.push_back(source);
+        }
+    }
+
     [[nodiscard]] bool isMember(int stage) const {
         return stage == m_host || std::ranges::count(guests, stage) > 0;
     }
@@ -100,8 +113,8 @@ private:
         const Stage& stage = m_program[number];
         return stage.role == Role::Intermediate && reductionSteps(stage) > 1 &&
                reductionSteps(stage) <= m_machine.longestReduction / (countOf(guests) + 2) &&
-               !m_dataflow.isConstant(number) && !isContraction(stage) && !hasHints(stage) &&
-               std::ranges::all_of(m_dataflow.consumers(number),
+               !m_program.isConstant(number) && !isContraction(stage) && !hasHints(stage) &&
+               std::ranges::all_of(m_program.consumers(number),
                                    [&](int consumer) { return isMember(consumer); });
     }
 
@@ -121,7 +134,7 @@ private:
     void tryToAdd(int number) {
         const Stage& host = m_program[m_host];
         std::optional<std::vector<int>> rows = m_rows;
-        for (const int consumer : m_dataflow.consumers(number)) {
+        for (const int consumer : m_program.consumers(number)) {
             const Stage& reader = m_program[consumer];
             for (const Expr& read : reader.reads()) {
                 if (read->source != number)
@@ -152,7 +165,6 @@ private:
 
     const Program& m_program;
     const GpuMachine& m_machine;
-    Dataflow m_dataflow;
     int m_host;
     std::optional<std::vector<int>> m_rows;
 };
@@ -254,7 +266,7 @@ std::vector<GpuJob> chooseDispatches(Walk& walk, const GpuMachine& machine) {
     const Dataflow dataflow(program);
     double points = 0;
     for (const int number : dataflow.order())
-        points += dataflow.isConstant(number) ? 0 : program[number].pointCount();
+        points += program.isConstant(number) ? 0 : program[number].pointCount();
     std::vector<GpuJob> jobs;
     std::set<int> guests;
     for (const int number : dataflow.order() | std::views::reverse) {
@@ -262,7 +274,7 @@ std::vector<GpuJob> chooseDispatches(Walk& walk, const GpuMachine& machine) {
             continue;
         const Stage& stage = program[number];
         const bool tuned =
-            !dataflow.isConstant(number) &&
+            !program.isConstant(number) &&
             (stage.role == Role::Output || stage.pointCount() >= leastShare * points);
         addJobs(walk, machine, {number, stage.name, tuned}, jobs);
         guests.insert(jobs.back().rows.guests.begin(), jobs.back().rows.guests.end());

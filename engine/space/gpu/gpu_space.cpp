@@ -8,7 +8,6 @@ void walkGpuSpace(Walk& walk) {
     normalize(walk);
     chooseInlining(walk);
     const std::vector<GpuJob> jobs = chooseDispatches(walk, machine);
-    const Dataflow dataflow(walk.program());
     for (const GpuJob& job : jobs) {
         if (isTiledContraction(walk.program()[job.stage]) && job.rows.guests.empty())
             chooseContractionLoops(walk, machine, job);
@@ -16,7 +15,7 @@ void walkGpuSpace(Walk& walk) {
             chooseStreamLoops(walk, machine, job);
     }
     for (const GpuJob& job : jobs) {
-        if (dataflow.isConstant(job.stage) &&
+        if (walk.program().isConstant(job.stage) &&
             walk.program()[job.stage].site.kind != Site::Kind::Creation)
             walk.fix(job.name + ".site", "once", {{"precompute", {StageRef{job.stage}}}});
     }

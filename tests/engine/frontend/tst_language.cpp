@@ -213,9 +213,9 @@ private slots:
         QTest::newRow("chain") << nested("", "X[0]", "+1") << "too long";
         QTest::newRow("index") << "X[i" + QString("%3*5").repeated(200) + "] else 0" << "100 terms";
         QString stages = "1";
-        for (int stage = 0; stage < 512; ++stage)
+        for (int stage = 0; stage < 4096; ++stage)
             stages += QString("\nS%1[] = 1").arg(stage);
-        QTest::newRow("stages") << stages << "at most 512 tensors";
+        QTest::newRow("stages") << stages << "at most 4096 tensors";
     }
     void refusesEndlessText() {
         QFETCH(QString, body);
