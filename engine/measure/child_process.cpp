@@ -11,6 +11,7 @@
 #include <cmath>
 #include <csignal>
 #include <cstring>
+#include <thread>
 
 namespace hone {
 namespace {
@@ -78,8 +79,15 @@ void ChildProcess::startGuard() {
 }
 
 ChildProcess::~ChildProcess() {
-    if (m_id != 0)
-        endAndReap();
+    if (m_id == 0)
+        return;
+    end();
+    // The system takes seconds to free many gigabytes, and a stuck driver may never let go.
+    constexpr double patienceSeconds = 0.1;
+    if (endsWithin(patienceSeconds))
+        waitForProcess(m_id);
+    else
+        std::thread(waitForProcess, m_id).detach();
 }
 
 void ChildProcess::send(std::string_view text) {
@@ -159,13 +167,13 @@ bool ChildProcess::endsWithin(double seconds) {
         siginfo_t ending{};
         if (waitid(P_PID, m_id, &ending, WEXITED | WNOHANG | WNOWAIT) != 0 || ending.si_pid != 0)
             return true;
-        poll(nullptr, 0, 2);
+        poll(nullptr, 0, 1);
     }
     return false;
 }
 
 /// A process that closed its output by dying already has its status, which the signal leaves alone.
-int ChildProcess::endAndReap() {
+void ChildProcess::end() {
     if (m_reach == Reach::Remote) {
         shutdown(m_channel.get(), SHUT_WR);
         if (!m_mayEndByItself || !endsWithin(2)) {
@@ -177,9 +185,12 @@ int ChildProcess::endAndReap() {
         kill(m_guard, SIGKILL);
         waitForProcess(m_guard);
     }
-    const pid_t id = std::exchange(m_id, 0);
-    kill(-id, SIGKILL);
-    return waitForProcess(id);
+    kill(-m_id, SIGKILL);
+}
+
+int ChildProcess::endAndReap() {
+    end();
+    return waitForProcess(std::exchange(m_id, 0));
 }
 
 } // namespace hone

@@ -41,6 +41,7 @@ private:
     void startGuard();
     void receiveDiagnostics();
     bool endsWithin(double seconds);
+    void end();
     int endAndReap();
 
     pid_t m_id = 0;

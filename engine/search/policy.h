@@ -26,7 +26,7 @@ class SearchPolicy {
 public:
     virtual ~SearchPolicy() = default;
     /// At most `limit` traces whose steps were not yet proposed or observed; none means that the
-    /// space has no more.
+    /// space has no more. It may be called again after `runUntil` has unwound it.
     [[nodiscard]] virtual std::vector<Proposal> propose(std::size_t limit) = 0;
     /// Receives every outcome, those of earlier runs included.
     virtual void observe(const Observation& observation) = 0;

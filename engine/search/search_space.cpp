@@ -1,6 +1,7 @@
 #include "engine/search/search_space.h"
 
 #include "db/error.h"
+#include "engine/ir/dataflow.h"
 
 #include <fmt/format.h>
 
@@ -64,6 +65,11 @@ Error impossiblePins(const SearchSpace& space) {
 
 } // namespace
 
+std::size_t SearchSpace::affordable(std::size_t walks) const {
+    constexpr std::size_t fewStages = 16;
+    return std::min(walks, walks * fewStages / std::max(stages, 1) + 1);
+}
+
 bool SearchSpace::isFrozen(const std::string& knob) const {
     const auto pin = pins.find(knob);
     return pin != pins.end() && pin->second.size() == 1;
@@ -99,7 +105,8 @@ SearchSpace searchSpaceOf(const Program& workload, const Target& target, Pins pi
                     return complete(workload, target, assignment, random);
                 },
             .features = [target](const Trace& trace) { return featuresOf(trace.result(), target); },
-            .pins = std::move(pins)};
+            .pins = std::move(pins),
+            .stages = countOf(Dataflow(workload).order())};
 }
 
 bool keepsPins(std::span<const Trace::Entry> decisions, const Pins& pins) {

@@ -13,6 +13,10 @@ struct SearchSpace {
     /// As `featuresOf`.
     std::function<Features(const Trace&)> features;
     Pins pins;
+    int stages = 1; ///< That the workload computes. The time of a walk is in proportion.
+
+    /// What `walks`, a number that suits a small workload, shrinks to so as to take no longer here.
+    [[nodiscard]] std::size_t affordable(std::size_t walks) const;
 
     /// Whether the pins leave `knob` a single decision.
     [[nodiscard]] bool isFrozen(const std::string& knob) const;

@@ -90,8 +90,9 @@ private:
     }
 
     std::optional<Proposal> breed() {
-        if (!std::exchange(m_seeded, true))
+        if (!m_seeded)
             m_population.add(m_opening.ranked(m_ledger));
+        m_seeded = true;
         if (!std::exchange(m_evolved, true))
             m_population.evolve(m_ledger, m_roundSize / 2);
         std::optional<Proposal> child = m_population.next(m_ledger);

@@ -47,9 +47,9 @@ std::optional<Proposal> Enumeration::next(Ledger& ledger) {
     constexpr int mostStrayWalks = 1000;
     for (int strays = 0; !proposal && !m_open.empty();) {
         const Branch branch = m_open.top();
-        m_open.pop();
         // Without the pins, because a walk that breaks them may have branches that keep them.
         const Trace trace = space.complete(wishesOf(branch), nullptr);
+        m_open.pop();
         divide(branch, trace, space.pins);
         if (keepsPins(trace.entries(), space.pins)) {
             strays = 0;

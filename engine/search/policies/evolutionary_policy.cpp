@@ -16,8 +16,9 @@ public:
 
 private:
     std::size_t beginRound(std::size_t limit) override {
-        if (m_rounds++ == 0)
+        if (!m_seeded)
             m_population.add(m_opening.ranked(m_ledger));
+        m_seeded = true;
         m_population.evolve(m_ledger, limit);
         return limit;
     }
@@ -32,7 +33,7 @@ private:
 
     Opening m_opening;
     Population m_population;
-    int m_rounds = 0;
+    bool m_seeded = false;
     int m_turn = 0;
 };
 

@@ -10,16 +10,19 @@ public:
     explicit LedgerPolicy(Ledger ledger) : m_ledger(std::move(ledger)) {}
 
     [[nodiscard]] std::vector<Proposal> propose(std::size_t limit) final {
-        std::vector<Proposal> proposals;
         limit = limit == 0 ? 0 : beginRound(limit);
-        while (proposals.size() < limit) {
+        while (m_ready.size() < limit) {
             std::optional<Proposal> proposal = next();
             if (!proposal)
                 proposal = m_rest.next(m_ledger);
             if (!proposal)
                 break;
-            proposals.push_back(*std::move(proposal));
+            m_ready.push_back(*std::move(proposal));
         }
+        const auto end = m_ready.begin() + static_cast<Int>(std::min(m_ready.size(), limit));
+        std::vector<Proposal> proposals(std::make_move_iterator(m_ready.begin()),
+                                        std::make_move_iterator(end));
+        m_ready.erase(m_ready.begin(), end);
         return proposals;
     }
 
@@ -34,6 +37,7 @@ protected:
 
 private:
     Enumeration m_rest;
+    std::vector<Proposal> m_ready; ///< Claimed already, so an interruption must not lose them.
 };
 
 } // namespace hone

@@ -32,21 +32,31 @@ double costOfOutcome(std::optional<double> ratio) {
     return std::min(failureCost, drawCost + measuredLossCost * std::log(*ratio));
 }
 
+using Settings = std::map<std::string_view, const Point::Setting*>;
+
+Settings settingsByKnob(const Point& point) {
+    Settings settings;
+    for (const Point::Setting& setting : point.settings)
+        settings.emplace(setting.knob, &setting);
+    return settings;
+}
+
 /// Whether a knob other than `moved` went back to the rules' choice.
-bool isRefit(const Point& from, const Point& to, const std::string& moved) {
-    return std::ranges::any_of(from.settings, [&](const Point::Setting& before) {
-        const auto after = std::ranges::find(to.settings, before.knob, &Point::Setting::knob);
-        return before.departs && before.knob != moved && after != to.settings.end() &&
-               !after->departs && after->decision.name != before.decision.name;
+bool isRefit(const Settings& from, const Point& to, const std::string& moved) {
+    return std::ranges::any_of(to.settings, [&](const Point::Setting& after) {
+        const auto before = from.find(after.knob);
+        return before != from.end() && before->second->departs && after.knob != moved &&
+               !after.departs && after.decision.name != before->second->decision.name;
     });
 }
 
 } // namespace
 
 void MoveHistory::record(const Point& from, const Point& to, std::optional<double> ratio) {
+    const Settings earlier = settingsByKnob(from);
     const auto differs = [&](const Point::Setting& setting) {
-        const Decision* before = from.find(setting.knob);
-        return before && before->name != setting.decision.name;
+        const auto before = earlier.find(setting.knob);
+        return before != earlier.end() && before->second->decision.name != setting.decision.name;
     };
     // Later differences may merely follow from the first.
     const auto moved = std::ranges::find_if(to.settings, differs);
@@ -54,7 +64,7 @@ void MoveHistory::record(const Point& from, const Point& to, std::optional<doubl
         return;
     KnobHistory& knob = m_knobs[moved->knob];
     const double cost = costOfOutcome(ratio);
-    if (isRefit(from, to, moved->knob)) {
+    if (isRefit(earlier, to, moved->knob)) {
         knob.refitLossesInARow = cost < 0 ? 0 : knob.refitLossesInARow + 1;
         if (cost > 0)
             return; // The decisions that it gave up may be to blame.

@@ -69,7 +69,7 @@ std::vector<Population::Parent> Population::chooseParents(Ledger& ledger, std::s
 void Population::evolve(Ledger& ledger, std::size_t wanted) {
     const SearchSpace& space = ledger.space();
     const std::vector<Parent> parents =
-        chooseParents(ledger, std::max(fewestParents, parentsPerPick * wanted));
+        chooseParents(ledger, space.affordable(std::max(fewestParents, parentsPerPick * wanted)));
     const auto breed = [&](std::size_t job, std::mt19937_64& random) {
         std::vector<RankedPoint> children;
         const Parent& parent = parents[job];

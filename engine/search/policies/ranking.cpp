@@ -1,6 +1,7 @@
 #include "engine/search/policies/ranking.h"
 
 #include "engine/backend/cpu/host.h"
+#include "engine/support/interruption.h"
 
 #include <algorithm>
 #include <atomic>
@@ -111,12 +112,14 @@ std::vector<RankedPoint> scout(std::size_t count, std::mt19937_64& random, const
         }
     };
     const std::size_t cores = availableCores();
+    const Interruption interruption = currentInterruption();
     std::vector<std::future<void>> others;
     for (std::size_t core = 1; core < std::min(cores, count); ++core)
-        others.push_back(std::async(std::launch::async, keepBusy));
+        others.push_back(std::async(std::launch::async, [&] { runUntil(interruption, keepBusy); }));
     keepBusy();
     for (std::future<void>& other : others)
         other.get();
+    interruptionPoint(); // Another thread may have left its job unfinished.
     std::vector<RankedPoint> points;
     for (std::vector<RankedPoint>& part : found)
         std::ranges::move(part, std::back_inserter(points));
@@ -132,8 +135,8 @@ void sortDistinct(std::vector<RankedPoint>& points) {
 
 std::vector<RankedPoint> rankSpace(const SearchSpace& space, const Trace& start,
                                    std::mt19937_64& random) {
-    const std::size_t walks =
-        std::clamp(questionBudget / (start.entries().size() + 1), fewestWalks, mostWalks);
+    const std::size_t walks = space.affordable(
+        std::clamp(questionBudget / (start.entries().size() + 1), fewestWalks, mostWalks));
     // The space's own choice comes first, so that it leads among equal estimates.
     std::vector<RankedPoint> points{RankedPoint(space, start)};
     const auto explore = [&](std::size_t jobs, const Scout& job) {
@@ -149,7 +152,7 @@ std::vector<RankedPoint> rankSpace(const SearchSpace& space, const Trace& start,
         return Survey(space, own)
             .sample({part(job), part(job + 1)}, start, walks / 2 / samplingJobs);
     });
-    const std::vector<RankedPoint> feet = diverseFew(points, climbCount);
+    const std::vector<RankedPoint> feet = diverseFew(points, space.affordable(climbCount));
     explore(feet.size(), [&](std::size_t foot, std::mt19937_64& own) {
         return Survey(space, own).climb(feet[foot].point, walks / 2 / climbCount);
     });

@@ -28,7 +28,7 @@ void sortDistinct(std::vector<RankedPoint>& points);
 
 /// Distinct points, best estimate first: `start`, its variations, random walks, and climbs
 /// from the best of those.
-/// The count shrinks as the knobs grow, and never depends on a clock.
+/// The count shrinks as the knobs and stages grow, and never depends on a clock.
 [[nodiscard]] std::vector<RankedPoint> rankSpace(const SearchSpace& space, const Trace& start,
                                                  std::mt19937_64& random);
 

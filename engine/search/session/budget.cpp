@@ -18,6 +18,15 @@ constexpr double fullRetiming = 3;
 constexpr double overheadSeconds = 0.13;
 constexpr double overheadPerTask = 0.02;
 
+/// Of the time by which a search may overrun. The rest is for storing, reporting and exiting.
+constexpr double retimingShareOfOverrun = 0.65;
+
+std::chrono::steady_clock::time_point timeAfter(double seconds) {
+    const std::chrono::duration<double> left(std::max(seconds, 0.0));
+    return std::chrono::steady_clock::now() +
+           std::chrono::duration_cast<std::chrono::steady_clock::duration>(left);
+}
+
 double retimingWithin(double seconds) {
     return std::clamp(seconds * retimingShare, std::min(briefRetiming, seconds / 5), fullRetiming);
 }
@@ -67,9 +76,17 @@ Interruption Budget::interruption(double shortestEnd) const {
     const double available = std::max(*total - m_spentBefore, 0.0);
     const double reserve = std::min(overheadSeconds + overheadPerTask * m_tasks, available / 10) +
                            std::max(m_tasks * retimingWithin(available / m_tasks), shortestEnd);
-    const std::chrono::duration<double> left(std::max(*total - reserve - m_clock.seconds(), 0.0));
-    return {m_stop, std::chrono::steady_clock::now() +
-                        std::chrono::duration_cast<std::chrono::steady_clock::duration>(left)};
+    return {m_stop, timeAfter(*total - reserve - m_clock.seconds())};
+}
+
+Interruption Budget::lastCall() const {
+    if (m_stop.stop_requested())
+        return {.deadline = timeAfter(retimingShareOfOverrun)};
+    const std::optional<double> total = seconds();
+    if (!total)
+        return {m_stop};
+    const double overrun = retimingShareOfOverrun * std::max(1.0, *total / 10);
+    return {m_stop, timeAfter(std::max(*total, m_spentBefore) + overrun - m_clock.seconds())};
 }
 
 std::optional<std::string> Budget::end(Int trials, double shortestEnd) const {

@@ -33,6 +33,9 @@ public:
 
     /// Leaves time for the re-timings, which need at least `shortestEnd` together.
     [[nodiscard]] Interruption interruption(double shortestEnd = 0) const;
+    /// When to give up the re-timings, so that the search ends within a second or a tenth of its
+    /// time, whichever is more, and within a second of a stop.
+    [[nodiscard]] Interruption lastCall() const;
     /// Why the search ends after `trials`, if it does.
     [[nodiscard]] std::optional<std::string> end(Int trials, double shortestEnd) const;
     [[nodiscard]] Int nextBatch(Int trials, int workers) const;

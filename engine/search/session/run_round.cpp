@@ -135,7 +135,8 @@ Batch Run::measure(std::vector<Proposal>& proposals, const Interruption& interru
     std::vector<std::vector<Step>> schedules;
     for (const Proposal& proposal : proposals) {
         schedules.push_back(proposal.trace.steps());
-        round.predictions.push_back(predict(proposal));
+        if (!runUntil(interruption, [&] { round.predictions.push_back(predict(proposal)); }))
+            return {};
     }
     round.builds = m_context.rig.builder.build(m_context.task, schedules, interruption);
     round.done.resize(proposals.size());

@@ -89,9 +89,12 @@ SearchLoop::~SearchLoop() {
 void SearchLoop::open() {
     const TuningTask::Shared shared{m_rig, m_job, m_events, m_clock, m_budget, m_scheduler};
     const bool several = m_job.tasks.size() > 1;
+    const Interruption interruption =
+        m_job.resumes ? Interruption{m_control.token()} : m_budget.interruption();
     for (const WeightedWorkload& task : m_job.tasks) {
         try {
-            m_tasks.emplace_back(shared, m_tasks.size());
+            if (!runUntil(interruption, [&] { m_tasks.emplace_back(shared, m_tasks.size()); }))
+                return;
         } catch (const Error& error) {
             if (!several)
                 throw;
@@ -101,8 +104,6 @@ void SearchLoop::open() {
     }
     // A lone task is refused before anything is stored. Several wait for their turns to be
     // prepared, so that the first trial comes soon, and one that is refused stops no other.
-    const Interruption interruption =
-        m_job.resumes ? Interruption{m_control.token()} : m_budget.interruption();
     std::optional<Roof> roof =
         several ? storedRoof(m_rig, m_job.target)
                 : prepareTask(m_rig, m_tasks.front().measureTask(), interruption);
@@ -169,7 +170,11 @@ double SearchLoop::shortestEnd() {
 std::optional<std::string> SearchLoop::end() {
     if (m_control.token().stop_requested())
         return stoppedByUser;
-    if (std::optional<std::string> reason = m_budget.end(progress().trials, shortestEnd()))
+    // A trial that is cut short costs its worker, whose tensors the re-timing needs.
+    const double trialSeconds =
+        std::ranges::min_element(m_tasks, {}, &TuningTask::trialSeconds)->trialSeconds();
+    if (std::optional<std::string> reason =
+            m_budget.end(progress().trials, shortestEnd() + trialSeconds))
         return reason;
     if (!std::ranges::all_of(m_tasks,
                              [](const TuningTask& task) { return task.end().has_value(); }))
@@ -193,7 +198,7 @@ bool SearchLoop::ready(std::size_t index) {
     if (!prepared)
         return false;
     if (std::exchange(m_current, index) != index && task.hasStarted())
-        task.noteReturn();
+        task.noteReturn(interruption);
     if (!task.hasStarted()) {
         task.start(interruption);
         const RunOutcome& outcome = task.run().outcome();
@@ -277,10 +282,12 @@ JobOutcome SearchLoop::finish() {
         enter(RunPhase::Retiming);
         notify(m_events.retiming);
         const double seconds = m_budget.retimingSeconds();
+        const Interruption lastCall = m_budget.lastCall();
         for (TuningTask& task : m_tasks) {
             const bool ownEnd = state == RunState::Finished && m_tasks.size() > 1;
             contained(task, [&] {
-                task.finish(state, ownEnd ? task.end().value_or(reason) : reason, seconds);
+                task.finish(state, ownEnd ? task.end().value_or(reason) : reason, seconds,
+                            lastCall);
             });
         }
     });

@@ -82,10 +82,11 @@ SearchTask TuningTask::view() {
             [this](const std::string& message) { notify(m_shared.events.warning, message); }};
 }
 
-void TuningTask::shield(const std::string& callback, const std::function<void()>& call) {
+void TuningTask::shield(const std::string& callback, const std::function<void()>& call,
+                        const Interruption& interruption) {
     std::string cause;
     try {
-        call();
+        runUntil(interruption, call);
         return;
     } catch (const std::exception& error) {
         cause = error.what();
@@ -102,10 +103,13 @@ void TuningTask::start(const Interruption& interruption) {
     const SearchTask task = view();
     std::vector<TuningRecord> earlier;
     for (const SearchCallback& callback : m_shared.job.searchCallbacks) {
-        shield(callback.name, [&] {
-            std::ranges::move(callback.beforeSearch(task, interruption),
-                              std::back_inserter(earlier));
-        });
+        shield(
+            callback.name,
+            [&] {
+                std::ranges::move(callback.beforeSearch(task, interruption),
+                                  std::back_inserter(earlier));
+            },
+            interruption);
     }
     std::erase_if(earlier, [&](const TuningRecord& record) {
         return record.workload != task.run.workload || record.target != task.run.target;
@@ -114,16 +118,16 @@ void TuningTask::start(const Interruption& interruption) {
     earlier.erase(std::ranges::unique(earlier, {}, &TuningRecord::id).begin(), earlier.end());
     m_waiting = run().startFrom(earlier, interruption);
     notify(m_shared.events.started, run().outcome().start);
-    learnFrom(earlier, interruption);
+    runUntil(interruption, [&] { learnFrom(earlier, interruption); });
 }
 
-void TuningTask::noteReturn() {
+void TuningTask::noteReturn(const Interruption& interruption) {
     // Ever more rarely, since the other tasks' winners change ever more rarely too.
     if (!std::has_single_bit(++m_returns))
         return;
     const SearchTask task = view();
     for (const SearchCallback& callback : m_shared.job.searchCallbacks)
-        shield(callback.name, [&] { notify(callback.onReturn, task); });
+        shield(callback.name, [&] { notify(callback.onReturn, task); }, interruption);
 }
 
 void TuningTask::learnFrom(std::span<const TuningRecord> earlier,
@@ -150,11 +154,23 @@ void TuningTask::learnFrom(std::span<const TuningRecord> earlier,
 
 Batch TuningTask::measureRound(std::size_t limit, const Interruption& interruption,
                                const std::function<bool()>& wanted) {
-    if (m_waiting.empty())
-        m_waiting = m_policy.propose(limit);
+    if (m_waiting.empty() && !runUntil(interruption, [&] { m_waiting = m_policy.propose(limit); }))
+        return {};
     m_exhausted = m_waiting.empty();
+    // The run asks before each trial.
+    const auto validTrials = [&] { return run().outcome().trials - run().outcome().failed; };
+    Int counted = validTrials();
+    double askedAt = 0;
+    const auto clocked = [&] {
+        const double now = m_shared.clock.seconds();
+        if (std::exchange(counted, validTrials()) < validTrials())
+            m_trialSeconds = {m_trialSeconds.back(), now - askedAt};
+        askedAt = now;
+        return wanted();
+    };
     Batch batch;
-    m_roundSeconds = secondsOf([&] { batch = run().measure(m_waiting, interruption, wanted); });
+    m_roundSeconds = secondsOf([&] { batch = run().measure(m_waiting, interruption, clocked); });
+    clocked();
     return batch;
 }
 
@@ -169,13 +185,16 @@ void TuningTask::digest(Batch& batch, const Interruption& interruption) {
     const SearchTask task = view();
     for (const MeasureCallback& callback : m_shared.job.measureCallbacks) {
         if (callback.afterBatch)
-            shield(callback.name,
-                   [&] { callback.afterBatch(m_shared.scheduler, task, batch, interruption); });
+            shield(
+                callback.name,
+                [&] { callback.afterBatch(m_shared.scheduler, task, batch, interruption); },
+                interruption);
     }
 }
 
 void TuningTask::setPins(Pins pins) {
-    m_policy.setPins(pins);
+    if (!runUntil(m_shared.budget.lastCall(), [&] { m_policy.setPins(pins); }))
+        throw Error("the search ended before a schedule with these decisions was found");
     run().setPins(std::move(pins));
     m_waiting.clear();
     m_exhausted = false;
@@ -198,12 +217,13 @@ std::optional<std::string> TuningTask::end() const {
     return fmt::format("the space holds no schedule beyond the {} tried", m_policy.observed());
 }
 
-void TuningTask::finish(RunState state, const std::string& reason, double retimingSeconds) {
+void TuningTask::finish(RunState state, const std::string& reason, double retimingSeconds,
+                        const Interruption& interruption) {
     if (m_ended)
         return;
     // Even with no budget left, the trials from before a kill get their re-timing.
     if (const RunStart& start = run().outcome().start; m_unsettled && !run().bestScore())
-        run().startFrom(m_database->trialsOfTask(start.workload, start.target), {});
+        run().startFrom(m_database->trialsOfTask(start.workload, start.target), interruption);
     const std::vector<RecordId> leaders = run().retime(retimingSeconds);
     if (state == RunState::Stopped || run().hasWinner()) {
         abandon(state, reason);

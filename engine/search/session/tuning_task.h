@@ -30,7 +30,7 @@ public:
     /// Calls the search callbacks, and learns from the trials that they give.
     void start(const Interruption& interruption);
     /// The search comes back to it from another task.
-    void noteReturn();
+    void noteReturn(const Interruption& interruption);
 
     /// Measures what is left of an earlier round, or else up to `limit` new proposals.
     [[nodiscard]] Batch measureRound(std::size_t limit, const Interruption& interruption,
@@ -43,7 +43,8 @@ public:
     /// Why it wants no more rounds, if so.
     [[nodiscard]] std::optional<std::string> end() const;
     /// Re-times the leaders, and ends the run as finished or stopped, or as failed with no winner.
-    void finish(RunState state, const std::string& reason, double retimingSeconds);
+    void finish(RunState state, const std::string& reason, double retimingSeconds,
+                const Interruption& interruption);
     /// Ends the run without a re-timing, unless it has ended.
     void abandon(RunState state, const std::string& reason);
 
@@ -54,13 +55,16 @@ public:
     [[nodiscard]] bool hasEnded() const { return m_ended; }
     /// What building and timing the latest round took.
     [[nodiscard]] double roundSeconds() const { return m_roundSeconds; }
+    /// The shorter of what its latest two valid trials took; 0 before there are two.
+    [[nodiscard]] double trialSeconds() const { return std::ranges::min(m_trialSeconds); }
     /// Once it is open.
     [[nodiscard]] Run& run() { return m_run.value(); }
 
 private:
     [[nodiscard]] SearchTask view();
     /// Turns whatever `call` throws into a warning, once for each text.
-    void shield(const std::string& callback, const std::function<void()>& call);
+    void shield(const std::string& callback, const std::function<void()>& call,
+                const Interruption& interruption = {});
     void learnFrom(std::span<const TuningRecord> earlier, const Interruption& interruption);
 
     Shared m_shared;
@@ -73,6 +77,7 @@ private:
     std::vector<Proposal> m_waiting;
     std::set<std::string> m_warnings;
     double m_roundSeconds = 0;
+    std::array<double, 2> m_trialSeconds{};
     unsigned m_returns = 0;
     bool m_unsettled = false; ///< It resumes a run whose winner need not be the stored best.
     bool m_started = false;

@@ -34,8 +34,10 @@ std::optional<double> Session::timeUntuned(const Workload& workload, const Targe
     requireMachineOf(rig, target, "the untuned kernel");
     const MeasureTask task = checkedTask(rig, workload, target, std::nullopt);
     const std::optional<Roof> roof = prepareTask(rig, task, {stop});
-    const std::optional<RunResult> result =
-        roof ? buildAndRun(rig, task, plainTrace(workload.program, target), {stop}) : std::nullopt;
+    Trace plain(workload.program);
+    if (!roof || !runUntil({stop}, [&] { plain = plainTrace(workload.program, target); }))
+        return std::nullopt;
+    const std::optional<RunResult> result = buildAndRun(rig, task, plain, {stop});
     if (!result)
         return std::nullopt;
     if (result->status != TrialStatus::Ok) {
