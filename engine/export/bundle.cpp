@@ -13,23 +13,9 @@
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
-#include <array>
 
 namespace hone {
 namespace {
-
-constexpr std::size_t longestName = 128;
-
-/// NAME_create, NAME.h or libNAME would hide something that the bundle itself is built with.
-constexpr auto takenNames =
-    std::to_array<std::string_view>({"c", "features", "hone_pool", "math", "pthread", "stddef",
-                                     "stdint", "stdio", "stdlib", "string", "time", "timer"});
-
-bool isIdentifier(std::string_view name) {
-    constexpr std::string_view letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_";
-    return name.find_first_of(letters) == 0 &&
-           name.find_first_not_of(std::string(letters) + "0123456789") == std::string_view::npos;
-}
 
 /// Of the code that the library holds.
 std::string shippedListing(const ExportRequest& kernel, Listing listing) {
@@ -74,16 +60,6 @@ void installLibrary(Files& files, const Library& library, const nlohmann::json& 
 
 } // namespace
 
-void checkExportName(const std::string& name) {
-    if (!isIdentifier(name) || name.size() > longestName)
-        throw Error(fmt::format("'{}' cannot be the name of C functions", name),
-                    fmt::format("use up to {} letters, digits and underscores, and no digit first",
-                                longestName));
-    if (std::ranges::count(takenNames, name) > 0)
-        throw Error(fmt::format("the name '{}' clashes with the C library or the runtime", name),
-                    fmt::format("try '{}_op'", name));
-}
-
 void checkExportSettings(const ExportRequest& request) {
     checkExportName(request.name);
     if (request.folder.empty())
@@ -110,6 +86,8 @@ std::vector<std::filesystem::path> exportLibrary(const Library& library,
     const ExportRequest& settings = library.settings();
     const std::filesystem::path& folder = settings.folder;
     checkExportName(library.name);
+    for (const ExportRequest& kernel : library.kernels)
+        checkExportName(kernel.name);
     checkExportSettings(settings);
     try {
         files.merge(builtinRuntimes().kind(settings.runtime.name()).code.filesOf(library));

@@ -1,4 +1,5 @@
 #pragma once
+#include "engine/export/export_name.h"
 #include "engine/export/runtime.h"
 #include "engine/frontend/workload.h"
 #include "engine/schedule/trace.h"
@@ -31,9 +32,6 @@ struct ExportRequest {
     std::set<Extra> extras;
     std::stop_token stop; ///< Until the first file is written, it cancels the export.
 };
-
-/// Throws Error unless `name` can prefix C functions.
-void checkExportName(const std::string& name);
 
 /// Throws Error for a bad name, a runtime or extra that does not suit the target, and a stop.
 void checkExportSettings(const ExportRequest& request);

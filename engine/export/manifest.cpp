@@ -141,7 +141,7 @@ std::vector<std::string> librariesAfter(const Library& library) {
     std::vector<std::string> names{library.name};
     for (const json& kernel : earlierKernels(folder)) {
         const auto name = kernel["name"].get<std::string>();
-        checkExportName(name);
+        checkCIdentifier(name);
         if (name != library.name && typeAt(folder / (name + ".h")) == fs::file_type::regular)
             names.push_back(name);
     }
