@@ -21,10 +21,16 @@ Fields callFields(const ExportRequest& kernel) {
             {"OTHERS", commaList(parameterNames(program, {Role::Input, Role::Output}))}};
 }
 
+/// The last of the reasons for which a state cannot be made.
+std::string afterForkReason(const ExportRequest& kernel) {
+    return kernel.target.gpu ? ", or Vulkan was in use when this process was forked" : "";
+}
+
 std::string cppClassOf(const ExportRequest& kernel) {
     const Program& program = kernel.workload.program;
     Fields fields = interfaceOf(kernel);
     fields.merge(callFields(kernel));
+    fields["AFTER_FORK"] = afterForkReason(kernel);
     fields["RUN_PARAMETERS"].erase(0, 2);
     for (const int number : externalTensors(program))
         fields["SIZES"] +=
@@ -79,7 +85,7 @@ Files bindingFiles(const Library& library) {
     files.merge(systemLibFiles(library));
     if (isFreestanding(library.settings().runtime))
         return files;
-    Fields cpp{{"NAME", library.name}};
+    Fields cpp{{"NAME", library.name}, {"AFTER_FORK", afterForkReason(library.settings())}};
     Fields python = cpp;
     for (const ExportRequest& kernel : library.kernels) {
         cpp["CLASSES"] += cppClassOf(kernel);

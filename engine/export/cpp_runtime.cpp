@@ -43,11 +43,12 @@ Files cppRuntimeFiles(const Library& library) {
         objects.push_back(kernel.object);
     }
 
-    return cpuLibraryFiles(
-        library, {.runtimeFiles = {"hone_kernel.h", "hone_pool.h", "hone_pool.c", "hone_memory.h",
-                                   "hone_memory.c", "hone_instance.h", "hone_instance.c"},
-                  .source = fillTemplate("export_library.c.in", fields),
-                  .objects = objects});
+    return cpuLibraryFiles(library,
+                           {.runtimeFiles = {"hone_kernel.h", "hone_float_mode.h", "hone_refusal.h",
+                                             "hone_pool.h", "hone_pool.c", "hone_memory.h",
+                                             "hone_memory.c", "hone_instance.h", "hone_instance.c"},
+                            .source = fillTemplate("export_library.c.in", fields),
+                            .objects = objects});
 }
 
 } // namespace

@@ -41,19 +41,20 @@ ArenaKernel arenaKernelOf(const ExportRequest& request, const CompiledKernel& ke
     const std::vector<int> tensors = externalTensors(program);
     Fields fields = interfaceOf(request);
     fields["SYMBOL"] = symbolOf(request);
-    fields["GIVEN_CONSTANTS"] = "";
+    fields["GIVEN_CONSTANTS"] = fields["ACCESSES"] = "";
     ArenaLayout arena;
     // A hone_arena, on a processor whose pointers are no larger than this one's.
-    arena.take(Int{sizeof(hone_call)} + std::ssize(tensors) * Int{sizeof(void*)});
+    arena.take(Int{sizeof(hone_call)} + (1 + std::ssize(tensors)) * Int{sizeof(void*)});
     for (std::size_t position = 0; position < tensors.size(); ++position) {
         const Stage& stage = program[tensors[position]];
         const Int bytes = tensorBytes(stage);
         checkAddressable(request, "the tensor " + stage.name, bytes);
         const bool constant = stage.role == Role::Constant;
-        const bool copied = constant && kernel.usedByCompute[position] &&
-                            isSwitchedOn(request.runtime, copyConstantsOption);
-        fields["TENSORS"] += fmt::format("{{{}, {}, {}}}, ", constant,
-                                         copied ? arena.take(bytes) : 0, copied ? bytes : 0);
+        const bool read = !constant || kernel.usedByCompute[position];
+        const bool copied = constant && read && isSwitchedOn(request.runtime, copyConstantsOption);
+        fields["TENSORS"] += fmt::format("{{{}, {}, {}, {}}}, ", constant, copied,
+                                         copied ? arena.take(bytes) : 0, bytes);
+        fields["ACCESSES"] += accessInitialiser(stage, read && !copied);
         fields[constant ? "GIVEN_CONSTANTS" : "GIVEN_OTHERS"] += parameterName(stage) + ", ";
     }
     fields["PERSISTENT_OFFSET"] = std::to_string(arena.take(kernel.persistentBytes));
@@ -88,7 +89,8 @@ Files crtRuntimeFiles(const Library& library) {
     }
 
     return cpuLibraryFiles(library,
-                           {.runtimeFiles = {"hone_kernel.h", "hone_arena.h", "hone_arena.c"},
+                           {.runtimeFiles = {"hone_kernel.h", "hone_float_mode.h", "hone_refusal.h",
+                                             "hone_arena.h", "hone_arena.c"},
                             .source = fillTemplate("export_crt_library.c.in", fields),
                             .objects = objects},
                            arenaContract(settings.runtime), definitions + '\n');

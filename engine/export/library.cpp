@@ -49,15 +49,22 @@ std::vector<std::string> parameterNames(const Program& program, std::initializer
     return names;
 }
 
+std::string accessInitialiser(const Stage& tensor, bool inCallersMemory) {
+    return fmt::format("{{{}, {}}}, ", inCallersMemory ? tensorBytes(tensor) : 0,
+                       tensor.role == Role::Output);
+}
+
 Fields interfaceOf(const ExportRequest& kernel) {
     const Program& program = kernel.workload.program;
     std::string shapes;
     std::string createTensors;
     std::string runTensors;
+    std::string accesses;
     for (const int number : externalTensors(program)) {
         const bool constant = program[number].role == Role::Constant;
         createTensors += (constant ? parameterName(program[number]) : "NULL") + ", ";
         runTensors += (constant ? "NULL" : parameterName(program[number])) + ", ";
+        accesses += accessInitialiser(program[number], !constant);
         shapes +=
             fmt::format(" *     {}: {}[{}]\n", parameterName(program[number]),
                         nameOf(program[number].type), fmt::join(program[number].shape(), ", "));
@@ -71,6 +78,8 @@ Fields interfaceOf(const ExportRequest& kernel) {
         {"SHAPES", shapes},
         {"CREATE_TENSORS", createTensors},
         {"RUN_TENSORS", runTensors},
+        {"TENSOR_COUNT", std::to_string(externalTensors(program).size())},
+        {"ACCESSES", accesses},
         {"CREATE_PARAMETERS", constants.empty() ? "void" : constants.substr(2)},
         {"RUN_PARAMETERS",
          parametersWith(program, Role::Input) + parametersWith(program, Role::Output)},

@@ -30,8 +30,12 @@ struct Library {
     return kernel.name + "_hone_kernel";
 }
 
+/// A hone_access and a comma.
+[[nodiscard]] std::string accessInitialiser(const Stage& tensor, bool inCallersMemory);
+
 /// NAME, WORKLOAD, SHAPES, CREATE_PARAMETERS and RUN_PARAMETERS of one kernel's functions, and
-/// as CREATE_TENSORS and RUN_TENSORS all tensors in order, with NULL for those that each lacks.
+/// as CREATE_TENSORS and RUN_TENSORS all TENSOR_COUNT tensors in order, with NULL for those that
+/// each lacks. ACCESSES has the hone_access of each, for a state that keeps its own constants.
 [[nodiscard]] Fields interfaceOf(const ExportRequest& kernel);
 
 /// `needs` tells people what a machine must have. `contract` is the comment on creating and

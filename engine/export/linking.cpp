@@ -50,8 +50,12 @@ CommandWords compilerOf(const ExportRequest& settings) {
 CommandWords compileFlags(const ExportRequest& settings) {
     if (!isFreestanding(settings.runtime))
         return {"-std=c11", "-O2", "-fPIC", "-pthread"};
-    return {"-std=c11", "-O2", "-ffreestanding", "-fno-stack-protector",
-            isBareMetal(settings.target) ? "-fno-pic" : "-fPIC"};
+    CommandWords flags{"-std=c11", "-O2", "-ffreestanding", "-fno-stack-protector",
+                       isBareMetal(settings.target) ? "-fno-pic" : "-fPIC"};
+    // Otherwise an atomic exchange calls a helper, which needs the C library.
+    if (settings.target.instructionSet == InstructionSet::Neon)
+        flags.emplace_back("-mno-outline-atomics");
+    return flags;
 }
 
 /// An archive takes any mixture, which would fail only in the user's own link.

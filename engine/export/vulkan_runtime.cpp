@@ -50,9 +50,10 @@ std::string needsInitialiser(const ExportRequest& kernel, const Shaders& shaders
             most.grid[axis] = std::max(most.grid[axis], dispatch.grid[axis]);
         }
     }
-    return fmt::format("{}, {}, {{{}}}, {{{}}}, {}, {}, {}, {}, {}", most.sharedBytes, invocations,
-                       fmt::join(most.workgroup, ", "), fmt::join(most.grid, ", "), bindings,
-                       std::ranges::max(shaders.buffers, {}, &ShaderBuffer::bytes).bytes,
+    return fmt::format("{}, {}, {{{}}}, {{{}}}, {}, {}, {}, {}, {}, {}", most.sharedBytes,
+                       invocations, fmt::join(most.workgroup, ", "), fmt::join(most.grid, ", "),
+                       bindings, std::ranges::max(shaders.buffers, {}, &ShaderBuffer::bytes).bytes,
+                       (shaders.features.float32 ? 32 : 0) + (shaders.features.float64 ? 64 : 0),
                        shaders.features.float64, shaders.features.subgroupArithmetic,
                        hasLongLoops(kernel, shaders));
 }
@@ -80,9 +81,9 @@ std::string dispatchInitialiser(const Dispatch& dispatch, const Spirv& module) {
     for (const ShaderBinding& binding : dispatch.bindings)
         buffers += fmt::format("{}, ", binding.buffer);
     return fmt::format(
-        "        {{(const uint32_t[]){{{}}}, {}, {{{}}}, {}, (const uint32_t[]){{{}}}}},\n",
+        "        {{(const uint32_t[]){{{}}}, {}, {{{}}}, {}, {}, (const uint32_t[]){{{}}}}},\n",
         fmt::join(module, ","), module.size() * sizeof module[0], fmt::join(dispatch.grid, ", "),
-        dispatch.bindings.size(), buffers);
+        dispatch.operations, dispatch.bindings.size(), buffers);
 }
 
 /// `interfaceOf`, and the fields of the functions that take the caller's device and buffers.
@@ -167,8 +168,9 @@ Files vulkanRuntimeFiles(const Library& library) {
     const std::string header = headerOf(library, needs);
     files.merge(linkLibrary(
         library,
-        {.runtimeFiles = {"hone_device.h", "hone_gpu.h", "hone_gpu.c", "hone_pass.h", "hone_pass.c",
-                          "hone_state.h", "hone_state.c"},
+        {.runtimeFiles = {"hone_device.h", "hone_gpu.h", "hone_gpu.c", "hone_pace.h", "hone_pace.c",
+                          "hone_refusal.h", "hone_pass.h", "hone_pass.c", "hone_state.h",
+                          "hone_state.c"},
          .headers = {{"interface.h", header}, {"recording.h", recordingHeader("interface")}},
          .source = fillTemplate("export_vulkan_library.c.in", {{"KERNELS", sources}}),
          .systemLibraries = {"-ldl"},
@@ -193,12 +195,15 @@ std::vector<std::string> vulkanFeaturesOf(const Library& library) {
     ShaderFeatures all;
     for (const ExportRequest& kernel : library.kernels) {
         const ShaderFeatures features = shadersOf(kernel, kernel.target).features;
+        all.float32 = all.float32 || features.float32;
         all.float64 = all.float64 || features.float64;
         all.subgroupArithmetic = all.subgroupArithmetic || features.subgroupArithmetic;
     }
-    std::vector<std::string> names{"Vulkan 1.1"};
+    std::vector<std::string> names{"Vulkan 1.1", "VK_KHR_shader_float_controls"};
+    if (all.float32)
+        names.emplace_back("shaderSignedZeroInfNanPreserveFloat32");
     if (all.float64)
-        names.emplace_back("shaderFloat64");
+        names.insert(names.end(), {"shaderFloat64", "shaderSignedZeroInfNanPreserveFloat64"});
     if (all.subgroupArithmetic)
         names.emplace_back("VK_SUBGROUP_FEATURE_ARITHMETIC_BIT");
     return names;

@@ -37,8 +37,8 @@ struct Gpu {
     bool subgroupShuffle = false;
     bool f64 = false;
 
-    /// The iterations, summed over all loops of an invocation, after which the driver silently
-    /// leaves them. 0 if it has no such limit.
+    /// The iterations, summed over all loops of an invocation, that are too many: lavapipe
+    /// silently leaves the loops, and a GPU's watchdog draws near. 0 for no limit.
     Int loopLimit = 0;
     Int computeUnits = 0; ///< Multiprocessors, each of which runs whole workgroups. 0 if unknown.
 

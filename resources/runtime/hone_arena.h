@@ -5,9 +5,7 @@
 #define HONE_ARENA_H
 
 #include "hone_kernel.h"
-
-#include <stdbool.h>
-#include <stddef.h>
+#include "hone_refusal.h"
 
 #ifndef HONE_API
 #define HONE_API
@@ -16,8 +14,9 @@
 /* Offsets count from the first 64-byte boundary in the arena, where the hone_arena lies. */
 typedef struct hone_slot {
     bool constant;
+    bool copied;
     size_t offset; /* Of a constant's copy, if it has one. */
-    size_t copied_bytes;
+    size_t bytes;
 } hone_slot;
 
 typedef struct hone_layout {
@@ -28,15 +27,18 @@ typedef struct hone_layout {
     size_t scratch_offset;
     int tensor_count;
     const hone_slot* tensors;
+    const hone_access* accesses;
 } hone_layout;
 
 typedef struct hone_arena hone_arena;
 
-/* `constants` has only those, in declared order. NULL if a pointer is, or `bytes` are too few. */
+/* `constants` has only those, in declared order. NULL if a pointer is, if `bytes` are too few, or
+ * if a constant lies in the arena. */
 HONE_API hone_arena* hone_arena_open(const hone_layout* kernel, void* memory, size_t bytes,
                                      const void* const* constants);
 
-/* `others` has the other tensors, in declared order. Returns 0, or 1 if a pointer is NULL. */
+/* `others` has the other tensors, in declared order. Returns what _run does. A tensor in the
+ * arena counts as overlapping. */
 HONE_API int hone_arena_compute(const hone_layout* kernel, hone_arena* arena,
                                 const void* const* others);
 

@@ -4,7 +4,8 @@
 
 #include <vulkan/vulkan_core.h>
 
-/* A device of the caller's. The instance is for Vulkan 1.1 or later, and the queue can compute. */
+/* A device of the caller's. The instance is for Vulkan 1.1 or later, and the queue can compute.
+ * Ask for 1.2 or later if you can: shaders then keep their float controls. */
 typedef struct hone_device {
     PFN_vkGetInstanceProcAddr get_instance_proc_addr;
     VkInstance instance;

@@ -44,17 +44,23 @@ HONE_API VkResult hone_gpu_start(hone_gpu* gpu, const VkInstanceCreateInfo* extr
     return hone_gpu_load_functions(gpu);
 }
 
-/* A family that can compute, preferring the first with timestamps; HONE_MOST_FAMILIES if none. */
+/* A family that can compute; HONE_MOST_FAMILIES if none. One without graphics comes first, since
+ * its work does not hold up the screen; then one with timestamps. */
 static uint32_t hone_gpu_family(const hone_gpu* gpu, VkPhysicalDevice device, uint32_t* bits) {
     VkQueueFamilyProperties families[HONE_MOST_FAMILIES];
     uint32_t count = HONE_MOST_FAMILIES;
     gpu->vkGetPhysicalDeviceQueueFamilyProperties(device, &count, families);
     uint32_t chosen = HONE_MOST_FAMILIES;
+    int best = 0;
     *bits = 0;
-    for (uint32_t family = 0; family < count && *bits == 0; ++family) {
-        if (families[family].queueFlags & VK_QUEUE_COMPUTE_BIT) {
+    for (uint32_t family = 0; family < count; ++family) {
+        const VkQueueFamilyProperties offer = families[family];
+        const int rank =
+            (offer.queueFlags & VK_QUEUE_GRAPHICS_BIT ? 1 : 3) + (offer.timestampValidBits > 0);
+        if ((offer.queueFlags & VK_QUEUE_COMPUTE_BIT) && rank > best) {
             chosen = family;
-            *bits = families[family].timestampValidBits;
+            best = rank;
+            *bits = offer.timestampValidBits;
         }
     }
     return chosen;
@@ -108,7 +114,7 @@ static bool hone_gpu_offers(const hone_gpu* gpu, VkPhysicalDevice device, const 
     return found;
 }
 
-static uint32_t hone_gpu_preserved_widths(const hone_gpu* gpu, VkPhysicalDevice device) {
+HONE_API uint32_t hone_gpu_preserved_widths(const hone_gpu* gpu, VkPhysicalDevice device) {
     VkPhysicalDeviceFloatControlsPropertiesKHR floats = {
         .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FLOAT_CONTROLS_PROPERTIES_KHR};
     VkPhysicalDeviceProperties2 all = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2,
@@ -151,6 +157,10 @@ HONE_API VkResult hone_gpu_borrow(hone_gpu* gpu, const hone_device* device) {
     gpu->handles = *device;
     gpu->borrowed = true;
     HONE_TRY(hone_gpu_load_functions(gpu));
+    /* Float controls are part of Vulkan 1.2, as this function is. Whether a device for 1.1 has
+     * their extension enabled cannot be asked. */
+    if (gpu->vkGetDeviceProcAddr(device->device, "vkResetQueryPool"))
+        gpu->preserved_widths = hone_gpu_preserved_widths(gpu, device->physical_device);
     return hone_gpu_create_commands(gpu);
 }
 

@@ -29,6 +29,7 @@ extern "C" {
     F(vkCmdBindPipeline);                                                                          \
     F(vkCmdCopyBuffer);                                                                            \
     F(vkCmdDispatch);                                                                              \
+    F(vkCmdDispatchBase);                                                                          \
     F(vkCmdFillBuffer);                                                                            \
     F(vkCmdPipelineBarrier);                                                                       \
     F(vkCmdResetQueryPool);                                                                        \
@@ -59,6 +60,7 @@ extern "C" {
     F(vkEnumeratePhysicalDevices);                                                                 \
     F(vkFreeMemory);                                                                               \
     F(vkGetBufferMemoryRequirements);                                                              \
+    F(vkGetDeviceProcAddr);                                                                        \
     F(vkGetDeviceQueue);                                                                           \
     F(vkGetPhysicalDeviceFeatures);                                                                \
     F(vkGetPhysicalDeviceMemoryProperties);                                                        \
@@ -95,8 +97,7 @@ typedef struct hone_gpu {
     hone_device handles;
     bool borrowed;
     /* The sum of the widths, 32 and 64, in which shaders may ask for infinities, NaN and the sign
-     * of zero to be kept. None for a borrowed device, since its enabled extensions are not known.
-     */
+     * of zero to be kept. */
     uint32_t preserved_widths;
     VkCommandPool command_pool;
     VkCommandBuffer commands; /* Records from hone_gpu_begin to hone_gpu_finish. */
@@ -119,7 +120,10 @@ HONE_API uint32_t hone_gpu_list(const hone_gpu* gpu, VkPhysicalDevice devices[HO
  */
 HONE_API VkResult hone_gpu_open(hone_gpu* gpu, VkPhysicalDevice device);
 
-/* Instead of both: works on the caller's device. */
+/* The `preserved_widths` that `device` offers. */
+HONE_API uint32_t hone_gpu_preserved_widths(const hone_gpu* gpu, VkPhysicalDevice device);
+
+/* Instead of starting and opening: works on the caller's device. */
 HONE_API VkResult hone_gpu_borrow(hone_gpu* gpu, const hone_device* device);
 
 /* Destroys whatever was created, after a failure too, and zeroes `gpu`. */

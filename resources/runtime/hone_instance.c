@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT-0 */
 #include "hone_instance.h"
 
+#include "hone_float_mode.h"
 #include "hone_memory.h"
 #include "hone_pool.h"
 
@@ -9,7 +10,10 @@
 #include <string.h>
 
 struct hone_instance {
+    unsigned claim;
+    char apart[128]; /* Each call writes the claim, and the pool's threads read what follows. */
     const hone_description* kernel;
+    unsigned process; /* In which it joined the pool. */
     hone_call call;
     void* tensors[];
 };
@@ -17,23 +21,44 @@ struct hone_instance {
 static pthread_mutex_t hone_shared_lock = PTHREAD_MUTEX_INITIALIZER;
 static hone_pool* hone_shared_pool;
 static size_t hone_shared_users;
+static unsigned hone_process = 1; /* One more in the child of each fork. */
 
-static hone_pool* hone_join_pool(int threads) {
-    pthread_mutex_lock(&hone_shared_lock);
-    if (!hone_shared_pool)
-        hone_shared_pool = hone_pool_create(threads);
-    hone_pool* const pool = hone_shared_pool;
-    if (pool)
-        ++hone_shared_users;
-    pthread_mutex_unlock(&hone_shared_lock);
-    return pool;
+/* Only the thread that forked lives on, and another may have held the lock. So the child starts
+ * afresh, and a fork need wait for nothing. */
+static void hone_after_fork(void) {
+    pthread_mutex_init(&hone_shared_lock, NULL);
+    hone_pool_forget(hone_shared_pool);
+    hone_shared_pool = NULL;
+    hone_shared_users = 0;
+    ++hone_process;
 }
 
-static void hone_leave_pool(void) {
+/* The C library drops the handler when this library is unloaded. */
+static void hone_watch_forks(void) {
+    pthread_atfork(NULL, NULL, hone_after_fork);
+}
+
+/* Without memory the instance gets no pool, and its calls run on one thread. */
+static void hone_join_pool(hone_instance* instance) {
+    static pthread_once_t watching = PTHREAD_ONCE_INIT;
+    pthread_once(&watching, hone_watch_forks);
+    pthread_mutex_lock(&hone_shared_lock);
+    if (!hone_shared_pool)
+        hone_shared_pool = hone_pool_create(instance->kernel->threads);
+    if (hone_shared_pool)
+        ++hone_shared_users;
+    instance->call.pool = hone_shared_pool;
+    instance->process = hone_process;
+    pthread_mutex_unlock(&hone_shared_lock);
+}
+
+static void hone_leave_pool(const hone_instance* instance) {
+    if (!instance->call.pool || instance->process != hone_process)
+        return;
     pthread_mutex_lock(&hone_shared_lock);
     if (--hone_shared_users == 0) {
-        hone_pool_destroy(hone_shared_pool);
-        hone_shared_pool = NULL;
+        hone_shared_pool = NULL; /* First, lest a child free it a second time. */
+        hone_pool_destroy(instance->call.pool);
     }
     pthread_mutex_unlock(&hone_shared_lock);
 }
@@ -68,31 +93,32 @@ HONE_API hone_instance* hone_open(const hone_description* kernel, const void* co
     call->persistent = hone_allocate(kernel->persistent_bytes);
     call->scratch = hone_allocate(kernel->scratch_bytes);
     call->parallel = hone_pool_run;
-    call->pool = hone_join_pool(kernel->threads);
+    hone_join_pool(instance);
     if (!call->persistent || !call->scratch || !call->pool ||
         !hone_take_constants(instance, tensors)) {
         hone_close(instance);
         return NULL;
     }
-    kernel->prepare(call);
+    hone_enter(kernel->prepare, call);
     hone_discard(call->persistent, kernel->spent_bytes);
     return instance;
 }
 
 HONE_API int hone_compute(hone_instance* instance, const void* const* tensors) {
     if (!instance)
-        return 1;
-    for (int number = 0; number < instance->kernel->tensor_count; ++number) {
-        if (instance->kernel->tensors[number].constant)
-            continue;
-        if (!tensors[number])
-            return 1;
-        /* Other threads read this list, and a store would take it out of their caches. */
-        if (instance->tensors[number] != tensors[number])
+        return HONE_FAILED;
+    if (!hone_claim(&instance->claim, hone_process))
+        return HONE_BUSY;
+    if (instance->process != hone_process)
+        hone_join_pool(instance);
+    const hone_description* const kernel = instance->kernel;
+    /* Other threads read this list, and a store would take it out of their caches. */
+    for (int number = 0; number < kernel->tensor_count; ++number)
+        if (!kernel->tensors[number].constant && instance->tensors[number] != tensors[number])
             instance->tensors[number] = (void*)tensors[number];
-    }
-    instance->kernel->compute(&instance->call);
-    return 0;
+    hone_enter(kernel->compute, &instance->call);
+    hone_unclaim(&instance->claim);
+    return HONE_DONE;
 }
 
 HONE_API void hone_close(hone_instance* instance) {
@@ -104,7 +130,6 @@ HONE_API void hone_close(hone_instance* instance) {
             hone_release(instance->tensors[number], kernel->tensors[number].kept_bytes);
     hone_release(instance->call.persistent, kernel->persistent_bytes);
     hone_release(instance->call.scratch, kernel->scratch_bytes);
-    if (instance->call.pool)
-        hone_leave_pool();
+    hone_leave_pool(instance);
     free(instance);
 }

@@ -1,14 +1,13 @@
 /* SPDX-License-Identifier: MIT-0 */
 /* What stands behind an exported kernel's state. All instances of a library share one thread pool,
- * which ends with the last of them, so that the library can be unloaded.
+ * which ends with the last of them, so that the library can be unloaded. The child of a fork gets a
+ * pool of its own, which the instances that it inherited join when they are next called.
  * A library keeps a private copy of hone_instance.c as it does of hone_pool.c. */
 #ifndef HONE_INSTANCE_H
 #define HONE_INSTANCE_H
 
 #include "hone_kernel.h"
-
-#include <stdbool.h>
-#include <stddef.h>
+#include "hone_refusal.h"
 
 #ifndef HONE_API
 #define HONE_API
@@ -35,7 +34,8 @@ typedef struct hone_instance hone_instance;
 /* `tensors` is in the order of hone_call; only the constants are read. NULL on failure. */
 HONE_API hone_instance* hone_open(const hone_description* kernel, const void* const* tensors);
 
-/* Reads all of `tensors` but the constants. Returns 0, or 1 if a pointer is NULL. */
+/* Reads all of `tensors` but the constants; hone_check_tensors has passed them. Returns HONE_DONE,
+ * HONE_BUSY, or HONE_FAILED if `instance` is NULL. */
 HONE_API int hone_compute(hone_instance* instance, const void* const* tensors);
 
 /* Accepts NULL. */

@@ -8,12 +8,10 @@
 enum {
     HONE_SPIRV_HEADER_WORDS = 5,
     HONE_OP_EXTENSION = 10,
-    HONE_OP_ENTRY_POINT = 15,
     HONE_OP_EXECUTION_MODE = 16,
     HONE_OP_CAPABILITY = 17,
     HONE_PRESERVE_MODE = 4461,
-    HONE_PRESERVE_CAPABILITY = 4466,
-    HONE_PRESERVE_WORDS = 17 /* The most that declaring it adds. */
+    HONE_PRESERVE_CAPABILITY = 4466
 };
 
 typedef struct hone_pipeline {
@@ -26,6 +24,7 @@ struct hone_pass {
     const hone_gpu* gpu;
     const hone_dispatch* dispatches;
     uint32_t count;
+    hone_cost* costs;
     hone_pipeline pipelines[];
 };
 
@@ -57,50 +56,44 @@ static VkResult hone_create_layouts(const hone_gpu* gpu, uint32_t count, hone_pi
     return gpu->vkCreatePipelineLayout(gpu->handles.device, &layout, NULL, &made->layout);
 }
 
-static uint32_t* hone_append(uint32_t* to, const void* from, size_t bytes) {
-    memcpy(to, from, bytes);
-    return to + bytes / sizeof *to;
+/* Whether an instruction asks for float controls beyond `widths`. */
+static bool hone_asks_too_much(const uint32_t* words, uint32_t widths) {
+    static const char extension[24] = "SPV_KHR_float_controls";
+    switch (words[0]) {
+    case 2 << 16 | HONE_OP_CAPABILITY:
+        return !widths && words[1] == HONE_PRESERVE_CAPABILITY;
+    case 7 << 16 | HONE_OP_EXTENSION:
+        return !widths && memcmp(words + 1, extension, sizeof extension) == 0;
+    case 4 << 16 | HONE_OP_EXECUTION_MODE:
+        return words[2] == HONE_PRESERVE_MODE && !(words[3] & widths);
+    default:
+        return false;
+    }
 }
 
-/* Copies a module with one entry point, declaring SignedZeroInfNanPreserve for `widths`, and
- * returns the copy's end. Without that a driver may assume finite values; with it in the stored
- * module, a device that lacks the extension could not run the shader at all. */
-static uint32_t* hone_copy_preserving(uint32_t* to, const hone_dispatch* dispatch,
-                                      uint32_t widths) {
-    static const char extension[24] = "SPV_KHR_float_controls";
-    const uint32_t heads[] = {2 << 16 | HONE_OP_CAPABILITY, HONE_PRESERVE_CAPABILITY,
-                              7 << 16 | HONE_OP_EXTENSION};
-    const uint32_t* const end = dispatch->code + dispatch->code_bytes / sizeof *to;
-    const uint32_t* at = dispatch->code;
-    if (widths && end - at > HONE_SPIRV_HEADER_WORDS) {
-        to = hone_append(to, at, HONE_SPIRV_HEADER_WORDS * sizeof *to);
-        at += HONE_SPIRV_HEADER_WORDS;
-        for (; end - at > 2 && *at == heads[0]; at += 2)
-            to = hone_append(to, at, 2 * sizeof *to);
-        to = hone_append(hone_append(to, heads, sizeof heads), extension, sizeof extension);
-    }
-    while (widths && end - at > 2 && *at >> 16 > 0 && (ptrdiff_t)(*at >> 16) <= end - at) {
-        const uint32_t* const instruction = at;
-        at += *at >> 16;
-        to = hone_append(to, instruction, (size_t)(at - instruction) * sizeof *to);
-        if ((*instruction & 0xffff) != HONE_OP_ENTRY_POINT)
-            continue;
-        for (uint32_t width = 32; width <= 64; width *= 2) {
-            const uint32_t mode[] = {4 << 16 | HONE_OP_EXECUTION_MODE, instruction[2],
-                                     HONE_PRESERVE_MODE, width};
-            to = hone_append(to, mode, widths & width ? sizeof mode : 0);
+/* Copies a module without the float controls that the device may not be given, and returns the
+ * copy's end. */
+static uint32_t* hone_copy_module(uint32_t* to, const hone_dispatch* dispatch, uint32_t widths) {
+    const size_t count = dispatch->code_bytes / sizeof *to;
+    for (size_t at = 0, length; at < count; at += length) {
+        const uint32_t* const words = dispatch->code + at;
+        length = at == 0 ? HONE_SPIRV_HEADER_WORDS : *words >> 16;
+        if (length == 0 || length > count - at)
+            break;
+        if (at == 0 || !hone_asks_too_much(words, widths)) {
+            memcpy(to, words, length * sizeof *to);
+            to += length;
         }
-        break;
     }
-    return hone_append(to, at, (size_t)(end - at) * sizeof *to);
+    return to;
 }
 
 static VkResult hone_create_module(const hone_gpu* gpu, const hone_dispatch* dispatch,
                                    VkShaderModule* module) {
-    uint32_t* const words = malloc(dispatch->code_bytes + HONE_PRESERVE_WORDS * sizeof *words);
+    uint32_t* const words = malloc(dispatch->code_bytes);
     if (!words)
         return VK_ERROR_OUT_OF_HOST_MEMORY;
-    const uint32_t* const end = hone_copy_preserving(words, dispatch, gpu->preserved_widths);
+    const uint32_t* const end = hone_copy_module(words, dispatch, gpu->preserved_widths);
     const VkShaderModuleCreateInfo code = {.sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
                                            .codeSize = (size_t)(end - words) * sizeof *words,
                                            .pCode = words};
@@ -117,6 +110,7 @@ static VkResult hone_create_pipeline(const hone_gpu* gpu, const hone_dispatch* d
     HONE_TRY(hone_create_module(gpu, dispatch, &module));
     const VkComputePipelineCreateInfo info = {
         .sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
+        .flags = VK_PIPELINE_CREATE_DISPATCH_BASE,
         .stage = {.sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
                   .stage = VK_SHADER_STAGE_COMPUTE_BIT,
                   .module = module,
@@ -136,19 +130,29 @@ HONE_API VkResult hone_pass_create(const hone_gpu* gpu, const hone_dispatch* dis
     made->gpu = gpu;
     made->dispatches = dispatches;
     made->count = count;
-    for (uint32_t number = 0; number < count; ++number)
+    made->costs = calloc(count + 1, sizeof(hone_cost));
+    if (!made->costs)
+        return VK_ERROR_OUT_OF_HOST_MEMORY;
+    for (uint32_t number = 0; number < count; ++number) {
+        const uint32_t* const grid = dispatches[number].grid;
+        made->costs[number] = hone_pace_estimate((uint64_t)grid[0] * grid[1] * grid[2],
+                                                 dispatches[number].operations);
         HONE_TRY(hone_create_pipeline(gpu, &dispatches[number], &made->pipelines[number]));
+    }
     return VK_SUCCESS;
 }
 
 HONE_API void hone_pass_destroy(hone_pass* pass) {
-    for (uint32_t number = 0; pass && number < pass->count; ++number) {
+    if (!pass)
+        return;
+    for (uint32_t number = 0; number < pass->count; ++number) {
         const hone_gpu* const gpu = pass->gpu;
         const hone_pipeline made = pass->pipelines[number];
         gpu->vkDestroyPipeline(gpu->handles.device, made.pipeline, NULL);
         gpu->vkDestroyPipelineLayout(gpu->handles.device, made.layout, NULL);
         gpu->vkDestroyDescriptorSetLayout(gpu->handles.device, made.set_layout, NULL);
     }
+    free(pass->costs);
     free(pass);
 }
 
@@ -204,22 +208,63 @@ HONE_API void hone_pass_unbind(hone_binding* binding) {
     free(binding);
 }
 
-HONE_API void hone_pass_record(const hone_binding* binding, VkCommandBuffer commands) {
+/* Before a call's first dispatch may stand anything, such as a copy of the last call's outputs. */
+static void hone_record_barrier(const hone_gpu* gpu, bool first, VkCommandBuffer commands) {
+    const VkMemoryBarrier barrier = {
+        .sType = VK_STRUCTURE_TYPE_MEMORY_BARRIER,
+        .srcAccessMask = VK_ACCESS_SHADER_WRITE_BIT | (first ? VK_ACCESS_TRANSFER_WRITE_BIT : 0),
+        .dstAccessMask = VK_ACCESS_SHADER_READ_BIT | VK_ACCESS_SHADER_WRITE_BIT};
+    gpu->vkCmdPipelineBarrier(
+        commands, first ? VK_PIPELINE_STAGE_ALL_COMMANDS_BIT : VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT,
+        VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT, 0, 1, &barrier, 0, NULL, 0, NULL);
+}
+
+/* The part's workgroups, as boxes of the grid: some of one row, or whole rows of one plane. */
+static void hone_record_workgroups(const hone_gpu* gpu, const uint32_t* grid, hone_part part,
+                                   VkCommandBuffer commands) {
+    const uint64_t end = part.first_workgroup + part.workgroups;
+    for (uint64_t at = part.first_workgroup; at < end;) {
+        const uint32_t x = (uint32_t)(at % grid[0]);
+        const uint32_t y = (uint32_t)(at / grid[0] % grid[1]);
+        const uint32_t z = (uint32_t)(at / grid[0] / grid[1]);
+        const uint32_t width = end - at < grid[0] - x ? (uint32_t)(end - at) : grid[0] - x;
+        const uint64_t rows = width == grid[0] ? (end - at) / width : 1;
+        const uint32_t height = rows < grid[1] - y ? (uint32_t)rows : grid[1] - y;
+        /* A validation layer cannot tell that two boxes write different elements. */
+        if (at > part.first_workgroup)
+            hone_record_barrier(gpu, false, commands);
+        gpu->vkCmdDispatchBase(commands, x, y, z, width, height, 1);
+        at += (uint64_t)width * height;
+    }
+}
+
+HONE_API void hone_pass_record_part(const hone_binding* binding, hone_part part,
+                                    VkCommandBuffer commands) {
     const hone_pass* const pass = binding->pass;
     const hone_gpu* const gpu = pass->gpu;
-    const VkMemoryBarrier barrier = {.sType = VK_STRUCTURE_TYPE_MEMORY_BARRIER,
-                                     .srcAccessMask = VK_ACCESS_SHADER_WRITE_BIT,
-                                     .dstAccessMask =
-                                         VK_ACCESS_SHADER_READ_BIT | VK_ACCESS_SHADER_WRITE_BIT};
-    for (uint32_t number = 0; number < pass->count; ++number) {
+    for (uint64_t step = 0; step < part.count; ++step) {
+        const uint64_t number = (part.first + step) % pass->count;
         const hone_pipeline made = pass->pipelines[number];
         const uint32_t* const grid = pass->dispatches[number].grid;
-        gpu->vkCmdPipelineBarrier(commands, VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT,
-                                  VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT, 0, 1, &barrier, 0, NULL, 0,
-                                  NULL);
+        hone_record_barrier(gpu, number == 0, commands);
         gpu->vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_COMPUTE, made.pipeline);
         gpu->vkCmdBindDescriptorSets(commands, VK_PIPELINE_BIND_POINT_COMPUTE, made.layout, 0, 1,
                                      &binding->sets[number], 0, NULL);
-        gpu->vkCmdDispatch(commands, grid[0], grid[1], grid[2]);
+        if (part.workgroups)
+            hone_record_workgroups(gpu, grid, part, commands);
+        else
+            gpu->vkCmdDispatch(commands, grid[0], grid[1], grid[2]);
     }
+}
+
+HONE_API void hone_pass_record(const hone_binding* binding, VkCommandBuffer commands) {
+    hone_pass_record_part(binding, (hone_part){.count = binding->pass->count}, commands);
+}
+
+HONE_API hone_part hone_pass_next(const hone_pass* pass, uint64_t calls, hone_part last) {
+    return hone_pace_next(pass->costs, pass->count, calls, last);
+}
+
+HONE_API void hone_pass_learn(hone_pass* pass, hone_part part, double seconds) {
+    hone_pace_learn(pass->costs, pass->count, part, seconds);
 }

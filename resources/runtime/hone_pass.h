@@ -6,6 +6,7 @@
 #define HONE_PASS_H
 
 #include "hone_gpu.h"
+#include "hone_pace.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -15,6 +16,7 @@ typedef struct hone_dispatch {
     const uint32_t* code; /* SPIR-V, whose entry point is `main`. */
     size_t code_bytes;
     uint32_t grid[3];
+    double operations; /* Of one workgroup, roughly. */
     uint32_t binding_count;
     const uint32_t* buffers; /* The number of the buffer at each binding of set 0. */
 } hone_dispatch;
@@ -35,8 +37,15 @@ HONE_API VkResult hone_pass_bind(const hone_pass* pass, const VkDescriptorBuffer
 /* Accepts NULL. */
 HONE_API void hone_pass_unbind(hone_binding* binding);
 
-/* Each dispatch, the first too, waits for all compute shaders before it. */
+/* One call. It waits for all commands before it, and sees what shaders and transfers wrote. */
 HONE_API void hone_pass_record(const hone_binding* binding, VkCommandBuffer commands);
+
+/* For calls that may be too long for one submission. The first and the last are hone_pace_next and
+ * hone_pace_learn on the pass's own costs. */
+HONE_API hone_part hone_pass_next(const hone_pass* pass, uint64_t calls, hone_part last);
+HONE_API void hone_pass_record_part(const hone_binding* binding, hone_part part,
+                                    VkCommandBuffer commands);
+HONE_API void hone_pass_learn(hone_pass* pass, hone_part part, double seconds);
 
 #ifdef __cplusplus
 }

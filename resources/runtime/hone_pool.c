@@ -11,6 +11,8 @@
 #endif
 #include "hone_pool.h"
 
+#include "hone_float_mode.h"
+
 #include <limits.h>
 #include <linux/futex.h>
 #include <pthread.h>
@@ -158,6 +160,7 @@ static void* hone_serve(void* argument) {
     const int thread = (int)(lane - pool->lanes);
     hone_wait wait = {0, 0};
     int64_t last_move = 0;
+    hone_set_default_mode(); /* A thread starts in the mode of its creator. */
     while (!atomic_load_explicit(&pool->closing, memory_order_relaxed)) {
         hone_leave_callers_core(lane, &last_move);
         if (hone_has_tasks(atomic_load_explicit(&lane->range, memory_order_relaxed))) {
@@ -264,5 +267,9 @@ HONE_API void hone_pool_destroy(hone_pool* pool) {
     hone_wake_all(pool);
     for (int thread = 1; thread < atomic_load(&pool->threads); ++thread)
         pthread_join(pool->lanes[thread].thread, NULL);
+    hone_pool_forget(pool);
+}
+
+HONE_API void hone_pool_forget(hone_pool* pool) {
     free(pool);
 }

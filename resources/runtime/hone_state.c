@@ -1,12 +1,18 @@
 /* SPDX-License-Identifier: MIT-0 */
+#ifndef _DEFAULT_SOURCE
+#define _DEFAULT_SOURCE /* For clock_gettime. */
+#endif
 #include "hone_state.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 struct hone_state {
     const hone_shaders* shaders;
+    unsigned claim;
     hone_gpu* gpu; /* The shared one, or `borrowed`. */
     hone_gpu borrowed;
     hone_pass* run;
@@ -18,6 +24,17 @@ struct hone_state {
 static pthread_mutex_t hone_queue_lock = PTHREAD_MUTEX_INITIALIZER;
 static hone_gpu hone_shared_gpu;
 static size_t hone_gpu_users;
+static atomic_size_t hone_states; /* With those that are being opened or closed. */
+static bool hone_driver_is_lost;
+
+static void hone_after_fork(void) {
+    hone_driver_is_lost = hone_states > 0;
+}
+
+/* The C library drops the handler when this library is unloaded. */
+static void hone_watch_forks(void) {
+    pthread_atfork(NULL, NULL, hone_after_fork);
+}
 
 static bool hone_within_limits(const hone_needs* needs, const VkPhysicalDeviceLimits* limits) {
     for (int axis = 0; axis < 3; ++axis)
@@ -46,6 +63,9 @@ static int hone_merit(const hone_gpu* gpu, VkPhysicalDevice device, const hone_s
         (needs->float64 && !features.shaderFloat64) || (needs->subgroup_arithmetic && !adds))
         return 0;
     const bool tuned = strcmp(all.properties.deviceName, shaders->tuned_device) == 0;
+    /* What the tuned device lacks, the kernel was also checked without. */
+    if (!tuned && (needs->preserved_widths & ~hone_gpu_preserved_widths(gpu, device)))
+        return 0;
     if (all.properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU)
         return tuned || !needs->long_loops ? 1 : 0;
     return tuned ? 4 : all.properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU ? 3 : 2;
@@ -105,10 +125,23 @@ static VkResult hone_bind_buffers(const hone_state* state, const hone_pass* pass
     return result;
 }
 
-static VkResult hone_submit(const hone_gpu* gpu, const hone_binding* binding) {
-    HONE_TRY(hone_gpu_begin(gpu));
-    hone_pass_record(binding, gpu->commands);
-    return hone_gpu_finish(gpu);
+static double hone_seconds(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+/* Runs one call, in as many submissions as keep each of them short. */
+static VkResult hone_submit(const hone_gpu* gpu, hone_pass* pass, const hone_binding* binding) {
+    for (hone_part part = hone_pass_next(pass, 1, (hone_part){0}); part.count;
+         part = hone_pass_next(pass, 1, part)) {
+        HONE_TRY(hone_gpu_begin(gpu));
+        hone_pass_record_part(binding, part, gpu->commands);
+        const double start = hone_seconds();
+        HONE_TRY(hone_gpu_finish(gpu));
+        hone_pass_learn(pass, part, hone_seconds() - start);
+    }
+    return VK_SUCCESS;
 }
 
 static VkResult hone_run_creation(const hone_state* state) {
@@ -119,7 +152,7 @@ static VkResult hone_run_creation(const hone_state* state) {
     if (result == VK_SUCCESS)
         result = hone_bind_buffers(state, pass, NULL, &binding);
     if (result == VK_SUCCESS)
-        result = hone_submit(state->gpu, binding);
+        result = hone_submit(state->gpu, pass, binding);
     hone_pass_unbind(binding);
     hone_pass_destroy(pass);
     return result;
@@ -156,16 +189,23 @@ static void hone_free_state(hone_state* state) {
 
 HONE_API hone_state* hone_state_open(const hone_shaders* shaders, const hone_device* device,
                                      const void* const* tensors) {
+    static pthread_once_t watching = PTHREAD_ONCE_INIT;
+    pthread_once(&watching, hone_watch_forks);
+    if (hone_driver_is_lost)
+        return NULL;
     hone_state* state = calloc(1, sizeof(hone_state) + shaders->buffer_count * sizeof(hone_buffer));
     if (!state)
         return NULL;
     state->shaders = shaders;
+    ++hone_states;
     pthread_mutex_lock(&hone_queue_lock);
     if (hone_attach(state, device) != VK_SUCCESS || hone_fill_state(state, tensors) != VK_SUCCESS) {
         hone_free_state(state);
         state = NULL;
     }
     pthread_mutex_unlock(&hone_queue_lock);
+    if (!state)
+        --hone_states;
     return state;
 }
 
@@ -186,8 +226,6 @@ static VkResult hone_copy_tensors(hone_state* state, hone_use use, const void* c
         const hone_place place = {state->buffers[number].buffer, 0};
         if (storage.use != use)
             continue;
-        if (!tensors[number])
-            return VK_ERROR_INITIALIZATION_FAILED;
         HONE_TRY(use == HONE_INPUT
                      ? hone_gpu_upload(state->gpu, place, tensors[number], storage.bytes)
                      : hone_gpu_download(state->gpu, (void*)tensors[number], place, storage.bytes));
@@ -197,35 +235,59 @@ static VkResult hone_copy_tensors(hone_state* state, hone_use use, const void* c
 
 HONE_API int hone_state_run(hone_state* state, const void* const* tensors) {
     if (!state)
-        return 1;
+        return HONE_FAILED;
+    if (hone_driver_is_lost)
+        return HONE_INHERITED;
+    if (!hone_claim(&state->claim, 1))
+        return HONE_BUSY;
     pthread_mutex_lock(&hone_queue_lock);
     const bool done = (state->copying || hone_prepare_copying(state) == VK_SUCCESS) &&
                       hone_copy_tensors(state, HONE_INPUT, tensors) == VK_SUCCESS &&
-                      hone_submit(state->gpu, state->copying) == VK_SUCCESS &&
+                      hone_submit(state->gpu, state->run, state->copying) == VK_SUCCESS &&
                       hone_copy_tensors(state, HONE_OUTPUT, tensors) == VK_SUCCESS;
     pthread_mutex_unlock(&hone_queue_lock);
-    return done ? 0 : 1;
+    hone_unclaim(&state->claim);
+    return done ? HONE_DONE : HONE_FAILED;
+}
+
+/* Whether the tensor `number` overlaps no output but itself. */
+static bool hone_lies_apart(const hone_shaders* shaders, const hone_place* tensors,
+                            uint32_t number) {
+    for (uint32_t other = 0; other < shaders->buffer_count; ++other)
+        if (other != number && shaders->buffers[other].use == HONE_OUTPUT &&
+            tensors[other].buffer == tensors[number].buffer &&
+            hone_overlap(tensors[other].offset, shaders->buffers[other].bytes,
+                         tensors[number].offset, shaders->buffers[number].bytes))
+            return false;
+    return true;
 }
 
 HONE_API hone_binding* hone_state_bind(const hone_state* state, const hone_place* tensors) {
-    if (!state || state->gpu != &state->borrowed)
+    if (!state || state->gpu != &state->borrowed || hone_driver_is_lost)
         return NULL;
     VkPhysicalDeviceProperties properties;
     state->gpu->vkGetPhysicalDeviceProperties(state->gpu->handles.physical_device, &properties);
     for (uint32_t number = 0; number < state->shaders->buffer_count; ++number)
         if (hone_is_per_call(state->shaders->buffers[number]) &&
             (!tensors[number].buffer || tensors[number].offset % 32 != 0 ||
-             tensors[number].offset % properties.limits.minStorageBufferOffsetAlignment != 0))
+             tensors[number].offset % properties.limits.minStorageBufferOffsetAlignment != 0 ||
+             !hone_lies_apart(state->shaders, tensors, number)))
             return NULL;
     hone_binding* binding = NULL;
     hone_bind_buffers(state, state->run, tensors, &binding);
     return binding;
 }
 
+HONE_API void hone_state_unbind(hone_binding* binding) {
+    if (!hone_driver_is_lost)
+        hone_pass_unbind(binding);
+}
+
 HONE_API void hone_state_close(hone_state* state) {
-    if (!state)
+    if (!state || hone_driver_is_lost)
         return;
     pthread_mutex_lock(&hone_queue_lock);
     hone_free_state(state);
     pthread_mutex_unlock(&hone_queue_lock);
+    --hone_states;
 }

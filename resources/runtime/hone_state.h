@@ -1,11 +1,14 @@
 /* SPDX-License-Identifier: MIT-0 */
 /* What stands behind the state of a kernel that was exported for Vulkan. The states that were given
  * no device share one, which is opened with the first of them and closed with the last.
+ * Drivers do not survive a fork: their threads are gone, and Mesa crashes even with a new device.
+ * So in the child of a process that had a state, nothing here calls Vulkan.
  * A library keeps a private copy of hone_state.c as it does of hone_pool.c. */
 #ifndef HONE_STATE_H
 #define HONE_STATE_H
 
 #include "hone_pass.h"
+#include "hone_refusal.h"
 
 typedef enum hone_use { HONE_INPUT, HONE_CONSTANT, HONE_OUTPUT, HONE_OWN } hone_use;
 
@@ -23,6 +26,7 @@ typedef struct hone_needs {
     uint32_t grid[3];
     uint32_t bindings;
     uint32_t buffer_bytes;
+    uint32_t preserved_widths;
     bool float64;
     bool subgroup_arithmetic;
     bool long_loops; /* Which software drivers may silently cut short. */
@@ -44,11 +48,14 @@ typedef struct hone_state hone_state;
 HONE_API hone_state* hone_state_open(const hone_shaders* shaders, const hone_device* device,
                                      const void* const* tensors);
 
-/* Copies the inputs to the device, runs, and copies the outputs back. Returns 1 on failure. */
+/* Copies the inputs to the device, runs, and copies the outputs back. hone_check_tensors has passed
+ * `tensors`. Returns what _run does. */
 HONE_API int hone_state_run(hone_state* state, const void* const* tensors);
 
 /* Reads the places of inputs and outputs. NULL on failure. */
 HONE_API hone_binding* hone_state_bind(const hone_state* state, const hone_place* tensors);
+/* Accepts NULL. */
+HONE_API void hone_state_unbind(hone_binding* binding);
 
 /* Accepts NULL. */
 HONE_API void hone_state_close(hone_state* state);

@@ -1,6 +1,7 @@
 #include "engine/backend/vulkan/device_list.h"
 
 #include "engine/backend/cpu/host.h"
+#include "engine/lower/gpu/duration.h"
 
 #include <fmt/core.h>
 
@@ -114,7 +115,8 @@ Target targetOfDevice(const DeviceProperties& device, int index) {
         .subgroupArithmetic = device.subgroupsCan(VK_SUBGROUP_FEATURE_ARITHMETIC_BIT),
         .subgroupShuffle = device.subgroupsCan(VK_SUBGROUP_FEATURE_SHUFFLE_BIT),
         .f64 = device.features.shaderFloat64 == VK_TRUE,
-        .loopLimit = device.driver.driverID == VK_DRIVER_ID_MESA_LLVMPIPE ? lavapipeLoopLimit : 0,
+        .loopLimit = device.driver.driverID == VK_DRIVER_ID_MESA_LLVMPIPE ? lavapipeLoopLimit
+                                                                          : gpu::watchdogLoopLimit,
         .computeUnits = std::max(device.nvidia.shaderSMCount, device.amd.activeComputeUnitCount)};
     std::ranges::copy(limits.maxComputeWorkGroupSize, gpu.workgroupSize.begin());
     std::ranges::copy(limits.maxComputeWorkGroupCount, gpu.workgroupCount.begin());

@@ -17,9 +17,23 @@ using Part = Neighbours::Part;
 
 constexpr std::string_view componentNames = "xyzw";
 
+// Three things keep a driver from changing results. Float controls forbid it to assume that values
+// are finite. `precise` forbids it to regroup operations, which Mesa does even so, turning x - x
+// into 0 and (a + b) - a into b. And where a device cannot be given float controls, it sees no zero
+// and no negation to cancel with. Sums are written with fma, so they lose nothing by this.
+
+/// SignedZeroInfNanPreserve, for a width in bits.
+constexpr std::string_view floatControlsSource =
+    "#extension GL_EXT_spirv_intrinsics : require\n"
+    "// Infinities, NaN and the sign of zero are kept.\n"
+    "spirv_execution_mode(extensions = [\"SPV_KHR_float_controls\"], capabilities = [4466], 4461, "
+    "{});\n";
+
 constexpr std::string_view zeroSource =
-    "    // A compiler that saw this zero might take its product with infinity for zero too.\n"
-    "    {0} zero = {0}(uintBitsToFloat(uint(gl_NumWorkGroups.z == 0u)));\n";
+    "    // A compiler that saw these might take 0 * x or x - x for zero even if x is infinite.\n"
+    "    uint never = uint(gl_NumWorkGroups.z == 0u);\n"
+    "    {0} zero = {0}(uintBitsToFloat(never));\n"
+    "    {0} minusOne = {0}(uintBitsToFloat(0xbf800000u + never));\n";
 
 class ShaderWriter {
 public:
@@ -32,11 +46,12 @@ public:
         writeNumbers(grid);
         writeBlock(m_kernel.body);
         return fmt::format(
-            "#version 450\n{}\nlayout(local_size_x = {}) in;\n\n{}{}\n"
+            "#version 450\n{}{}\nlayout(local_size_x = {}) in;\n\n{}{}\n"
             "void main() {{\n{}{}}}\n",
             m_kernel.usesSubgroups ? "#extension GL_KHR_shader_subgroup_arithmetic : require\n"
                                    : "",
-            m_nest.host.threads, declarations(), functionDefinitions(m_functions, m_type),
+            fmt::format(floatControlsSource, 8 * bytesOf(m_type)), m_nest.host.threads,
+            declarations(), functionDefinitions(m_functions, m_type),
             m_usesZero ? fmt::format(zeroSource, m_scalar) : "", std::move(m_scopes).finish());
     }
 
@@ -155,7 +170,7 @@ private:
             expr->operands, [](const Expr& inner) { return inner->op == Op::Accumulator; });
         const bool isCondition = spellingOf(expr->op).precedence <= Precedence::Comparison;
         const std::string text = formula(expr);
-        return m_scopes.value(isCondition ? "bool" : m_scalar, text,
+        return m_scopes.value(isCondition ? "bool" : "precise " + m_scalar, text,
                               readsRegister ? m_registerWrites : 0);
     }
 
@@ -179,8 +194,12 @@ private:
             return fmt::format("fma({}, {})", fmt::join(texts, ", "), operand(expr->operands[0]));
         if (op == Op::Select)
             return fmt::format("{} ? {} : {}", texts[0], texts[1], texts[2]);
-        if (op == Op::Negate || op == Op::Not)
-            return (op == Op::Not ? "!" : "-") + texts[0];
+        if (op == Op::Not)
+            return "!" + texts[0];
+        if (op == Op::Negate || (op == Op::Subtract && expr->operands[1]->op != Op::Literal)) {
+            m_usesZero = true;
+            return fmt::format("{} * minusOne", fmt::join(texts, " + "));
+        }
         const OpSpelling& spelling = spellingOf(op);
         if (spelling.precedence != Precedence::Function && op != Op::Divide)
             return fmt::format("{} {} {}", texts[0],
@@ -209,7 +228,7 @@ private:
         const std::string value =
             assign.fold == Reduction::None ? formula(assign.value) : folded(assign);
         const bool isNew = m_declared.insert(assign.target).second;
-        m_scopes.add(fmt::format("{}{} = {};", isNew ? m_scalar + " " : "",
+        m_scopes.add(fmt::format("{}{} = {};", isNew ? "precise " + m_scalar + " " : "",
                                  registerName(assign.target), value));
         ++m_registerWrites;
     }

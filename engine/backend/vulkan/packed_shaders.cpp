@@ -8,7 +8,7 @@ namespace hone {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ShaderBuffer, kind, name, stage, type, bytes, values)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ShaderBinding, buffer, written)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Dispatch, name, grid, bindings)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Dispatch, name, grid, bindings, operations)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Shaders, buffers, creation, run)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CompiledShaders, shaders, modules)
 

@@ -60,11 +60,13 @@ Shaders generateShaders(const Program& program, const Target& target) {
                               fmt::format("{}_{}", glsl::identifierOf(host.name), nest.host.stage),
                           .workgroup = {nest.host.threads, 1, 1},
                           .grid = foldedGrid(host, nest.workgroups, gpu),
-                          .sharedBytes = nest.sharedBytes};
+                          .sharedBytes = nest.sharedBytes,
+                          .operations = kernel.operations};
         dispatch.glsl = glsl::shaderText(program, nest, kernel, dispatch.grid);
         for (const int tensor : nest.tensors)
             dispatch.bindings.push_back(
                 {bufferFor(program, tensor, shaders.buffers), tensor == nest.host.stage});
+        shaders.features.float32 |= host.type == ScalarType::F32;
         shaders.features.float64 |= host.type == ScalarType::F64;
         shaders.features.subgroupArithmetic |= kernel.usesSubgroups;
         (host.site.kind == Site::Kind::Creation ? shaders.creation : shaders.run)

@@ -32,16 +32,18 @@ struct ShaderBinding {
 /// that starts at a multiple of 32 bytes.
 struct Dispatch {
     std::string name; ///< A C identifier, unique among the dispatches.
-    std::string glsl; ///< For Vulkan 1.1, that is SPIR-V 1.3.
+    std::string glsl; ///< For Vulkan 1.1, that is SPIR-V 1.3, with float controls.
     std::array<Int, 3> workgroup{1, 1, 1};
     std::array<Int, 3> grid{1, 1, 1}; ///< In workgroups.
     std::vector<ShaderBinding> bindings;
     Int sharedBytes = 0;
+    double operations = 0; ///< Of one workgroup, roughly. They say where a long dispatch is cut.
 };
 
 /// What a device must offer beyond Vulkan 1.1. No shader depends on the size of a subgroup.
 struct ShaderFeatures {
-    bool float64 = false;            ///< `shaderFloat64`.
+    bool float32 = false;            ///< `shaderSignedZeroInfNanPreserveFloat32`.
+    bool float64 = false;            ///< The same for f64, and `shaderFloat64`.
     bool subgroupArithmetic = false; ///< Basic and arithmetic operations in compute shaders.
 };
 
@@ -58,7 +60,7 @@ struct Shaders {
 /// The shaders of a scheduled Program. A stage that binds no loop to the GPU, as in a workload that
 /// was only parsed, gets one thread an element. Throws Error, with the cause, if the schedule is
 /// not one for a GPU or passes a limit of `target`: buffer range, shared memory, invocations, f64,
-/// a software driver's loop limit.
+/// the length of a workgroup's work.
 [[nodiscard]] Shaders generateShaders(const Program& program, const Target& target);
 
 /// The dispatches of creation, then those of a run.

@@ -72,9 +72,10 @@ struct Kernel {
     std::map<int, SharedArray> shared;
     Block body;
     bool usesSubgroups = false;
+    double operations = 0; ///< Of one workgroup, roughly, with those of its idle lanes.
 };
 
-/// Throws Error if the kernel would be too large to compile, or its loops too long for `gpu`.
+/// Throws Error if the kernel would be too large to compile, or a workgroup would run too long.
 [[nodiscard]] Kernel lower(const Program& program, const GpuNest& nest, const Gpu& gpu);
 
 /// The statements nested in `statement`, if its kind has any.

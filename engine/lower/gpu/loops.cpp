@@ -1,10 +1,8 @@
 // The loops of a dispatch. Bound loops vanish into the numbers of the workgroup and the thread,
 // wherever they stand. No thread leaves a loop or skips a barrier because of a tail.
-#include "db/error.h"
 #include "engine/ir/conditions.h"
 #include "engine/lower/gpu/builder.h"
-
-#include <fmt/core.h>
+#include "engine/lower/gpu/duration.h"
 
 #include <algorithm>
 #include <utility>
@@ -333,29 +331,12 @@ private:
     std::vector<Index> m_iterations; ///< Of the host's loops.
 };
 
-/// As a software driver counts them: leaving a loop takes one more pass through it.
-double loopPasses(const Block& block, Ranges ranges) {
-    double passes = 0;
-    for (const Statement& statement : block) {
-        const Block* body = bodyOf(statement);
-        const double inner = body ? loopPasses(*body, ranges) : 0;
-        const auto* loop = std::get_if<For>(&statement.node);
-        passes +=
-            loop ? static_cast<double>(ranges[loop->variable].size() + 1) * (1 + inner) : inner;
-    }
-    return passes;
-}
-
 } // namespace
 
 Kernel lower(const Program& program, const GpuNest& nest, const Gpu& gpu) {
     Kernel kernel = LoopLowering(program, nest).lower();
-    const double passes = loopPasses(kernel.body, kernel.ranges);
-    if (gpu.loopLimit > 0 && passes >= static_cast<double>(gpu.loopLimit))
-        throw Error(fmt::format("a thread of '{}' runs {:.0f} loop iterations, and this driver "
-                                "silently stops at {}",
-                                program[nest.host.stage].name, passes, gpu.loopLimit),
-                    "use split_reduction, or bind more of its loops");
+    kernel.operations = workgroupOperations(kernel, nest.host.threads);
+    checkDuration(kernel, program[nest.host.stage].name, gpu);
     return kernel;
 }
 

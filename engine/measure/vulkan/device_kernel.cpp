@@ -6,7 +6,8 @@ namespace hone {
 
 DeviceKernel::Pass::Pass(VulkanDevice& device, const std::vector<Dispatch>& dispatches,
                          const std::map<std::string, Spirv>& modules,
-                         const std::vector<DeviceBuffer*>& buffers) {
+                         const std::vector<DeviceBuffer*>& buffers)
+    : m_device(device) {
     for (const Dispatch& dispatch : dispatches) {
         std::vector<std::uint32_t>& numbers = m_bufferNumbers.emplace_back();
         for (const ShaderBinding& binding : dispatch.bindings) {
@@ -17,6 +18,7 @@ DeviceKernel::Pass::Pass(VulkanDevice& device, const std::vector<Dispatch>& disp
         const Spirv& module = modules.at(dispatch.name);
         m_dispatches.push_back({.code = module.data(),
                                 .code_bytes = module.size() * sizeof module[0],
+                                .operations = dispatch.operations,
                                 .binding_count = static_cast<std::uint32_t>(numbers.size()),
                                 .buffers = numbers.data()});
         std::ranges::copy(dispatch.grid, m_dispatches.back().grid);
@@ -36,9 +38,31 @@ DeviceKernel::Pass::Pass(VulkanDevice& device, const std::vector<Dispatch>& disp
     checkVulkan(bound, "bind the shaders' buffers");
 }
 
+double DeviceKernel::Pass::run(Int calls, bool warmUp) {
+    const auto next = [&](Int count, hone_part last) {
+        return hone_pass_next(m_pass.get(), count, last);
+    };
+    // A device may idle between submissions, so a warm-up shares the first if all fits into one.
+    VulkanDevice::Recorder before;
+    if (const hone_part all = next(calls + 1, {});
+        warmUp && all.count == (calls + 1) * m_dispatches.size())
+        before = [&](VkCommandBuffer commands) { hone_pass_record(m_binding.get(), commands); };
+    else if (warmUp)
+        run(1, false);
+    double total = 0;
+    for (hone_part part = next(calls, {}); part.count > 0; part = next(calls, part)) {
+        const double seconds =
+            m_device.time(std::exchange(before, nullptr), [&](VkCommandBuffer commands) {
+                hone_pass_record_part(m_binding.get(), part, commands);
+            });
+        hone_pass_learn(m_pass.get(), part, seconds);
+        total += seconds;
+    }
+    return total;
+}
+
 DeviceKernel::DeviceKernel(VulkanDevice& device, const CompiledShaders& compiled,
-                           std::deque<DeviceBuffer>& tensors)
-    : m_device(device) {
+                           std::deque<DeviceBuffer>& tensors) {
     using Kind = ShaderBuffer::Kind;
     const Shaders& shaders = compiled.shaders;
     std::vector<DeviceBuffer*> scratch;
@@ -58,8 +82,7 @@ DeviceKernel::DeviceKernel(VulkanDevice& device, const CompiledShaders& compiled
                 bytesOfValues(buffer.type, buffer.values, buffer.bytes).data());
     }
     if (!shaders.creation.empty()) {
-        const Pass creation(device, shaders.creation, compiled.modules, m_buffers);
-        device.submit([&](VkCommandBuffer commands) { creation.record(commands); });
+        Pass(device, shaders.creation, compiled.modules, m_buffers).run(1, false);
         for (DeviceBuffer* buffer : scratch)
             if (buffer->damage().empty())
                 buffer->poison();
@@ -68,11 +91,7 @@ DeviceKernel::DeviceKernel(VulkanDevice& device, const CompiledShaders& compiled
 }
 
 double DeviceKernel::run(Int calls, bool warmUp) {
-    const VulkanDevice::Recorder once = [&](VkCommandBuffer commands) { m_run->record(commands); };
-    return m_device.time(warmUp ? once : nullptr, [&](VkCommandBuffer commands) {
-        for (Int call = 0; call < calls; ++call)
-            once(commands);
-    }) / static_cast<double>(calls);
+    return m_run->run(calls, warmUp) / static_cast<double>(calls);
 }
 
 std::string DeviceKernel::damage() const {

@@ -30,16 +30,17 @@ private:
         Pass(VulkanDevice& device, const std::vector<Dispatch>& dispatches,
              const std::map<std::string, Spirv>& modules,
              const std::vector<DeviceBuffer*>& buffers);
-        void record(VkCommandBuffer commands) const { hone_pass_record(m_binding.get(), commands); }
+        /// The seconds of `calls` in all, over as many submissions as keep each of them short.
+        double run(Int calls, bool warmUp);
 
     private:
+        VulkanDevice& m_device;
         std::deque<std::vector<std::uint32_t>> m_bufferNumbers;
         std::vector<hone_dispatch> m_dispatches;
         std::unique_ptr<hone_pass, void (*)(hone_pass*)> m_pass{nullptr, hone_pass_destroy};
         std::unique_ptr<hone_binding, void (*)(hone_binding*)> m_binding{nullptr, hone_pass_unbind};
     };
 
-    VulkanDevice& m_device;
     std::deque<DeviceBuffer> m_own;
     std::vector<DeviceBuffer*> m_buffers; ///< As in `Shaders::buffers`.
     std::optional<Pass> m_run;

@@ -13,18 +13,20 @@ namespace {
 constexpr Int probeThreads = 128; ///< What every device allows a workgroup.
 constexpr Int mostProbeGroups = 32768;
 
-/// One dispatch, with a scratch buffer of `bytes` at each of its bindings.
+/// One dispatch, with a scratch buffer of `bytes` at each of its bindings. `operations` are
+/// those of one thread.
 class ProbeShader {
 public:
-    ProbeShader(VulkanDevice& device, const std::string& body, int bindings, Int bytes,
-                Int groups) {
+    ProbeShader(VulkanDevice& device, const std::string& body, int bindings, Int bytes, Int groups,
+                Int operations) {
         Shaders shaders;
         Dispatch& dispatch = shaders.run.emplace_back(
             Dispatch{.name = "probe",
                      .glsl = fmt::format("#version 450\nlayout(local_size_x = {}) in;\n{}",
                                          probeThreads, body),
                      .grid = {std::min(groups, mostProbeGroups),
-                              std::max<Int>(groups / mostProbeGroups, 1), 1}});
+                              std::max<Int>(groups / mostProbeGroups, 1), 1},
+                     .operations = static_cast<double>(operations * probeThreads)});
         for (int number = 0; number < bindings; ++number) {
             shaders.buffers.push_back(
                 {.kind = ShaderBuffer::Kind::Scratch, .name = "probe", .bytes = bytes});
@@ -56,6 +58,7 @@ double deviceFlops(VulkanDevice& device, const char* vector) {
     constexpr Int chains = 8;
     constexpr Int rounds = 128;
     constexpr Int repeats = 4;
+    constexpr Int flops = rounds * repeats * chains * 4 * 2; // Of one thread.
     constexpr double longEnoughSeconds = 2e-3;
     std::string start;
     std::string round;
@@ -74,11 +77,10 @@ double deviceFlops(VulkanDevice& device, const char* vector) {
         "{0} total = {4};\nif (dot(total, total) == 1) data[{5}] = total;\n}}\n",
         vector, start, rounds, round, total, probeThreads + 1);
     for (Int groups = 8;; groups *= 8) {
-        ProbeShader probe(device, body, 1, 64 * probeThreads, groups);
+        ProbeShader probe(device, body, 1, 64 * probeThreads, groups, flops);
         if (groups < mostProbeGroups && probe.bestSeconds() < longEnoughSeconds)
             continue;
-        return static_cast<double>(groups * probeThreads * rounds * repeats * chains * 4 * 2) /
-               probe.bestSeconds(probeBudget);
+        return static_cast<double>(groups * probeThreads * flops) / probe.bestSeconds(probeBudget);
     }
 }
 
@@ -93,12 +95,13 @@ double deviceCopyRate(VulkanDevice& device) {
     const std::string body = fmt::format(
         "layout(binding = 0) readonly restrict buffer From {{ uvec4 from[]; }};\n"
         "layout(binding = 1) writeonly restrict buffer To {{ uvec4 to[]; }};\nvoid main() {{\n"
-        "uint group = gl_WorkGroupID.y * gl_NumWorkGroups.x + gl_WorkGroupID.x;\n"
+        "uint group = gl_WorkGroupID.y * {2} + gl_WorkGroupID.x;\n"
         "uint at = group * {0} * {1} + gl_LocalInvocationID.x;\n"
         "uvec4 a = from[at], b = from[at + {0}], c = from[at + 2 * {0}], d = from[at + 3 * {0}];\n"
         "to[at] = a; to[at + {0}] = b; to[at + 2 * {0}] = c; to[at + 3 * {0}] = d;\n}}\n",
-        probeThreads, vectorsEach);
-    ProbeShader probe(device, body, 2, bytes, bytes / (16 * vectorsEach * probeThreads));
+        probeThreads, vectorsEach, mostProbeGroups);
+    ProbeShader probe(device, body, 2, bytes, bytes / (16 * vectorsEach * probeThreads),
+                      2 * vectorsEach);
     return 2 * static_cast<double>(bytes) / probe.bestSeconds(probeBudget);
 }
 

@@ -109,7 +109,7 @@ private slots:
         QVERIFY(offered != 0);
         static const PFN_vkCreateShaderModule create = gpu.vkCreateShaderModule;
         static QString listing;
-        for (const std::uint32_t widths : {0U, 32U, offered}) {
+        for (const std::uint32_t widths : {0U, 64U, offered}) {
             gpu.preserved_widths = widths;
             gpu.vkCreateShaderModule = [](VkDevice device, const VkShaderModuleCreateInfo* info,
                                           const VkAllocationCallbacks* allocator,
@@ -118,12 +118,36 @@ private slots:
                 return create(device, info, allocator, module);
             };
             DeviceBench bench(doubling(), test::validatedDevice());
-            const std::string message = bench.run(shaderWith(rightStatement), {}).message;
+            const Shaders shaders = generateShaders(doubling().workload, vulkanTarget());
+            const std::string message = bench.run(packShaders(compileShaders(shaders)), {}).message;
             gpu.vkCreateShaderModule = create;
             QCOMPARE(message, "");
             QCOMPARE(listing.contains("SPV_KHR_float_controls"), widths != 0);
             QCOMPARE(listing.contains("SignedZeroInfNanPreserve 32"), (widths & 32) != 0);
-            QCOMPARE(listing.contains("SignedZeroInfNanPreserve 64"), (widths & 64) != 0);
+        }
+    }
+
+    void aDriverRegroupsNothing_data() {
+        QTest::addColumn<QString>("formula");
+        QTest::addColumn<double>("want");
+        QTest::newRow("cancelling") << "X[0] - X[0] + 1" << double(NAN);
+        QTest::newRow("negating") << "X[0] + -X[0]" << double(NAN);
+        QTest::newRow("absorbing") << "(X[2] + X[1]) - X[1]" << 0.0;
+        QTest::newRow("factoring") << "X[1] * X[1] * X[1] * X[1] * X[1] * 1e-20" << HUGE_VAL;
+        QTest::newRow("shifting") << "(X[1] - X[3]) * 0.1 + X[2]" << 1.0;
+    }
+
+    void aDriverRegroupsNothing() {
+        QFETCH(QString, formula);
+        QFETCH(double, want);
+        const Shaders shaders = generateShaders(
+            parseWorkload("in X: f32[4]\nout Y[] = " + formula.toStdString()).program,
+            vulkanTarget());
+        std::uint32_t& widths = test::validatedDevice().gpu()->preserved_widths;
+        for (const std::uint32_t allowed : {0U, widths}) {
+            widths = allowed;
+            const test::ShaderRun run = test::runShaders(shaders, {{0, {HUGE_VAL, 1e8, 1, 1e8}}});
+            QTest::qCompare(run.outputs.at(1).at(0), want, "got", "want", __FILE__, __LINE__);
         }
     }
 
