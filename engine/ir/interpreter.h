@@ -17,6 +17,8 @@ class Interpreter {
 public:
     /// `given` holds every input and constant, and outlives the interpreter.
     Interpreter(Program workload, const TensorValues& given);
+    /// `given` yields their elements, by stage number and row-major offset.
+    Interpreter(Program workload, std::function<double(int, Int)> given);
     ~Interpreter();
 
     /// The element at row-major `offset`.

@@ -1,4 +1,5 @@
 #pragma once
+#include "engine/measure/reference.h"
 #include "engine/measure/timing.h"
 
 namespace hone {
@@ -9,7 +10,8 @@ class Bench {
 public:
     virtual ~Bench() = default;
 
-    virtual void prepare() = 0;
+    /// Computes the references, unless it has.
+    void prepare();
     [[nodiscard]] RunResult run(const CompiledKernel& candidate,
                                 const std::optional<TimedKernel>& incumbent);
     [[nodiscard]] std::vector<LeaderTime> retime(std::span<const TimedKernel> leaders,
@@ -24,17 +26,36 @@ protected:
         double seconds = 0;
     };
 
+    /// `keepsNonFinite` is false for a device that may take all values for finite.
+    explicit Bench(MeasureTask task, bool keepsNonFinite = true)
+        : m_task(std::move(task)), m_keepsNonFinite(keepsNonFinite) {}
+
+    [[nodiscard]] const MeasureTask& task() const { return m_task; }
+
 private:
-    /// Gives the inputs values, if `prepare` has not.
-    virtual void fillInputs() = 0;
+    /// Gives the inputs the values that kernels are timed on. It is called once.
+    virtual void fillInputs(const TestData& data) = 0;
     /// Unloads all kernels but `kept`.
     virtual void keepOnly(std::span<const TimedKernel> kept) = 0;
-    /// Runs it on poisoned memory, and judges what it leaves there.
-    [[nodiscard]] virtual Checked check(const CompiledKernel& kernel) = 0;
+    /// Runs it on the timed data in poisoned memory, and judges what it leaves there.
+    [[nodiscard]] virtual Checked check(const CompiledKernel& kernel,
+                                        const Reference& reference) = 0;
+    /// The same on each of `others` in turn, up to the first fault. Later samples are unaffected.
+    [[nodiscard]] virtual std::string faultOn(const CompiledKernel& kernel,
+                                              std::span<const Reference> others) = 0;
     /// It lasts until the kernel is unloaded.
     [[nodiscard]] virtual Sampler samplerOf(const CompiledKernel& kernel, double roughSeconds) = 0;
     /// What is wrong with the outputs, if the latest sample was of `kernel`; else empty.
-    [[nodiscard]] virtual std::string mismatchAfterSampling(const CompiledKernel& kernel) = 0;
+    [[nodiscard]] virtual std::string mismatchAfterSampling(const CompiledKernel& kernel,
+                                                            const Reference& reference) = 0;
+
+    void fillInputsOnce();
+
+    MeasureTask m_task;
+    bool m_keepsNonFinite;
+    bool m_filled = false;
+    References m_references;
+    CompiledKernel m_proven; ///< The latest that has passed on all data.
 };
 
 } // namespace hone

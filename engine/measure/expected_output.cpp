@@ -5,9 +5,11 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cmath>
+#include <queue>
 
 namespace hone {
 namespace {
@@ -25,9 +27,49 @@ bool isPoison(Element value) {
     return std::bit_cast<std::array<std::uint32_t, sizeof value / 4>>(value).back() == poisonWord;
 }
 
+/// The median magnitude of the values that are finite and not zero, from a sample; 0 if none are.
+double medianMagnitude(const std::vector<double>& values) {
+    constexpr std::size_t mostSamples = 1 << 14;
+    const std::size_t stride = values.size() / mostSamples | 1;
+    std::vector<double> magnitudes;
+    for (std::size_t at = 0; at < values.size(); at += stride)
+        if (std::isfinite(values[at]) && values[at] != 0)
+            magnitudes.push_back(std::abs(values[at]));
+    if (magnitudes.empty())
+        return 0;
+    const auto middle = magnitudes.begin() + (std::ssize(magnitudes) - 1) / 2;
+    std::ranges::nth_element(magnitudes, middle);
+    return *middle;
+}
+
+/// The elements that are furthest from their expected values.
+class Suspects {
+public:
+    void add(double distance, Int place) {
+        constexpr std::size_t most = 64;
+        const std::pair entry(std::isnan(distance) ? HUGE_VAL : distance, place);
+        if (m_worst.size() == most && entry.first <= m_worst.top().first)
+            return;
+        m_worst.push(entry);
+        if (m_worst.size() > most)
+            m_worst.pop();
+    }
+
+    [[nodiscard]] std::vector<Int> worstFirst() && {
+        std::vector<Int> places;
+        for (; !m_worst.empty(); m_worst.pop())
+            places.insert(places.begin(), m_worst.top().second);
+        return places;
+    }
+
+private:
+    using Entry = std::pair<double, Int>;
+    std::priority_queue<Entry, std::vector<Entry>, std::greater<>> m_worst;
+};
+
 struct Comparison {
     double tolerance;
-    double slack; ///< The tolerance times the root mean square.
+    double slack; ///< What an element may be off by, however small it is.
 
     /// Arranged so that it is false if either value is not finite.
     [[nodiscard]] bool isClose(double got, double want) const {
@@ -65,42 +107,62 @@ ExpectedOutput::ExpectedOutput(const Stage& output, std::vector<double> values,
     : m_output(output), m_values(std::move(values)), m_offsets(std::move(offsets)) {
     withElementType(output.type, [&](auto zero) { clampToType<decltype(zero)>(m_values); });
     m_rootMeanSquare = rootMeanSquareOfFinite(m_values);
+    m_typical = std::min(medianMagnitude(m_values), m_rootMeanSquare);
 }
 
-std::string ExpectedOutput::mismatch(const void* got, double tolerance) const {
+std::string ExpectedOutput::mismatch(const void* got, const Leeway& leeway) const {
     return withElementType(m_output.type, [&](auto zero) {
-        return mismatchOf(static_cast<const decltype(zero)*>(got), tolerance);
+        return mismatchOf(static_cast<const decltype(zero)*>(got), leeway);
     });
 }
 
 template <typename Element>
-std::string ExpectedOutput::mismatchOf(const Element* got, double tolerance) const {
-    const auto unwritten = [&](Int offset) {
-        return nameOfElement(offset) + " was never written, or comes from memory that was not";
-    };
+std::string ExpectedOutput::mismatchOf(const Element* got, const Leeway& leeway) const {
     const bool sampled = !m_offsets.empty();
     if (sampled)
         for (Int offset = 0, count = m_output.elementCount(); offset < count; ++offset)
             if (isPoison(got[offset]))
                 return unwritten(offset);
 
-    const Comparison comparison{tolerance, tolerance * m_rootMeanSquare};
+    const Comparison typical{leeway.tolerance, leeway.tolerance * m_typical};
+    const Comparison cap{leeway.tolerance, leeway.tolerance * m_rootMeanSquare};
     const Int count = std::ssize(m_values);
+    Suspects suspects;
     std::string first;
     Int wrong = 0;
-    for (Int at = sampled ? 0 : comparison.closePrefix(got, m_values.data(), count); at < count;
+    for (Int at = sampled ? 0 : typical.closePrefix(got, m_values.data(), count); at < count;
          ++at) {
-        const Int offset = sampled ? m_offsets[at] : at;
-        if (comparison.passes(got[offset], m_values[at]) || wrong++ > 0)
+        const Element value = got[offsetOf(at)];
+        const double want = m_values[at];
+        if (typical.passes(value, want))
             continue;
-        first = isPoison(got[offset])
-                    ? unwritten(offset)
-                    : fmt::format("{} is {} but should be {}", nameOfElement(offset), got[offset],
-                                  static_cast<Element>(m_values[at]));
+        if (!isPoison(value) && (!leeway.capped || cap.passes(value, want)))
+            suspects.add(std::abs(value - want) / (std::abs(want) + m_typical), at);
+        else if (wrong++ == 0)
+            first = faultAt(got, at);
     }
-    return wrong == 0 ? first
-                      : fmt::format("{} ({} of {} {}elements are wrong)", first, wrong, count,
-                                    sampled ? "sampled " : "");
+    if (wrong > 0)
+        return fmt::format("{} ({} of {} {}elements are wrong)", first, wrong, count,
+                           sampled ? "sampled " : "");
+    for (const Int at : std::move(suspects).worstFirst()) {
+        const auto bounds = leeway.boundsOf ? leeway.boundsOf(offsetOf(at)) : std::nullopt;
+        if (bounds && !bounds->admit(got[offsetOf(at)], typical.slack))
+            return faultAt(got, at);
+    }
+    return {};
+}
+
+template <typename Element>
+std::string ExpectedOutput::faultAt(const Element* got, Int place) const {
+    const Int offset = offsetOf(place);
+    if (isPoison(got[offset]))
+        return unwritten(offset);
+    return fmt::format("{} is {} but should be {}", nameOfElement(offset), got[offset],
+                       static_cast<Element>(m_values[place]));
+}
+
+std::string ExpectedOutput::unwritten(Int offset) const {
+    return nameOfElement(offset) + " was never written, or comes from memory that was not";
 }
 
 std::string ExpectedOutput::nameOfElement(Int offset) const {

@@ -1,7 +1,17 @@
 #pragma once
-#include "engine/ir/program.h"
+#include "engine/ir/rounding_bounds.h"
 
 namespace hone {
+
+/// How far an output may lie from what is expected.
+struct Leeway {
+    double tolerance = 0;
+    /// The bounds of the element at an offset, or nothing if they cost too much to find.
+    std::function<std::optional<Bounds>(Int)> boundsOf;
+    /// No element may be off by more than `tolerance * (|want| + rms(want))`, whatever its bounds.
+    /// That suits data on which the workload is well conditioned.
+    bool capped = true;
+};
 
 /// What one output must hold: all its elements, or a sample of them.
 class ExpectedOutput {
@@ -12,20 +22,30 @@ public:
     /// False if every value is zero or not finite, which a broken kernel could match by accident.
     [[nodiscard]] bool isTelling() const { return m_rootMeanSquare > 0; }
 
-    /// How the tensor at `got` fails, or nothing. An element passes if it is within
-    /// `tolerance * (|want| + rms(want))`, or both are the same infinity or NaN. Outside the
-    /// sample, it passes unless it is still poison.
-    [[nodiscard]] std::string mismatch(const void* got, double tolerance) const;
+    /// How the tensor at `got` fails, or nothing. An element passes at once if it is within
+    /// `tolerance * (|want| + typical)`, or both are the same infinity or NaN. The typical
+    /// magnitude is a median, which outliers cannot inflate. Of the other elements, the worst must
+    /// lie within their own bounds. Outside the sample, an element passes unless it is still
+    /// poison.
+    [[nodiscard]] std::string mismatch(const void* got, const Leeway& leeway) const;
 
 private:
     template <typename Element>
-    [[nodiscard]] std::string mismatchOf(const Element* got, double tolerance) const;
+    [[nodiscard]] std::string mismatchOf(const Element* got, const Leeway& leeway) const;
+    template <typename Element>
+    [[nodiscard]] std::string faultAt(const Element* got, Int place) const;
+    [[nodiscard]] std::string unwritten(Int offset) const;
     [[nodiscard]] std::string nameOfElement(Int offset) const;
+    /// Of the element at `place` in `m_values`.
+    [[nodiscard]] Int offsetOf(Int place) const {
+        return m_offsets.empty() ? place : m_offsets[place];
+    }
 
     Stage m_output;
     std::vector<double> m_values;
     std::vector<Int> m_offsets;
     double m_rootMeanSquare = 0; ///< Of the finite values.
+    double m_typical = 0;
 };
 
 /// 0 if no value is finite.

@@ -5,6 +5,8 @@
 #include "engine/measure/timing.h"
 #include "engine/target/cache_line.h"
 
+#include <utility>
+
 namespace hone {
 namespace {
 
@@ -27,29 +29,35 @@ KernelArguments::KernelArguments(const Program& workload, const CompiledKernel& 
     }
 }
 
-OutputCheck::OutputCheck(MeasureTask task, Reference reference)
-    : m_task(std::move(task)), m_expected(std::move(reference.outputs)),
-      m_stages(externalTensors(m_task.workload)) {
-    for (const int number : m_stages) {
-        const Stage& stage = m_task.workload[number];
-        GuardedBuffer& buffer = m_tensors.emplace_back("'" + stage.name + "'");
+OutputCheck::OutputCheck(Program workload)
+    : m_workload(std::move(workload)), m_stages(externalTensors(m_workload)) {
+    for (const int number : m_stages)
+        m_tensors.emplace_back("'" + m_workload[number].name + "'");
+}
+
+void OutputCheck::setInputs(const TestData& data) {
+    if (std::exchange(m_data, &data) == &data)
+        return;
+    for (int slot = 0; slot < countOf(m_stages); ++slot) {
+        const Stage& stage = m_workload[m_stages[slot]];
         if (stage.role == Role::Output)
             continue;
-        poison(buffer, stage);
-        storeAs(stage.type, reference.inputs.at(number), buffer.data());
-        buffer.makeReadOnly();
+        poison(m_tensors[slot], stage);
+        data.store(m_stages[slot], stage.type, m_tensors[slot].data());
+        m_tensors[slot].makeReadOnly();
     }
 }
 
 OutputCheck::Verdict OutputCheck::run(const LoadedKernel& code, const CompiledKernel& kernel,
-                                      void* pool) {
+                                      void* pool, const Reference& reference) {
+    setInputs(reference.data());
     std::vector<void*> tensors;
     for (int slot = 0; slot < countOf(m_stages); ++slot) {
-        if (const Stage& stage = m_task.workload[m_stages[slot]]; stage.role == Role::Output)
+        if (const Stage& stage = m_workload[m_stages[slot]]; stage.role == Role::Output)
             poison(m_tensors[slot], stage);
         tensors.push_back(m_tensors[slot].data());
     }
-    const KernelArguments arguments(m_task.workload, kernel, tensors);
+    const KernelArguments arguments(m_workload, kernel, tensors);
     m_persistent.reset(kernel.persistentBytes, cacheLineBytes);
     m_scratch.reset(kernel.scratchBytes, cacheLineBytes);
 
@@ -68,21 +76,17 @@ OutputCheck::Verdict OutputCheck::run(const LoadedKernel& code, const CompiledKe
         if (verdict.fault.empty())
             verdict.fault = buffer->damage();
     if (verdict.fault.empty())
-        verdict.fault = mismatch(tensors);
+        verdict.fault = mismatch(tensors, reference);
     return verdict;
 }
 
-std::string OutputCheck::mismatch(const std::vector<void*>& tensors) const {
-    for (int slot = 0; slot < countOf(m_stages); ++slot) {
-        const auto expected = m_expected.find(m_stages[slot]);
-        if (expected == m_expected.end())
-            continue;
-        const double tolerance =
-            m_task.tolerance.value_or(defaultTolerance(m_task.workload[m_stages[slot]].type));
-        if (std::string fault = expected->second.mismatch(tensors[slot], tolerance); !fault.empty())
-            return fault;
-    }
-    return {};
+std::string OutputCheck::mismatch(const std::vector<void*>& tensors,
+                                  const Reference& reference) const {
+    std::string fault;
+    for (int slot = 0; slot < countOf(m_stages) && fault.empty(); ++slot)
+        if (const Stage& stage = m_workload[m_stages[slot]]; stage.role == Role::Output)
+            fault = reference.mismatch(m_stages[slot], stage.type, tensors[slot]);
+    return fault;
 }
 
 } // namespace hone

@@ -29,16 +29,21 @@ public:
         double seconds = 0;
     };
 
-    OutputCheck(MeasureTask task, Reference reference);
+    explicit OutputCheck(Program workload);
 
-    [[nodiscard]] Verdict run(const LoadedKernel& code, const CompiledKernel& kernel, void* pool);
+    /// `reference` outlives this check.
+    [[nodiscard]] Verdict run(const LoadedKernel& code, const CompiledKernel& kernel, void* pool,
+                              const Reference& reference);
 
     /// What is wrong with the outputs among `tensors`; empty if nothing is.
-    [[nodiscard]] std::string mismatch(const std::vector<void*>& tensors) const;
+    [[nodiscard]] std::string mismatch(const std::vector<void*>& tensors,
+                                       const Reference& reference) const;
 
 private:
-    MeasureTask m_task;
-    std::map<int, ExpectedOutput> m_expected;
+    void setInputs(const TestData& data);
+
+    Program m_workload;
+    const TestData* m_data = nullptr; ///< What the inputs hold.
     std::vector<int> m_stages;
     std::deque<GuardedBuffer> m_tensors; ///< One for each of `m_stages`.
     GuardedBuffer m_persistent{"its persistent memory"};

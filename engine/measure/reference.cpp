@@ -4,13 +4,13 @@
 #include "engine/backend/cpu/compile.h"
 #include "engine/backend/cpu/host.h"
 #include "engine/backend/cpu/loaded_kernel.h"
+#include "engine/ir/structure.h"
 #include "engine/measure/kernel_memory.h"
 #include "engine/measure/task.h"
 #include "engine/space/estimate.h"
 #include "engine/space/space.h"
 
 #include <algorithm>
-#include <cstring>
 #include <random>
 #include <set>
 #include <utility>
@@ -20,13 +20,15 @@ namespace {
 
 using Outputs = std::map<int, ExpectedOutput>;
 
-constexpr int draws = 16;
-
 // Budgets in points, of which the interpreter evaluates some ten million a second.
 constexpr double pointsWorthCompiling = 2e5;
 constexpr double spotCheckPoints = 2e5;
 constexpr double pointsOfOneSpotCheck = 4e6;
 constexpr double samplePoints = 8e6;
+constexpr Int pointsOfBounds = 5'000'000; ///< For each output that is judged.
+constexpr double secondsToDrawAByte = 1e-9;
+/// The share of those budgets that each further family of data gets.
+constexpr double furtherShare = 0.25;
 
 constexpr Int fewestSamples = 64;
 constexpr Int mostSamples = 1 << 16;
@@ -98,32 +100,39 @@ Program widenedToF64(Program workload) {
     return workload;
 }
 
-/// Works out a workload's outputs for one draw of inputs after another, the cheapest sound way.
+/// Works out a workload's outputs for one set of data after another, the cheapest sound way.
 class Solver {
 public:
     Solver(const Program& workload, double budgetSeconds)
-        : m_workload(workload), m_outputs(workload.withRole(Role::Output)) {
+        : m_workload(workload), m_outputs(workload.withRole(Role::Output)),
+          m_budgetSeconds(budgetSeconds) {
         if (totalPoints(workload) < pointsWorthCompiling)
             return;
         m_plain = plainTrace(widenedToF64(workload), hostTarget()).result();
-        m_sampling = estimateSeconds(*m_plain, hostTarget()) > budgetSeconds &&
-                     std::ranges::all_of(m_outputs, [&](int output) {
-                         return pointsOfOneElement(workload, output) * fewestSamples <=
-                                shareOf(samplePoints);
-                     });
+        m_seconds = estimateSeconds(*m_plain, hostTarget());
+        for (const int output : m_outputs)
+            m_elementPoints[output] = pointsOfOneElement(workload, output);
     }
 
-    Outputs solve(TensorValues& inputs) {
-        Interpreter interpreter(m_workload, inputs);
-        TensorValues compiled = m_plain && !m_sampling ? runCompiled(inputs) : TensorValues();
+    /// The `first` data gets the whole budget, and the interpreter confirms its compiled result.
+    Outputs solve(const TestData& data, bool first) {
+        Interpreter interpreter(m_workload, data.reader());
+        const double points = shareOf(samplePoints) * (first ? 1 : furtherShare);
+        const bool tooSlow = first ? m_seconds > m_budgetSeconds
+                                   : m_seconds + externalBytes(m_workload) * secondsToDrawAByte >
+                                         m_budgetSeconds * furtherShare;
+        const bool sampling = m_plain && tooSlow && std::ranges::all_of(m_outputs, [&](int output) {
+                                  return m_elementPoints.at(output) * fewestSamples <= points;
+                              });
+        TensorValues compiled = m_plain && !sampling ? runCompiled(data.values()) : TensorValues();
         Outputs outputs;
         for (const int number : m_outputs) {
             const Stage& output = m_workload[number];
-            if (m_sampling) {
-                outputs.emplace(
-                    number, interpretSample(interpreter, number, output, shareOf(samplePoints)));
+            if (sampling) {
+                outputs.emplace(number, interpretSample(interpreter, number, output, points));
             } else if (m_plain) {
-                spotCheck(interpreter, number, compiled.at(number));
+                if (first)
+                    spotCheck(interpreter, number, compiled.at(number));
                 outputs.try_emplace(number, output, std::move(compiled.at(number)));
             } else {
                 outputs.try_emplace(number, output, interpreter.tensor(number));
@@ -135,7 +144,7 @@ public:
 private:
     [[nodiscard]] double shareOf(double points) const { return points / countOf(m_outputs); }
 
-    TensorValues runCompiled(TensorValues& inputs) {
+    TensorValues runCompiled(TensorValues inputs) {
         const Target host = hostTarget();
         if (!m_kernel)
             m_kernel = compileForCpu(*m_plain, host);
@@ -159,13 +168,13 @@ private:
 
     /// The compiled reference shares its lowering with the candidates; the interpreter does not.
     void spotCheck(Interpreter& interpreter, int number, const std::vector<double>& values) const {
-        if (pointsOfOneElement(m_workload, number) > pointsOfOneSpotCheck)
+        if (m_elementPoints.at(number) > pointsOfOneSpotCheck)
             return;
         Stage output = m_workload[number];
         output.type = ScalarType::F64;
         const std::string mismatch =
             interpretSample(interpreter, number, output, shareOf(spotCheckPoints))
-                .mismatch(values.data(), spotCheckTolerance);
+                .mismatch(values.data(), {spotCheckTolerance});
         if (!mismatch.empty())
             throw Error("two ways of computing it in f64 disagree: " + mismatch,
                         "either the order of its additions decides its result, which another "
@@ -174,68 +183,78 @@ private:
 
     const Program& m_workload;
     std::vector<int> m_outputs;
+    double m_budgetSeconds;
     std::optional<Program> m_plain; ///< None if the workload is small enough to interpret whole.
-    bool m_sampling = false;
+    double m_seconds = 0;           ///< An estimate for `m_plain`.
+    std::map<int, double> m_elementPoints; ///< By output.
     std::optional<CompiledKernel> m_kernel;
 };
 
+using Family = TestData::Family;
+
+/// Random data for a task whose outputs may be all zero on the usual kind, likeliest first.
+constexpr std::array<TestData::Recipe, 10> tellingRecipes{{{Family::Spread, 0},
+                                                           {Family::Spread, 1},
+                                                           {Family::Spread, 2, 16},
+                                                           {Family::Spread, 3, -16},
+                                                           {Family::SameSigned, 0, 16},
+                                                           {Family::SameSigned, 0, -16},
+                                                           {Family::Spread, 4, 1e4},
+                                                           {Family::SameSigned, 0, 1e8},
+                                                           {Family::SameSigned, 0, -1e8},
+                                                           {Family::Spread, 5, 1e-4}}};
+
 } // namespace
 
-TensorValues drawInputs(const Program& workload, int draw, const GivenInputs& given) {
-    std::mt19937_64 random(draw);
-    TensorValues inputs;
-    for (const int number : externalTensors(workload)) {
-        const Stage& stage = workload[number];
-        if (stage.role == Role::Output)
-            continue;
-        std::vector<double>& values = inputs[number];
-        values.resize(stage.elementCount());
-        withElementType(stage.type, [&](auto zero) {
-            for (double& value : values) {
-                const double share =
-                    static_cast<double>(static_cast<Int>(random() >> 11)) * 0x1p-53;
-                value = static_cast<decltype(zero)>(stage.testMin * (1 - share) +
-                                                    stage.testMax * share);
-            }
-        });
-    }
-    for (const auto& [slot, tensor] : given) {
-        const std::vector<int> stages = externalTensors(workload);
-        if (slot >= countOf(stages) || !inputs.contains(stages[slot]) ||
-            std::ssize(*tensor.bytes) != tensorBytes(workload[stages[slot]]))
-            throw Error("a given input does not fit the workload");
-        withElementType(workload[stages[slot]].type, [&](auto element) {
-            const char* next = tensor.bytes->data();
-            for (double& value : inputs[stages[slot]]) {
-                std::memcpy(&element, std::exchange(next, next + sizeof element), sizeof element);
-                value = element;
-            }
-        });
-    }
-    return inputs;
+Reference::Reference(const MeasureTask& task, TestData data, Outputs outputs, std::string label)
+    : m_data(std::move(data)), m_outputs(std::move(outputs)), m_label(std::move(label)) {
+    // A tighter tolerance is a wish about the task's own data, which no schedule could meet on all.
+    m_tolerance = [wanted = task.tolerance, own = m_label.empty()](ScalarType type) {
+        const double usual = defaultTolerance(type);
+        return std::max(wanted.value_or(usual), own ? 0 : usual);
+    };
+    m_bounds = std::make_unique<RoundingBounds>(task.workload, m_data.reader(), m_tolerance);
 }
 
-Reference computeReference(const MeasureTask& task) {
-    return computeReference(task.workload, 1, task.inputs);
+bool Reference::isTelling() const {
+    return std::ranges::any_of(m_outputs, [](const auto& one) { return one.second.isTelling(); });
 }
 
-Reference computeReference(const Program& workload, double budgetSeconds,
-                           const GivenInputs& given) {
-    Solver solver(workload, budgetSeconds);
-    for (int draw = 0; draw < draws; ++draw) {
-        Reference reference{drawInputs(workload, draw, given)};
-        reference.outputs = solver.solve(reference.inputs);
-        for (const auto& [number, output] : reference.outputs)
-            if (output.isTelling())
-                return reference;
-        if (given.size() == reference.inputs.size())
-            break;
-    }
-    if (!given.empty())
-        throw Error("on the given inputs, every element of its outputs is zero or not finite",
-                    "a broken kernel could match that, so give other data");
-    throw Error("on random inputs, every element of its outputs is zero or not finite",
+std::string Reference::mismatch(int output, ScalarType type, const void* got) const {
+    m_bounds->allowPoints(pointsOfBounds);
+    const Leeway leeway{m_tolerance(type),
+                        [&](Int offset) { return m_bounds->element(output, offset); },
+                        m_label.empty()};
+    const std::string fault = m_outputs.at(output).mismatch(got, leeway);
+    return fault.empty() || m_label.empty() ? fault : m_label + ", " + fault;
+}
+
+References computeReferences(const MeasureTask& task, bool keepsNonFinite, double budgetSeconds) {
+    Solver solver(task.workload, budgetSeconds);
+    const auto solved = [&](TestData::Recipe recipe, const std::string& label) {
+        const TestData data(task.workload, recipe, label.empty() ? task.inputs : GivenInputs());
+        return Reference(task, data, solver.solve(data, label.empty()), label);
+    };
+    References references;
+    std::vector<Reference>& first = references.forCandidates;
+    first.push_back(solved({}, ""));
+    const std::string random = "on random values";
+    for (std::size_t next = task.inputs.empty() ? 1 : 0; !first.back().isTelling(); ++next) {
+        if (next == tellingRecipes.size())
+            throw Error(
+                "every element of its outputs is zero or not finite, on random inputs of "
+                "either sign and of any size",
                 "give the inputs a range that suits it, as in 'in X: f32[N] range(0.1, 2)'");
+        if (Reference other = solved(tellingRecipes[next], random); other.isTelling())
+            first.push_back(std::move(other));
+    }
+    std::vector<Reference>& further = references.forLeaders;
+    if (!task.inputs.empty() && first.size() == 1)
+        further.push_back(solved({}, random));
+    further.push_back(solved({Family::SameSigned}, "on values of one sign"));
+    further.push_back(solved({keepsNonFinite ? Family::Outliers : Family::FiniteOutliers},
+                             "on values with a few outliers"));
+    return references;
 }
 
 Int drawOffset(const std::vector<Int>& shape, bool onEdges, std::mt19937_64& random) {

@@ -1,31 +1,46 @@
 #pragma once
-#include "engine/ir/interpreter.h"
 #include "engine/measure/expected_output.h"
-#include "engine/measure/task.h"
+#include "engine/measure/test_data.h"
 
 #include <random>
 
 namespace hone {
 
-/// Random values for each input and constant, within its range and exact in its type.
-/// The same `draw` gives the same values.
-/// Those in `given` keep their values.
-[[nodiscard]] TensorValues drawInputs(const Program& workload, int draw = 0,
-                                      const GivenInputs& given = {});
+/// Data, and the outputs that it must give. For one thread at a time.
+class Reference {
+public:
+    /// `outputs` is by stage number. `label` names the data in messages, and is empty for the
+    /// task's own. Other data may be ill conditioned, so each element's own bounds judge it.
+    Reference(const MeasureTask& task, TestData data, std::map<int, ExpectedOutput> outputs,
+              std::string label);
 
-/// Inputs, and the outputs that they must give.
-struct Reference {
-    TensorValues inputs;
-    std::map<int, ExpectedOutput> outputs; ///< By stage number.
+    [[nodiscard]] const TestData& data() const { return m_data; }
+    /// False if a broken kernel could match all outputs by accident.
+    [[nodiscard]] bool isTelling() const;
+    /// How the tensor at `got` fails as that output, or nothing.
+    [[nodiscard]] std::string mismatch(int output, ScalarType type, const void* got) const;
+
+private:
+    TestData m_data;
+    std::map<int, ExpectedOutput> m_outputs;
+    std::string m_label;
+    std::function<double(ScalarType)> m_tolerance;
+    std::unique_ptr<RoundingBounds> m_bounds;
+};
+
+/// All the data that a task's kernels are checked on.
+struct References {
+    /// The task's own data, on which kernels are timed; then, if it does not tell, some that does.
+    std::vector<Reference> forCandidates;
+    /// The other families, which a kernel must pass before it can win.
+    std::vector<Reference> forLeaders;
 };
 
 /// Computes in f64 on the cores that it may use. If that would take more than `budgetSeconds`, it
-/// settles for the outputs' edges and a random sample. Throws Error if no draw of inputs gives a
-/// telling output.
-[[nodiscard]] Reference computeReference(const Program& workload, double budgetSeconds = 1,
-                                         const GivenInputs& given = {});
-/// The same with the task's own inputs.
-[[nodiscard]] Reference computeReference(const MeasureTask& task);
+/// settles for the outputs' edges and a random sample. `keepsNonFinite` is false for a device that
+/// may take all values for finite. Throws Error if no data gives a telling output.
+[[nodiscard]] References computeReferences(const MeasureTask& task, bool keepsNonFinite = true,
+                                           double budgetSeconds = 1);
 
 /// An element at random. With `onEdges`, each coordinate is the first, the last or any, with equal
 /// chances.

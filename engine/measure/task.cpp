@@ -45,8 +45,10 @@ double checkingBytes(const Program& workload) {
     double bytes = 0;
     for (int number = 0; number < workload.size(); ++number) {
         const Stage& stage = workload[number];
+        // An output has expected values for each family of data.
+        const int inF64 = stage.role == Role::Output ? 3 : 1;
         bytes += static_cast<double>(stage.elementCount()) *
-                 (copiesOf(stage.role) * bytesOf(stage.type) + bytesOf(ScalarType::F64));
+                 (copiesOf(stage.role) * bytesOf(stage.type) + inF64 * bytesOf(ScalarType::F64));
     }
     return bytes;
 }

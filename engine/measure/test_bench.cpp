@@ -20,10 +20,10 @@ struct TestBench::Instance {
     double fastestSeconds = 0;
 };
 
-TestBench::TestBench(MeasureTask task)
-    : m_task(std::move(task)), m_pool(makeThreadPool(m_task.target.threads)) {
-    for (const int number : externalTensors(m_task.workload)) {
-        const Stage& stage = m_task.workload[number];
+TestBench::TestBench(const MeasureTask& task)
+    : Bench(task), m_pool(makeThreadPool(task.target.threads)), m_check(task.workload) {
+    for (const int number : externalTensors(task.workload)) {
+        const Stage& stage = task.workload[number];
         m_blocks.push_back(stage.role == Role::Constant ? Block::forState(tensorBytes(stage))
                                                         : Block::forCaller(tensorBytes(stage)));
         m_tensors.push_back(m_blocks.back().data());
@@ -32,35 +32,29 @@ TestBench::TestBench(MeasureTask task)
 
 TestBench::~TestBench() = default;
 
-void TestBench::prepare() {
-    if (m_check)
-        return;
-    Reference reference = computeReference(m_task);
-    fillTensors(reference.inputs);
-    m_check.emplace(m_task, std::move(reference));
+void TestBench::fillInputs(const TestData& data) {
+    const std::vector<int> stages = externalTensors(task().workload);
+    for (int slot = 0; slot < countOf(stages); ++slot)
+        if (const Stage& stage = task().workload[stages[slot]]; stage.role != Role::Output)
+            data.store(stages[slot], stage.type, m_tensors[slot]);
 }
 
-void TestBench::fillInputs() {
-    if (!m_filled)
-        fillTensors(drawInputs(m_task.workload, 0, m_task.inputs));
-}
-
-Bench::Checked TestBench::check(const CompiledKernel& kernel) {
-    auto [fault, seconds] = m_check->run(load(kernel).code, kernel, m_pool.get());
+Bench::Checked TestBench::check(const CompiledKernel& kernel, const Reference& reference) {
+    auto [fault, seconds] = m_check.run(load(kernel).code, kernel, m_pool.get(), reference);
     return {std::move(fault), seconds};
 }
 
-std::string TestBench::mismatchAfterSampling(const CompiledKernel& kernel) {
-    return m_warm != nullptr && m_warm->kernel == kernel ? m_check->mismatch(m_tensors) : "";
+std::string TestBench::faultOn(const CompiledKernel& kernel, std::span<const Reference> others) {
+    for (const Reference& reference : others)
+        if (std::string fault = check(kernel, reference).fault; !fault.empty())
+            return fault;
+    return {};
 }
 
-void TestBench::fillTensors(const TensorValues& inputs) {
-    keepOnly({}); // Their states were made from other constants.
-    const std::vector<int> stages = externalTensors(m_task.workload);
-    for (int slot = 0; slot < countOf(stages); ++slot)
-        if (const auto values = inputs.find(stages[slot]); values != inputs.end())
-            storeAs(m_task.workload[stages[slot]].type, values->second, m_tensors[slot]);
-    m_filled = true;
+std::string TestBench::mismatchAfterSampling(const CompiledKernel& kernel,
+                                             const Reference& reference) {
+    return m_warm != nullptr && m_warm->kernel == kernel ? m_check.mismatch(m_tensors, reference)
+                                                         : "";
 }
 
 void TestBench::keepOnly(std::span<const TimedKernel> kept) {
@@ -81,7 +75,7 @@ TestBench::Instance& TestBench::load(const CompiledKernel& kernel) {
         throw Error(fmt::format("the kernel needs {} MiB of its own, which is too much for memory",
                                 bytes >> 20));
     return *m_instances.emplace_back(new Instance{
-        kernel, LoadedKernel(kernel.object), KernelArguments(m_task.workload, kernel, m_tensors)});
+        kernel, LoadedKernel(kernel.object), KernelArguments(task().workload, kernel, m_tensors)});
 }
 
 void TestBench::createState(Instance& instance) {
@@ -104,7 +98,7 @@ Sampler TestBench::samplerOf(const CompiledKernel& kernel, double roughSeconds) 
 double TestBench::sample(Instance& instance) {
     if (instance.state.empty())
         createState(instance);
-    const bool cold = m_task.target.cold;
+    const bool cold = task().target.cold;
     if (cold) {
         std::ranges::for_each(m_blocks, &Block::flush);
         std::ranges::for_each(instance.state, &Block::flush);

@@ -1,7 +1,6 @@
 #include "engine/measure/vulkan/device_bench.h"
 
 #include "engine/backend/vulkan/packed_shaders.h"
-#include "engine/measure/kernel_memory.h"
 #include "engine/measure/timing.h"
 
 #include <algorithm>
@@ -9,41 +8,52 @@
 
 namespace hone {
 
-DeviceBench::DeviceBench(MeasureTask task, VulkanDevice& device)
-    : m_task(std::move(task)), m_device(device), m_stages(externalTensors(m_task.workload)) {
+namespace {
+
+bool keepsNonFinite(const Program& workload, const hone_gpu& gpu) {
+    return std::ranges::all_of(externalTensors(workload), [&](int tensor) {
+        return (gpu.preserved_widths & 8 * bytesOf(workload[tensor].type)) != 0;
+    });
+}
+
+} // namespace
+
+DeviceBench::DeviceBench(const MeasureTask& task, VulkanDevice& device)
+    : Bench(task, keepsNonFinite(task.workload, *device.gpu())), m_device(device),
+      m_stages(externalTensors(task.workload)) {
     for (const int number : m_stages) {
-        const Stage& stage = m_task.workload[number];
+        const Stage& stage = task.workload[number];
         m_tensors.emplace_back(device, "'" + stage.name + "'", tensorBytes(stage));
     }
 }
 
-void DeviceBench::prepare() {
-    if (!m_expected.empty())
-        return;
-    Reference reference = computeReference(m_task);
-    setInputs(reference.inputs);
-    m_expected = std::move(reference.outputs);
+void DeviceBench::fillInputs(const TestData& data) {
+    m_inputs = inputsOf(data);
+    upload(m_inputs);
 }
 
-void DeviceBench::fillInputs() {
-    if (m_inputs.empty())
-        setInputs(drawInputs(m_task.workload, 0, m_task.inputs));
+DeviceBench::Inputs DeviceBench::inputsOf(const TestData& data) const {
+    Inputs inputs;
+    for (int slot = 0; slot < countOf(m_stages); ++slot) {
+        if (const Stage& stage = task().workload[m_stages[slot]]; stage.role != Role::Output) {
+            inputs[slot].resize(m_tensors[slot].bytes());
+            data.store(m_stages[slot], stage.type, inputs[slot].data());
+        }
+    }
+    return inputs;
 }
 
-void DeviceBench::setInputs(const TensorValues& values) {
-    keepOnly({}); // Their buffers were made from other constants.
-    for (int slot = 0; slot < countOf(m_stages); ++slot)
-        if (const auto given = values.find(m_stages[slot]); given != values.end())
-            m_inputs[slot] = bytesOfValues(m_task.workload[m_stages[slot]].type, given->second,
-                                           m_tensors[slot].bytes());
-    restoreInputs();
-}
-
-void DeviceBench::restoreInputs() {
-    for (const auto& [slot, bytes] : m_inputs) {
+void DeviceBench::upload(const Inputs& inputs) {
+    for (const auto& [slot, bytes] : inputs) {
         m_tensors[slot].poison();
         m_tensors[slot].upload(bytes.data());
     }
+}
+
+void DeviceBench::poisonOutputs() {
+    for (int slot = 0; slot < countOf(m_tensors); ++slot)
+        if (!m_inputs.contains(slot))
+            m_tensors[slot].poison();
 }
 
 void DeviceBench::keepOnly(std::span<const TimedKernel> kept) {
@@ -63,43 +73,59 @@ DeviceBench::Loaded& DeviceBench::load(const CompiledKernel& kernel) {
         for (const ShaderBinding& binding : dispatch.bindings)
             if (binding.written && m_inputs.contains(binding.buffer))
                 throw Error("the kernel writes to its input '" +
-                            m_task.workload[m_stages[binding.buffer]].name + "'");
+                            task().workload[m_stages[binding.buffer]].name + "'");
     return m_loaded.emplace_back(kernel, compiled, *this);
 }
 
-Bench::Checked DeviceBench::check(const CompiledKernel& kernel) {
+Bench::Checked DeviceBench::check(const CompiledKernel& kernel, const Reference& reference) {
     Loaded& loaded = load(kernel);
-    for (int slot = 0; slot < countOf(m_tensors); ++slot)
-        if (!m_inputs.contains(slot))
-            m_tensors[slot].poison();
+    poisonOutputs();
     loaded.code.run(); // Its time may hold the driver's compilation.
     loaded.hasRun = true;
-    if (std::string fault = faultAfter(loaded); !fault.empty())
+    if (std::string fault = faultAfter(loaded.code, reference); !fault.empty())
         return {std::move(fault)};
     // A GPU lowers its clock while the host compiles and compares.
     constexpr double clockRiseSeconds = 0.03;
-    for (double spent = 0; !isSoftwareDriver(m_task.target) && spent < clockRiseSeconds;)
+    for (double spent = 0; !isSoftwareDriver(task().target) && spent < clockRiseSeconds;)
         spent += secondsOf([&] { std::ignore = loaded.code.run(); });
     return {.seconds = loaded.code.run()};
 }
 
-std::string DeviceBench::faultAfter(const Loaded& loaded) {
+std::string DeviceBench::faultOn(const CompiledKernel& kernel, std::span<const Reference> others) {
+    Loaded& loaded = load(kernel);
+    const CompiledShaders compiled = unpackShaders(kernel);
+    m_sampled = nullptr;
+    std::string fault;
+    for (auto reference = others.begin(); reference != others.end() && fault.empty(); ++reference) {
+        upload(inputsOf(reference->data()));
+        poisonOutputs();
+        // What the loaded kernel has made of the timed constants must stay.
+        std::optional<DeviceKernel> remade;
+        DeviceKernel& code = compiled.shaders.creation.empty()
+                                 ? loaded.code
+                                 : remade.emplace(m_device, compiled, m_tensors);
+        code.run();
+        fault = faultAfter(code, *reference);
+    }
+    upload(m_inputs);
+    return fault;
+}
+
+std::string DeviceBench::faultAfter(const DeviceKernel& code, const Reference& reference) {
     std::string fault = m_device.takeComplaints();
     if (fault.empty())
-        fault = loaded.code.damage();
+        fault = code.damage();
     for (int slot = 0; slot < countOf(m_stages) && fault.empty(); ++slot) {
-        const auto expected = m_expected.find(m_stages[slot]);
-        if (expected == m_expected.end())
+        if (m_inputs.contains(slot))
             continue;
         m_output.resize(m_tensors[slot].bytes());
         m_tensors[slot].download(m_output.data());
-        fault = expected->second.mismatch(
-            m_output.data(),
-            m_task.tolerance.value_or(defaultTolerance(m_task.workload[m_stages[slot]].type)));
+        fault = reference.mismatch(m_stages[slot], task().workload[m_stages[slot]].type,
+                                   m_output.data());
     }
     // What one kernel has spoilt must not fail the next.
     if (!fault.empty())
-        restoreInputs();
+        upload(m_inputs);
     return fault;
 }
 
@@ -121,8 +147,11 @@ double DeviceBench::sample(Loaded& loaded) {
     return seconds;
 }
 
-std::string DeviceBench::mismatchAfterSampling(const CompiledKernel& kernel) {
-    return m_sampled != nullptr && m_sampled->kernel == kernel ? faultAfter(*m_sampled) : "";
+std::string DeviceBench::mismatchAfterSampling(const CompiledKernel& kernel,
+                                               const Reference& reference) {
+    return m_sampled != nullptr && m_sampled->kernel == kernel
+               ? faultAfter(m_sampled->code, reference)
+               : "";
 }
 
 } // namespace hone

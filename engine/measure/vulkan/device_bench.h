@@ -1,6 +1,5 @@
 #pragma once
 #include "engine/measure/bench.h"
-#include "engine/measure/reference.h"
 #include "engine/measure/vulkan/device_kernel.h"
 
 #include <list>
@@ -10,9 +9,7 @@ namespace hone {
 /// The Bench of a Vulkan device. Tensors stay in its memory, so no time includes a copy.
 class DeviceBench final : public Bench {
 public:
-    DeviceBench(MeasureTask task, VulkanDevice& device);
-
-    void prepare() override;
+    DeviceBench(const MeasureTask& task, VulkanDevice& device);
 
 private:
     struct Loaded {
@@ -25,25 +22,29 @@ private:
         double fastestSeconds = 0;
     };
 
-    void fillInputs() override;
+    void fillInputs(const TestData& data) override;
     void keepOnly(std::span<const TimedKernel> kept) override;
-    Checked check(const CompiledKernel& kernel) override;
+    Checked check(const CompiledKernel& kernel, const Reference& reference) override;
+    std::string faultOn(const CompiledKernel& kernel, std::span<const Reference> others) override;
     Sampler samplerOf(const CompiledKernel& kernel, double roughSeconds) override;
-    std::string mismatchAfterSampling(const CompiledKernel& kernel) override;
+    std::string mismatchAfterSampling(const CompiledKernel& kernel,
+                                      const Reference& reference) override;
 
-    void setInputs(const TensorValues& values);
-    void restoreInputs();
+    /// The bytes of each input and constant, by place in `m_tensors`.
+    using Inputs = std::map<int, std::string>;
+
+    [[nodiscard]] Inputs inputsOf(const TestData& data) const;
+    void upload(const Inputs& inputs);
+    void poisonOutputs();
     [[nodiscard]] Loaded& load(const CompiledKernel& kernel);
     [[nodiscard]] double sample(Loaded& loaded);
-    [[nodiscard]] std::string faultAfter(const Loaded& loaded);
+    [[nodiscard]] std::string faultAfter(const DeviceKernel& code, const Reference& reference);
 
-    MeasureTask m_task;
     VulkanDevice& m_device;
     std::vector<int> m_stages;
-    std::deque<DeviceBuffer> m_tensors;  ///< One for each of `m_stages`.
-    std::map<int, std::string> m_inputs; ///< Their bytes, by place in `m_tensors`.
-    std::map<int, ExpectedOutput> m_expected;
-    std::string m_output; ///< Where an output is compared.
+    std::deque<DeviceBuffer> m_tensors; ///< One for each of `m_stages`.
+    Inputs m_inputs;                    ///< Those that kernels are timed on.
+    std::string m_output;               ///< Where an output is compared.
     std::list<Loaded> m_loaded;
     const Loaded* m_sampled = nullptr; ///< The latest.
 };

@@ -45,7 +45,7 @@ private slots:
     void readsWhatNumPyWrites() {
         QFETCH(QString, name);
         const GivenInputs inputs = loadInputs(doubling(), {"X=" + fixture(name)});
-        QCOMPARE(drawInputs(doubling(), 0, inputs).at(0),
+        QCOMPARE(TestData(doubling(), {}, inputs).values().at(0),
                  (std::vector<double>{1, -2, 3, 4, 5, -6}));
         QCOMPARE(digestOf(inputs), "0:c91d99768c1ab978"); // Databases hold it.
     }

@@ -1,5 +1,6 @@
 #include "engine/frontend/workload.h"
 #include "engine/measure/guarded_buffer.h"
+#include "engine/measure/kernel_memory.h"
 #include "engine/measure/reference.h"
 #include "engine/measure/task.h"
 #include "tests/support/errors.h"
@@ -25,8 +26,41 @@ Program matmul() {
 }
 
 std::vector<float> interpreted(const Program& workload, const Reference& reference, int stage) {
-    const std::vector<double> values = Interpreter(workload, reference.inputs).tensor(stage);
+    const std::vector<double> values =
+        Interpreter(workload, reference.data().reader()).tensor(stage);
     return {values.begin(), values.end()};
+}
+
+Reference firstReference(const Program& workload, double tolerance, double budgetSeconds = 1) {
+    return std::move(
+        computeReferences({workload, {}, tolerance}, true, budgetSeconds).forCandidates.front());
+}
+
+GivenInputs givenAs(const std::vector<double>& values) {
+    return {{0, {"", std::make_shared<std::string>(bytesOfValues(ScalarType::F32, values, 0))}}};
+}
+
+using Kernel = std::function<std::vector<float>(const TestData&)>;
+
+/// The first fault of `kernel`, which computes the last stage, on any of the data.
+QString faultOf(const MeasureTask& task, const Kernel& kernel) {
+    const References references = computeReferences(task);
+    for (const auto* list : {&references.forCandidates, &references.forLeaders}) {
+        for (const Reference& reference : *list) {
+            const std::string fault = reference.mismatch(task.workload.size() - 1, ScalarType::F32,
+                                                         kernel(reference.data()).data());
+            if (!fault.empty())
+                return QString::fromStdString(fault);
+        }
+    }
+    return {};
+}
+
+Kernel exactKernel(const Program& workload) {
+    return [workload](const TestData& data) {
+        const auto values = Interpreter(workload, data.reader()).tensor(workload.size() - 1);
+        return std::vector<float>(values.begin(), values.end());
+    };
 }
 
 } // namespace
@@ -64,7 +98,7 @@ private slots:
             wanted[offset] = want;
             output[offset] = got;
             const auto message = QString::fromStdString(
-                ExpectedOutput(workload[0], wanted).mismatch(output.data(), 0.01));
+                ExpectedOutput(workload[0], wanted).mismatch(output.data(), {0.01}));
             QCOMPARE(message.isEmpty(), passes);
             QVERIFY2(passes || message.startsWith(
                                    QString("Y[%1, %2] ").arg(offset / 100).arg(offset % 100)),
@@ -74,56 +108,133 @@ private slots:
 
     void drawsInputsWithinTheirRange() {
         const Program workload = parsed("in X: f32[999] range(0.5, 2)\nout Y[i: 999] = X[i]");
-        const std::vector<double> values = drawInputs(workload).at(0);
+        const std::vector<double> values = TestData(workload, {}).values().at(0);
         QVERIFY(std::ranges::min(values) >= 0.5 && std::ranges::min(values) < 0.6);
         QVERIFY(std::ranges::max(values) <= 2 && std::ranges::max(values) > 1.9);
         QVERIFY(std::ranges::all_of(values, [](double x) { return x == static_cast<float>(x); }));
-        QVERIFY(drawInputs(workload).at(0) == values);
-        QVERIFY(drawInputs(workload, 1).at(0) != values);
+        QVERIFY(TestData(workload, {}).values().at(0) == values);
+        QVERIFY(TestData(workload, {.draw = 1}).values().at(0) != values);
     }
 
-    void drawsAgainUntilAnOutputTells() {
-        for (const std::string sign : {"", "-"}) {
-            const Program workload = parsed("in X: f32[1]\nout Y[i: 1] = max(" + sign + "X[i], 0)");
-            QVERIFY(interpreted(workload, computeReference(workload), 1).at(0) > 0);
-        }
+    void aTaskThatIsAllZeroIsCheckedOnOtherData_data() {
+        QTest::addColumn<QString>("body");
+        for (const char* body : {"max(X[0], 0)", "max(-X[0], 0)", "log(X[i] - 2)",
+                                 "max(X[i] - 2, 0)", "exp(X[i] + 100)", "max(-5000 - X[i], 0)"})
+            QTest::newRow(body) << body;
     }
 
-    void pointsToRangeWhenNoOutputTells() {
-        for (const std::string body : {"log(X[i] - 2)", "max(X[i] - 2, 0)", "exp(X[i] + 100)"}) {
-            const Program workload = parsed("in X: f32[8]\nout Y[i: 8] = " + body);
-            const Error error = test::errorFrom([&] { (void)computeReference(workload); });
-            QVERIFY2(QString(error.what()).contains("range("), error.what());
-        }
+    void aTaskThatIsAllZeroIsCheckedOnOtherData() {
+        QFETCH(QString, body);
+        const Program workload = parsed("in X: f32[8]\nout Y[i: 8] = " + body.toStdString());
+        const References references = computeReferences({workload});
+        const std::vector<float> output = interpreted(workload, references.forCandidates.back(), 1);
+        QVERIFY(std::ranges::any_of(output, [](float y) { return std::isfinite(y) && y != 0; }));
+        QCOMPARE(faultOf({workload}, exactKernel(workload)), "");
+    }
+
+    void givenDataWithAllZeroOutputsIsJoinedByRandomData() {
+        const Program workload = parsed("in X: f32[8]\nout Y[i: 8] = max(X[i], 0)");
+        const MeasureTask task{.workload = workload, .inputs = givenAs(std::vector(8, -1.0))};
+        QCOMPARE(faultOf(task, exactKernel(workload)), "");
+        const QString fault = faultOf(task, [](const TestData&) { return std::vector(8, 0.0F); });
+        QVERIFY2(fault.startsWith("on random values, Y["), qPrintable(fault));
+    }
+
+    void pointsToRangeWhenNoDataTells() {
+        const Program workload = parsed("in X: f32[8]\nout Y[i: 8] = max(-abs(X[i]), 0)");
+        const Error error = test::errorFrom([&] { (void)computeReferences({workload}); });
+        QVERIFY2(QString(error.what()).contains("range("), error.what());
+    }
+
+    void anOutlierDoesNotBlindTheCheck() {
+        const Program workload = parsed("in X: f32[100]\nout Y[i: 99] = X[i] + X[i + 1]");
+        std::vector<double> values(100, 0.5);
+        values[10] = 1e20;
+        const MeasureTask task{.workload = workload, .inputs = givenAs(values)};
+        QCOMPARE(faultOf(task, exactKernel(workload)), "");
+        const QString fault = faultOf(task, [&](const TestData& data) {
+            std::vector<float> output = exactKernel(workload)(data);
+            output[12] += 0.01F;
+            return output;
+        });
+        QCOMPARE(fault, "Y[12] is 1.01 but should be 1");
+    }
+
+    void aSumThatDriftsFailsOnValuesOfOneSign() {
+        constexpr int count = 150'000;
+        const Program workload = parsed("in X: f32[150000]\nout Y[] = sum(k: 150000) X[k]");
+        const QString fault = faultOf({workload}, [](const TestData& data) {
+            float sum = 0;
+            for (int at = 0; at < count; ++at)
+                sum += static_cast<float>(data.element(0, at));
+            return std::vector{sum};
+        });
+        QVERIFY2(fault.startsWith("on values of one sign, Y[]"), qPrintable(fault));
+    }
+
+    // A moving sum as a difference of running sums carries each value into all later outputs.
+    void aKernelThatIsNotLocalFailsOnOutliers() {
+        const Program workload = parsed("in X: f32[200]\nout Y[i: 199] = X[i] + X[i + 1]");
+        const QString fault = faultOf({workload}, [](const TestData& data) {
+            std::vector<double> sums{0};
+            for (int at = 0; at < 200; ++at)
+                sums.push_back(sums.back() + data.element(0, at));
+            std::vector<float> output(199);
+            for (int at = 0; at < 199; ++at)
+                output[at] = static_cast<float>(sums[at + 2] - sums[at]);
+            return output;
+        });
+        QVERIFY2(fault.startsWith("on values with a few outliers, Y["), qPrintable(fault));
+    }
+
+    // In f32 this loses every digit on a large mean, and its squares overflow on outliers.
+    void whatNoScheduleCouldHelpIsNoFault() {
+        const Program workload = parsed("in X: f32[8, 64]\nS[i: 8] = sum(j: 64) X[i, j] / 64\n"
+                                        "Q[i: 8] = sum(j: 64) X[i, j] * X[i, j] / 64\n"
+                                        "out Y[i: 8] = 1 / sqrt(Q[i] - S[i] * S[i])");
+        const auto inF32 = [](const TestData& data) {
+            std::vector<float> output;
+            for (int row = 0; row < 8; ++row) {
+                float sum = 0;
+                float squares = 0;
+                for (int column = 0; column < 64; ++column) {
+                    const auto x = static_cast<float>(data.element(0, 64 * row + column));
+                    sum += x / 64;
+                    squares += x * x / 64;
+                }
+                output.push_back(1 / std::sqrt(squares - sum * sum));
+            }
+            return output;
+        };
+        QCOMPARE(faultOf({workload}, inF32), "");
     }
 
     void compiledReferenceCoversEveryElement() {
-        const Reference reference = computeReference(matmul());
+        const Reference reference = firstReference(matmul(), 1e-6);
         std::vector<float> output = interpreted(matmul(), reference, 2);
-        QCOMPARE(reference.outputs.at(2).mismatch(output.data(), 1e-6), "");
+        QCOMPARE(reference.mismatch(2, ScalarType::F32, output.data()), "");
         for (float& value : output)
             value += 1;
-        QVERIFY(reference.outputs.at(2)
-                    .mismatch(output.data(), 1e-6)
+        QVERIFY(reference.mismatch(2, ScalarType::F32, output.data())
                     .ends_with("(90300 of 90300 elements are wrong)"));
     }
 
     void sampledReferenceCoversCornersAndUnwrittenElements() {
-        const Reference reference = computeReference(matmul(), 0);
-        const ExpectedOutput& expected = reference.outputs.at(2);
+        const Reference reference = firstReference(matmul(), 1e-6, 0);
+        const auto mismatch = [&](const std::vector<float>& output) {
+            return reference.mismatch(2, ScalarType::F32, output.data());
+        };
         const std::vector<float> right = interpreted(matmul(), reference, 2);
-        QCOMPARE(expected.mismatch(right.data(), 1e-6), "");
+        QCOMPARE(mismatch(right), "");
         for (const int corner : {0, 300, 299 * 301, 300 * 301 - 1}) {
             std::vector<float> output = right;
             output[corner] += 1;
-            QVERIFY(
-                expected.mismatch(output.data(), 1e-6).ends_with("sampled elements are wrong)"));
+            QVERIFY(mismatch(output).ends_with("sampled elements are wrong)"));
         }
         for (int offset = 5000; offset < 5020; ++offset) {
             std::vector<float> output = right;
             output[offset] = poison;
-            QVERIFY(expected.mismatch(output.data(), 1e-6).find("never written") !=
-                    std::string::npos);
+            QVERIFY(mismatch(output).find("never written") != std::string::npos);
         }
     }
 

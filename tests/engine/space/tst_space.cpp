@@ -99,7 +99,7 @@ private slots:
         const Target target = hostTarget(1);
         const Program workload = workloadOf("conv2d H=24 W=24 CI=64 CO=16").program;
         const Trace trace = complete(workload, target, pinning("Y.algorithm=winograd-4"));
-        const TensorValues given = drawInputs(workload);
+        const TensorValues given = TestData(workload, {}).values();
         const TensorValues outputs = test::kernelOutputs(workload, trace.result(), target, given);
         const int output = workload.withRole(Role::Output).front();
         const std::vector<double> wanted = Interpreter(workload, given).tensor(output);

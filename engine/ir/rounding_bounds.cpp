@@ -1,0 +1,178 @@
+#include "engine/ir/rounding_bounds.h"
+
+#include "engine/ir/evaluator.h"
+#include "engine/ir/interpreter.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace hone {
+namespace {
+
+struct Precision {
+    double epsilon = 0;
+    double least = 0; ///< The least normal number. A device may take any below it for zero.
+    double largest = 0;
+};
+
+template <typename Element>
+constexpr Precision precisionOfElement{std::numeric_limits<Element>::epsilon(),
+                                       std::numeric_limits<Element>::min(),
+                                       std::numeric_limits<Element>::max()};
+
+Precision precisionOf(ScalarType type) {
+    return type == ScalarType::F32 ? precisionOfElement<float> : precisionOfElement<double>;
+}
+
+bool isNaN(Bounds a) {
+    return std::isnan(a.low);
+}
+
+bool isExactly(Bounds a, double value) {
+    return a.low == value && a.high == value;
+}
+
+bool holdsZero(Bounds a) {
+    return a.low <= 0 && a.high >= 0;
+}
+
+double largestMagnitude(Bounds a) {
+    return std::max(-a.low, a.high);
+}
+
+Bounds unionOf(Bounds a, Bounds b) {
+    if (isNaN(a) || isNaN(b))
+        return isNaN(a) && isNaN(b) ? a : Bounds::anything();
+    return {std::min(a.low, b.low), std::max(a.high, b.high)};
+}
+
+/// The bounds of an operation that is monotonic in each operand. With one, `a` is `b`.
+Bounds atCorners(Op op, Bounds a, Bounds b, bool binary) {
+    const auto at = [&](double x, double y) {
+        const double value = evaluate(op, std::array{x, y});
+        return std::isnan(value) ? Bounds::anything() : Bounds{value, value};
+    };
+    const Bounds along = unionOf(at(a.low, b.low), at(a.high, b.high));
+    return binary ? unionOf(along, unionOf(at(a.low, b.high), at(a.high, b.low))) : along;
+}
+
+Bounds conditionBounds(Op op, Bounds a, Bounds b, bool binary) {
+    const bool testsEquality = op == Op::Equal || op == Op::NotEqual;
+    const bool overlap = a.low <= b.high && b.low <= a.high;
+    if (a.isAnything() || b.isAnything() ||
+        (testsEquality && overlap && (a.low != a.high || b.low != b.high)))
+        return {0, 1};
+    return atCorners(op, a, b, binary);
+}
+
+/// `exact`, widened by `error`. `fromFinite` says that an infinity in it is an overflow.
+Bounds rounded(Bounds exact, double error, bool fromFinite, ScalarType type) {
+    if (!fromFinite && exact.low == exact.high && std::isinf(exact.low))
+        return exact;
+    const Precision precision = precisionOf(type);
+    const double margin = error > 0 ? error + precision.least : 0;
+    const Bounds wide{exact.low - margin, exact.high + margin};
+    return largestMagnitude(wide) <= precision.largest ? wide : Bounds::anything();
+}
+
+struct InIntervals {
+    using Value = Bounds;
+    /// The polynomials and a device's division need several.
+    static constexpr double epsilonsOfAnOperation = 16;
+
+    std::function<double(ScalarType)> tolerance;
+
+    static Bounds exact(double value) { return {value, value}; }
+
+    static Bounds literal(double value, ScalarType type) {
+        const double stored = type == ScalarType::F32 ? static_cast<float>(value) : value;
+        return unionOf(exact(value), exact(stored));
+    }
+
+    static Bounds apply(Op op, std::span<const Bounds> operands, ScalarType type) {
+        const Bounds a = operands.front();
+        const Bounds b = operands.back();
+        const bool binary = operands.size() == 2;
+        if (op == Op::Select)
+            return a.low != a.high ? unionOf(operands[1], b) : a.low != 0 ? operands[1] : b;
+        if (op > Op::Select)
+            return conditionBounds(op, a, b, binary);
+        // A schedule may drop a product with zero, as `split_phases` does.
+        const bool droppable = op == Op::Multiply && (isExactly(a, 0) || isExactly(b, 0));
+        if (a.isAnything() || b.isAnything() || (op == Op::Divide && holdsZero(b)))
+            return Bounds::anything();
+        if (isNaN(a) || isNaN(b))
+            return droppable ? Bounds::anything() : isNaN(a) ? a : b;
+        Bounds result = atCorners(op, a, b, binary);
+        if (op == Op::Abs && holdsZero(a))
+            result.low = 0;
+        if (op == Op::Abs || op == Op::Negate || op == Op::Max || op == Op::Min)
+            return result;
+        return rounded(
+            result, epsilonsOfAnOperation * precisionOf(type).epsilon * largestMagnitude(result),
+            std::isfinite(largestMagnitude(a)) && std::isfinite(largestMagnitude(b)), type);
+    }
+
+    Bounds reduce(const Stage& stage, const auto& next) const {
+        Bounds result = exact(identityOf(stage.reduction));
+        double magnitudes = 0;
+        bool finite = true;
+        while (const std::optional<Bounds> term = next()) {
+            if (result.isAnything() || term->isAnything())
+                return Bounds::anything();
+            result = isNaN(result)  ? result
+                     : isNaN(*term) ? *term
+                                    : atCorners(combinerOf(stage.reduction), result, *term, true);
+            magnitudes += largestMagnitude(*term);
+            finite = finite && std::isfinite(largestMagnitude(*term));
+        }
+        if (stage.reduction != Reduction::Sum || isNaN(result))
+            return result;
+        // In some order, the terms overflow before they cancel.
+        if (finite && magnitudes > precisionOf(stage.type).largest)
+            return Bounds::anything();
+        return rounded(result, tolerance(stage.type) * magnitudes, finite, stage.type);
+    }
+};
+
+} // namespace
+
+Bounds Bounds::anything() {
+    constexpr double infinite = std::numeric_limits<double>::infinity();
+    return {-infinite, infinite};
+}
+
+bool Bounds::isAnything() const {
+    return low < 0 && high > 0 && std::isinf(low) && std::isinf(high);
+}
+
+bool Bounds::admit(double value, double slack) const {
+    if (std::isnan(value))
+        return isAnything() || std::isnan(low);
+    return value >= low - slack && value <= high + slack;
+}
+
+struct RoundingBounds::State : Evaluator<InIntervals> {
+    using Evaluator::Evaluator;
+};
+
+RoundingBounds::RoundingBounds(Program workload, std::function<double(int, Int)> given,
+                               std::function<double(ScalarType)> tolerance)
+    : m_state(std::make_unique<State>(std::move(workload), std::move(given),
+                                      InIntervals{std::move(tolerance)})) {}
+
+RoundingBounds::~RoundingBounds() = default;
+
+void RoundingBounds::allowPoints(Int points) {
+    m_state->allowPoints(points);
+}
+
+std::optional<Bounds> RoundingBounds::element(int stage, Int offset) {
+    try {
+        return m_state->element(stage, offset);
+    } catch (const OutOfPoints&) {
+        return std::nullopt;
+    }
+}
+
+} // namespace hone

@@ -1,0 +1,52 @@
+#pragma once
+#include "engine/ir/interpreter.h"
+#include "engine/measure/task.h"
+
+namespace hone {
+
+/// Values for a workload's inputs and constants, exact in their types. Each is a function of its
+/// place, so they take no memory and are the same in every run.
+class TestData {
+public:
+    enum class Family : std::uint8_t {
+        Spread,         ///< Evenly over each tensor's range.
+        SameSigned,     ///< Close together near the range's larger end: sums drift, and cancel.
+        FiniteOutliers, ///< Spread, with a few inputs that are 1e4 to 1e20 times as large.
+        Outliers,       ///< The same, with a NaN and both infinities.
+    };
+
+    struct Recipe {
+        Family family = Family::Spread;
+        int draw = 0;
+        double inputScale = 1; ///< Multiplies the values of `in` tensors.
+    };
+
+    /// Tensors in `given` keep their values. Throws Error if one does not fit the workload.
+    TestData(const Program& workload, Recipe recipe, const GivenInputs& given = {});
+
+    [[nodiscard]] double element(int stage, Int offset) const;
+    /// Writes all of a stage's elements to `tensor`, as `type`.
+    void store(int stage, ScalarType type, void* tensor) const;
+    [[nodiscard]] TensorValues values() const;
+    /// `element`, for an interpreter. It holds a copy of this data.
+    [[nodiscard]] std::function<double(int, Int)> reader() const;
+
+private:
+    struct Source {
+        ScalarType type = ScalarType::F32;
+        Int count = 0; ///< 0 for a stage that is neither an input nor a constant.
+        std::uint64_t seed = 0;
+        double from = 0; ///< The ends of the range that values are drawn from.
+        double to = 0;
+        std::map<Int, double> outliers; ///< By offset.
+        std::shared_ptr<const std::string> given;
+
+        template <typename Element>
+        [[nodiscard]] Element drawn(Int offset) const;
+        void addOutliers(bool finite);
+    };
+
+    std::vector<Source> m_sources; ///< By stage.
+};
+
+} // namespace hone
