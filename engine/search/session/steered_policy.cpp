@@ -1,5 +1,7 @@
 #include "engine/search/session/steered_policy.h"
 
+#include "db/error.h"
+
 namespace hone {
 
 SteeredPolicy::SteeredPolicy(std::string name, SearchSpace space, std::uint64_t seed,
@@ -13,6 +15,36 @@ std::vector<Proposal> SteeredPolicy::propose(std::size_t limit) {
 
 void SteeredPolicy::observe(const Observation& observation) {
     m_policy->observe(m_observations.emplace_back(observation));
+    if (!countFailures(observation))
+        return;
+    try {
+        restart(m_space);
+    } catch (const Error&) {
+        // The user's pins leave nothing but that rewrite.
+        m_remaining.clear();
+    }
+}
+
+bool SteeredPolicy::countFailures(const Observation& observation) {
+    constexpr int mostFailures = 3;
+    const std::string direct = "direct";
+    bool gaveUp = false;
+    for (const auto& [knob, decision] : observation.decisions) {
+        if (!knob->name.ends_with(".algorithm") || decision == direct)
+            continue;
+        std::optional<int>& failures =
+            m_failures.try_emplace({knob->name, decision}, 0).first->second;
+        if (observation.seconds)
+            failures.reset();
+        if (!failures || ++*failures != mostFailures)
+            continue;
+        const auto [remaining, isNew] = m_remaining.try_emplace(knob->name, std::set{direct});
+        for (std::size_t at = 0; isNew && at < knob->options.size(); ++at)
+            remaining->second.insert(knob->options[at].decision.name);
+        remaining->second.erase(decision);
+        gaveUp = true;
+    }
+    return gaveUp;
 }
 
 void SteeredPolicy::suggest(const std::vector<Trace::Entry>& decisions) {
@@ -22,7 +54,23 @@ void SteeredPolicy::suggest(const std::vector<Trace::Entry>& decisions) {
 void SteeredPolicy::setPins(Pins pins) {
     SearchSpace space = m_space;
     space.pins = std::move(pins);
-    m_policy = makePolicy(m_name, space, m_seed, &m_model);
+    restart(std::move(space));
+}
+
+void SteeredPolicy::restart(SearchSpace space) {
+    SearchSpace narrowed = space;
+    narrowed.complete = [whole = space.complete, remaining = m_remaining,
+                         pins = space.pins](Assignment wishes, std::mt19937_64* random) {
+        for (const auto& [knob, decisions] : remaining) {
+            // A pin to one decision is the user's wish to see it tried.
+            if (pins.contains(knob) && pins.at(knob).size() == 1)
+                continue;
+            std::set<std::string>& open = wishes.pinned.try_emplace(knob, decisions).first->second;
+            std::erase_if(open, [&](const std::string& one) { return !decisions.contains(one); });
+        }
+        return whole(wishes, random);
+    };
+    m_policy = makePolicy(m_name, std::move(narrowed), m_seed, &m_model);
     m_space = std::move(space);
     for (const std::vector<Trace::Entry>& decisions : m_suggestions)
         m_policy->suggest(decisions);

@@ -4,6 +4,7 @@
 namespace hone {
 
 /// A named policy whose pins can change: a new one is then made, and told all that the old knew.
+/// The same happens when a rewrite has failed several times and never passed: it leaves the space.
 class SteeredPolicy final : public SearchPolicy {
 public:
     /// Throws as `makePolicy`.
@@ -19,6 +20,11 @@ public:
     [[nodiscard]] std::size_t observed() const { return m_observations.size(); }
 
 private:
+    /// Makes the policy for `space`, less the rewrites that were given up. Throws as `makePolicy`.
+    void restart(SearchSpace space);
+    /// Whether it has given up a rewrite that `observation` used.
+    bool countFailures(const Observation& observation);
+
     std::string m_name;
     SearchSpace m_space;
     std::uint64_t m_seed;
@@ -26,6 +32,9 @@ private:
     std::unique_ptr<SearchPolicy> m_policy;
     std::vector<Observation> m_observations;
     std::vector<std::vector<Trace::Entry>> m_suggestions;
+    /// By knob and decision: how often a rewrite has failed, or nothing once it has passed.
+    std::map<std::pair<std::string, std::string>, std::optional<int>> m_failures;
+    Pins m_remaining; ///< For each knob that has lost a decision, those that are left.
 };
 
 } // namespace hone
