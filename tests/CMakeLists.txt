@@ -42,7 +42,7 @@ add_subdirectory(fuzz)
 
 add_executable(hone_soak soak/soak.cpp)
 target_link_libraries(hone_soak PRIVATE hone_test_support)
-add_test(NAME short_soak COMMAND hone_soak --cpu 3 --vulkan 3)
+add_test(NAME short_soak COMMAND hone_soak --cpu 3 --vulkan 3 --hard-cpu 3 --hard-vulkan 3)
 set_tests_properties(short_soak PROPERTIES TIMEOUT 600 ENVIRONMENT "${test_environment}")
 
 add_executable(bench_search EXCLUDE_FROM_ALL bench/search/attempt.cpp bench/search/bench_search.cpp)

@@ -5,6 +5,11 @@
 
 namespace hone {
 
+/// The most terms that one accumulator takes. Each addition can lose half an epsilon of the sum so
+/// far, and terms of one sign can all lose it the same way: 6e-5 in f32 for so many. A longer sum
+/// is added in parts, whose errors together stay within the tolerance.
+inline constexpr Int longestSum = 2048;
+
 /// How many accumulators take turns for each of a tile's `cells` vectors, in a sum of `steps`
 /// products. A small tile, such as a tail, would otherwise wait for each multiply-add to finish.
 [[nodiscard]] inline Int chainsOf(const Stage& stage, Int cells, double steps) {

@@ -46,6 +46,28 @@ Expr combined(Reduction reduction, Expr a, Expr b) {
     return operation(op, {std::move(a), std::move(b)});
 }
 
+Guard Guard::movedTo(const Stage& owner, std::span<const Index> oldAxes) const {
+    Guard moved = *this;
+    Stage& direct = moved.stages.back();
+    const int oldRank = direct.rank();
+    std::vector<Index> values(oldAxes.begin(), oldAxes.begin() + oldRank);
+    std::vector<Axis> axes;
+    for (const Axis& axis : std::span(owner.axes).first(owner.rank()))
+        axes.push_back({axis.name, axis.extent});
+    for (const Axis& summed : std::span(direct.axes).subspan(oldRank)) {
+        values.push_back(Index::variable(countOf(axes)));
+        axes.push_back(summed);
+    }
+    direct.axes = std::move(axes);
+    direct.body = substitute(direct.body, values);
+    moved.fails = substitute(fails, values);
+    return moved;
+}
+
+bool Guard::operator==(const Guard& other) const {
+    return stages == other.stages && fails == other.fails;
+}
+
 int Stage::rank() const {
     return static_cast<int>(std::ranges::count(axes, false, &Axis::reduces));
 }
@@ -125,6 +147,18 @@ void Program::replace(int number, Stage stage) {
         setSources(number, sourcesOf(m_stages[number]), wasLive);
         updateConstancy(number);
     }
+    if (m_stages[number].guard)
+        addWatcher(number);
+}
+
+void Program::addWatcher(int stage) {
+    const auto watch = [&](const Expr& node) {
+        if (node->op == Op::Read && node->source >= 0)
+            setMember(node->source, &Links::watchers, stage, true);
+    };
+    forEachNode(m_stages[stage].epilogue, watch);
+    for (const Stage& part : m_stages[stage].guard->stages)
+        forEachNode(part.body, watch);
 }
 
 void Program::setMember(int stage, std::vector<int> Links::* list, int member, bool belongs) {

@@ -101,6 +101,24 @@ enum class Staging : std::uint8_t {
     DoubleBuffered, ///< They go on to a second buffer, which saves a barrier.
 };
 
+struct Stage;
+
+/// Goes with a rewrite of a sum that is accurate on most data, but not on all. Monitors look at the
+/// operands, and where they object, elements are computed again by the sum as it was written.
+/// Its stages join the Program only in lowering, so no step refers to them or can remove them.
+struct Guard {
+    /// The monitors, then that sum over the spatial axes of the guarded stage.
+    std::vector<Stage> stages;
+    /// A read of a monitor at those axes. It is 1 where the rewrite is not to be trusted, else 0.
+    Expr fails;
+
+    /// The `source` by which a monitor is read; and from that, its place in `stages`.
+    [[nodiscard]] static int sourceOf(int monitor) { return -1 - monitor; }
+    /// For a stage with the spatial axes of `owner`, in terms of which the old ones are `oldAxes`.
+    [[nodiscard]] Guard movedTo(const Stage& owner, std::span<const Index> oldAxes) const;
+    bool operator==(const Guard& other) const;
+};
+
 /// A tensor, with its definition and schedule if it is computed.
 struct Stage {
     std::string name;
@@ -124,6 +142,7 @@ struct Stage {
     std::vector<Prefetch> prefetches;
     Staging staging = Staging::None;
     bool subgroupReduction = false; ///< Threads combine their results by subgroup operations.
+    std::optional<Guard> guard;
 
     [[nodiscard]] bool isComputed() const { return bool(body); }
     [[nodiscard]] int rank() const;
@@ -167,7 +186,7 @@ public:
     /// Whether it is live and known at creation. No output is: every call writes the outputs.
     [[nodiscard]] bool isConstant(int stage) const;
 
-    // Any change to the Program may invalidate these lists. The last three go by number.
+    // Any change to the Program may invalidate these lists. All but the first go by number.
     /// The distinct stages that `stage` reads, in the order of its `reads`.
     [[nodiscard]] const std::vector<int>& sources(int stage) const {
         return m_links[stage].sources;
@@ -181,6 +200,10 @@ public:
     }
     /// The stages, live or not, whose sites are loops of `stage`.
     [[nodiscard]] const std::vector<int>& guests(int stage) const { return m_links[stage].guests; }
+    /// The guarded stages, live or not, that may need `stage` for a monitor or a fallback.
+    [[nodiscard]] const std::vector<int>& watchers(int stage) const {
+        return m_links[stage].watchers;
+    }
 
     bool operator==(const Program& other) const;
 
@@ -190,12 +213,14 @@ private:
         std::vector<int> readers;
         std::vector<int> consumers;
         std::vector<int> guests;
+        std::vector<int> watchers;
         bool constant = false;
     };
 
     void setMember(int stage, std::vector<int> Links::* list, int member, bool belongs);
     void setConsumer(int source, int consumer, bool consumes);
     void setSources(int stage, std::vector<int> sources, bool wasLive);
+    void addWatcher(int stage);
     void updateConstancy(int stage);
 
     SharedList<Stage> m_stages;

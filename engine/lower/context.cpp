@@ -9,7 +9,6 @@
 namespace hone::loop {
 namespace {
 
-constexpr Int mostCopiesForBorders = 24;
 constexpr double mostUnrolledForBorders = 512;
 
 /// How many times the unrolled loops of `stage` repeat its body.

@@ -10,6 +10,9 @@
 // parallel, and tile.cpp for the loops inside them.
 namespace hone::loop {
 
+/// Code that is repeated more often than this gets no further copies for borders.
+inline constexpr Int mostCopiesForBorders = 24;
+
 /// The state of one kernel's lowering.
 struct Context {
     const Program& program;
@@ -44,6 +47,8 @@ void emitLoop(Context& context, int stage, const Loop& loop, const Box& box, Blo
               const BodyEmitter& emitBody);
 
 /// Emits `stage`'s loops from `depth` on, none of which holds another stage or is parallel.
-void emitInnerLoops(Context& context, int stage, int depth, const Box& box, Block& out);
+/// Its results go to the buffer of `destination`, which has the same spatial axes.
+void emitInnerLoops(Context& context, int stage, int destination, int depth, const Box& box,
+                    Block& out);
 
 } // namespace hone::loop

@@ -37,6 +37,11 @@ std::string lanesText(Lanes lanes) {
 struct Heading {
     const Program& program;
 
+    [[nodiscard]] std::string elementText(const Pointer& pointer) const {
+        return fmt::format("{}[{}]", program[pointer.stage].name,
+                           hone::toText(pointer.offset, variableName));
+    }
+
     std::string operator()(const For& loop) const {
         return fmt::format("{}for {} in {}..{}:", loop.parallel ? "parallel " : "",
                            variableName(loop.variable), loop.range.min, loop.range.max);
@@ -45,6 +50,9 @@ struct Heading {
         return fmt::format("when {} = {} is in {}..{}:", variableName(choice.variable),
                            hone::toText(choice.value, variableName), choice.range.min,
                            choice.range.max);
+    }
+    std::string operator()(const Flagged& branch) const {
+        return fmt::format("if {}:", elementText(branch.flag));
     }
     std::string operator()(const If& branch) const {
         return fmt::format("if {}:", valueText(branch.condition));
@@ -62,9 +70,8 @@ struct Heading {
     }
     std::string operator()(const Call& call) const {
         std::vector<std::string> arguments;
-        for (const auto& [stage, offset] : call.pointers)
-            arguments.push_back(
-                fmt::format("&{}[{}]", program[stage].name, hone::toText(offset, variableName)));
+        for (const Pointer& pointer : call.pointers)
+            arguments.push_back("&" + elementText(pointer));
         for (const int variable : call.variables)
             arguments.push_back(variableName(variable));
         return fmt::format("tile{}({})", call.function, fmt::join(arguments, ", "));
@@ -100,7 +107,8 @@ void forEachStatement(const Block& block, const std::function<void(const Stateme
     }
 }
 
-std::string toText(const Kernel& kernel, const Program& program) {
+std::string toText(const Kernel& kernel) {
+    const Program& program = kernel.program;
     std::string text = "compute:\n";
     print(kernel.compute, program, 2, text);
     if (!kernel.prepare.empty())

@@ -70,6 +70,13 @@ struct Pointer {
     bool operator==(const Pointer&) const = default;
 };
 
+/// Runs `body` unless the element at `flag` is zero.
+struct Flagged {
+    Pointer flag;
+    Block body;
+    bool operator==(const Flagged&) const = default;
+};
+
 struct Call {
     int function = 0;
     std::vector<Pointer> pointers;
@@ -78,7 +85,7 @@ struct Call {
 };
 
 struct Statement {
-    std::variant<For, Case, If, Assign, Store, Call> node;
+    std::variant<For, Case, Flagged, If, Assign, Store, Call> node;
     bool operator==(const Statement&) const = default;
 };
 
@@ -100,8 +107,9 @@ struct Buffer {
     Int position = 0; ///< Among the caller's tensors, or in bytes from the start of its home.
 };
 
-/// `prepare` and `compute` hold only For, Case and Call.
+/// `prepare` and `compute` hold only For, Case, Flagged and Call.
 struct Kernel {
+    Program program;             ///< The schedule, and after it the stages of its guards.
     std::vector<Buffer> buffers; ///< By stage.
     std::vector<Interval> ranges;
     std::vector<Function> functions;
@@ -119,6 +127,6 @@ struct Kernel {
 void forEachStatement(const Block& block, const std::function<void(const Statement&)>& visit);
 
 /// For people to read.
-[[nodiscard]] std::string toText(const Kernel& kernel, const Program& program);
+[[nodiscard]] std::string toText(const Kernel& kernel);
 
 } // namespace hone::loop

@@ -1,7 +1,9 @@
 // The outer loops of each stage: those that are parallel or hold other stages.
 #include "db/error.h"
 #include "engine/lower/context.h"
+#include "engine/lower/guards.h"
 #include "engine/lower/lower.h"
+#include "engine/lower/values.h"
 #include "engine/schedule/gpu_nest.h"
 #include "engine/target/cache_line.h"
 
@@ -30,14 +32,30 @@ void keepThreadsApart(Kernel& kernel) {
         roundUp(kernel.threadScratchBytes, pageBytes) + roundUp(gap, pageBytes);
 }
 
+/// A fallback overwrites the elements that fail, so its guarded stage need not choose.
+Program withoutChoices(const GuardedProgram& guarded) {
+    Program program = guarded.program;
+    for (const auto& [number, fallback] : guarded.fallbacks) {
+        Stage stage = program[number];
+        stage.epilogue = unguardedEpilogue(stage);
+        program.replace(number, std::move(stage));
+    }
+    return program;
+}
+
 class Nest {
 public:
-    Nest(const Program& program, const Target& target)
-        : m_program(program), m_dataflow(program), m_threaded(target.threads > 1),
-          m_context{program, target} {}
+    Nest(const GuardedProgram& guarded, const Target& target)
+        : m_program(guarded.program), m_fallbacks(guarded.fallbacks),
+          m_firstOfGuards(guarded.firstAdded), m_emitted(withoutChoices(guarded)),
+          m_dataflow(m_program), m_threaded(target.threads > 1), m_context{m_emitted, target} {
+        for (const auto& [number, fallback] : m_fallbacks)
+            m_guarded[fallback.direct] = number;
+    }
 
     Kernel lower() && {
         Kernel& kernel = m_context.kernel;
+        kernel.program = m_program;
         kernel.ranges.resize(laneVariable + 1);
         kernel.buffers.resize(m_program.size());
         for (int stage = 0; stage < m_program.size(); ++stage) {
@@ -45,8 +63,9 @@ public:
             if (m_program[stage].role != Role::Intermediate)
                 m_context.layouts.back().emplace(m_program[stage], wholeRegion(m_program[stage]));
         }
+        const std::vector<int> order = withMonitorsEarly();
         for (const Site::Kind kind : {Site::Kind::Creation, Site::Kind::Root}) {
-            for (const int stage : m_dataflow.order()) {
+            for (const int stage : order) {
                 if (m_program[stage].site.kind == kind)
                     emitStage(stage, {},
                               kind == Site::Kind::Root ? kernel.compute : kernel.prepare);
@@ -57,13 +76,60 @@ public:
     }
 
 private:
+    /// Each monitor runs as soon as it can, so that the rewrite finds the data in the caches.
+    [[nodiscard]] std::vector<int> withMonitorsEarly() const {
+        std::vector<int> order = m_dataflow.order();
+        std::vector<int> turns(m_program.size());
+        for (int position = 0; position < countOf(order); ++position) {
+            int& turn = turns[order[position]];
+            for (const int source : m_program.sources(order[position]))
+                turn = std::max(turn, turns[source]);
+            turn = order[position] < m_firstOfGuards ? position + 1 : turn;
+        }
+        std::ranges::stable_sort(order, {}, [&](int stage) { return turns[stage]; });
+        return order;
+    }
+
     void emitStage(int number, const Regions& regions, Block& out) {
+        if (m_guarded.contains(number))
+            return;
         const Stage& stage = m_program[number];
         const Box region = regionOf(m_program, regions, number);
         const Layout& layout = m_context.layouts[number].emplace(stage, region);
         Int& bytes = m_context.kernel.buffers[number].bytes;
         bytes = std::max(bytes, layout.elementCount() * bytesOf(stage.type));
-        emitLoops({number, 0}, withReductionAxes(stage, region), regions, {}, out);
+        emitOwnLoops(number, region, regions, out);
+        if (const auto found = m_fallbacks.find(number); found != m_fallbacks.end()) {
+            Flagged any = flaggedBy(found->second.anyFails, region);
+            emitOwnLoops(found->second.direct, region, regions, any.body);
+            out.push_back({std::move(any)});
+        }
+    }
+
+    void emitOwnLoops(int number, const Box& region, const Regions& regions, Block& out) {
+        // A guard does little of the work, so its borders get no code of their own.
+        const Int copies =
+            std::exchange(m_context.copies,
+                          number < m_firstOfGuards ? m_context.copies : mostCopiesForBorders + 1);
+        emitLoops({number, 0}, withReductionAxes(m_program[number], region), regions, {}, out);
+        m_context.copies = copies;
+    }
+
+    /// `flag` is a read that is the same all over `box`.
+    [[nodiscard]] Flagged flaggedBy(const Expr& flag, const Box& box) const {
+        std::vector<Index> coordinates;
+        for (const Span& span : box)
+            coordinates.push_back(span.base);
+        return {{flag->source, lowerValue(m_context, flag, coordinates)->indices.front()}};
+    }
+
+    void emitInner(LoopPlace place, const Box& box, Block& out) {
+        const auto guarded = m_guarded.find(place.stage);
+        if (guarded == m_guarded.end())
+            return emitInnerLoops(m_context, place.stage, place.stage, place.position, box, out);
+        Flagged failed = flaggedBy(m_fallbacks.at(guarded->second).fails, box);
+        emitInnerLoops(m_context, place.stage, guarded->second, place.position, box, failed.body);
+        out.push_back({std::move(failed)});
     }
 
     [[nodiscard]] bool isParallel(LoopPlace place) const {
@@ -72,8 +138,11 @@ private:
                loops[place.position].kind == LoopKind::Parallel;
     }
 
-    /// Whether this loop or one inside it is parallel or holds another stage.
+    /// Whether this loop or one inside it is parallel, holds another stage or settles whether a
+    /// fallback is needed.
     [[nodiscard]] bool isOuter(LoopPlace place) const {
+        if (const auto guarded = m_guarded.find(place.stage); guarded != m_guarded.end())
+            return place.position < m_fallbacks.at(guarded->second).outerLoops;
         for (; place.position < countOf(m_program[place.stage].loops); ++place.position) {
             if (isParallel(place) || !m_dataflow.stagesAt(place).empty())
                 return true;
@@ -95,7 +164,7 @@ private:
     void emitLoops(LoopPlace place, const Box& box, const Regions& regions,
                    const std::optional<Index>& task, Block& out) {
         if (!isOuter(place)) {
-            emitInnerLoops(m_context, place.stage, place.position, box, out);
+            emitInner(place, box, out);
         } else if (task && isParallel(place)) {
             emitCases(place, box, regions, *task, out);
         } else if (const Int count = taskCount(place, box); count > 1) {
@@ -168,6 +237,10 @@ private:
     }
 
     const Program& m_program;
+    const std::map<int, Fallback>& m_fallbacks;
+    int m_firstOfGuards;
+    std::map<int, int> m_guarded; ///< By a fallback's stage: the one whose elements it replaces.
+    Program m_emitted;
     Dataflow m_dataflow;
     bool m_threaded;
     Context m_context;
@@ -179,7 +252,7 @@ loop::Kernel lower(const Program& scheduled, const Target& target) {
     if (isForGpu(scheduled))
         throw Error("this schedule is one for a GPU, and the target is a CPU",
                     "choose the target vulkan");
-    return Nest(scheduled, target).lower();
+    return Nest(expandGuards(scheduled, target), target).lower();
 }
 
 } // namespace hone

@@ -1,6 +1,7 @@
 // The inner loops of a stage. A reduction keeps a tile of accumulators in registers across the
 // innermost loops, from the first reduction loop after which every spatial loop is unrolled or a
 // vector. Reduction loops further out add their partial results in the stage's own buffer.
+// A sum that is too long for one accumulator is added in parts, each in registers of its own.
 #include "engine/ir/chains.h"
 #include "engine/ir/conditions.h"
 #include "engine/ir/lanes.h"
@@ -11,6 +12,7 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include <utility>
 
 namespace hone::loop {
 namespace {
@@ -30,12 +32,18 @@ struct Cell {
 
 class InnerLoops {
 public:
-    InnerLoops(Context& context, int number)
-        : m_context(context), m_number(number), m_stage(context.program[number]) {
+    InnerLoops(Context& context, int number, int destination)
+        : m_context(context), m_number(number), m_destination(destination),
+          m_stage(context.program[number]) {
         if (!m_stage.loops.empty() && m_stage.loops.back().kind == LoopKind::Vector) {
             m_vectorAxis = m_stage.loops.back().axis;
             m_width = lanesOf(context.target, m_stage.type);
         }
+        // Adding to -0 changes no value, so the first term of a transform costs no addition.
+        const bool sparse = std::ranges::any_of(readsOf(m_stage.body), [&](const Expr& read) {
+            return m_context.program[read->source].sparse;
+        });
+        m_start = literal(sparse ? -0.0 : identityOf(m_stage.reduction));
     }
 
     /// Emits the loops that are too coarse to be part of a function, and calls for the rest.
@@ -95,9 +103,59 @@ private:
             for (Int first = 0; first < extent; first += m_width)
                 emitPoint(box, first, static_cast<int>(std::min<Int>(m_width, extent - first)),
                           out);
+        } else if (const std::optional<Loop> parts = loopOverParts(depth, box)) {
+            emitLoop(m_context, m_number, *parts, box, out,
+                     [&](const Box& inner, Block& body) { emitPart(depth, inner, body); });
         } else {
             emitLoop(m_context, m_number, m_stage.loops[depth], box, out,
                      [&](const Box& inner, Block& body) { emit(depth + 1, inner, body); });
+        }
+    }
+
+    /// How many terms the loops from `depth` on add to one register.
+    [[nodiscard]] Int termsFrom(int depth, Box box) const {
+        Int terms = 1;
+        for (const Loop& loop : std::span(m_stage.loops).subspan(depth)) {
+            Int& extent = box[loop.axis].extent;
+            if (m_stage.axes[loop.axis].reduces && loop.kind != LoopKind::Vector)
+                terms *= ceilDiv(extent, loop.step);
+            extent = std::min(extent, loop.step);
+        }
+        return terms;
+    }
+
+    /// A loop over runs of the iterations of the one at `depth`, if its sum is too long.
+    [[nodiscard]] std::optional<Loop> loopOverParts(int depth, const Box& box) const {
+        // The most terms of a part, where the loops allow it, and the most parts.
+        constexpr Int partSize = longestSum / 4;
+        Loop loop = m_stage.loops[depth];
+        const Int iterations = ceilDiv(box[loop.axis].extent, loop.step);
+        if (!m_inTile || m_stage.reduction != Reduction::Sum || !m_stage.axes[loop.axis].reduces ||
+            iterations == 1)
+            return std::nullopt;
+        const Int terms = termsFrom(depth, box);
+        if (terms <= longestSum)
+            return std::nullopt;
+        const Int parts = std::min({ceilDiv(terms, partSize), iterations, partSize});
+        loop.step *= ceilDiv(iterations, parts);
+        return loop;
+    }
+
+    /// Sums `box` in registers of its own, and adds those to the tile's.
+    void emitPart(int depth, const Box& box, Block& out) {
+        std::vector<Cell> cells = std::exchange(m_cells, {});
+        auto numbers = std::exchange(m_cellNumbers, {});
+        Block updates;
+        emit(depth, box, updates);
+        std::swap(cells, m_cells);
+        m_cellNumbers = std::move(numbers);
+        for (const Cell& cell : cells)
+            emitStart(cell, out);
+        std::ranges::move(updates, std::back_inserter(out));
+        for (const Cell& cell : cells) {
+            const Expr part = accumulator(emitMerge(cell, out));
+            const int target = registerFor(cell.coordinates, cell.lanes, 0);
+            out.push_back({Assign{target, combine(target, part), {m_width, m_width}}});
         }
     }
 
@@ -119,7 +177,7 @@ private:
         emitOutputPrefetches(coordinates, out);
         coordinates.resize(m_stage.rank());
         if (!m_inTile) {
-            if (const Expr place = lowerPlace(m_context, m_number, coordinates))
+            if (const Expr place = lowerPlace(m_context, m_destination, coordinates))
                 out.push_back({Store{place, value ? value : literal(0), lanes}});
             return;
         }
@@ -192,18 +250,12 @@ private:
         emit(depth, box, updates);
         m_inTile = false;
 
-        // Adding to -0 changes no value, so the first term of a transform costs no addition.
-        const bool sparse = std::ranges::any_of(readsOf(m_stage.body), [&](const Expr& read) {
-            return m_context.program[read->source].sparse;
-        });
-        const Expr start = literal(sparse ? -0.0 : identityOf(m_stage.reduction));
         const bool prefetches = volumeOf(steps) >= leastStepsToPrefetch && !foldsLanes() &&
                                 m_stage.site.kind == Site::Kind::Root;
         for (const Cell& cell : m_cells) {
-            for (const int target : cell.registers)
-                out.push_back({Assign{target, start, {m_width, m_width}}});
+            emitStart(cell, out);
             setActiveLanes(cell.lanes.active);
-            if (const Expr place = lowerPlace(m_context, m_number, cell.coordinates);
+            if (const Expr place = lowerPlace(m_context, m_destination, cell.coordinates);
                 place && prefetches)
                 emitPrefetch(place, 0, out);
         }
@@ -211,8 +263,13 @@ private:
         emitResults(box, out);
     }
 
-    /// The register that holds all of a cell's parts, and its lanes too if they are to be folded.
-    int emitFold(const Cell& cell, Block& out) {
+    void emitStart(const Cell& cell, Block& out) const {
+        for (const int target : cell.registers)
+            out.push_back({Assign{target, m_start, {m_width, m_width}}});
+    }
+
+    /// The register that holds all of a cell's registers together.
+    int emitMerge(const Cell& cell, Block& out) const {
         std::vector<int> parts = cell.registers;
         for (std::size_t next = 0; next + 1 < parts.size(); next += 2) {
             const int kept = parts[next];
@@ -220,10 +277,16 @@ private:
                 {Assign{kept, combine(kept, accumulator(parts[next + 1])), {m_width, m_width}}});
             parts.push_back(kept);
         }
+        return parts.back();
+    }
+
+    /// The same, with its lanes too if they are to be folded.
+    int emitFold(const Cell& cell, Block& out) {
+        const int merged = emitMerge(cell, out);
         if (!foldsLanes())
-            return parts.back();
-        out.push_back({Assign{
-            m_registerCount, accumulator(parts.back()), {m_width, m_width}, m_stage.reduction}});
+            return merged;
+        out.push_back(
+            {Assign{m_registerCount, accumulator(merged), {m_width, m_width}, m_stage.reduction}});
         return m_registerCount++;
     }
 
@@ -234,7 +297,7 @@ private:
         Block stores;
         for (const Cell& cell : m_cells) {
             setActiveLanes(cell.lanes.active);
-            const Expr place = lowerPlace(m_context, m_number, cell.coordinates);
+            const Expr place = lowerPlace(m_context, m_destination, cell.coordinates);
             if (!place)
                 continue;
             const int target = emitFold(cell, out);
@@ -268,7 +331,9 @@ private:
 
     Context& m_context;
     int m_number;
+    int m_destination;
     const Stage& m_stage;
+    Expr m_start; ///< Of each accumulator.
     int m_vectorAxis = -1;
     int m_width = 1;
     int m_registerCount = 0;
@@ -281,8 +346,9 @@ private:
 
 } // namespace
 
-void emitInnerLoops(Context& context, int stage, int depth, const Box& box, Block& out) {
-    InnerLoops(context, stage).emitCalls(depth, box, out);
+void emitInnerLoops(Context& context, int stage, int destination, int depth, const Box& box,
+                    Block& out) {
+    InnerLoops(context, stage, destination).emitCalls(depth, box, out);
 }
 
 } // namespace hone::loop

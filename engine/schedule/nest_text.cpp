@@ -101,6 +101,7 @@ private:
         if (stage.role == Role::Intermediate)
             m_lines.push_back({depth, bufferText(stage), sizeText(number, regions), number});
         Box box = withReductionAxes(stage, regionOf(m_program, regions, number));
+        const int outerDepth = depth;
         int epilogueDepth = 0;
         for (int position = 0; position < countOf(stage.loops); ++position) {
             const Loop& loop = stage.loops[position];
@@ -117,6 +118,9 @@ private:
             writeGuests({number, position}, box, regions, depth);
         }
         writeStatements(number, depth, epilogueDepth == 0 ? depth : epilogueDepth);
+        if (stage.guard)
+            m_lines.push_back({outerDepth, "guard " + stage.name,
+                               "where magnitudes lie far apart, again by the direct sum", number});
     }
 
     /// The stages that are computed at `place`. Narrows `regions` for the loops inside it.

@@ -134,23 +134,23 @@ void offerPhases(Program program, int number, std::vector<Offer>& offers) {
         offers.push_back(std::move(offer));
 }
 
-/// Splitting gives threads work where there are few results, and keeps a very long sum accurate.
+/// Splitting gives threads work where there are few results, and gives a very long sum more
+/// accumulators that can run side by side.
 void chooseReductionSplit(Walk& walk, int number) {
     const Stage stage = walk.program()[number];
     const double steps = stage.pointCount() / real(stage.elementCount());
     const Int threads = walk.target().threads;
-    // Sums of random values stay within the tolerance up to the first length, any sums up to the
-    // second.
-    constexpr double longestSum = 1 << 21;
-    constexpr double safeSum = 1 << 13;
+    // The lengths of the parts that are offered lie between these.
+    constexpr double longestPart = 1 << 21;
+    constexpr double shortestPart = 1 << 13;
     constexpr double mostParts = 1 << 16;
     const bool starves =
         threads > 1 && stage.elementCount() < (isContraction(stage) ? 512 : 4) * threads;
-    const bool mayDrift = stage.reduction == Reduction::Sum && steps > 8 * safeSum;
-    if (steps < 4096 || !(starves || mayDrift))
+    const bool isLong = stage.reduction == Reduction::Sum && steps > 8 * shortestPart;
+    if (steps < 4096 || !(starves || isLong))
         return;
     // The outermost axis that is long enough, or else the longest.
-    const double needed = std::min(steps / longestSum, mostParts);
+    const double needed = std::min(steps / longestPart, mostParts);
     const double enough = 2 * std::max(needed, real(threads));
     const auto axes = std::span(stage.axes).subspan(stage.rank());
     const auto chosen = std::ranges::max_element(
@@ -159,9 +159,9 @@ void chooseReductionSplit(Walk& walk, int number) {
     const Int extent = chosen->extent;
     const Int fewest =
         std::min(roundUp(static_cast<Int>(8 * needed) + 1, threads), std::max<Int>(2, extent / 2));
-    const auto safe = static_cast<Int>(std::min(steps / safeSum, mostParts));
-    std::vector<Offer> offers{{{"none", {1}}, {}, starves || steps >= longestSum ? 1.0 : -1.0}};
-    for (const Int wanted : {fewest, 4 * fewest, safe >= 8 * fewest ? safe : 1}) {
+    const auto most = static_cast<Int>(std::min(steps / shortestPart, mostParts));
+    std::vector<Offer> offers{{{"none", {1}}, {}, starves || steps >= longestPart ? 1.0 : -1.0}};
+    for (const Int wanted : {fewest, 4 * fewest, most >= 8 * fewest ? most : 1}) {
         Int parts = wanted;
         while (parts < 2 * wanted && extent % parts != 0)
             ++parts;

@@ -1,3 +1,4 @@
+#include "engine/ir/chains.h"
 #include "engine/space/planner.h"
 
 #include "engine/space/sites.h"
@@ -174,7 +175,9 @@ void Planner::chooseReductionBlock() {
         Plan plan = m_plan;
         plan.reduction = cut;
         const bool whole = cut.step == 0;
-        if (size >= 64 || whole)
+        // Each block adds one term to the stage's buffer.
+        const bool accurate = volumeOf(m_plan.reduction.axes) <= real(size) * longestSum / 2;
+        if ((size >= 64 && accurate) || whole)
             candidates.push_back(
                 {{std::to_string(size), {real(size)}},
                  plan,

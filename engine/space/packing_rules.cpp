@@ -8,23 +8,6 @@
 namespace hone::space {
 namespace {
 
-/// The levels of a copy in the order in which `reader`'s loops walk it.
-Step storageFor(const Stage& reader, const Expr& read, int copy) {
-    std::vector<int> axisOfCopy(reader.axes.size(), -1);
-    for (int axis = 0, next = 0; axis < countOf(reader.axes); ++axis)
-        axisOfCopy[axis] = uses(read, axis) ? next++ : -1;
-    Step step{"store_as"};
-    for (const Loop& loop : reader.loops) {
-        const int axis = axisOfCopy[loop.axis];
-        if (axis < 0)
-            continue;
-        if (!step.arguments.empty() && std::get<LoopRef>(step.arguments.back()).axis == axis)
-            step.arguments.pop_back();
-        step.arguments.emplace_back(LoopRef{copy, axis, loop.step});
-    }
-    return step;
-}
-
 /// Offers a copy, made by `steps`, at each of its sites.
 void offerCopies(const Walk& walk, const std::vector<Step>& steps, const std::string& prefix,
                  std::vector<Offer>& offers) {
@@ -96,6 +79,22 @@ void choosePackingOf(Walk& walk, int number, const Access& operand, const std::s
 }
 
 } // namespace
+
+Step storageFor(const Stage& reader, const Expr& read, int copy) {
+    std::vector<int> axisOfCopy(reader.axes.size(), -1);
+    for (int axis = 0, next = 0; axis < countOf(reader.axes); ++axis)
+        axisOfCopy[axis] = uses(read, axis) ? next++ : -1;
+    Step step{"store_as"};
+    for (const Loop& loop : reader.loops) {
+        const int axis = axisOfCopy[loop.axis];
+        if (axis < 0)
+            continue;
+        if (!step.arguments.empty() && std::get<LoopRef>(step.arguments.back()).axis == axis)
+            step.arguments.pop_back();
+        step.arguments.emplace_back(LoopRef{copy, axis, loop.step});
+    }
+    return step;
+}
 
 void choosePacking(Walk& walk, int stage) {
     const Program program = walk.program();

@@ -29,6 +29,9 @@ void chooseLoops(Walk& walk, int stage, bool tuned);
 /// `pack.TENSOR` for each operand of a reduction that has its loops, and the copies' own loops.
 void choosePacking(Walk& walk, int stage);
 
+/// The `store_as` that lays a copy of `read` out in the order in which `reader`'s loops walk it.
+[[nodiscard]] Step storageFor(const Stage& reader, const Expr& read, int copy);
+
 /// `prefetch`, for a stage that streams more than the caches hold.
 void choosePrefetch(Walk& walk, int stage);
 

@@ -146,6 +146,9 @@ std::vector<SiteOffer> sitesFor(const Program& program, const Target& target, in
 }
 
 void chooseSite(Walk& walk, int stage) {
+    // A guard looks at all of it before the guarded stage begins.
+    if (!walk.program().watchers(stage).empty())
+        return;
     int root = walk.program().consumers(stage).front();
     while (const std::optional<LoopPlace> site = siteOf(walk.program(), root))
         root = site->stage;

@@ -9,7 +9,7 @@
 namespace hone {
 
 /// Rises whenever the same trace may lower to other code, so that stored winners are checked again.
-inline constexpr int generatorVersion = 4;
+inline constexpr int generatorVersion = 5;
 
 /// The decisions that some knobs are held to, by knob name. One decision freezes a knob.
 using Pins = std::map<std::string, std::set<std::string>>;

@@ -271,11 +271,29 @@ std::string kernelFault(const Trace& trace, const Target& target, std::uint64_t 
 
 TensorValues kernelOutputs(const Program& workload, const Program& scheduled, const Target& target,
                            const TensorValues& given) {
-    const CompiledKernel compiled = compileForCpu(scheduled, target);
-    KernelRun run(workload, compiled, given, {Dice(1), target.threads});
-    if (const std::string fault = run.compute(true); !fault.empty())
-        throw Error(fault);
-    return run.outputs();
+    return outputsForEach(workload, scheduled, target, {given}).front();
+}
+
+std::vector<TensorValues> outputsForEach(const Program& workload, const Program& scheduled,
+                                         const Target& target,
+                                         std::initializer_list<TensorValues> sets) {
+    const CompiledKernel compiled =
+        target.gpu ? CompiledKernel() : compileForCpu(scheduled, target);
+    std::vector<TensorValues> outputs;
+    for (const TensorValues& given : sets) {
+        ShaderRun result;
+        if (target.gpu) {
+            result = runShaders(generateShaders(scheduled, target), given);
+        } else {
+            KernelRun run(workload, compiled, given, {Dice(1), target.threads});
+            result.fault = run.compute(true);
+            result.outputs = run.outputs();
+        }
+        if (!result.fault.empty())
+            throw Error(result.fault);
+        outputs.push_back(std::move(result.outputs));
+    }
+    return outputs;
 }
 
 } // namespace hone::test

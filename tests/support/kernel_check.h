@@ -33,4 +33,10 @@ inline constexpr Int largestInput = 3;
 [[nodiscard]] TensorValues kernelOutputs(const Program& workload, const Program& scheduled,
                                          const Target& target, const TensorValues& given);
 
+/// The same for several sets of inputs, with one compilation, and on a GPU too.
+[[nodiscard]] std::vector<TensorValues> outputsForEach(const Program& workload,
+                                                       const Program& scheduled,
+                                                       const Target& target,
+                                                       std::initializer_list<TensorValues> sets);
+
 } // namespace hone::test

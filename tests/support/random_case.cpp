@@ -4,6 +4,7 @@
 #include "engine/backend/cpu/compile.h"
 #include "engine/ir/printer.h"
 #include "engine/schedule/schedule_text.h"
+#include "tests/support/hard_data.h"
 #include "tests/support/kernel_check.h"
 #include "tests/support/random_schedule.h"
 #include "tests/support/random_workload.h"
@@ -61,11 +62,9 @@ Trace affordableTrace(const CaseRecipe& recipe, const Program& workload, const T
     }
 }
 
-/// Winograd's algorithm spreads a NaN over its tile, and phases skip products with zero.
+/// Phases skip products with zero.
 bool keepsNaNInPlace(const Trace& trace) {
-    return std::ranges::none_of(trace.steps(), [](const Step& step) {
-        return step.name == "winograd" || step.name == "split_phases";
-    });
+    return std::ranges::count(trace.steps(), "split_phases", &Step::name) == 0;
 }
 
 std::string caseTargetText(const Target& target) {
@@ -85,6 +84,8 @@ std::string caseFault(const CaseRecipe& recipe, std::uint64_t seed, const NoteSi
     note(fmt::format("# {}\n{}", caseTargetText(target), printWorkload(workload)));
     const Trace trace = affordableTrace(recipe, workload, target, dice);
     note(printSchedule(trace));
+    if (recipe.hardData)
+        return hardDataFault(workload, trace.result(), target, dice, note);
     TensorValues given = wholeNumberInputs(workload, seed);
     if (dice.percent(12) && keepsNaNInPlace(trace)) {
         for (auto& [number, values] : given) {

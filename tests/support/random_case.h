@@ -13,8 +13,9 @@ namespace hone::test {
 struct CaseRecipe {
     std::function<Workload(std::uint64_t seed, Dice&)> workload;
     std::function<Target(Dice&)> target;
-    int stepsPercent = 0; ///< The chance of random steps, and not just a walk of the space.
-    int draws = 8;        ///< The most schedules that are drawn in search of short code.
+    int stepsPercent = 0;  ///< The chance of random steps, and not just a walk of the space.
+    int draws = 8;         ///< The most schedules that are drawn in search of short code.
+    bool hardData = false; ///< It checks for `hardDataFault` instead.
 };
 
 [[nodiscard]] Workload generatedWorkload(std::uint64_t seed, Dice& dice);

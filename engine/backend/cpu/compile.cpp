@@ -35,15 +35,14 @@ std::string tripleOf(const Target& target) {
 /// A kernel as optimised LLVM IR.
 class Compilation {
 public:
-    Compilation(const loop::Kernel& kernel, const Program& program, const Target& target,
-                std::string_view symbol)
+    Compilation(const loop::Kernel& kernel, const Target& target, std::string_view symbol)
         : m_machine(createMachine(target), LLVMDisposeTargetMachine),
           m_module("kernel", m_context) {
         m_module.setTargetTriple(tripleOf(target));
         LLVMTargetDataRef layout = LLVMCreateTargetDataLayout(m_machine.get());
         LLVMSetModuleDataLayout(llvm::wrap(&m_module), layout);
         LLVMDisposeTargetData(layout);
-        cpu::emitKernel(m_module, kernel, program, target, std::string(symbol));
+        cpu::emitKernel(m_module, kernel, target, std::string(symbol));
         assert(!llvm::verifyModule(m_module, &llvm::errs()));
 
         LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
@@ -94,13 +93,15 @@ loop::Kernel checkAndLower(const Program& scheduled, const Target& target) {
 /// The `position` of each buffer in `home` that `compute` touches.
 std::set<Int> positionsUsedByCompute(const loop::Kernel& kernel, loop::Buffer::Home home) {
     std::set<Int> positions;
+    const auto note = [&](const loop::Pointer& pointer) {
+        if (const loop::Buffer& buffer = kernel.buffers[pointer.stage]; buffer.home == home)
+            positions.insert(buffer.position);
+    };
     loop::forEachStatement(kernel.compute, [&](const loop::Statement& statement) {
-        const auto* call = std::get_if<loop::Call>(&statement.node);
-        for (std::size_t next = 0; call && next < call->pointers.size(); ++next) {
-            const loop::Buffer& buffer = kernel.buffers[call->pointers[next].stage];
-            if (buffer.home == home)
-                positions.insert(buffer.position);
-        }
+        if (const auto* call = std::get_if<loop::Call>(&statement.node))
+            std::ranges::for_each(call->pointers, note);
+        else if (const auto* branch = std::get_if<loop::Flagged>(&statement.node))
+            note(branch->flag);
     });
     return positions;
 }
@@ -117,7 +118,7 @@ std::vector<bool> tensorsUsedByCompute(const loop::Kernel& kernel, const Program
 CompiledKernel compileForCpu(const Program& scheduled, const Target& target,
                              std::string_view symbol) {
     const loop::Kernel kernel = checkAndLower(scheduled, target);
-    std::string object = Compilation(kernel, scheduled, target, symbol).generate(LLVMObjectFile);
+    std::string object = Compilation(kernel, target, symbol).generate(LLVMObjectFile);
     // If one object of a firmware has this empty section, GNU ld warns of each that does not.
     if (const std::size_t name = object.rfind(".note.GNU-stack");
         target.instructionSet == InstructionSet::Thumb && name != std::string::npos)
@@ -138,8 +139,8 @@ std::string listingOf(const Program& scheduled, const Target& target, Listing li
                       std::string_view symbol) {
     const loop::Kernel kernel = checkAndLower(scheduled, target);
     if (listing == Listing::Loops)
-        return loop::toText(kernel, scheduled);
-    Compilation compilation(kernel, scheduled, target, symbol);
+        return loop::toText(kernel);
+    Compilation compilation(kernel, target, symbol);
     return listing == Listing::LlvmIr ? compilation.text() : compilation.generate(LLVMAssemblyFile);
 }
 

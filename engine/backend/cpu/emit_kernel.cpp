@@ -37,6 +37,8 @@ private:
                 emitCall(*call);
             else if (const auto* choice = std::get_if<loop::Case>(&statement.node))
                 emitCase(*choice);
+            else if (const auto* branch = std::get_if<loop::Flagged>(&statement.node))
+                emitFlagged(*branch);
             else if (const auto& loop = std::get<loop::For>(statement.node); loop.parallel)
                 emitParallel(loop);
             else
@@ -54,13 +56,23 @@ private:
         });
     }
 
+    void emitFlagged(const loop::Flagged& branch) {
+        // As an integer, which a processor without floating point can test too.
+        llvm::Type* bits = m_ir.getIntNTy(8 * bytesOf(m_shared.program[branch.flag.stage].type));
+        m_emitter.emitIf(m_ir.CreateIsNotNull(m_ir.CreateLoad(bits, addressOf(branch.flag))),
+                         [&] { emit(branch.body); });
+    }
+
+    llvm::Value* addressOf(const loop::Pointer& pointer) {
+        llvm::Value* start = bufferOf(pointer.stage);
+        return m_ir.CreateGEP(m_emitter.typeOf(m_shared.program[pointer.stage].type), start,
+                              m_emitter.integer(pointer.offset));
+    }
+
     void emitCall(const loop::Call& call) {
         std::vector<llvm::Value*> arguments;
-        for (const auto& [stage, offset] : call.pointers) {
-            llvm::Value* start = bufferOf(stage);
-            arguments.push_back(m_ir.CreateGEP(m_emitter.typeOf(m_shared.program[stage].type),
-                                               start, m_emitter.integer(offset)));
-        }
+        for (const loop::Pointer& pointer : call.pointers)
+            arguments.push_back(addressOf(pointer));
         for (const int variable : call.variables)
             arguments.push_back(m_emitter.variable(variable));
         m_ir.CreateCall(m_shared.tiles[call.function], arguments);
@@ -160,8 +172,9 @@ private:
 
 } // namespace
 
-void emitKernel(llvm::Module& module, const loop::Kernel& kernel, const Program& program,
-                const Target& target, const std::string& symbol) {
+void emitKernel(llvm::Module& module, const loop::Kernel& kernel, const Target& target,
+                const std::string& symbol) {
+    const Program& program = kernel.program;
     Shared shared{kernel, program, {}, std::vector<llvm::GlobalVariable*>(program.size())};
     for (const loop::Function& function : kernel.functions)
         shared.tiles.push_back(emitTileFunction(

@@ -47,7 +47,7 @@ private:
                                                const Target& target);
 
 /// Defines SYMBOL_prepare, SYMBOL_compute and all that they call.
-void emitKernel(llvm::Module& module, const loop::Kernel& kernel, const Program& program,
-                const Target& target, const std::string& symbol);
+void emitKernel(llvm::Module& module, const loop::Kernel& kernel, const Target& target,
+                const std::string& symbol);
 
 } // namespace hone::cpu

@@ -3,6 +3,7 @@
 #include "db/error.h"
 #include "engine/backend/vulkan/glsl_scopes.h"
 #include "engine/backend/vulkan/glsl_writer.h"
+#include "engine/lower/guards.h"
 #include "engine/schedule/step.h"
 
 #include <fmt/core.h>
@@ -46,9 +47,10 @@ int bufferFor(const Program& program, int number, std::vector<ShaderBuffer>& buf
 
 } // namespace
 
-Shaders generateShaders(const Program& program, const Target& target) {
+Shaders generateShaders(const Program& scheduled, const Target& target) {
     const Gpu& gpu = target.gpu.value();
-    checkSchedule(program);
+    checkSchedule(scheduled);
+    const Program program = expandGuards(scheduled, target).program;
     Shaders shaders;
     for (const int tensor : externalTensors(program))
         bufferFor(program, tensor, shaders.buffers);

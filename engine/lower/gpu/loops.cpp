@@ -1,10 +1,12 @@
 // The loops of a dispatch. Bound loops vanish into the numbers of the workgroup and the thread,
 // wherever they stand. No thread leaves a loop or skips a barrier because of a tail.
+#include "engine/ir/chains.h"
 #include "engine/ir/conditions.h"
 #include "engine/lower/gpu/builder.h"
 #include "engine/lower/gpu/duration.h"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 namespace hone::gpu {
@@ -120,12 +122,20 @@ private:
         const Loop& loop = stage.loops[position];
         const bool reduces = stage.axes[loop.axis].reduces;
         Int trips = visit.shape.trips[position];
+        // A sum that is too long for one accumulator is added in parts, in registers of their own.
+        const Int part = iterationsOfAPart(visit, position);
+        const std::vector<int> totals = visit.registers;
+        if (part > 0)
+            startAccumulators(visit, "part", out);
         const auto emitInside = [&](const Index& iteration, Block& body) {
             Cursor inner = cursor;
             inner.offsets[loop.axis] = cursor.offsets[loop.axis] + iteration * loop.step;
             if (cursor.slot >= 0 && !reduces && isUnrolled(loop.kind))
                 inner.slot = cursor.slot * visit.shape.trips[position] + iteration.constant();
             emitLoops(visit, position + 1, inner, body);
+            if (part > 0)
+                m_builder.when({floorMod(iteration, part) - (part - 1)},
+                               addedTo(totals, visit.registers), body);
         };
         const std::vector<const GpuStage*> guests = guestsAt(visit.shape, position);
         const auto emitIteration = [&](const Index& iteration, Block& body) {
@@ -155,6 +165,51 @@ private:
             emitPipeline(guests, trips, emitAll, emitInside, out);
         else
             emitAll(emitIteration);
+        if (part > 0) {
+            m_builder.when({}, addedTo(totals, visit.registers), out);
+            visit.registers = totals;
+        }
+    }
+
+    /// How many iterations of the loop at `position` make one part of its sum; 0 if it needs none.
+    [[nodiscard]] static Int iterationsOfAPart(const Visit& visit, int position) {
+        // Parts double a thread's accumulators, which it keeps in registers, so they begin later
+        // than on a CPU. No blocks add to the error here.
+        constexpr double longest = 2 * longestSum;
+        const Stage& stage = visit.stage;
+        const auto termsOf = [&](int loop) {
+            const auto& [axis, step, kind] = stage.loops[loop];
+            return stage.axes[axis].reduces && kind != LoopKind::Thread
+                       ? static_cast<double>(visit.shape.trips[loop])
+                       : 1;
+        };
+        double terms = 1;
+        for (int loop = position; loop < countOf(stage.loops); ++loop)
+            terms *= termsOf(loop);
+        if (stage.reduction != Reduction::Sum || termsOf(position) == 1 || terms <= longest)
+            return 0;
+        return static_cast<Int>(std::ceil(termsOf(position) / std::sqrt(terms)));
+    }
+
+    void startAccumulators(Visit& visit, const std::string& name, Block& out) {
+        visit.registers.clear();
+        for (Int slot = 0; slot < visit.shape.accumulators; ++slot) {
+            visit.registers.push_back(m_builder.newRegister(name));
+            out.push_back(
+                {Assign{visit.registers.back(), literal(identityOf(visit.stage.reduction))}});
+        }
+    }
+
+    /// Moves each of `parts` into its total.
+    [[nodiscard]] static Block addedTo(const std::vector<int>& totals,
+                                       const std::vector<int>& parts) {
+        Block moves;
+        for (std::size_t slot = 0; slot < totals.size(); ++slot) {
+            moves.push_back({Assign{totals[slot], operation(Op::Add, {accumulator(totals[slot]),
+                                                                      accumulator(parts[slot])})}});
+            moves.push_back({Assign{parts[slot], literal(0)}});
+        }
+        return moves;
     }
 
     [[nodiscard]] std::vector<const GpuStage*> guestsAt(const GpuStage& shape, int position) const {
@@ -299,11 +354,7 @@ private:
 
     void emitReduction(Visit& visit, const Cursor& cursor, Block& out) {
         const Stage& stage = visit.stage;
-        visit.registers.clear();
-        for (Int slot = 0; slot < visit.shape.accumulators; ++slot) {
-            visit.registers.push_back(m_builder.newRegister("acc"));
-            out.push_back({Assign{visit.registers.back(), literal(identityOf(stage.reduction))}});
-        }
+        startAccumulators(visit, "acc", out);
         emitLoops(visit, visit.shape.firstReduction, {cursor.offsets, 0}, out);
         combineThreads(m_builder, visit.shape, visit.registers, out, [&](Block& body) {
             for (Int slot = 0; slot < visit.shape.accumulators; ++slot)

@@ -38,6 +38,8 @@ void changeAxes(Program& program, int number, std::vector<Axis> axes,
     stage.loops.clear();
     stage.body = substitute(stage.body, oldAxes);
     stage.epilogue = substitute(stage.epilogue, oldAxes);
+    if (stage.guard)
+        stage.guard = stage.guard->movedTo(stage, oldAxes);
     const std::vector<Interval> ranges = stage.axisRanges();
     if (hasView) {
         stage.view->offset = simplify(substitute(stage.view->offset, oldAxes), ranges);

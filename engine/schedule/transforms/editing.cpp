@@ -38,6 +38,27 @@ Expr settleGuards(const Program& program, const Expr& expr, Ranges ranges,
     });
 }
 
+void replaceReadsIn(const Program& program, Stage& stage, int source, const ValueAt& valueAt) {
+    const std::vector<Interval> ranges = stage.axisRanges();
+    const auto replace = [&](const Expr& read) {
+        if (read->op != Op::Read || read->source != source)
+            return read;
+        Expr value = valueAt(read->indices);
+        const Expr inside = allNonNegative(guardsOf(program, read, ranges));
+        if (!inside)
+            return value;
+        // A select evaluates both sides, so the reads that replace this one need guards too.
+        const Expr safe = rewrite(value, [](const Expr& node) {
+            const bool bare = node->op == Op::Read && !node->outside;
+            return bare ? readOf(node->source, node->indices, 0.0) : node;
+        });
+        return operation(Op::Select, {inside, safe, literal(*read->outside)});
+    };
+    const auto simplified = [&](const Index& index) { return simplify(index, ranges); };
+    stage.body = mapIndices(rewrite(stage.body, replace), simplified);
+    stage.epilogue = mapIndices(rewrite(stage.epilogue, replace), simplified);
+}
+
 } // namespace
 
 std::string freshStageName(const Program& program, const std::string& wanted) {
@@ -98,30 +119,16 @@ Expr guardReads(const Program& program, const Expr& expr, Ranges ranges) {
     return settleGuards(program, expr, ranges, 0.0);
 }
 
-void replaceReads(Program& program, int source,
-                  const std::function<Expr(const std::vector<Index>&)>& valueAt) {
-    const std::vector<int> readers = program.readers(source);
-    for (const int consumer : readers) {
-        Stage stage = program[consumer];
-        const std::vector<Interval> ranges = stage.axisRanges();
-        const auto replace = [&](const Expr& read) {
-            if (read->op != Op::Read || read->source != source)
-                return read;
-            Expr value = valueAt(read->indices);
-            const Expr inside = allNonNegative(guardsOf(program, read, ranges));
-            if (!inside)
-                return value;
-            // A select evaluates both sides, so the reads that replace this one need guards too.
-            const Expr safe = rewrite(value, [](const Expr& node) {
-                const bool bare = node->op == Op::Read && !node->outside;
-                return bare ? readOf(node->source, node->indices, 0.0) : node;
-            });
-            return operation(Op::Select, {inside, safe, literal(*read->outside)});
-        };
-        const auto simplified = [&](const Index& index) { return simplify(index, ranges); };
-        stage.body = mapIndices(rewrite(stage.body, replace), simplified);
-        stage.epilogue = mapIndices(rewrite(stage.epilogue, replace), simplified);
-        program.replace(consumer, std::move(stage));
+void replaceReads(Program& program, int source, const ValueAt& valueAt) {
+    std::vector<int> readers;
+    std::ranges::set_union(program.readers(source), program.watchers(source),
+                           std::back_inserter(readers));
+    for (const int reader : readers) {
+        Stage stage = program[reader];
+        replaceReadsIn(program, stage, source, valueAt);
+        for (Stage& part : stage.guard ? std::span(stage.guard->stages) : std::span<Stage>())
+            replaceReadsIn(program, part, source, valueAt);
+        program.replace(reader, std::move(stage));
     }
 }
 

@@ -24,9 +24,10 @@ void tidy(const Program& program, Stage& stage);
 /// Gives `else 0` to the reads of `expr` that may fall outside their tensors.
 [[nodiscard]] Expr guardReads(const Program& program, const Expr& expr, Ranges ranges);
 
+using ValueAt = std::function<Expr(const std::vector<Index>&)>;
+
 /// Replaces each read of `source` by `valueAt(indices)`, keeping the meaning of any `else`.
 /// `program[source]` still has the shape that those reads refer to.
-void replaceReads(Program& program, int source,
-                  const std::function<Expr(const std::vector<Index>&)>& valueAt);
+void replaceReads(Program& program, int source, const ValueAt& valueAt);
 
 } // namespace hone::transforms

@@ -126,6 +126,8 @@ void fuse(Program& program, StageRef stage, StageRef reduction) {
         fused.body, [&](const Expr& node) { return node == reads.front() ? result : node; });
     fused.body = substitute(source.body, values);
     fused.reduction = source.reduction;
+    if (source.guard)
+        fused.guard = source.guard->movedTo(fused, values);
     fused.loops = defaultLoops(fused.axes);
     requireSmall(fused);
     program.replace(stage.stage, std::move(fused));

@@ -3,6 +3,7 @@
 #include "db/error.h"
 #include "engine/schedule/transforms/editing.h"
 #include "engine/schedule/transforms/transforms.h"
+#include "engine/schedule/transforms/winograd_guard.h"
 
 #include <fmt/core.h>
 
@@ -57,12 +58,6 @@ int appendTable(Program& program, const std::string& name, ScalarType type, Int 
                            .values = std::move(values),
                            .sparse = true});
 }
-
-/// A position within a tile, and the taps that slide along it, as axes of the rewritten stage.
-struct Pair {
-    int position = 0;
-    int tap = 0;
-};
 
 bool isWindow(const Expr& data, const Expr& weights, const std::vector<Pair>& pairs) {
     return data->op == Op::Read && weights->op == Op::Read &&
@@ -173,7 +168,7 @@ std::vector<Pair> makeTiles(Program& program, int number, Int outputs, std::vect
 /// The pairs that `axes` name, and which factor of the body is the data.
 std::pair<std::vector<Pair>, int> checkWindow(const Stage& stage, Int outputs,
                                               const std::vector<AxisRef>& axes) {
-    bool fits = (outputs == 2 || outputs == 4) && axes.size() % 2 == 0 &&
+    bool fits = !stage.guard && (outputs == 2 || outputs == 4) && axes.size() % 2 == 0 &&
                 stage.reduction == Reduction::Sum && stage.body->op == Op::Multiply;
     std::vector<Pair> pairs;
     for (int index = 0; fits && index < countOf(axes); ++index) {
@@ -215,8 +210,12 @@ std::vector<int> dimensionsOf(const Stage& stage, const Expr& read, const std::v
 void winograd(Program& program, Int outputs, const std::vector<AxisRef>& axes) {
     const int number = axes.front().stage;
     const auto [wholePairs, dataSide] = checkWindow(program[number], outputs, axes);
-    const std::vector<Pair> pairs = makeTiles(program, number, outputs, wholePairs, dataSide);
     Stage stage = program[number];
+    stage.guard = winogradGuard(program, stage, outputs, wholePairs, dataSide);
+    program.replace(number, stage);
+    // From here on, a pair's position is one within a tile.
+    const std::vector<Pair> pairs = makeTiles(program, number, outputs, wholePairs, dataSide);
+    stage = program[number];
     const int rank = stage.rank();
     const Matrices matrices = matricesFor(outputs);
     const Int points = outputs + tapCount - 1;

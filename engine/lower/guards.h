@@ -1,0 +1,33 @@
+#pragma once
+#include "engine/ir/program.h"
+#include "engine/target/target.h"
+
+#include <map>
+
+namespace hone {
+
+/// What a Guard has become. Its stage stores `select(fails == 0, its own result, direct[...])`.
+struct Fallback {
+    int direct = 0; ///< A stage with the same spatial axes and site, and the sum as it was written.
+    Expr fails;     ///< A read, at those axes.
+    /// How many of the loops of `direct` settle that read. They are the outermost.
+    int outerLoops = 0;
+    Expr anyFails; ///< A read of a scalar.
+};
+
+struct GuardedProgram {
+    Program program;
+    int firstAdded = 0;                ///< The number of the first stage of a guard.
+    std::map<int, Fallback> fallbacks; ///< By the stage that had the guard.
+};
+
+/// Appends the stages of each live Guard, with loops for `target`. The result means the same
+/// whether `direct` is computed whole, as on a GPU, or only where the guard fails, as on a CPU.
+/// What a guard reads is computed whole, wherever the schedule put it. Expects a schedule that
+/// `checkSchedule` accepts.
+[[nodiscard]] GuardedProgram expandGuards(const Program& scheduled, const Target& target);
+
+/// The epilogue of a stage with a Fallback, where its guard passes.
+[[nodiscard]] Expr unguardedEpilogue(const Stage& stage);
+
+} // namespace hone

@@ -1,0 +1,191 @@
+// Winograd's algorithm mixes all the inputs of a tile, so each of its outputs is rounded at the
+// scale of the largest, and an infinity among them becomes NaN. The guard cuts the data into cells
+// of two positions each way. Every window holds a whole cell, so if all the cells of a tile have
+// about the same magnitude, each output is rounded at the scale of its own inputs.
+#include "engine/schedule/transforms/winograd_guard.h"
+
+#include "engine/ir/conditions.h"
+#include "engine/schedule/transforms/editing.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace hone::transforms {
+namespace {
+
+constexpr Int cellSize = 2;
+/// How many times its smallest cell a tile's largest may be. F(4x4, 3x3) in f32 is off by some 3e-6
+/// of the largest, which this keeps within the tolerance of the smallest.
+constexpr double widestRange = 32;
+// With these, no transform overflows in a tile that passes: the data is below 2^120, and its
+// products are below 2^80.
+constexpr double leastScale = 0x1p-40;
+constexpr double largestCell = 0x1p75;
+/// The transform of the weights is less than this times the sum of their magnitudes.
+constexpr double growthOfWeights = 4;
+
+/// Adds a monitor over those of `axes` that `body` uses, and returns a read of it at the same axes.
+/// It reduces over the axes that are marked so, if any.
+Expr addMonitor(Guard& guard, Stage monitor, const std::vector<Axis>& axes, const Expr& body) {
+    std::vector<Index> values(axes.size());
+    std::vector<Index> indices;
+    for (const bool reduces : {false, true}) {
+        for (int axis = 0; axis < countOf(axes); ++axis) {
+            if (axes[axis].reduces != reduces || !uses(body, axis))
+                continue;
+            values[axis] = Index::variable(countOf(monitor.axes));
+            monitor.axes.push_back({axes[axis].name, axes[axis].extent, reduces});
+            if (!reduces)
+                indices.push_back(Index::variable(axis));
+        }
+    }
+    monitor.body = substitute(body, values);
+    monitor.loops = defaultLoops(monitor.axes);
+    if (monitor.rank() == countOf(monitor.axes))
+        monitor.reduction = Reduction::None;
+    guard.stages.push_back(std::move(monitor));
+    return readOf(Guard::sourceOf(countOf(guard.stages) - 1), std::move(indices));
+}
+
+Expr foldedBy(Op op, const std::vector<Expr>& values) {
+    Expr result = values.front();
+    for (const Expr& value : std::span(values).subspan(1))
+        result = operation(op, {result, value});
+    return result;
+}
+
+class GuardBuilder {
+public:
+    GuardBuilder(const Program& program, const Stage& stage, Int outputs,
+                 const std::vector<Pair>& pairs, int dataSide)
+        : m_program(program), m_stage(stage), m_outputs(outputs), m_pairs(pairs),
+          m_data(stage.body->operands[dataSide]), m_weights(stage.body->operands[1 - dataSide]) {}
+
+    Guard build() && {
+        const Expr fails = addVerdict(addCells(addScales()));
+        std::vector<Index> tiles = variables(countOf(m_stage.axes));
+        for (const Pair& pair : m_pairs)
+            tiles[pair.position] = floorDiv(tiles[pair.position], m_outputs);
+        m_guard.fails = substitute(fails, tiles);
+        Stage direct = monitor("_direct", Reduction::Sum);
+        for (const Axis& axis : m_stage.axes)
+            direct.axes.push_back({axis.name, axis.extent, axis.reduces});
+        direct.body = m_stage.body;
+        m_guard.stages.push_back(std::move(direct));
+        return std::move(m_guard);
+    }
+
+private:
+    [[nodiscard]] Stage monitor(const std::string& suffix, Reduction reduction) const {
+        return {.name = m_stage.name + suffix, .type = m_stage.type, .reduction = reduction};
+    }
+
+    /// Whether neighbours along `pair` are neighbours in memory. The cells' monitor then keeps them
+    /// apart, so that it can load vectors.
+    [[nodiscard]] bool isContiguous(const Pair& pair) const {
+        return m_data->indices.back().uses(pair.position);
+    }
+
+    [[nodiscard]] Int tilesAlong(const Pair& pair) const {
+        return ceilDiv(m_stage.axes[pair.position].extent, m_outputs);
+    }
+
+    /// How much each channel of the data counts, since channels may come in different units.
+    Expr addScales() {
+        std::vector<Axis> axes = m_stage.axes;
+        for (int axis = 0; axis < countOf(axes); ++axis)
+            axes[axis].reduces = !uses(m_data, axis);
+        for (const Pair& pair : m_pairs)
+            axes[pair.tap].reduces = true;
+        Stage scales = monitor("_scales", Reduction::Sum);
+        scales.epilogue =
+            operation(Op::Add, {operation(Op::Multiply, {accumulator(), literal(growthOfWeights)}),
+                                literal(leastScale)});
+        return addMonitor(m_guard, std::move(scales), axes, operation(Op::Abs, {m_weights}));
+    }
+
+    /// The largest weighted magnitude in each cell.
+    Expr addCells(const Expr& scale) {
+        std::vector<Axis> axes = m_stage.axes;
+        std::vector<Index> values = variables(countOf(axes));
+        for (const Pair& pair : m_pairs) {
+            const Int size = isContiguous(pair) ? 1 : cellSize;
+            axes[pair.position].extent = (tilesAlong(pair) * m_outputs + cellSize) / size;
+            axes[pair.tap].extent = size;
+            values[pair.position] = values[pair.position] * size;
+            if (size == 1)
+                values[pair.tap] = 0;
+        }
+        const Expr data =
+            guardReads(m_program, substitute(m_data, values), Stage{.axes = axes}.axisRanges());
+        return addMonitor(m_guard, monitor("_cells", Reduction::Max), axes,
+                          operation(Op::Abs, {operation(Op::Multiply, {data, scale})}));
+    }
+
+    /// The magnitudes of a tile's cells from pair number `next` on, where `at` holds the
+    /// coordinates along the earlier ones. `needed` is negative for a cell whose windows are all
+    /// those of padding.
+    void collectCells(const Expr& cells, std::size_t next, std::vector<std::vector<Index>> at,
+                      const std::vector<Index>& needed) {
+        if (next == m_pairs.size()) {
+            std::vector<Expr> parts;
+            parts.reserve(at.size());
+            for (const std::vector<Index>& coordinates : at)
+                parts.push_back(substitute(cells, coordinates));
+            m_all.push_back(foldedBy(Op::Max, parts));
+            m_needed.push_back(
+                operation(Op::Select, {allNonNegative(needed), m_all.back(), literal(HUGE_VAL)}));
+            return;
+        }
+        const Pair pair = m_pairs[next];
+        for (Int start = 0; start <= m_outputs; start += cellSize) {
+            const Index tile = Index::variable(pair.position);
+            const Index position = tile * m_outputs + start;
+            std::vector<std::vector<Index>> further;
+            for (std::vector<Index> coordinates : at) {
+                for (Int part = 0; part < (isContiguous(pair) ? cellSize : 1); ++part) {
+                    coordinates[pair.position] =
+                        isContiguous(pair) ? position + part : floorDiv(position, cellSize);
+                    further.push_back(coordinates);
+                }
+            }
+            // The first window that holds this cell begins one position before it.
+            std::vector<Index> conditions = needed;
+            conditions.push_back(Index(m_stage.axes[pair.position].extent) - position);
+            collectCells(cells, next + 1, std::move(further), conditions);
+        }
+    }
+
+    /// 1 for a tile that fails, and 0 for one that passes.
+    Expr addVerdict(const Expr& cells) {
+        std::vector<Axis> axes = m_stage.axes;
+        for (const Pair& pair : m_pairs)
+            axes[pair.position].extent = tilesAlong(pair);
+        collectCells(cells, 0, {variables(countOf(axes))}, {});
+        const Expr least = operation(Op::Min, {foldedBy(Op::Min, m_needed), literal(largestCell)});
+        const Expr passes =
+            operation(Op::LessEqual, {foldedBy(Op::Max, m_all),
+                                      operation(Op::Multiply, {least, literal(widestRange)})});
+        return addMonitor(m_guard, monitor("_fails", Reduction::None), axes,
+                          operation(Op::Select, {passes, literal(0), literal(1)}));
+    }
+
+    const Program& m_program;
+    const Stage& m_stage;
+    Int m_outputs;
+    const std::vector<Pair>& m_pairs;
+    Expr m_data;
+    Expr m_weights;
+    Guard m_guard;
+    std::vector<Expr> m_all;
+    std::vector<Expr> m_needed; ///< The same, with infinity for those that no output needs.
+};
+
+} // namespace
+
+Guard winogradGuard(const Program& program, const Stage& stage, Int outputs,
+                    const std::vector<Pair>& pairs, int dataSide) {
+    return GuardBuilder(program, stage, outputs, pairs, dataSide).build();
+}
+
+} // namespace hone::transforms
