@@ -51,7 +51,7 @@ void enableTrialCommands(const Commands& commands, const Workbench& workbench) {
     commands.selectBest->setEnabled(workbench.trials().bestRow() >= 0);
     const RunDetails* shown = workbench.run();
     commands.exportKernel->setEnabled(shown &&
-                                      (shown->bestEver || workbench.network() ||
+                                      (!shown->best.why.empty() || workbench.network() ||
                                        (valid && trial->workload.id == shown->workload.id)));
     commands.pin->setEnabled(valid && trial->record.id != workbench.baselineId());
     commands.clearBaseline->setEnabled(workbench.baselineId() != 0);

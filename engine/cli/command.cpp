@@ -1,5 +1,6 @@
 #include "engine/cli/command.h"
 
+#include "engine/support/comma_numbers.h"
 #include "engine/support/parse_whole.h"
 
 #include <fmt/format.h>
@@ -30,17 +31,22 @@ std::optional<Int> Arguments::integer(const std::string& name, Int least, Int mo
     const std::string range = most == std::numeric_limits<Int>::max()
                                   ? fmt::format("of at least {}", least)
                                   : fmt::format("from {} to {}", least, most);
-    throw UsageError(fmt::format("{} takes a whole number {}, not '{}'", name, range, *given));
+    throw UsageError(fmt::format("{} takes a whole number {}, not '{}'", name, range, *given),
+                     commaHint(*given));
 }
 
-std::optional<double> Arguments::number(const std::string& name) const {
+std::optional<double> Arguments::number(const std::string& name, const char* kind) const {
     const std::optional<std::string> given = text(name);
     if (!given)
         return std::nullopt;
     const std::optional<double> value = parseWhole<double>(*given);
     if (value && std::isfinite(*value) && *value >= 0)
         return value;
-    throw UsageError(fmt::format("{} takes a number that is not negative, not '{}'", name, *given));
+    throw UsageError(fmt::format("{} takes {}, not '{}'", name, kind, *given), commaHint(*given));
+}
+
+std::optional<double> Arguments::seconds() const {
+    return number("--time", "a number of seconds without a unit, such as 60 for a minute");
 }
 
 } // namespace hone::cli

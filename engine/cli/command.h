@@ -51,8 +51,11 @@ public:
     [[nodiscard]] std::optional<std::string> text(const std::string& name) const;
     [[nodiscard]] std::optional<Int> integer(const std::string& name, Int least,
                                              Int most = std::numeric_limits<Int>::max()) const;
-    /// Finite and not negative.
-    [[nodiscard]] std::optional<double> number(const std::string& name) const;
+    /// Finite and not negative. `kind` says in an error what it takes.
+    [[nodiscard]] std::optional<double>
+    number(const std::string& name, const char* kind = "a number that is not negative") const;
+    /// That of `--time`.
+    [[nodiscard]] std::optional<double> seconds() const;
 
 private:
     std::map<std::string, std::vector<std::string>> m_values;
@@ -78,6 +81,7 @@ struct Command {
 [[nodiscard]] Command tuneCommand();
 [[nodiscard]] Command measureCommand();
 [[nodiscard]] Command exportCommand();
+[[nodiscard]] Command dropCommand();
 [[nodiscard]] Command listCommand();
 [[nodiscard]] Command showCommand();
 [[nodiscard]] Command diffCommand();

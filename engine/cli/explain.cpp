@@ -1,4 +1,5 @@
 #include "engine/cli/common_options.h"
+#include "engine/cli/condition_report.h"
 #include "engine/cli/interrupt.h"
 #include "engine/cli/machines.h"
 #include "engine/cli/report.h"
@@ -45,8 +46,8 @@ Report explain(const Arguments& arguments) {
     const RecordId first = arguments.integer("FIRST", 1).value();
     const RecordId second = arguments.integer("SECOND", 1).value();
     const InterruptWatch interrupt;
-    const std::optional<Explanation> explanation =
-        sessionOf(arguments).explain(first, second, {}, interrupt.token());
+    const std::optional<Explanation> explanation = sessionOf(arguments).explain(
+        first, second, {}, interrupt.token(), inputsForTrial(arguments, first));
     if (!explanation)
         throw Error("stopped by the user");
 
@@ -60,13 +61,11 @@ Report explain(const Arguments& arguments) {
         json["steps"].push_back(stepJson(step));
         addStepRows(rows, step);
     }
-    return withTarget(
-        reportOf(
-            fmt::format("{}\n{}",
-                        explanation->steps.empty() ? "Their steps are the same.\n" : table(rows),
-                        comparisonText(ends)),
-            std::move(json)),
-        loadTrial(*readDatabase(arguments), first).target);
+    const std::string text = fmt::format(
+        "{}\n{}", explanation->steps.empty() ? "Their steps are the same.\n" : table(rows),
+        comparisonText(ends));
+    return withTarget(withBest(reportOf(text, std::move(json)), arguments, first),
+                      loadTrial(*readDatabase(arguments), first).target);
 }
 
 } // namespace
@@ -75,7 +74,8 @@ Command explainCommand() {
     return {"explain",
             "Move from one trial to another a decision at a time, and time each step",
             {{"FIRST", "", "A trial's number", Arity::Required},
-             {"SECOND", "", "Another trial of the same workload", Arity::Required}},
+             {"SECOND", "", "Another trial of the same workload", Arity::Required},
+             inputOption()},
             explain};
 }
 

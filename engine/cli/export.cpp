@@ -1,12 +1,14 @@
 #include "engine/backend/cpu/cross.h"
 #include "engine/cli/common_options.h"
+#include "engine/cli/condition_report.h"
 #include "engine/cli/interrupt.h"
 #include "engine/cli/machines.h"
 #include "engine/cli/network_options.h"
 #include "engine/cli/network_report.h"
 #include "engine/cli/report.h"
-#include "engine/export/kernel_choice.h"
+#include "engine/export/earlier_export.h"
 #include "engine/export/network_bundle.h"
+#include "engine/search/network_inputs.h"
 #include "engine/search/session.h"
 #include "engine/support/units.h"
 
@@ -87,12 +89,22 @@ ExportRequest withChosenSettings(ExportRequest request, const Arguments& argumen
     return request;
 }
 
+/// The line that says so, if an export of `title` has taken the place of another's.
+std::string replacementText(Json& json, const std::optional<std::string>& earlier,
+                            const std::string& title) {
+    json["replaced"] = orNull(earlier);
+    return earlier.value_or(title) == title
+               ? ""
+               : fmt::format("It replaces the export of {}.\n", *earlier);
+}
+
 Report reportOfExport(std::string text, Json json, const Runtime& runtime, const Target& target,
                       const std::vector<std::filesystem::path>& files) {
     const bool timed = !json["seconds"].is_null();
     json["timed"] = timed;
     json["runtime"] = runtime.name();
     json["target"] = describe(target);
+    text += "Files:\n";
     for (const std::filesystem::path& file : files) {
         text += fmt::format("  {}\n", file.string());
         json["files"].push_back(file.string());
@@ -100,18 +112,36 @@ Report reportOfExport(std::string text, Json json, const Runtime& runtime, const
     return reportOf(text + (timed ? driverLine(target) : ""), std::move(json));
 }
 
-Report writeKernel(const ExportRequest& kernel, const TuningRecord* trial = nullptr) {
+/// `request` has its workload and target.
+Report writeKernel(const Arguments& arguments, const ExportRequest& request, KernelWish wish,
+                   Session& session) {
+    wish.data = loadDataSets(request.workload.program, arguments.texts("--input"));
+    const std::optional<ChosenKernel> chosen = chooseKernel(request, wish, session);
+    if (!chosen) {
+        throw Error(fmt::format("{} has no valid trial on {}", describe(request.workload),
+                                describe(request.target)),
+                    fmt::format("run '{}' first", commandForSameTask("tune", arguments)));
+    }
+    const auto& [kernel, trial, why, conditions] = *chosen;
     Json json{{"trial", trial ? Json(trial->id) : Json()},
               {"seconds", kernel.untimed ? Json() : Json(kernel.seconds)}};
+    addWhy(json, why, conditions);
     std::string text;
     if (kernel.untimed) {
         json["note"] = untimedLabel(kernel);
         text = fmt::format("Exported {} for {}.\n{}\n", describe(kernel.workload),
                            describe(kernel.target), untimedLabel(kernel));
     } else {
-        text = fmt::format("Exported trial {} of {}, {}:\n", trial->id, describe(kernel.workload),
+        text = fmt::format("Exported trial {} of {}, {}.\n", trial->id, describe(kernel.workload),
                            timeText(*trial));
     }
+    const Arguments subject = trial && (wish.trial || kernel.cross)
+                                  ? subjectOfTrial(arguments, trial->id)
+                                  : subjectOf(arguments, trial ? trial->target : 0);
+    if (trial || !conditions.empty())
+        text += why + '\n' + dropAdvice(subject, {&conditions, 1});
+    text += replacementText(json, earlierExport(kernel.folder, kernel.name),
+                            exportTitle(kernel.workload, kernel.target));
     return reportOfExport(text, json, kernel.runtime, kernel.target, exportBundle(kernel));
 }
 
@@ -125,31 +155,27 @@ Report exportSchedule(const Arguments& arguments, Session& session,
         withChosenSettings(chosenDestination(arguments, file.exported), arguments, interrupt);
     request.workload =
         arguments.has("WORKLOAD") ? chosenWorkload(arguments) : file.exported->workload;
-    return writeKernel(withSchedule(request, file, session));
+    return writeKernel(arguments, request, {.schedule = file}, session);
 }
 
 Report exportKernel(const Arguments& arguments, Session& session, const InterruptWatch& interrupt) {
-    std::optional<RecordId> id = arguments.integer("--trial", 1);
-    const Pins pins = asUsage([&] { return pinsOfFixArguments(arguments.texts("--fix")); });
+    KernelWish wish{.trial = arguments.integer("--trial", 1)};
+    if (arguments.has("--fix"))
+        wish.formula = asUsage([&] { return pinsOfFixArguments(arguments.texts("--fix")); });
     ExportRequest request =
         withChosenSettings(chosenDestination(arguments, {}), arguments, interrupt);
     if (arguments.has("WORKLOAD"))
         request.workload = chosenWorkload(arguments);
-    const auto database = readDatabase(arguments);
-    if (!id && pins.empty())
-        id = trialToExport(*database, request.workload, request);
-    if (!id && request.cross)
-        return writeKernel(withFormula(request, pins, session));
-    if (!id) {
-        throw Error(fmt::format("{} has no valid trial on {}", describe(request.workload),
-                                describe(request.target)),
-                    fmt::format("run '{}' first", commandForSameTask("tune", arguments)));
+    if (wish.trial) {
+        const auto database = readDatabase(arguments);
+        const Trial trial = arguments.has("WORKLOAD")
+                                ? loadTrial(*database, *wish.trial, request.workload)
+                                : loadTrial(*database, *wish.trial);
+        if (!request.cross)
+            request = withChosenSettings({.target = trial.target}, arguments, interrupt);
+        request.workload = trial.workload;
     }
-    const Trial trial = arguments.has("WORKLOAD") ? loadTrial(*database, *id, request.workload)
-                                                  : loadTrial(*database, *id);
-    if (!request.cross)
-        request = withChosenSettings({.target = trial.target}, arguments, interrupt);
-    return writeKernel(withTrial(request, trial, session), &trial.record);
+    return writeKernel(arguments, request, std::move(wish), session);
 }
 
 std::string textOfNetworkExport(const Network& network, const NetworkExport& done,
@@ -166,6 +192,19 @@ std::string textOfNetworkExport(const Network& network, const NetworkExport& don
         return text + fmt::format(" for {}.\nNot timed on this target.\n", describe(done.target));
     return text +
            fmt::format(", with an estimated total of {}:\n", formatSeconds(*done.estimatedSeconds));
+}
+
+/// Which trial each task ships, and why.
+std::string choicesText(Json& json, const Arguments& arguments, const NetworkExport& done) {
+    Rows rows;
+    std::vector<Conditions> held;
+    for (const auto& [task, trial, why, conditions] : done.choices) {
+        rows.push_back({task, trial ? fmt::format("trial {}", *trial) : "-", why});
+        addWhy(json["tasks"].emplace_back(Json{{"name", task}, {"trial", orNull(trial)}}), why,
+               conditions);
+        held.push_back(conditions);
+    }
+    return table(rows, "  ") + dropAdvice(subjectOf(arguments, 0), held);
 }
 
 Report exportModel(const Arguments& arguments, Session& session, const InterruptWatch& interrupt) {
@@ -185,10 +224,11 @@ Report exportModel(const Arguments& arguments, Session& session, const Interrupt
     const Untuned untuned = !choice            ? Untuned::Refuse
                             : choice == "omit" ? Untuned::Omit
                                                : Untuned::Formula;
+    const std::vector<DataSets> data = loadNetworkInputs(network, arguments.texts("--input"));
+    const std::optional<std::string> earlier = earlierExport(settings.folder, settings.name);
     NetworkExport done;
     try {
-        done =
-            exportNetwork(network, settings, untuned, databasePath(arguments), session, schedules);
+        done = exportNetwork(network, settings, untuned, session, schedules, data);
     } catch (const UntunedTasks& refusal) {
         const std::string remedy =
             !schedules.empty()
@@ -197,13 +237,15 @@ Report exportModel(const Arguments& arguments, Session& session, const Interrupt
         throw Error(refusal.cause(), fmt::format("{}, or give --untuned formula{}", remedy,
                                                  choice ? "" : " or --untuned omit"));
     }
-    return reportOfExport(textOfNetworkExport(network, done, untuned),
-                          {{"network", network.name},
-                           {"layout", nameOf(network.layout)},
-                           {"kernels", done.kernels},
-                           {"untuned", done.untuned},
-                           {"seconds", orNull(done.estimatedSeconds)}},
-                          settings.runtime, done.target, done.files);
+    Json json{{"network", network.name},
+              {"layout", nameOf(network.layout)},
+              {"kernels", done.kernels},
+              {"untuned", done.untuned},
+              {"seconds", orNull(done.estimatedSeconds)}};
+    std::string text = textOfNetworkExport(network, done, untuned);
+    text += choicesText(json, arguments, done);
+    text += replacementText(json, earlier, exportTitle(network, done.target));
+    return reportOfExport(text, json, settings.runtime, done.target, done.files);
 }
 
 Report exportAny(const Arguments& arguments) {
@@ -251,6 +293,7 @@ Command exportCommand() {
                 {"--cc", "COMMAND",
                  "The C compiler that links it (default: cc, or GCC's cross compiler)"},
                 toleranceOption(),
+                inputOption(),
                 layoutOption(),
                 {"--untuned",
                  "WHAT",

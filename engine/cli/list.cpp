@@ -1,4 +1,5 @@
 #include "engine/cli/common_options.h"
+#include "engine/cli/condition_report.h"
 #include "engine/cli/network_report.h"
 #include "engine/cli/report.h"
 #include "engine/ir/structure.h"
@@ -27,37 +28,52 @@ Json taskJson(const TaskSummary& task) {
     return json;
 }
 
+std::string heldToText(const Conditions& conditions) {
+    const std::string data = conditions.data.empty() ? "" : describeData(conditions);
+    return data + (data.empty() || conditions.pins.empty() ? "" : "; ") + describe(conditions.pins);
+}
+
 Report listTasks(Database& database) {
     Rows rows{{"workload", "target", "trials", "best trial", "time", "GFLOP/s", "--target"}};
     Json json;
     json["workloads"] = Json::array();
-    for (const TaskSummary& task : database.tasks()) {
+    const std::vector<RunSummary> runs = database.runs();
+    const std::vector<TaskSummary> tasks = tasksWithBests(database, runs);
+    for (const TaskSummary& task : tasks) {
         rows.push_back({describe(task.workload), task.target.description,
                         std::to_string(task.trials),
                         task.bestTrial ? std::to_string(*task.bestTrial) : "-",
                         task.bestSeconds ? formatSeconds(*task.bestSeconds) : "-",
                         gigaflopsText(flopsOf(task.workload), task.bestSeconds),
                         isImported(task.target) ? "-" : storedTargetName(task.target.id)});
-        json["workloads"].push_back(taskJson(task));
+        const Conditions conditions = conditionsOf(runs, task.workload.id, task.target.id);
+        if (!conditions.empty()) {
+            rows.front().resize(rows.back().size() + 1, "held to");
+            rows.back().push_back(heldToText(conditions));
+        }
+        json["workloads"].emplace_back(taskJson(task))["conditions"] = conditionsJson(conditions);
     }
-    const Report networks = storedNetworksReport(database);
+    const Report networks = storedNetworksReport(database, runs, tasks);
     json["networks"] = *networks.json;
     return reportOf(rows.size() > 1 ? table(rows) + networks.text
                                     : "Nothing is tuned yet. Try 'hone tune matmul'.\n",
                     std::move(json));
 }
 
-Report listTrials(Database& database, const Workload& workload, const Target& target) {
+Report listTrials(const Arguments& arguments, Database& database, const Workload& workload,
+                  const Target& target) {
     const std::optional<RecordId> workloadId = findWorkload(database, workload);
     const std::optional<TargetRecord> stored = database.findTarget(identityOf(target));
     std::vector<TuningRecord> trials;
     if (workloadId && stored)
         trials = database.trialsOfTask(*workloadId, stored->id);
-    const std::optional<RecordId> best = bestTrial(database, workload, target);
+    const Best choice = bestOf(database, workload, target);
+    const auto best = choice.trial ? std::optional(choice.trial->id) : std::nullopt;
     const double flops = flopCount(workload.program);
     Rows rows{{"trial", "run", "time", "GFLOP/s", "note"}};
     Json json;
     json["best_trial"] = orNull(best);
+    addWhy(json, choice.why, choice.conditions);
     json["trials"] = Json::array();
     for (const TuningRecord& trial : trials) {
         rows.push_back({std::to_string(trial.id), std::to_string(trial.run), timeText(trial),
@@ -65,10 +81,11 @@ Report listTrials(Database& database, const Workload& workload, const Target& ta
                         best == trial.id ? "the best" : trial.note});
         json["trials"].push_back(trialJson(trial, flops));
     }
-    return reportOf(trials.empty() ? fmt::format("{} has no trial on {}.\n", describe(workload),
-                                                 describe(target))
-                                   : table(rows),
-                    std::move(json));
+    return reportOf(
+        trials.empty()
+            ? fmt::format("{} has no trial on {}.\n", describe(workload), describe(target))
+            : table(rows) + conditionsText(subjectOf(arguments, stored->id), choice),
+        std::move(json));
 }
 
 Report list(const Arguments& arguments) {
@@ -76,7 +93,7 @@ Report list(const Arguments& arguments) {
     if (!arguments.has("WORKLOAD"))
         return listTasks(*database);
     const Target target = chosenTarget(arguments);
-    return withTarget(listTrials(*database, chosenWorkload(arguments), target), target);
+    return withTarget(listTrials(arguments, *database, chosenWorkload(arguments), target), target);
 }
 
 } // namespace

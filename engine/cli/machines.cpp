@@ -29,7 +29,7 @@ WorkerOptions workersOf(const Arguments& arguments) {
     if (!arguments.has("--worker"))
         return options;
     Interruption opening;
-    if (const std::optional<double> seconds = arguments.number("--time"))
+    if (const std::optional<double> seconds = arguments.seconds())
         opening.deadline = std::chrono::steady_clock::now() +
                            std::chrono::milliseconds(std::lround(1e3 * std::min(*seconds, 1e8)));
     options.pool = asUsage([&] {

@@ -72,10 +72,10 @@ Report withWarnings(Report report, const Arguments& arguments) {
 
 ExitStatus run(const std::vector<std::string>& words, bool asJson) {
     const std::vector<Command> commands{
-        tuneCommand(),      measureCommand(), exportCommand(),   listCommand(),
-        showCommand(),      diffCommand(),    explainCommand(),  sweepCommand(),
-        dumpCommand(),      importCommand(),  retuneCommand(),   tasksCommand(),
-        workloadsCommand(), targetsCommand(), runtimesCommand(), workerCommand()};
+        tuneCommand(),     measureCommand(), exportCommand(),  dropCommand(),      listCommand(),
+        showCommand(),     diffCommand(),    explainCommand(), sweepCommand(),     dumpCommand(),
+        importCommand(),   retuneCommand(),  tasksCommand(),   workloadsCommand(), targetsCommand(),
+        runtimesCommand(), workerCommand()};
     if (!words.empty() && words.front() == "--complete")
         return print(completions(std::span(words).subspan(1), commands, commonOptions()));
     if (words.size() == 1 && words.front() == "--manual")

@@ -1,4 +1,5 @@
 #include "engine/cli/common_options.h"
+#include "engine/cli/condition_report.h"
 #include "engine/cli/interrupt.h"
 #include "engine/cli/machines.h"
 #include "engine/cli/report.h"
@@ -30,25 +31,18 @@ Report measure(const Arguments& arguments) {
         throw Error(outcome.reason);
 
     const TuningRecord& trial = *outcome.result;
-    const auto database = readDatabase(arguments);
-    const std::optional<RecordId> best = bestTrial(*database, workload, target);
     Json json = trialJson(trial, flopCount(workload.program));
-    json["best_trial"] = orNull(best);
     const std::optional<Comparison>& comparison = outcome.againstParent;
     json["against_parent"] = comparison ? comparisonJson(*comparison) : Json();
+    Report report = reportOf({}, std::move(json));
     if (trial.status != TrialStatus::Ok) {
-        Report report = reportOf({}, std::move(json));
         report.failure =
             fmt::format("trial {}, {}: {}", trial.id, nameOf(trial.status), trial.message);
-        return report;
+    } else {
+        report.text = fmt::format("{}\n{}", trialText(*readDatabase(arguments), trial),
+                                  comparison ? comparisonText(*comparison) : "");
     }
-    const std::string standing = best == trial.id
-                                     ? "It is the best so far."
-                                     : fmt::format("The best so far is trial {}: {}.", best.value(),
-                                                   timeText(database->tuningRecord(*best).value()));
-    return reportOf(fmt::format("{}\n{}{}\n", trialText(*database, trial),
-                                comparison ? comparisonText(*comparison) : "", standing),
-                    std::move(json));
+    return withBest(std::move(report), arguments, trial.id);
 }
 
 } // namespace

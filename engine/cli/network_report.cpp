@@ -62,9 +62,10 @@ void addNetworkKeys(Json& json, const Network& network) {
     json["skipped"] = skippedJson(network);
 }
 
-Report storedNetworksReport(Database& database) {
+Report storedNetworksReport(Database& database, const std::vector<RunSummary>& runs,
+                            const std::vector<TaskSummary>& summaries) {
     std::map<std::tuple<std::string, std::string, RecordId>, NetworkSearch> latest;
-    for (const NetworkSearch& search : networkSearches(database.runs(), database.tasks()))
+    for (const NetworkSearch& search : networkSearches(runs, summaries))
         latest[{search.name, search.key, search.target}] = search;
     Rows rows{{"network", "target", "tasks", "run", "state", "estimated total"}};
     Json json = Json::array();

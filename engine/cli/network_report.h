@@ -13,6 +13,7 @@ namespace hone::cli {
 void addNetworkKeys(Json& json, const Network& network);
 
 /// The latest search of each network on each target. The text is empty if there is none.
-[[nodiscard]] Report storedNetworksReport(Database& database);
+[[nodiscard]] Report storedNetworksReport(Database& database, const std::vector<RunSummary>& runs,
+                                          const std::vector<TaskSummary>& summaries);
 
 } // namespace hone::cli

@@ -2,6 +2,7 @@
 
 #include "engine/cli/terminal.h"
 #include "engine/ir/structure.h"
+#include "engine/search/best_trial.h"
 #include "engine/search/stored_network.h"
 #include "engine/support/units.h"
 
@@ -34,8 +35,11 @@ TuneJob Progress::watching(TuneJob job) {
         noted = {m_network.empty() ? describe(task.workload) : task.workload.name,
                  describe(task.target), flopCount(task.workload.program),
                  runOptionsOf(task.run).weight};
-        for (const TuningRecord& best : task.database.topK(task.run.workload, task.run.target, 1))
-            noted.bestSeconds = reportedSeconds(best);
+        if (m_runs.empty())
+            m_runs = task.database.runs();
+        if (const auto best =
+                bestOf(task.database, m_runs, task.run.workload, task.run.target).trial)
+            noted.bestSeconds = reportedSeconds(*best);
         return std::vector<TuningRecord>{};
     };
     job.searchCallbacks.push_back({"progress", note});

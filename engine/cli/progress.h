@@ -42,6 +42,7 @@ private:
     bool m_verbose;
     bool m_terminal;
     int m_taskCount;
+    std::vector<RunSummary> m_runs;   ///< As the first task found them.
     std::string m_network;            ///< Empty unless the tasks are those of one.
     std::map<RecordId, Task> m_tasks; ///< By run.
     RunProgress m_progress;

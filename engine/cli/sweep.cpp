@@ -1,4 +1,5 @@
 #include "engine/cli/common_options.h"
+#include "engine/cli/condition_report.h"
 #include "engine/cli/interrupt.h"
 #include "engine/cli/machines.h"
 #include "engine/cli/report.h"
@@ -42,7 +43,8 @@ Report sweep(const Arguments& arguments) {
     const RecordId trial = arguments.integer("TRIAL", 1).value();
     const InterruptWatch interrupt;
     const std::optional<Sweep> swept =
-        sessionOf(arguments).sweep(trial, arguments.text("KNOB").value(), {}, interrupt.token());
+        sessionOf(arguments).sweep(trial, arguments.text("KNOB").value(), {}, interrupt.token(),
+                                   inputsForTrial(arguments, trial));
     if (!swept)
         throw Error("stopped by the user");
 
@@ -55,7 +57,7 @@ Report sweep(const Arguments& arguments) {
         json["points"].push_back(pointJson(point));
         rows.push_back(pointRow(point, trial));
     }
-    return withTarget(reportOf(table(rows), std::move(json)),
+    return withTarget(withBest(reportOf(table(rows), std::move(json)), arguments, trial),
                       loadTrial(*readDatabase(arguments), trial).target);
 }
 
@@ -65,7 +67,8 @@ Command sweepCommand() {
     return {"sweep",
             "Time every decision of one knob, with the rest of a trial held",
             {{"TRIAL", "", "A trial's number", Arity::Required},
-             {"KNOB", "", "One of its knobs, as 'hone show' prints them", Arity::Required}},
+             {"KNOB", "", "One of its knobs, as 'hone show' prints them", Arity::Required},
+             inputOption()},
             sweep};
 }
 

@@ -1,10 +1,12 @@
 #include "engine/cli/common_options.h"
+#include "engine/cli/condition_report.h"
 #include "engine/cli/interrupt.h"
 #include "engine/cli/machines.h"
 #include "engine/cli/network_report.h"
 #include "engine/cli/progress.h"
 #include "engine/cli/report.h"
 #include "engine/cli/tune_options.h"
+#include "engine/export/earlier_export.h"
 #include "engine/ir/structure.h"
 #include "engine/search/session.h"
 #include "engine/support/system_limits.h"
@@ -104,61 +106,98 @@ std::string tasksText(const JobOutcome& outcome) {
     return table(rows);
 }
 
-/// It needs no worker, since the database knows the target.
-std::string exportCommandLine(const Arguments& arguments, RecordId target) {
-    if (!arguments.has("--worker"))
-        return commandForSameTask("export", arguments);
-    Arguments stored;
-    for (const char* name : {"WORKLOAD", "OVERRIDES", "--layout", "--db", "--tolerance"}) {
-        if (arguments.has(name))
-            stored.set(name, arguments.texts(name));
+/// Makes each task's result the trial that an export would ship, and gives the reasons.
+std::vector<Best> settleResults(Database& database, JobOutcome& outcome) {
+    const std::vector<RunSummary> runs = database.runs();
+    std::vector<Best> bests;
+    for (auto& [task, run] : outcome.tasks) {
+        const Best& best = bests.emplace_back(
+            run.result ? bestOf(database, runs, run.start.workload, run.start.target) : Best{});
+        if (best.trial)
+            run.result = best.trial;
     }
-    stored.set("--target", {storedTargetName(target)});
-    return commandForSameTask("export", stored);
+    return bests;
 }
 
-std::string bestText(const Arguments& arguments, const TaskOutcome& task, const Target& target) {
-    const auto database = readDatabase(arguments);
-    const TuningRecord& best = task.run.result.value();
+/// The usual folder is `name`, unless that holds an export of something else than `title`.
+std::string shippingText(const Arguments& arguments, RecordId target, const std::string& name,
+                         const std::string& title, const std::string& ownFolder) {
     if (arguments.has("--resume"))
-        return trialText(*database, best);
-    std::string next = exportCommandLine(arguments, best.target);
-    if (bestTrial(*database, task.task.workload, target) != best.id)
-        next += fmt::format(" --trial {}", best.id);
-    return fmt::format("{}\nTo ship it:\n  {} --out kernel --name kernel\n",
-                       trialText(*database, best), next);
+        return "";
+    Arguments same = subjectOf(arguments, target);
+    if (arguments.has("--tolerance"))
+        same.set("--tolerance", arguments.texts("--tolerance"));
+    return fmt::format("\nTo ship it:\n  {} --out {} --name {}\n",
+                       commandForSameTask("export", same),
+                       earlierExport(name, name).value_or(title) == title ? name : ownFolder, name);
 }
 
-std::string resultText(const Arguments& arguments, const JobOutcome& outcome, const TuneJob& job) {
-    const std::optional<StoredNetwork> network = networkOf(job.tasks);
-    if (!network) {
-        return job.tasks.size() > 1 ? tasksText(outcome) + driverLine(job.target)
-                                    : bestText(arguments, outcome.tasks.front(), job.target);
-    }
-    std::string text = tunedNetworkText(*network, outcome) + driverLine(job.target);
-    if (outcome.totalSeconds() && !arguments.has("--resume")) {
-        text += fmt::format("\nTo ship it:\n  {} --out network --name network\n",
-                            exportCommandLine(arguments, outcome.tasks.front().run.start.target));
-    }
-    return text;
+std::string bestText(const Arguments& arguments, const TaskOutcome& task, const Target& target,
+                     const Best& best) {
+    const Workload& workload = task.task.workload;
+    const TuningRecord& result = task.run.result.value();
+    const Arguments subject = arguments.has("--resume") ? subjectOfTrial(arguments, result.id)
+                                                        : subjectOf(arguments, result.target);
+    const std::string conditions = conditionsText(subject, best);
+    const std::string text =
+        trialText(*readDatabase(arguments), result) + (conditions.empty() ? "" : '\n' + conditions);
+    if (!best.trial && !best.conditions.data.empty())
+        return text + "To ship a kernel, give 'hone export' that data with --input.\n";
+    if (!best.trial)
+        return text;
+    return text + shippingText(arguments, result.target, "kernel", exportTitle(workload, target),
+                               exportFolderName(workload, target));
 }
 
-Json tuningJson(const JobOutcome& outcome, const TuneJob& job) {
+/// A line for each task that has conditions.
+std::string tasksConditionsText(const Arguments& subject, const JobOutcome& outcome,
+                                const std::vector<Best>& bests) {
+    std::string text;
+    std::vector<Conditions> held;
+    for (std::size_t index = 0; index < bests.size(); ++index) {
+        if (!held.emplace_back(bests[index].conditions).empty())
+            text += fmt::format("{}: {}\n", describe(outcome.tasks[index].task.workload),
+                                bests[index].why);
+    }
+    return text.empty() ? "" : '\n' + text + dropAdvice(subject, held);
+}
+
+std::string resultText(const Arguments& arguments, const JobOutcome& outcome, const TuneJob& job,
+                       const std::vector<Best>& bests) {
     const std::optional<StoredNetwork> stored = networkOf(job.tasks);
     if (!stored && job.tasks.size() == 1)
-        return outcomeJson(outcome.tasks.front(), job.target);
-    Json json = totalsJson(outcome, job);
+        return bestText(arguments, outcome.tasks.front(), job.target, bests.front());
+    if (!stored)
+        return tasksText(outcome) + driverLine(job.target) +
+               tasksConditionsText({}, outcome, bests);
+    const RecordId target = outcome.tasks.front().run.start.target;
+    const std::string text = tunedNetworkText(*stored, outcome) + driverLine(job.target) +
+                             tasksConditionsText(subjectOf(arguments, target), outcome, bests);
+    if (!std::ranges::all_of(bests, [](const Best& best) { return best.trial.has_value(); }))
+        return text;
+    return text + shippingText(arguments, target, "network",
+                               exportTitle(stored->network, job.target),
+                               exportFolderName(stored->network, job.target));
+}
+
+Json tuningJson(const JobOutcome& outcome, const TuneJob& job, const std::vector<Best>& bests) {
+    const std::optional<StoredNetwork> stored = networkOf(job.tasks);
+    const bool alone = !stored && job.tasks.size() == 1;
+    Json json = alone ? outcomeJson(outcome.tasks.front(), job.target) : totalsJson(outcome, job);
+    for (std::size_t index = 0; index < bests.size(); ++index)
+        addWhy(alone ? json : json["tasks"][index], bests[index].why, bests[index].conditions);
     if (stored)
         addNetworkKeys(json, stored->network);
     return json;
 }
 
-std::string tuningText(const Arguments& arguments, const JobOutcome& outcome, const TuneJob& job) {
+std::string tuningText(const Arguments& arguments, const JobOutcome& outcome, const TuneJob& job,
+                       const std::vector<Best>& bests) {
     const Int trials = totalOf(outcome, &RunOutcome::trials);
     std::string text = fmt::format(
         "{} {} in {}, {} failed: {}. The best:\n\n{}", trials, trials == 1 ? "trial" : "trials",
         formatSeconds(outcome.wallSeconds), totalOf(outcome, &RunOutcome::failed), outcome.reason,
-        resultText(arguments, outcome, job));
+        resultText(arguments, outcome, job, bests));
     if (outcome.state == RunState::Stopped) {
         Arguments same;
         for (const char* name : {"--db", "--worker", "--input"}) {
@@ -173,12 +212,13 @@ std::string tuningText(const Arguments& arguments, const JobOutcome& outcome, co
 
 Report tune(const Arguments& arguments) {
     const TuneJob job = chosenJob(arguments);
-    const JobOutcome outcome = tuneWithProgress(arguments, job);
-    Report report = reportOf({}, tuningJson(outcome, job));
+    JobOutcome outcome = tuneWithProgress(arguments, job);
+    const std::vector<Best> bests = settleResults(*readDatabase(arguments), outcome);
+    Report report = reportOf({}, tuningJson(outcome, job, bests));
     const bool anyResult = std::ranges::any_of(
         outcome.tasks, [](const TaskOutcome& task) { return task.run.result.has_value(); });
     if (anyResult)
-        report.text = tuningText(arguments, outcome, job);
+        report.text = tuningText(arguments, outcome, job, bests);
     if (!anyResult || outcome.state == RunState::Failed)
         report.failure = outcome.reason;
     return report;

@@ -4,8 +4,9 @@
 #include "engine/cli/machines.h"
 #include "engine/cli/network_options.h"
 #include "engine/cli/network_report.h"
-#include "engine/measure/npy.h"
+#include "engine/search/network_inputs.h"
 #include "engine/search/task_scheduler.h"
+#include "engine/support/comma_numbers.h"
 #include "engine/support/strings.h"
 #include "engine/target/target_json.h"
 
@@ -24,9 +25,42 @@ struct WorkloadFamily {
     std::string name;
     std::vector<std::vector<Parameter>> sizes{1};
 
+    [[nodiscard]] bool takes(const Parameter& parameter) const {
+        try {
+            std::ignore = loadWorkload(name, {parameter});
+            return true;
+        } catch (const Error&) {
+            return false;
+        }
+    }
+
+    /// Throws Error for a list that may be meant as one number, or have one in it.
+    void refuseAmbiguous(const Parameter& given) const {
+        const auto& [key, list] = given;
+        std::vector<std::string> numbers;
+        if (mayBeOneSize(list))
+            numbers.push_back(key + '=' + asGroupedNumber(list).value());
+        if (const auto decimal = asDecimalNumber(list); decimal && takes({key, *decimal}))
+            numbers.push_back(key + '=' + *decimal);
+        if (numbers.empty() && !hasPaddedItem(list))
+            return;
+        throw Error(fmt::format("'{}={}' is ambiguous: a comma may lie within a number, or between "
+                                "the values of a list",
+                                key, list),
+                    fmt::format("write {}, or end a list with a comma: {}={},",
+                                numbers.empty()
+                                    ? "each number without commas"
+                                    : fmt::format("{} for one value", fmt::join(numbers, " or ")),
+                                key, list));
+    }
+
     void vary(const std::string& text) {
         const Parameter given = parseOverride(text);
-        const std::vector<std::string> values = splitAtCommas(given.value);
+        std::vector<std::string> values = splitAtCommas(given.value);
+        if (values.size() > 2 && values.back().empty())
+            values.pop_back();
+        else
+            refuseAmbiguous(given);
         if (std::ranges::count(values, "") > 0)
             throw Error(fmt::format("the list in '{}' has an empty place", text));
         if (sizes.size() * values.size() > mostTasks)
@@ -57,8 +91,15 @@ std::vector<WorkloadFamily> chosenFamilies(const Arguments& arguments) {
 }
 
 std::vector<double> chosenWeights(const Arguments& arguments) {
+    const std::string list = arguments.text("--weights").value();
+    if (hasPaddedItem(list) || (list.starts_with("0,") && asDecimalNumber(list))) {
+        throw UsageError(fmt::format("'--weights {}' is ambiguous: a comma may lie within a "
+                                     "number, or between two weights",
+                                     list),
+                         "write numbers as in 1000 or 0.5, and a list as in 1000,0.5");
+    }
     std::vector<double> weights;
-    for (const std::string& item : splitAtCommas(arguments.text("--weights").value())) {
+    for (const std::string& item : splitAtCommas(list)) {
         Arguments one;
         one.set("--weights", {item});
         if (weights.emplace_back(one.number("--weights").value()) == 0)
@@ -83,7 +124,8 @@ std::vector<WeightedWorkload> chosenTasks(const Arguments& arguments) {
     if (weights.size() != tasks.size() && weights.size() != families.size()) {
         throw UsageError(fmt::format("--weights takes a number for each task ({}) or for each "
                                      "WORKLOAD ({}), and has {}",
-                                     tasks.size(), families.size(), weights.size()));
+                                     tasks.size(), families.size(), weights.size()),
+                         commaHint(arguments.text("--weights").value()));
     }
     for (std::size_t task = 0; task < tasks.size(); ++task)
         tasks[task].weight = weights[weights.size() == tasks.size() ? task : familyOfTask[task]];
@@ -92,7 +134,7 @@ std::vector<WeightedWorkload> chosenTasks(const Arguments& arguments) {
 
 TuneOptions chosenOptions(const Arguments& arguments) {
     TuneOptions options{
-        .seconds = arguments.number("--time"),
+        .seconds = arguments.seconds(),
         .trials = arguments.integer("--trials", 1),
         .earlyStop = arguments.integer("--early-stop", 1),
         .batch = arguments.integer("--batch", 1),
@@ -105,6 +147,18 @@ TuneOptions chosenOptions(const Arguments& arguments) {
     return options;
 }
 
+/// Whether `target` is what --target, --threads and --cold ask for, as far as they are given.
+bool isAskedFor(const Arguments& arguments, const Target& target) {
+    const std::optional<std::string> name = arguments.text("--target");
+    if (name && name->find(':') != std::string::npos)
+        return identityOf(chosenTarget(arguments)) == identityOf(target);
+    const TargetWish wish = chosenWish(arguments);
+    if (target.gpu)
+        return wish.vulkan || (!name && wish.threads == 0 && !wish.cold);
+    return !wish.vulkan && (wish.threads == 0 || wish.threads == target.threads) &&
+           (!wish.cold || target.cold);
+}
+
 RecordId runToResume(const Arguments& arguments, Database& database) {
     if (arguments.text("--resume") != "")
         return arguments.integer("--resume", 1).value();
@@ -114,27 +168,36 @@ RecordId runToResume(const Arguments& arguments, Database& database) {
         const RunRecord& run = summary.run;
         if (!isResumable(run) || (latest && run.startTime < latest->startTime))
             continue;
-        if (makeWorkerRunner(chosenWorkers(arguments))
-                ->isMachineOf(targetFromJson(database.target(run.target).json)))
+        const Target target = targetFromJson(database.target(run.target).json);
+        if (isAskedFor(arguments, target) &&
+            makeWorkerRunner(chosenWorkers(arguments))->isMachineOf(target))
             latest = run;
     }
-    if (!latest)
+    if (!latest) {
+        const bool narrowed =
+            arguments.has("--target") || arguments.has("--threads") || arguments.has("--cold");
         throw Error(
-            "the database has no search that was stopped or killed on " +
-            std::string(arguments.has("--worker") ? "the workers' machines" : "this machine"));
+            fmt::format("the database has no search that was stopped or killed on {}{}",
+                        narrowed ? "such a target of " : "",
+                        arguments.has("--worker") ? "the workers' machines" : "this machine"));
+    }
     return latest->id;
 }
 
 TuneJob jobToResume(const Arguments& arguments, const TuneOptions& given) {
-    for (const char* name :
-         {"WORKLOAD", "--early-stop", "--batch", "--policy", "--seed", "--fix", "--tolerance",
-          "--scheduler", "--weights", "--layout", "--cold", "--threads"}) {
+    for (const char* name : {"WORKLOAD", "--early-stop", "--batch", "--policy", "--seed", "--fix",
+                             "--tolerance", "--scheduler", "--weights", "--layout"}) {
         if (arguments.has(name))
             throw UsageError(fmt::format("--resume takes no {}: the run keeps its own", name));
     }
     const auto database = readDatabase(arguments);
     const RecordId run = runToResume(arguments, *database);
     TuneJob job = resumedJob(*database, run);
+    if (!isAskedFor(arguments, job.target)) {
+        throw UsageError(fmt::format("run {} is on another target than the options ask for: {}",
+                                     run, describe(job.target)),
+                         "leave out --target, --threads and --cold, or tune anew");
+    }
     const TuneJob::Resumption& spent = job.resumes.value();
     if (given.seconds || given.trials) {
         const Int room = std::numeric_limits<Int>::max() - spent.trials;
@@ -153,8 +216,6 @@ TuneJob jobToResume(const Arguments& arguments, const TuneOptions& given) {
 TuneJob jobOfModel(const Arguments& arguments, const TuneJob& given) {
     if (arguments.has("--weights"))
         throw UsageError("a model takes no --weights: each task weighs as often as it occurs");
-    if (arguments.has("--input"))
-        throw UsageError("a model takes no --input: each task has inputs of its own");
     return networkJob(chosenNetwork(arguments), given.target, given.options);
 }
 
@@ -187,7 +248,7 @@ std::vector<Option> tuneOptions() {
              Arity::Optional, policyNames()},
             {"--seed", "N", "Of the search's random draws (default: 0)"},
             {"--fix", "KNOB=DECISION",
-             "Try only schedules with this decision, or one of 'A|B'; may be repeated",
+             "Hold the search and the best to this decision, or one of 'A|B'; may be repeated",
              Arity::Repeated},
             toleranceOption(),
             inputOption(),
@@ -223,8 +284,7 @@ TuneJob chosenJob(const Arguments& arguments) {
         job = jobOfModel(arguments, job);
     else
         job.tasks = chosenTasks(arguments);
-    for (WeightedWorkload& task : job.tasks)
-        task.inputs = loadInputs(task.workload.program, arguments.texts("--input"));
+    giveInputs(job, arguments.texts("--input"));
     if (arguments.has("--worker") && arguments.has("--time"))
         job.setUpSeconds = waited.count();
     settleOn(arguments, job.target);

@@ -3,6 +3,7 @@
 #include "engine/backend/cpu/host.h"
 #include "engine/backend/vulkan/devices.h"
 #include "engine/schedule/schedule_text.h"
+#include "engine/search/search_space.h"
 #include "engine/search/session.h"
 #include "engine/support/source_text.h"
 #include "engine/target/target_json.h"
@@ -29,34 +30,121 @@ Target standInFor(const Target& target) {
     return host;
 }
 
-ExportRequest withUntimed(ExportRequest request, Trace trace, std::string origin,
-                          Session& session) {
-    checkExportSettings(request);
-    checkTolerance(request.tolerance);
+/// Whether the best has passed the user's data with the very code that `trace` gives on `target`.
+bool isCodeOfBest(Database& database, const Best& best, const ExportRequest& request,
+                  const Trace& trace) {
+    if (!best.trial || best.trial->generatorVersion != generatorVersion)
+        return false;
+    const Trial trial = loadTrial(database, best.trial->id, request.workload);
+    return trial.target == request.target && trial.trace.steps() == trace.steps();
+}
+
+/// `origin` says where the schedule comes from: "the formula's choice".
+ChosenKernel untimedKernel(ExportRequest request, Trace trace, std::string origin,
+                           const DataSets& data, Session& session) {
     const Target target = request.target = shippedTarget(request);
+    const auto database = openDatabase(session.database(), IfMissing::ReadEmpty);
+    const Best best = bestOf(*database, request.workload, target);
+    const bool needsData =
+        !best.conditions.data.empty() && !isCodeOfBest(*database, best, request, trace);
+    const std::string subject = fmt::format("the schedule, which is {},", origin);
+    if (needsData)
+        requireData(best.conditions, data, subject);
     if (target.gpu && !request.onWorkers && !isOfThisMachine(target)) {
+        if (needsData || !data.empty())
+            throw Error(subject + " needs its device to be checked on your data",
+                        "give Hone a worker on a machine that has one");
         origin += ", and no such device is here to check it";
     } else {
         const RunResult result = session.check(
             {request.workload.program,
              target.gpu || request.onWorkers ? target : standInFor(target), request.tolerance},
-            trace);
+            trace, data);
         if (result.status != TrialStatus::Ok)
-            throw Error(fmt::format("the schedule, which is {}, does not pass the check ({}): {}",
-                                    origin, nameOf(result.status), result.message));
+            throw Error(fmt::format("{} does not pass the check ({}): {}", subject,
+                                    nameOf(result.status), result.message));
     }
+    std::string why = fmt::format("The schedule is {}.", origin);
+    if (!keepsPins(trace.entries(), best.conditions.pins))
+        why +=
+            fmt::format(" It was asked for, though it lacks {}.", describe(best.conditions.pins));
     request.trace = std::move(trace);
     request.seconds = 0;
     request.untimed = std::move(origin);
-    return request;
+    return {std::move(request), std::nullopt, why, best.conditions};
+}
+
+ChosenKernel formulaKernel(ExportRequest request, const Pins& pins, const DataSets& data,
+                           Session& session) {
+    Trace trace = complete(request.workload.program, shippedTarget(request), {.pinned = pins});
+    std::vector<std::string> met;
+    for (const Trace::Entry& entry : trace.entries())
+        met.push_back(entry.knob->name);
+    for (const auto& [knob, decisions] : pins) {
+        if (std::ranges::count(met, knob) == 0)
+            throw Error("the schedule has no knob " + inQuotes(knob),
+                        fmt::format("its knobs are: {}", fmt::join(met, ", ")));
+    }
+    return untimedKernel(std::move(request), std::move(trace), "the formula's choice", data,
+                         session);
+}
+
+/// `trial` is on the target of `request`, unless that is `cross`.
+ChosenKernel trialKernel(ExportRequest request, const Trial& trial, const Best& reasons,
+                         const DataSets& data, Session& session) {
+    if (request.cross && trial.target.gpu)
+        throw Error(fmt::format("trial {} is one for a GPU, so it cannot be built for a processor",
+                                trial.record.id));
+    if (!request.cross)
+        request.target = trial.target;
+    if (trial.record.status == TrialStatus::Ok && shippedTarget(request) != trial.target) {
+        const std::string origin =
+            fmt::format("that of trial {}, on {}", trial.record.id, describe(trial.target));
+        request = untimedKernel(std::move(request), trial.trace, origin, data, session).request;
+    } else {
+        session.checkForExport(trial, request.tolerance, data);
+        request.trace = trial.trace;
+        request.seconds = reportedSeconds(trial.record).value_or(0);
+    }
+    return {std::move(request), trial.record, reasons.why, reasons.conditions};
+}
+
+ChosenKernel namedKernel(ExportRequest request, RecordId id, const DataSets& data,
+                         Session& session) {
+    const auto database = openDatabase(session.database(), IfMissing::ReadEmpty);
+    const Trial trial = loadTrial(*database, id, request.workload);
+    if (!request.cross)
+        session.checkOnData(trial.workload, trial.target, data, request.tolerance, id,
+                            request.stop);
+    Best best = bestOf(*database, trial.workload, trial.target);
+    if (!best.trial || best.trial->id != id) {
+        best.why = "It was asked for by its number.";
+        if (!keepsPins(trial.record, best.conditions.pins))
+            best.why += fmt::format(" It lacks {}.", describe(best.conditions.pins));
+        if (best.trial)
+            best.why += fmt::format(" The best is trial {}.", best.trial->id);
+    }
+    return trialKernel(std::move(request), trial, best, data, session);
+}
+
+Error unmetConditions(const ExportRequest& request, const Best& best) {
+    std::vector<std::string> ways{"tune again"};
+    if (!best.conditions.data.empty()) {
+        ways = {"give that data with --input, here or to 'hone tune'",
+                "drop it with 'hone drop --inputs'"};
+    }
+    if (!best.conditions.pins.empty())
+        ways.emplace_back("drop the pins with 'hone drop --pins'");
+    return Error(fmt::format("{} has nothing to export on {}. {}", describe(request.workload),
+                             describe(request.target), best.why),
+                 fmt::to_string(fmt::join(ways, ", or ")));
 }
 
 } // namespace
 
-std::optional<RecordId> trialToExport(Database& database, const Workload& workload,
-                                      const ExportRequest& request) {
+Best bestToExport(Database& database, const ExportRequest& request) {
     if (!request.cross)
-        return bestTrial(database, workload, request.target);
+        return bestOf(database, request.workload, request.target);
     const Target wanted = shippedTarget(request);
     std::vector<Target> alike;
     for (const TargetRecord& record : database.targets()) {
@@ -70,48 +158,44 @@ std::optional<RecordId> trialToExport(Database& database, const Workload& worklo
     std::ranges::stable_sort(
         alike, {}, [](const Target& target) { return std::pair(target.threads, target.cold); });
     for (const Target& target : alike) {
-        if (const std::optional<RecordId> best = bestTrial(database, workload, target))
+        // The formula's schedule can be checked on data, but it would pass over the pins.
+        if (Best best = bestOf(database, request.workload, target);
+            best.trial || !best.conditions.pins.empty())
             return best;
     }
-    return std::nullopt;
+    return {};
 }
 
-ExportRequest withTrial(ExportRequest request, const Trial& trial, Session& session) {
-    request.workload = trial.workload;
-    if (!request.cross)
-        request.target = trial.target;
-    else if (trial.target.gpu)
-        throw Error(fmt::format("trial {} is one for a GPU, so it cannot be built for a processor",
-                                trial.record.id));
+std::optional<ChosenKernel> chooseKernel(ExportRequest request, const KernelWish& wish,
+                                         Session& session) {
+    checkTolerance(request.tolerance);
     checkExportSettings(request);
-    if (trial.record.status == TrialStatus::Ok && shippedTarget(request) != trial.target)
-        return withUntimed(
-            std::move(request), trial.trace,
-            fmt::format("that of trial {}, on {}", trial.record.id, describe(trial.target)),
-            session);
-    session.checkForExport(trial, request.tolerance);
-    request.trace = trial.trace;
-    request.seconds = reportedSeconds(trial.record).value_or(0);
-    return request;
-}
-
-ExportRequest withFormula(ExportRequest request, const Pins& pins, Session& session) {
-    Trace trace = complete(request.workload.program, shippedTarget(request), {.pinned = pins});
-    std::vector<std::string> met;
-    for (const Trace::Entry& entry : trace.entries())
-        met.push_back(entry.knob->name);
-    for (const auto& [knob, decisions] : pins) {
-        if (std::ranges::count(met, knob) == 0)
-            throw Error("the schedule has no knob " + inQuotes(knob),
-                        fmt::format("its knobs are: {}", fmt::join(met, ", ")));
+    if (wish.trial)
+        return namedKernel(std::move(request), *wish.trial, wish.data, session);
+    if (wish.formula)
+        return formulaKernel(std::move(request), *wish.formula, wish.data, session);
+    if (const std::optional<ScheduleFile>& file = wish.schedule) {
+        Trace trace = parseSchedule(file->text, request.workload.program, file->path);
+        return untimedKernel(std::move(request), std::move(trace),
+                             "that of " + std::filesystem::path(file->path).filename().string(),
+                             wish.data, session);
     }
-    return withUntimed(std::move(request), std::move(trace), "the formula's choice", session);
-}
-
-ExportRequest withSchedule(ExportRequest request, const ScheduleFile& file, Session& session) {
-    Trace trace = parseSchedule(file.text, request.workload.program, file.path);
-    return withUntimed(std::move(request), std::move(trace),
-                       "that of " + std::filesystem::path(file.path).filename().string(), session);
+    if (!request.cross) {
+        session.checkOnData(request.workload, request.target, wish.data, request.tolerance, {},
+                            request.stop);
+        checkExportSettings(request);
+    }
+    const auto database = openDatabase(session.database(), IfMissing::ReadEmpty);
+    const Best best = bestToExport(*database, request);
+    if (best.trial) {
+        const Trial trial = loadTrial(*database, best.trial->id, request.workload);
+        return trialKernel(std::move(request), trial, best, wish.data, session);
+    }
+    if (!best.why.empty())
+        throw unmetConditions(request, best);
+    if (request.cross)
+        return formulaKernel(std::move(request), {}, wish.data, session);
+    return std::nullopt;
 }
 
 } // namespace hone

@@ -1,31 +1,40 @@
 #pragma once
-/// Where an export's schedule comes from. Each `with` function gives `request` its trace, and its
-/// time or the reason that it has none, and throws Error unless the kernel is fit to ship.
+/// Which kernel an export ships, and why. The command and the window both ask here, for a single
+/// workload and for each task of a network. Each function throws Error unless the kernel is fit to
+/// ship, which includes having passed on the data that is a condition of its workload.
 ///
 /// A time holds only on the trial's own target, so not on a cross target, nor when a freestanding
 /// runtime leaves one thread of several. Such a kernel is checked on this machine instead, as
 /// code with its target's vector width.
 #include "engine/export/schedule_file.h"
-#include "engine/search/queries.h"
-#include "engine/space/space.h"
+#include "engine/search/best_trial.h"
 
 namespace hone {
 
 class Session;
 
-/// The best trial on `request`'s target. For a cross target, that on a stored one with the same
+/// What the user has asked for, where that is not simply the best. At most one of the first three.
+struct KernelWish {
+    std::optional<RecordId> trial; ///< On the request's target, unless that is `cross`.
+    std::optional<ScheduleFile> schedule;
+    std::optional<Pins> formula; ///< The schedule that a search with these would try first.
+    DataSets data;               ///< The user's own, for whatever has to be checked.
+};
+
+struct ChosenKernel {
+    ExportRequest request; ///< With its trace, and its time or the reason that it has none.
+    std::optional<TuningRecord> trial;
+    std::string why; ///< Sentences for people.
+    Conditions conditions;
+};
+
+/// The best on `request`'s target. For a cross target, that on a stored one with the same
 /// processor and as many threads, or else more.
-[[nodiscard]] std::optional<RecordId> trialToExport(Database& database, const Workload& workload,
-                                                    const ExportRequest& request);
+[[nodiscard]] Best bestToExport(Database& database, const ExportRequest& request);
 
-/// Also takes the trial's workload, and unless `request` is `cross`, its target.
-[[nodiscard]] ExportRequest withTrial(ExportRequest request, const Trial& trial, Session& session);
-
-/// The schedule that a search would try first, among those with `pins`.
-[[nodiscard]] ExportRequest withFormula(ExportRequest request, const Pins& pins, Session& session);
-
-/// The steps of `file`, on `request`'s own workload and target.
-[[nodiscard]] ExportRequest withSchedule(ExportRequest request, const ScheduleFile& file,
-                                         Session& session);
+/// Nothing if the best is wanted and the workload has no valid trial on the target, though a cross
+/// export then takes the formula's schedule.
+[[nodiscard]] std::optional<ChosenKernel> chooseKernel(ExportRequest request,
+                                                       const KernelWish& wish, Session& session);
 
 } // namespace hone

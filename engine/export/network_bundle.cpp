@@ -1,7 +1,6 @@
 #include "engine/export/network_bundle.h"
 
 #include "engine/backend/vulkan/devices.h"
-#include "engine/export/kernel_choice.h"
 #include "engine/export/manifest.h"
 #include "engine/ir/structure.h"
 #include "engine/search/session.h"
@@ -18,11 +17,12 @@ namespace {
 constexpr std::size_t mostNamesListed = 8;
 
 std::vector<std::string> untunedTasks(Database& database, const Network& network,
-                                      const ExportRequest& settings,
-                                      const NetworkSchedules& schedules) {
+                                      ExportRequest settings, const NetworkSchedules& schedules) {
     std::vector<std::string> names;
     for (const NetworkTask& task : network.tasks) {
-        if (schedules.empty() ? !trialToExport(database, task.workload, settings)
+        settings.workload = task.workload;
+        // One whose trials miss a condition is tuned, and is refused for that reason.
+        if (schedules.empty() ? bestToExport(database, settings).why.empty()
                               : !schedules.contains(structuralHash(task.workload.program)))
             names.push_back(task.name);
     }
@@ -39,38 +39,41 @@ UntunedTasks untunedRefusal(const Network& network, const Target& target,
                         "tune it first, with the same layout and dimensions");
 }
 
-RecordId measureFormula(const ExportRequest& kernel, Session& session) {
-    const RunOutcome outcome = session.measure(kernel.workload, kernel.target,
-                                               complete(kernel.workload.program, kernel.target),
-                                               kernel.tolerance, {}, kernel.stop);
+/// Stores the schedule that a search would try first as a trial.
+void measureFormula(const ExportRequest& kernel, const DataSets& data, Session& session) {
+    const Conditions conditions =
+        bestToExport(*openDatabase(session.database(), IfMissing::ReadEmpty), kernel).conditions;
+    requireData(conditions, data, "the formula's schedule");
+    const RunOutcome outcome = session.measure(
+        kernel.workload, kernel.target,
+        complete(kernel.workload.program, kernel.target, {.pinned = conditions.pins}),
+        kernel.tolerance, {}, kernel.stop, {}, data.empty() ? GivenInputs() : data.front());
     checkExportSettings(kernel);
     if (!outcome.result)
         throw Error(outcome.reason);
-    return outcome.result->id;
+    if (const TuningRecord& trial = *outcome.result; trial.status != TrialStatus::Ok)
+        throw Error(fmt::format("the formula's schedule ended as '{}': {}", nameOf(trial.status),
+                                trial.message));
 }
 
 /// Checked and fit to ship. Errors name the task.
-ExportRequest kernelToShip(const NetworkTask& task, ExportRequest kernel,
-                           const std::filesystem::path& path, Database& known, Session& session,
-                           const NetworkSchedules& schedules) {
+ChosenKernel kernelToShip(const NetworkTask& task, ExportRequest kernel, bool tuned,
+                          Session& session, const NetworkSchedules& schedules, DataSets data) {
     kernel.name += '_' + task.name;
     kernel.workload = task.workload;
     checkExportSettings(kernel);
+    KernelWish wish{.data = std::move(data)};
     try {
-        if (const auto given = schedules.find(structuralHash(task.workload.program));
-            given != schedules.end())
-            return withSchedule(kernel, given->second, session);
-        if (const std::optional<RecordId> best =
-                schedules.empty() ? trialToExport(known, task.workload, kernel) : std::nullopt)
-            return withTrial(kernel, loadTrial(known, *best, task.workload), session);
-        if (kernel.cross || !schedules.empty() ||
-            !(kernel.onWorkers || isOfThisMachine(kernel.target)))
-            return withFormula(kernel, {}, session);
-        const RecordId measured = measureFormula(kernel, session);
-        // Measuring may have created the database.
-        return withTrial(kernel,
-                         loadTrial(*openDatabase(path, IfMissing::Refuse), measured, task.workload),
-                         session);
+        if (tuned && !schedules.empty())
+            wish.schedule = schedules.at(structuralHash(task.workload.program));
+        else if (!tuned && (kernel.cross || !schedules.empty() ||
+                            !(kernel.onWorkers || isOfThisMachine(kernel.target))))
+            wish.formula.emplace();
+        else if (!tuned)
+            measureFormula(kernel, wish.data, session);
+        if (std::optional<ChosenKernel> chosen = chooseKernel(std::move(kernel), wish, session))
+            return *std::move(chosen);
+        throw Error("its trials have been deleted meanwhile");
     } catch (const Error& error) {
         throw Error(fmt::format("{}: {}", task.name, error.cause()), error.hint());
     }
@@ -143,13 +146,13 @@ nlohmann::json manifestOfNetwork(const Network& network) {
 } // namespace
 
 NetworkExport exportNetwork(const Network& network, const ExportRequest& settings, Untuned untuned,
-                            const std::filesystem::path& database, Session& session,
-                            const NetworkSchedules& schedules) {
+                            Session& session, const NetworkSchedules& schedules,
+                            const std::vector<DataSets>& data) {
     checkExportSettings(settings);
     if (settings.cross && untuned == Untuned::Refuse)
         untuned = Untuned::Formula;
     requireTasks(network);
-    const auto known = openDatabase(database, IfMissing::ReadEmpty);
+    const auto known = openDatabase(session.database(), IfMissing::ReadEmpty);
     NetworkExport result{.untuned = untunedTasks(*known, network, settings, schedules),
                          .estimatedSeconds = 0};
     const std::size_t tolerated = untuned == Untuned::Formula ? network.tasks.size()
@@ -169,8 +172,13 @@ NetworkExport exportNetwork(const Network& network, const ExportRequest& setting
             addOmitted(manifest, task);
             continue;
         }
-        const ExportRequest& kernel = library.kernels.emplace_back(
-            kernelToShip(task, settings, database, *known, session, schedules));
+        const std::size_t index = &task - network.tasks.data();
+        ChosenKernel chosen = kernelToShip(task, settings, tuned, session, schedules,
+                                           data.empty() ? DataSets() : data.at(index));
+        result.choices.push_back({task.name,
+                                  chosen.trial ? std::optional(chosen.trial->id) : std::nullopt,
+                                  chosen.why, chosen.conditions});
+        const ExportRequest& kernel = library.kernels.emplace_back(std::move(chosen.request));
         addKernel(manifest, task, kernel, tuned);
         if (kernel.untimed)
             result.estimatedSeconds.reset();

@@ -1,10 +1,8 @@
 #pragma once
-#include "engine/export/schedule_file.h"
+#include "engine/export/kernel_choice.h"
 #include "engine/frontend/network.h"
 
 namespace hone {
-
-class Session;
 
 /// What an export does about a task that has no valid trial.
 enum class Untuned : std::uint8_t {
@@ -16,6 +14,13 @@ enum class Untuned : std::uint8_t {
 struct NetworkExport {
     std::vector<std::filesystem::path> files;
     int kernels = 0;
+    struct Choice {
+        std::string task;
+        std::optional<RecordId> trial;
+        std::string why; ///< As in ChosenKernel, like the next.
+        Conditions conditions;
+    };
+    std::vector<Choice> choices;      ///< One for each kernel.
     std::vector<std::string> untuned; ///< The names of the tasks that had no valid trial.
     /// Of the kernels, each as often as it occurs. Nothing if they were not timed on the target.
     std::optional<double> estimatedSeconds;
@@ -28,13 +33,13 @@ public:
     using Error::Error;
 };
 
-/// Writes one library with the best kernel of each task, as NAME_TASK_create and so on, and a
-/// manifest that maps nodes to kernels. `session` works on `database`. The workload, trace and
-/// seconds of `settings` are not read. Throws Error, also if stopped, and then writes nothing.
+/// Writes one library with the kernel that `chooseKernel` gives for each task, as NAME_TASK_create
+/// and so on, and a manifest that maps nodes to kernels. The workload, trace and seconds of
+/// `settings` are not read. Throws Error, also if stopped, and then writes nothing.
 /// `schedules`, if there are any, stand in for the trials. A cross export refuses no task, and
-/// takes the formula's schedule untimed.
+/// takes the formula's schedule untimed. `data` is empty, or what `loadNetworkInputs` gives.
 NetworkExport exportNetwork(const Network& network, const ExportRequest& settings, Untuned untuned,
-                            const std::filesystem::path& database, Session& session,
-                            const NetworkSchedules& schedules = {});
+                            Session& session, const NetworkSchedules& schedules = {},
+                            const std::vector<DataSets>& data = {});
 
 } // namespace hone

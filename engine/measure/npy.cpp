@@ -125,19 +125,6 @@ Int rowMajorOffset(Int columnMajor, const std::vector<Int>& shape) {
     return offset;
 }
 
-GivenTensor loadTensor(const std::string& path, const Stage& tensor) {
-    try {
-        std::ifstream file(path, std::ios::binary);
-        if (std::error_code unknown; !file || std::filesystem::is_directory(path, unknown))
-            throw Error(
-                fmt::format("cannot read this file: {}", std::strerror(file ? EISDIR : errno)));
-        auto bytes = std::make_shared<const std::string>(readNpy(file, tensor));
-        return {hexDigest(*bytes), std::move(bytes)};
-    } catch (const Error& error) {
-        throw error.at({.file = path});
-    }
-}
-
 } // namespace
 
 std::string readNpy(std::istream& file, const Stage& tensor) {
@@ -174,6 +161,26 @@ std::string readNpy(std::istream& file, const Stage& tensor) {
     return result;
 }
 
+GivenTensor loadTensor(const std::string& path, const Stage& tensor) {
+    try {
+        std::ifstream file(path, std::ios::binary);
+        if (std::error_code unknown; !file || std::filesystem::is_directory(path, unknown))
+            throw Error(
+                fmt::format("cannot read this file: {}", std::strerror(file ? EISDIR : errno)));
+        auto bytes = std::make_shared<const std::string>(readNpy(file, tensor));
+        return {hexDigest(*bytes), std::move(bytes)};
+    } catch (const Error& error) {
+        throw error.at({.file = path});
+    }
+}
+
+std::pair<std::string, std::string> splitInput(const std::string& assignment) {
+    const std::size_t equals = assignment.find('=');
+    if (equals == assignment.npos || equals == 0 || equals + 1 == assignment.size())
+        throw Error(fmt::format("an input is given as NAME=FILE.npy, not as '{}'", assignment));
+    return {assignment.substr(0, equals), assignment.substr(equals + 1)};
+}
+
 GivenInputs loadInputs(const Program& workload, const std::vector<std::string>& assignments) {
     const std::vector<int> stages = externalTensors(workload);
     std::map<std::string, int> slots;
@@ -184,16 +191,14 @@ GivenInputs loadInputs(const Program& workload, const std::vector<std::string>& 
     }
     GivenInputs inputs;
     for (const std::string& text : assignments) {
-        const std::size_t equals = text.find('=');
-        if (equals == text.npos || equals == 0 || equals + 1 == text.size())
-            throw Error(fmt::format("an input is given as NAME=FILE.npy, not as '{}'", text));
-        const auto slot = slots.find(text.substr(0, equals));
+        const auto [name, file] = splitInput(text);
+        const auto slot = slots.find(name);
         if (slot == slots.end())
-            throw Error(fmt::format("the workload has no input '{}'", text.substr(0, equals)),
+            throw Error(fmt::format("the workload has no input '{}'", name),
                         names.empty() ? "" : fmt::format("it has {}", fmt::join(names, ", ")));
         if (inputs.contains(slot->second))
             throw Error(fmt::format("the input '{}' is given twice", slot->first));
-        inputs[slot->second] = loadTensor(text.substr(equals + 1), workload[stages[slot->second]]);
+        inputs[slot->second] = loadTensor(file, workload[stages[slot->second]]);
     }
     return inputs;
 }

@@ -11,6 +11,12 @@ namespace hone {
 /// Throws Error for anything else, and for a finite value that the tensor's type cannot hold.
 [[nodiscard]] std::string readNpy(std::istream& file, const Stage& tensor);
 
+/// The same from the file at `path`, which its errors name.
+[[nodiscard]] GivenTensor loadTensor(const std::string& path, const Stage& tensor);
+
+/// The two parts of "NAME=FILE". Throws Error if one is missing.
+[[nodiscard]] std::pair<std::string, std::string> splitInput(const std::string& assignment);
+
 /// Reads the values of `--input`, each "NAME=FILE". Throws Error, naming the file if it is at
 /// fault, for a name that is no input or constant of `workload`, or is given twice.
 [[nodiscard]] GivenInputs loadInputs(const Program& workload,

@@ -4,6 +4,7 @@
 #include "engine/ir/printer.h"
 #include "engine/ir/structure.h"
 #include "engine/schedule/trace_json.h"
+#include "engine/search/best_trial.h"
 #include "engine/search/replay.h"
 #include "engine/search/tvm_workloads.h"
 #include "engine/target/target_json.h"
@@ -68,12 +69,8 @@ Trial loadTrial(Database& database, RecordId id, const Workload& workload) {
 
 std::optional<RecordId> bestTrial(Database& database, const Workload& workload,
                                   const Target& target) {
-    const std::optional<RecordId> workloadId = findWorkload(database, workload);
-    const std::optional<TargetRecord> stored = database.findTarget(identityOf(target));
-    if (!workloadId || !stored)
-        return std::nullopt;
-    const std::vector<TuningRecord> best = database.topK(*workloadId, stored->id, 1);
-    return best.empty() ? std::nullopt : std::optional(best.front().id);
+    const Best best = bestOf(database, workload, target);
+    return best.trial ? std::optional(best.trial->id) : std::nullopt;
 }
 
 Workload workloadOf(const WorkloadRecord& record) {

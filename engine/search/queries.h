@@ -25,7 +25,7 @@ struct Trial {
 /// The same with the names of `workload`. Also throws Error if the trial has another structure.
 [[nodiscard]] Trial loadTrial(Database& database, RecordId id, const Workload& workload);
 
-/// The best trial of any workload with this structure on `target`.
+/// That of `bestOf` (best_trial.h).
 [[nodiscard]] std::optional<RecordId> bestTrial(Database& database, const Workload& workload,
                                                 const Target& target);
 

@@ -31,7 +31,7 @@ public:
     /// Adds to the limits that the search has. One that had no budget gives up its plateau.
     bool extend(double seconds, Int trials = 0) const;
     /// Replaces the task's pins. Pins that no schedule keeps leave the old ones in force.
-    /// They steer what is proposed; the leaders so far stay in the running.
+    /// They steer what is proposed, and bind the result.
     bool setPins(Pins pins, RecordId run = 0) const;
     /// Times `trace` next, as a trial of the run that the policy learns from.
     bool inject(Trace trace, std::optional<RecordId> parent = {}, RecordId run = 0) const;

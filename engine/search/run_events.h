@@ -15,6 +15,7 @@ struct RunStart {
     Roof roof;
     Int preloaded = 0;                   ///< Trials of other runs that will not be repeated.
     std::optional<double> budgetSeconds; ///< None if only trials are counted.
+    Pins pins;                           ///< Those that it begins with.
 };
 
 enum class RunPhase : std::uint8_t { Searching, Paused, Retiming };

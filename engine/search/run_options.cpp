@@ -2,11 +2,13 @@
 
 #include "db/error.h"
 #include "db/record_json.h"
+#include "engine/support/parse_whole.h"
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include <array>
+#include <chrono>
 #include <cmath>
 
 namespace hone {
@@ -14,7 +16,7 @@ namespace {
 
 constexpr Int largestBatch = 1024;
 constexpr double longestBudget = 1e8;
-constexpr std::array runKindNames{"tune", "measure", "sweep", "explain", "import"};
+constexpr std::array runKindNames{"tune", "measure", "sweep", "explain", "import", "check"};
 
 /// Leaves `value` alone unless `json` has one of its type under `key`, and says whether it had.
 template <typename Value>
@@ -57,6 +59,36 @@ std::optional<WorkloadRecord> storedSpelling(const nlohmann::json& json) {
     for (const auto& [name, value] : parameters)
         spelling.parameters.push_back({name, value});
     return spelling;
+}
+
+std::set<std::string> ownInputs(const RunOptions& options) {
+    return options.inputs.empty() ? std::set<std::string>() : std::set{options.inputs};
+}
+
+void readStanding(const nlohmann::json& json, RunOptions& options) {
+    options.heldInputs = ownInputs(options);
+    readOption(json, "held_inputs", options.heldInputs);
+    if (RunOptions::BoundPins bound;
+        readOption(json, "bound_pins", bound.pins) && readOption(json, "bound_since", bound.since))
+        options.boundPins = std::move(bound);
+    std::string uid;
+    if (std::int64_t since = 0;
+        readOption(json, "leader", uid) && readOption(json, "leader_since", since))
+        options.leader = {parseWhole<RecordUid>(uid).value_or(0), since};
+}
+
+void writeStanding(nlohmann::json& json, const RunOptions& options) {
+    if (options.heldInputs != ownInputs(options))
+        json["held_inputs"] = options.heldInputs;
+    if (options.boundPins) {
+        json["bound_pins"] = options.boundPins->pins;
+        json["bound_since"] = options.boundPins->since;
+    }
+    if (options.leader) {
+        // As text, because many readers of JSON round numbers.
+        json["leader"] = std::to_string(options.leader->trial);
+        json["leader_since"] = options.leader->since;
+    }
 }
 
 } // namespace
@@ -134,6 +166,7 @@ RunOptions runOptionsOf(const RunRecord& run) {
         options.network = json["network"].dump();
     readOption(json, "knob", options.knob);
     readOption(json, "inputs", options.inputs);
+    readStanding(json, options);
     return options;
 }
 
@@ -163,6 +196,7 @@ std::string toJson(const RunOptions& options) {
         json["knob"] = options.knob;
     if (!options.inputs.empty())
         json["inputs"] = options.inputs;
+    writeStanding(json, options);
     if (options.spelling) {
         json["name"] = options.spelling->name;
         json["source"] = options.spelling->source;
@@ -170,6 +204,22 @@ std::string toJson(const RunOptions& options) {
             json["parameters"].push_back(nlohmann::json::array({name, value}));
     }
     return json.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+}
+
+void changeRunOptions(Database& database, RecordId run,
+                      const std::function<void(RunOptions&)>& change) {
+    database.atomically([&] {
+        const RunOptions before = runOptionsOf(database.run(run));
+        RunOptions options = before;
+        change(options);
+        if (options != before)
+            database.setRunOptions(run, toJson(options));
+    });
+}
+
+std::int64_t unixMicroseconds() {
+    const auto now = std::chrono::system_clock::now().time_since_epoch();
+    return std::chrono::duration_cast<std::chrono::microseconds>(now).count();
 }
 
 } // namespace hone

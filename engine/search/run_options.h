@@ -1,5 +1,6 @@
 #pragma once
 /// What a run is asked to do, and how that is stored with it.
+#include "db/database.h"
 #include "engine/search/policy.h"
 
 namespace hone {
@@ -30,9 +31,9 @@ void checkTolerance(std::optional<double> tolerance);
 /// Throws Error for a malformed value, and for two that disagree about a knob.
 [[nodiscard]] Pins pinsOfFixArguments(const std::vector<std::string>& values);
 
-enum class RunKind : std::uint8_t { Tune, Measure, Sweep, Explain, Import };
+enum class RunKind : std::uint8_t { Tune, Measure, Sweep, Explain, Import, Check };
 
-/// "tune", "measure", "sweep", "explain" or "import". Stored, so they never change.
+/// "tune", "measure", "sweep", "explain", "import" or "check". Stored, so they never change.
 [[nodiscard]] std::string nameOf(RunKind kind);
 
 /// What `RunRecord::optionsJson` holds. It names no command and no file, so reading or resuming
@@ -49,11 +50,32 @@ struct RunOptions {
     /// stored the workload in other words.
     std::optional<WorkloadRecord> spelling;
     std::string inputs; ///< `digestOf` the user's own data, if its trials were checked on some.
+    /// The digests of the data that it makes a condition of its workload's best (conditions.h).
+    std::set<std::string> heldInputs;
+
+    // Both `since` are Unix times in microseconds, as `TuningRecord::retiming` is.
+    struct BoundPins {
+        Pins pins;
+        std::int64_t since = 0;
+        bool operator==(const BoundPins&) const = default;
+    };
+    struct Leader {
+        RecordUid trial = 0;
+        std::int64_t since = 0;
+        bool operator==(const Leader&) const = default;
+    };
+    std::optional<BoundPins> boundPins; ///< Those that it makes such a condition.
+    std::optional<Leader> leader;       ///< Its latest trial to take the lead.
     bool operator==(const RunOptions&) const = default;
 };
 
 /// Whatever is missing or unreadable keeps its default.
 [[nodiscard]] RunOptions runOptionsOf(const RunRecord& run);
 [[nodiscard]] std::string toJson(const RunOptions& options);
+/// In one transaction, since another process may change other options of the run.
+void changeRunOptions(Database& database, RecordId run,
+                      const std::function<void(RunOptions&)>& change);
+
+[[nodiscard]] std::int64_t unixMicroseconds();
 
 } // namespace hone

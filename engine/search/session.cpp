@@ -4,6 +4,7 @@
 #include "engine/search/session/search_loop.h"
 #include "engine/search/session/short_run.h"
 #include "engine/search/session/side_by_side.h"
+#include "engine/search/session/standing_conditions.h"
 
 #include <fmt/core.h>
 
@@ -29,8 +30,14 @@ Session::Session(std::filesystem::path database, std::unique_ptr<Builder> builde
 
 std::unique_ptr<Search> Session::begin(TuneJob job, RunEvents events, const RunControl& control) {
     try {
-        return std::make_unique<SearchLoop>(*this, Rig{m_database, *m_builder, *m_runner},
-                                            std::move(job), std::move(events), control);
+        const std::vector<std::string> warnings =
+            applyStandingConditions(*openDatabase(m_database, IfMissing::ReadEmpty), job);
+        const auto warn = events.warning;
+        auto search = std::make_unique<SearchLoop>(*this, Rig{m_database, *m_builder, *m_runner},
+                                                   std::move(job), std::move(events), control);
+        for (const std::string& warning : warnings)
+            notify(warn, warning);
+        return search;
     } catch (...) {
         control.close();
         throw;
@@ -38,10 +45,17 @@ std::unique_ptr<Search> Session::begin(TuneJob job, RunEvents events, const RunC
 }
 
 JobOutcome Session::tune(TuneJob job, const RunEvents& events, const RunControl& control) {
+    const Target target = job.target;
+    const std::optional<double> tolerance = job.options.tolerance;
     const std::unique_ptr<Search> search = begin(std::move(job), events, control);
     while (search->nextRound()) {
     }
-    return search->finish();
+    JobOutcome outcome = search->finish();
+    for (const auto& [task, run] : outcome.tasks) {
+        if (run.result && !task.furtherInputs.empty())
+            checkOnData(task.workload, target, task.data(), tolerance, {}, control.token());
+    }
+    return outcome;
 }
 
 RunOutcome Session::tune(const Workload& workload, const Target& target, const TuneOptions& options,
@@ -94,32 +108,6 @@ Roof Session::roof(const Target& target) {
     const Roof roof = higherOf(stored, m_runner->measureRoof(target, {}).value());
     commitTarget(*openDatabase(m_database), target, roof);
     return roof;
-}
-
-RunResult Session::check(const MeasureTask& task, const Trace& trace) {
-    m_runner->checkFits(task.workload);
-    return buildAndRun({m_database, *m_builder, *m_runner}, task, trace, {}).value();
-}
-
-void Session::checkForExport(const Trial& trial, std::optional<double> tolerance) {
-    const TuningRecord& record = trial.record;
-    checkTolerance(tolerance);
-    if (record.status != TrialStatus::Ok) {
-        throw Error(fmt::format("trial {} cannot be exported: it ended as '{}': {}", record.id,
-                                nameOf(record.status), record.message));
-    }
-    const MeasureTask task{trial.workload.program, trial.target, tolerance};
-    if (record.generatorVersion == generatorVersion && record.tolerance == toleranceOf(task))
-        return;
-    requireMachineOf({m_database, *m_builder, *m_runner}, trial.target,
-                     fmt::format("trial {} must be checked again, which", record.id));
-    const RunResult result = check(task, trial.trace);
-    if (result.status != TrialStatus::Ok) {
-        throw Error(fmt::format("trial {} does not pass today's check ({}): {}", record.id,
-                                nameOf(result.status), result.message),
-                    fmt::format("tune again, or export with the tolerance that it passed: {}",
-                                record.tolerance));
-    }
 }
 
 } // namespace hone

@@ -26,6 +26,9 @@ public:
                      std::unique_ptr<Builder> builder = makeWorkerBuilder(),
                      std::unique_ptr<Runner> runner = makeWorkerRunner());
 
+    [[nodiscard]] const std::filesystem::path& database() const { return m_database; }
+
+    /// A task without pins keeps those that bind its workload and target.
     [[nodiscard]] std::unique_ptr<Search> begin(TuneJob job, RunEvents events = {},
                                                 const RunControl& control = {});
     /// All rounds of `begin`, and `finish`.
@@ -54,12 +57,14 @@ public:
     /// them all in turn.
     std::optional<Explanation> explain(RecordId first, RecordId second,
                                        const RunEvents& events = {},
-                                       const std::stop_token& stop = {});
+                                       const std::stop_token& stop = {},
+                                       const GivenInputs& inputs = {});
 
     /// Stores a trial for each other decision of `knob`, with the rest of a valid trial held, and
     /// times them all in turn.
     std::optional<Sweep> sweep(RecordId trial, const std::string& knob,
-                               const RunEvents& events = {}, const std::stop_token& stop = {});
+                               const RunEvents& events = {}, const std::stop_token& stop = {},
+                               const GivenInputs& inputs = {});
 
     /// The seconds of `plainTrace`, which is timed once and then stored, though not as a trial.
     /// Throws Error if that kernel fails.
@@ -69,11 +74,22 @@ public:
     /// Measures the roof again and stores the higher of each figure, since noise only lowers them.
     [[nodiscard]] Roof roof(const Target& target);
 
+    // In session/export_check.cpp.
+
+    /// Makes `data` a condition of the workload's best. Unless that has passed on it already, it
+    /// tries stored trials, the best first, until one does, and stores the verdicts as runs.
+    /// With `only`, it tries that trial.
+    void checkOnData(const Workload& workload, const Target& target, const DataSets& data,
+                     std::optional<double> tolerance = {}, std::optional<RecordId> only = {},
+                     const std::stop_token& stop = {});
     /// Throws Error unless `trial` is fit to ship. One that passed under another tolerance or
-    /// generator version than today's is built and checked again.
-    void checkForExport(const Trial& trial, std::optional<double> tolerance = {});
-    /// Builds `trace` and checks its outputs. Stores nothing.
-    [[nodiscard]] RunResult check(const MeasureTask& task, const Trace& trace);
+    /// generator version than today's is built and checked again. If data is a condition of its
+    /// workload, that check is on `data`, which must then have it.
+    void checkForExport(const Trial& trial, std::optional<double> tolerance = {},
+                        const DataSets& data = {});
+    /// Builds `trace` and checks its outputs on each of `data`, or else on the task's own, as far
+    /// as the first failure. Stores nothing.
+    [[nodiscard]] RunResult check(MeasureTask task, const Trace& trace, const DataSets& data = {});
 
 private:
     std::filesystem::path m_database;

@@ -236,13 +236,9 @@ std::vector<NetworkSearch> networkSearches(const std::vector<RunSummary>& runs,
         NetworkSearch& search = searches[place->second];
         std::vector<int>& order = indices[place->second];
         const auto at = order.insert(std::ranges::upper_bound(order, part->index), part->index);
-        // Until a run's leaders are re-timed, the database ranks an earlier winner above them.
-        const bool settled = run.state != RunState::Running;
         const NetworkTask& own = part->network.tasks.front();
         search.tasks.insert(search.tasks.begin() + (at - order.begin()),
-                            {own.name, own.count(), summary,
-                             settled ? best[task] : lesserTime(best[task], summary.bestSeconds),
-                             earlier});
+                            {own.name, own.count(), summary, best[task], earlier});
         search.missingTasks = std::max(search.missingTasks - 1, 0);
     }
     return searches;

@@ -28,7 +28,7 @@ struct NetworkSearch {
         std::string name;
         int count = 1;
         RunSummary run;
-        /// Of any run of its workload and target, this one's latest trials included.
+        /// Of the best of its workload and target.
         std::optional<double> bestSeconds;
         std::optional<double> earlierSeconds; ///< Of the runs before this one.
     };
@@ -49,7 +49,7 @@ struct NetworkSearch {
     [[nodiscard]] std::optional<double> estimatedSeconds() const;
 };
 
-/// Oldest first, from a database's `runs()` and `tasks()`.
+/// Oldest first, from a database's `runs()` and `tasksWithBests`.
 [[nodiscard]] std::vector<NetworkSearch> networkSearches(const std::vector<RunSummary>& runs,
                                                          const std::vector<TaskSummary>& tasks);
 

@@ -12,6 +12,18 @@
 
 namespace hone {
 
+DataSets WeightedWorkload::data() const {
+    DataSets sets = furtherInputs;
+    if (!inputs.empty())
+        sets.insert(sets.begin(), inputs);
+    return sets;
+}
+
+void WeightedWorkload::setData(const DataSets& sets) {
+    inputs = sets.empty() ? GivenInputs() : sets.front();
+    furtherInputs.assign(sets.begin() + (sets.empty() ? 0 : 1), sets.end());
+}
+
 TuneJob resumedJob(Database& database, RecordId run) {
     const std::vector<RunSummary> runs = database.runs();
     const auto named =

@@ -1,7 +1,7 @@
 #pragma once
 #include "engine/search/callbacks.h"
+#include "engine/search/conditions.h"
 #include "engine/search/run_events.h"
-#include "engine/search/run_options.h"
 
 namespace hone {
 
@@ -11,6 +11,12 @@ struct WeightedWorkload {
     Pins pins;           ///< Its own, which go before those of the options.
     std::string network; ///< As `RunOptions::network`.
     GivenInputs inputs;  ///< A resumed run needs the same again.
+    /// `Session::tune` checks the winner on these once the search is over.
+    DataSets furtherInputs;
+
+    /// `inputs`, and then the further ones.
+    [[nodiscard]] DataSets data() const;
+    void setData(const DataSets& sets);
 };
 
 /// One search: some workloads under one budget. Each is a task with a stored run of its own;

@@ -1,8 +1,10 @@
 #include "gui/models/export_job.h"
 
 #include "engine/backend/cpu/cross.h"
-#include "engine/export/kernel_choice.h"
+#include "engine/export/earlier_export.h"
+#include "engine/search/network_inputs.h"
 #include "engine/search/session.h"
+#include "gui/models/known_data.h"
 #include "gui/models/text.h"
 
 #include <QDir>
@@ -45,32 +47,41 @@ ExportRequest settingsOfExport(const ExportJob& job) {
 
 struct Exported {
     QString what;
-    QString label; ///< If it was not timed.
+    QString label; ///< Why that, and whether it was timed.
 };
 
+/// The files' data, which is remembered, together with what is known of the workload's.
+DataSets withKnownData(DataSets data, Database& database, RecordId workload, KnownData& known) {
+    known.remember(data);
+    for (GivenInputs& set : known.heldBy(database, workload))
+        addDataSet(data, std::move(set));
+    return data;
+}
+
 Exported exportOneKernel(const ExportJob& job, ExportRequest request, Database& database,
-                         Session& session) {
+                         Session& session, KnownData& known) {
     request.workload = workloadOf(job.workload);
-    std::optional<RecordId> trial;
-    if (job.subject.source == ExportJob::Source::Schedule) {
-        request = withSchedule(
-            request, readScheduleFile(exportPathFrom(job.schedule, "name a schedule file")),
-            session);
-    } else {
-        trial = job.subject.source == ExportJob::Source::Trial
-                    ? job.subject.trial
-                    : trialToExport(database, request.workload, request);
-        request = trial ? withTrial(request, loadTrial(database, *trial), session)
-                        : withFormula(request, {}, session);
-    }
-    exportBundle(request);
-    return {request.untimed ? qt(request.workload.name + " for " + describe(request.target) + ',')
-                            : QString("trial %1").arg(*trial),
-            qt(untimedLabel(request))};
+    KernelWish wish{.data = withKnownData(loadDataSets(request.workload.program, job.inputs),
+                                          database, job.workload.id, known)};
+    if (job.subject.source == ExportJob::Source::Schedule)
+        wish.schedule = readScheduleFile(exportPathFrom(job.schedule, "name a schedule file"));
+    else if (job.subject.source == ExportJob::Source::Trial)
+        wish.trial = job.subject.trial;
+    if (wish.trial && !request.cross)
+        request.target = loadTrial(database, *wish.trial).target;
+    const std::optional<ChosenKernel> chosen = chooseKernel(request, wish, session);
+    if (!chosen)
+        throw Error("this workload has no valid trial on this target", "tune it first");
+    const ExportRequest& kernel = chosen->request;
+    exportBundle(kernel);
+    if (!kernel.untimed)
+        return {QString("trial %1").arg(chosen->trial->id), qt(chosen->why)};
+    return {qt(kernel.workload.name + " for " + describe(kernel.target) + ','),
+            qt(untimedLabel(kernel) + (chosen->trial ? ' ' + chosen->why : ""))};
 }
 
 Exported exportWholeNetwork(const ExportJob& job, const ExportRequest& settings, Database& stored,
-                            const std::filesystem::path& database, Session& session) {
+                            Session& session, KnownData& known) {
     const NetworkSearch& search = job.network.value();
     if (search.missingTasks > 0)
         throw Error("some of the network's tasks are not in this database",
@@ -79,8 +90,12 @@ Exported exportWholeNetwork(const ExportJob& job, const ExportRequest& settings,
     if (job.subject.source == ExportJob::Source::Schedule)
         schedules =
             readNetworkSchedules(exportPathFrom(job.schedule, "name a manifest"), settings.name);
-    const NetworkExport done = exportNetwork(loadNetwork(stored, search).network, settings,
-                                             job.subject.untuned, database, session, schedules);
+    const Network network = loadNetwork(stored, search).network;
+    std::vector<DataSets> data = loadNetworkInputs(network, job.inputs);
+    for (std::size_t task = 0; task < data.size(); ++task)
+        data[task] = withKnownData(data[task], stored, search.tasks[task].run.run.workload, known);
+    const NetworkExport done =
+        exportNetwork(network, settings, job.subject.untuned, session, schedules, data);
     return {QString("%1 of the %2 tasks of ").arg(done.kernels).arg(search.tasks.size()) +
                 qt(search.name),
             done.estimatedSeconds ? "" : "Not timed on this target."};
@@ -96,12 +111,17 @@ Target ExportJob::target() const {
     return other;
 }
 
-QString ExportJob::run(const std::filesystem::path& database, Session& session) const {
+std::optional<std::string> ExportJob::replaces() const {
+    return folder.isEmpty() ? std::nullopt
+                            : earlierExport(exportPathFrom(folder, ""), name.toStdString());
+}
+
+QString ExportJob::run(Session& session, KnownData& known) const {
     const ExportRequest settings = settingsOfExport(*this);
-    const auto stored = openDatabase(database, IfMissing::ReadEmpty);
+    const auto stored = openDatabase(session.database(), IfMissing::ReadEmpty);
     const auto [what, label] = subject.ofNetwork
-                                   ? exportWholeNetwork(*this, settings, *stored, database, session)
-                                   : exportOneKernel(*this, settings, *stored, session);
+                                   ? exportWholeNetwork(*this, settings, *stored, session, known)
+                                   : exportOneKernel(*this, settings, *stored, session, known);
     return QString("Exported %1 to %2. Include %3.h, and link lib%3.a%4. %5")
         .arg(what, folder, name,
              isFreestanding(settings.runtime) ? QString() : " or lib" + name + ".so", label)

@@ -6,9 +6,12 @@
 
 namespace hone::gui {
 
+class KnownData;
+
 /// What the export dialog asks for, with its fields as they were typed.
 struct ExportJob {
     enum class Source : std::uint8_t {
+        Best,
         Trial,
         Suited,   ///< For another processor: the best trial on its like, or the formula's choice.
         Schedule, ///< A file, which for a network is a manifest.
@@ -36,12 +39,16 @@ struct ExportJob {
     std::string runtime;
     std::vector<std::string> options;
     std::set<Extra> extras;
+    std::vector<std::string> inputs; ///< As `--input` takes them.
     std::stop_token cancelled;
 
     /// Throws Error for an unknown triple or processor.
     [[nodiscard]] Target target() const;
-    /// Exports, and says what it did. Throws Error.
-    [[nodiscard]] QString run(const std::filesystem::path& database, Session& session) const;
+    /// What the export would replace, as `earlierExport` says it.
+    [[nodiscard]] std::optional<std::string> replaces() const;
+    /// Exports, and says what it did. Without `inputs`, it checks on the data that is known.
+    /// Throws Error.
+    [[nodiscard]] QString run(Session& session, KnownData& known) const;
 };
 
 } // namespace hone::gui

@@ -3,6 +3,7 @@
 #include "engine/search/session.h"
 #include "gui/models/knob_figures.h"
 #include "gui/models/lab.h"
+#include "gui/models/run_queue.h"
 #include "gui/models/text.h"
 #include "gui/models/workbench.h"
 
@@ -80,9 +81,10 @@ void KnobControls::sweep() {
         return;
     m_wanted = name();
     m_sweeping = true;
-    const auto time = [trial = m_workbench.currentTrial()->record.id,
-                       knob = name()](Session& session, const std::stop_token& stop) {
-        return session.sweep(trial, knob, {}, stop);
+    const auto time = [trial = m_workbench.currentTrial()->record.id, knob = name(),
+                       data = &m_workbench.lab().queue().data()](Session& session,
+                                                                 const std::stop_token& stop) {
+        return session.sweep(trial, knob, {}, stop, data->forTrial(session.database(), trial));
     };
     const auto keep = [this, key = sweepKey(),
                        path = m_workbench.path()](const std::optional<Sweep>& sweep) {

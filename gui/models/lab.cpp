@@ -57,7 +57,8 @@ struct Lab::State {
     std::deque<Experiment> experiments;
     bool firstIsUnderWay = false;
     std::stop_source stop;
-    std::map<Task, Pins> pins;
+    std::map<Task, Pins> pins; ///< Those that the database does not show yet.
+    Pins storedPins;           ///< Of the current run's workload and target.
     RunQueue queue;
     Background bench;
 };
@@ -129,6 +130,9 @@ void Lab::State::setPins(const Pins& wanted) {
     pins[task] = wanted;
     if (const RecordId run = queue.liveRunOf(task.first, task.second))
         queue.control().setPins(wanted, run);
+    else if (const RunDetails* shown = workbench.run())
+        workbench.write(
+            [id = shown->run.id, wanted](Database& database) { bindPins(database, id, wanted); });
     emit self.restrictionsChanged();
 }
 
@@ -140,9 +144,21 @@ Lab::Lab(Workbench& workbench, const WorkerOptions& workers)
     });
     connect(&queue(), &RunQueue::pinned, this, [this](const RunStart& task, const Pins& pins) {
         m_state->pins[{task.workload, task.target}] = pins;
+        m_state->workbench.refresh();
         emit restrictionsChanged();
     });
+    const auto follow = [this] {
+        const RunDetails* shown = m_state->workbench.run();
+        const Pins stored = shown ? shown->best.conditions.pins : Pins();
+        if (stored == restrictions())
+            m_state->pins.erase(m_state->currentTask());
+        if (std::exchange(m_state->storedPins, stored) != stored)
+            emit restrictionsChanged();
+    };
+    connect(&workbench, &Workbench::runChanged, this, follow);
+    connect(&workbench, &Workbench::runUpdated, this, follow);
     connect(&workbench, &Workbench::runChanged, this, &Lab::restrictionsChanged);
+    connect(this, &Lab::restrictionsChanged, this, follow);
     connect(&workbench, &Workbench::databaseChanged, this, [this] { m_state->pins.clear(); });
 }
 
@@ -168,8 +184,9 @@ void Lab::measure(const Trial& edited, QObject* receiver,
         if (const auto latest = searches->latestTrial();
             injected && latest && hasDecisionsOf(*latest, edited.trace))
             return *latest;
-        const RunOutcome outcome = session.measure(edited.workload, edited.target, edited.trace, {},
-                                                   {}, stop, edited.record.id);
+        const RunOutcome outcome = session.measure(
+            edited.workload, edited.target, edited.trace, {}, {}, stop, edited.record.id,
+            searches->data().forTrial(session.database(), edited.record.id));
         if (!outcome.result)
             throw Error(outcome.reason);
         return *outcome.result;
@@ -207,7 +224,10 @@ void Lab::restrict(const std::string& knob, const Decisions& decisions) {
 
 std::map<std::string, Lab::Decisions> Lab::restrictions() const {
     const auto found = m_state->pins.find(m_state->currentTask());
-    return found == m_state->pins.end() ? Pins() : found->second;
+    if (found != m_state->pins.end())
+        return found->second;
+    const RunDetails* shown = m_state->workbench.run();
+    return shown ? shown->best.conditions.pins : Pins();
 }
 
 void Lab::searchHere() {
@@ -236,7 +256,8 @@ void Lab::searchHere() {
         queue().add({.workload = workloadOf(shown->workload),
                      .target = *shown->machine,
                      .options = {.seconds = searchHereSeconds, .pins = pins},
-                     .workers = workersFor(*shown->machine)});
+                     .workers = workersFor(*shown->machine),
+                     .dataOf = shown->workload.id});
     } catch (const Error& failure) {
         workbench.warn(failure.what());
     }

@@ -64,7 +64,7 @@ public:
     [[nodiscard]] bool isBusy() const;
 
     /// Holds a knob of the current run's workload and target to these decisions: in their live
-    /// search at once, and in those that `searchHere` starts. No decisions free the knob.
+    /// search at once, in later ones, and in their best. No decisions free the knob.
     void restrict(const std::string& knob, const Decisions& decisions);
     /// Those of the current run's workload and target. This is a `Pins`.
     [[nodiscard]] std::map<std::string, Decisions> restrictions() const;

@@ -22,17 +22,16 @@ RunDetails taskDetailsOf(const WorkloadRecord& workload, const TargetRecord& tar
     return details;
 }
 
-RunDetails loadRunDetails(Database& database, const RunSummary& summary) {
+RunDetails loadRunDetails(Database& database, const RunSummary& summary, const Best& best) {
     RunDetails details =
         taskDetailsOf(database.workload(summary.run.workload), database.target(summary.run.target));
     details.run = summary.run;
     if (const RunOptions options = runOptionsOf(details.run); options.kind == RunKind::Tune)
         details.policy = options.tune.policy;
-    if (details.run.state != RunState::Running) {
-        details.winner = summary.bestTrial;
-        for (TuningRecord& best : database.topK(details.run.workload, details.run.target, 1))
-            details.bestEver = std::move(best);
-    }
+    details.best = best;
+    if (details.run.state != RunState::Running)
+        details.winner =
+            best.trial && best.trial->run == summary.run.id ? best.trial->id : summary.bestTrial;
     return details;
 }
 
@@ -51,6 +50,8 @@ QString methodOf(const RunRecord& run) {
         return "imported";
     case RunKind::Explain:
         return "explanation";
+    case RunKind::Check:
+        return "check on data";
     default:
         return qt(options.tune.policy);
     }

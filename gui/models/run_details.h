@@ -1,5 +1,5 @@
 #pragma once
-#include "db/database.h"
+#include "engine/search/best_trial.h"
 #include "engine/target/roof.h"
 #include "engine/target/target.h"
 
@@ -15,17 +15,17 @@ struct RunDetails {
     std::optional<Target> machine; ///< None if this Hone cannot read the target.
     std::optional<Roof> roof;
     std::optional<double> peakGigaflops;
-    std::string policy; ///< Empty for a run that is no search.
-    // These two are known once the run has ended.
-    std::optional<RecordId> winner;       ///< Among its own trials.
-    std::optional<TuningRecord> bestEver; ///< Among all runs of its workload and target.
+    std::string policy;             ///< Empty for a run that is no search.
+    std::optional<RecordId> winner; ///< Among its own trials, once it has ended.
+    Best best;                      ///< Among all runs of its workload and target.
 
     bool operator==(const RunDetails&) const = default;
 };
 
 /// The part that all runs of a workload and target share.
 [[nodiscard]] RunDetails taskDetailsOf(const WorkloadRecord& workload, const TargetRecord& target);
-[[nodiscard]] RunDetails loadRunDetails(Database& database, const RunSummary& summary);
+[[nodiscard]] RunDetails loadRunDetails(Database& database, const RunSummary& summary,
+                                        const Best& best = {});
 
 /// Its name if it was given one, else "Run 12".
 [[nodiscard]] QString titleOf(const RunRecord& run);

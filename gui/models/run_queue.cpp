@@ -1,7 +1,7 @@
 #include "gui/models/run_queue.h"
 
-#include "engine/measure/npy.h"
 #include "engine/measure/worker_pool.h"
+#include "engine/search/network_inputs.h"
 #include "engine/search/session.h"
 #include "engine/search/stored_network.h"
 #include "engine/support/system_limits.h"
@@ -36,6 +36,23 @@ void lengthen(TuneJob& job) {
     }
 }
 
+/// Throws Error if a run of the resumed job had data that the window has not read.
+void giveDataAgain(TuneJob& job, Database& database, const KnownData& known) {
+    for (std::size_t index = 0; index < job.tasks.size(); ++index) {
+        const RecordId run = job.resumes.value().runs[index];
+        RunOptions options = runOptionsOf(database.run(run));
+        if (options.inputs.empty())
+            continue;
+        const DataSets own = known.named({options.inputs});
+        if (own.empty())
+            throw Error("this run needs its input files again",
+                        "hone tune --resume " + std::to_string(run) + " --input NAME=FILE.npy");
+        options.heldInputs.erase(options.inputs);
+        job.tasks[index].inputs = own.front();
+        job.tasks[index].furtherInputs = known.named(options.heldInputs);
+    }
+}
+
 RunQueue::Phase phaseFor(RunPhase phase) {
     return phase == RunPhase::Searching ? RunQueue::Phase::Searching
            : phase == RunPhase::Paused  ? RunQueue::Phase::Paused
@@ -50,57 +67,49 @@ struct RunQueue::Ending {
 };
 
 RunQueue::RunQueue(Workbench& workbench, const WorkerOptions& workers, Background& bench)
-    : m_workbench(workbench), m_workers(workers), m_bench(bench) {
-    connect(&workbench, &Workbench::databaseChanged, this, [this] { m_inputs.clear(); });
-}
+    : m_workbench(workbench), m_workers(workers), m_bench(bench) {}
 
 void RunQueue::add(const RunRequest& request) {
-    const auto job = [request](const WorkerOptions& workers) {
+    const auto job = [this, request, database = m_workbench.path()](const WorkerOptions& workers) {
         const Target target =
             request.wish ? workers.pool->targetFor(*request.wish) : request.target;
-        if (request.network)
-            return networkJob(*request.network, target, request.options);
-        return TuneJob{.tasks = {{.workload = request.workload,
-                                  .inputs = loadInputs(request.workload.program, request.inputs)}},
-                       .target = target,
-                       .options = request.options};
+        TuneJob asked = request.network ? networkJob(*request.network, target, request.options)
+                                        : TuneJob{{{request.workload}}, target, request.options};
+        giveInputs(asked, request.inputs);
+        if (request.dataOf != 0)
+            asked.tasks.front().setData(
+                m_data.heldBy(*openDatabase(database, IfMissing::ReadEmpty), request.dataOf));
+        for (const WeightedWorkload& task : asked.tasks)
+            m_data.remember(task.data());
+        return asked;
     };
     push({.workload = qt(request.network ? request.network->name : describe(request.workload)),
           .target = request.wish ? "the workers" : qt(describe(request.target)),
           .plan = qt(request.options.policy) + ", " + budgetText(request.options),
           .job = job,
-          .workers = request.workers,
-          .inputs = request.inputs});
+          .workers = request.workers});
 }
 
 void RunQueue::resume(bool longer) {
     const RunDetails* details = m_workbench.run();
     if (!details || holds(details->run.id))
         return;
-    const std::vector<std::string>& inputs = m_inputs[details->run.id];
-    if (inputs.empty() && !runOptionsOf(details->run).inputs.empty()) {
-        m_workbench.warn(QString("This run needs its input files again: hone tune --resume %1 "
-                                 "--input NAME=FILE.npy")
-                             .arg(details->run.id));
-        return;
-    }
     const NetworkSearch* network = m_workbench.network();
     push({.workload = qt(network ? network->name : describe(details->workload)),
           .target = qt(details->target.description),
           .plan = titleOf(details->run) + (longer ? ", extended" : ", resumed"),
           .job =
-              [database = m_workbench.path(), run = details->run.id, longer,
-               inputs](const WorkerOptions&) {
-                  TuneJob job = resumedJob(*openDatabase(database, IfMissing::Refuse), run);
+              [this, database = m_workbench.path(), run = details->run.id,
+               longer](const WorkerOptions&) {
+                  const auto stored = openDatabase(database, IfMissing::Refuse);
+                  TuneJob job = resumedJob(*stored, run);
                   if (longer)
                       lengthen(job);
-                  for (WeightedWorkload& task : job.tasks)
-                      task.inputs = loadInputs(task.workload.program, inputs);
+                  giveDataAgain(job, *stored, m_data);
                   return job;
               },
           .resumes = details->run.id,
-          .workers = workersFor(details->machine.value_or(Target{})),
-          .inputs = inputs});
+          .workers = workersFor(details->machine.value_or(Target{}))});
 }
 
 void RunQueue::push(Entry entry) {
@@ -141,8 +150,7 @@ void RunQueue::startNext() {
             if (workers.pool && workers.pool->has(job.target))
                 workers.pool->keepOnly(job.target);
             const CoreLimit limit(workers.pool || job.target.gpu ? 0 : job.target.threads);
-            const JobOutcome outcome =
-                makeSession(database, workers).tune(job, events(job), control);
+            const JobOutcome outcome = makeSession(database, workers).tune(job, events(), control);
             return {outcome.state, qt(outcome.reason)};
         } catch (const std::exception& failure) {
             return {RunState::Failed, QString::fromUtf8(failure.what())};
@@ -153,14 +161,12 @@ void RunQueue::startNext() {
     enter(Phase::Preparing);
 }
 
-RunEvents RunQueue::events(const TuneJob& job) {
+RunEvents RunQueue::events() {
     const auto post = [this](std::function<void()> news) {
         QMetaObject::invokeMethod(this, std::move(news), Qt::QueuedConnection);
     };
     RunEvents events;
-    events.started = [this, post, pins = job.options.pins](const RunStart& start) {
-        post([this, start, pins] { began(start, pins); });
-    };
+    events.started = [this, post](const RunStart& start) { post([this, start] { began(start); }); };
     events.trial = [this](const TuningRecord& trial) {
         const std::scoped_lock lock(m_mutex);
         m_latestTrial = trial;
@@ -191,9 +197,8 @@ RunEvents RunQueue::events(const TuneJob& job) {
     return events;
 }
 
-void RunQueue::began(const RunStart& start, const Pins& pins) {
+void RunQueue::began(const RunStart& start) {
     m_tasks.push_back(start);
-    m_inputs[start.run] = m_entries.front().inputs;
     emit noted(QString("Run %1 began: %2 on %3; %4 known already")
                    .arg(QString::number(start.run), m_entries.front().workload,
                         m_entries.front().target, trialCountText(start.preloaded)));
@@ -206,7 +211,7 @@ void RunQueue::began(const RunStart& start, const Pins& pins) {
             m_workbench.showRun(start.run);
     }
     m_workbench.refresh();
-    emit pinned(start, pins);
+    emit pinned(start, start.pins);
     enter(m_phase == Phase::Preparing ? Phase::Searching : m_phase);
 }
 

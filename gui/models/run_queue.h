@@ -2,9 +2,9 @@
 #include "engine/search/run_control.h"
 #include "engine/search/run_events.h"
 #include "gui/models/background.h"
+#include "gui/models/known_data.h"
 
 #include <deque>
-#include <map>
 #include <mutex>
 
 namespace hone {
@@ -31,7 +31,6 @@ public:
         std::function<TuneJob(const WorkerOptions&)> job;
         RecordId resumes = 0;
         std::vector<std::string> workers; ///< Their commands.
-        std::vector<std::string> inputs;  ///< As `RunRequest::inputs`.
     };
 
     /// Searches run on `bench`, after whatever it already has to do. The three must outlive this
@@ -68,7 +67,8 @@ public:
     /// Whether `run` is live or waits to be resumed.
     [[nodiscard]] bool holds(RecordId run) const;
 
-    // These two may be called from any thread.
+    // These three may be called from any thread.
+    [[nodiscard]] KnownData& data() { return m_data; }
     [[nodiscard]] RunProgress progress() const;
     [[nodiscard]] std::optional<TuningRecord> latestTrial() const;
 
@@ -84,8 +84,8 @@ private:
     struct Ending;
     void push(Entry entry);
     void startNext();
-    [[nodiscard]] RunEvents events(const TuneJob& job);
-    void began(const RunStart& start, const Pins& pins);
+    [[nodiscard]] RunEvents events();
+    void began(const RunStart& start);
     void ended(const Ending& ending);
     void enter(Phase phase);
 
@@ -96,8 +96,7 @@ private:
     Phase m_phase = Phase::Idle;
     RunControl m_control;
     std::vector<RunStart> m_tasks;
-    /// By run, for resuming it: the database has no file's name.
-    std::map<RecordId, std::vector<std::string>> m_inputs;
+    KnownData m_data;
     RecordId m_watchedRun = 0; ///< The next search is shown unless the user has left this one.
 
     mutable std::mutex m_mutex; ///< Guards the two below, which the search's thread writes.

@@ -48,7 +48,8 @@ Database& RunReader::database() {
 News::Lists RunReader::readLists() {
     constexpr int restPerEffort = 50;
     const auto began = std::chrono::steady_clock::now();
-    News::Lists lists{database().runs(), database().tasks()};
+    News::Lists lists{database().runs()};
+    lists.tasks = tasksWithBests(database(), lists.runs);
     lists.networks = networkSearches(lists.runs, lists.tasks);
     m_runs = lists.runs;
     m_listsDue = began + restPerEffort * (std::chrono::steady_clock::now() - began);
@@ -80,7 +81,9 @@ News RunReader::look(RecordId run, bool urgent) {
                 summary = search.tasks.front().run;
         }
     }
-    news.run = loadRunDetails(database(), *summary);
+    if (news.lists || m_trials.run != summary->run.id)
+        m_best = bestOf(database(), m_runs, summary->run.workload, summary->run.target);
+    news.run = loadRunDetails(database(), *summary, m_best);
     readTrials(summary->run.id, news);
     return news;
 }

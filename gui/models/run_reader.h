@@ -51,6 +51,7 @@ private:
     std::vector<RunSummary> m_runs;
     std::chrono::steady_clock::time_point m_listsDue;
     TrialList m_trials;
+    Best m_best; ///< For the run of those trials, as of the latest lists.
 };
 
 } // namespace hone::gui

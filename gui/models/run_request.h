@@ -23,6 +23,9 @@ struct RunRequest {
     std::vector<std::string> workers; ///< Their commands. With none, it runs on this machine.
     std::optional<TargetWish> wish;  ///< If given, the workers' answer takes the place of `target`.
     std::vector<std::string> inputs; ///< As `--input` takes them.
+    /// In place of `inputs`: the stored workload whose data it takes, as far as the window has
+    /// that.
+    RecordId dataOf = 0;
 };
 
 /// "20 s", "20 s or 500 trials", or "until a plateau".

@@ -179,11 +179,15 @@ Fact resultOf(const RunDetails& run, const TrialSet& trials) {
         meaning +=
             running ? " so far; the interval comes with the final re-timing" : ", not re-timed";
     meaning += QString("\nTrial #%1").arg(best->id);
-    if (run.bestEver && run.bestEver->run != run.run.id)
-        if (const std::optional<double> seconds = reportedSeconds(*run.bestEver))
-            meaning += QString(" · run %1 has the best of all, %2")
-                           .arg(run.bestEver->run)
-                           .arg(speed.text(*seconds));
+    if (const std::optional<TuningRecord>& ever = run.best.trial;
+        ever && !running && ever->run != run.run.id)
+        meaning += QString(" · run %1 has the best of all, %2")
+                       .arg(ever->run)
+                       .arg(speed.text(reportedSeconds(*ever).value()));
+    if (!run.best.conditions.empty())
+        meaning += '\n' +
+                   (run.best.trial ? QString("Export ships #%1. ").arg(run.best.trial->id) : "") +
+                   qt(run.best.why);
     if (run.machine && isSoftwareDriver(*run.machine))
         meaning += QString("\n") + softwareDriverNote;
     return {speed.text(best->seconds), meaning};
@@ -270,11 +274,12 @@ Outlook outlookOf(const RunDetails& run, const TrialSet& trials) {
     if (trials.size() < fewestTrials)
         return {Answer::Unknown,
                 QString("It takes about %1 trials to see a trend.").arg(fewestTrials)};
-    if (run.bestEver && run.bestEver->run < run.run.id)
+    if (run.winner && run.best.trial && run.best.trial->run < run.run.id &&
+        run.best.conditions.empty())
         return {trials.size() < 100 ? Answer::Perhaps : Answer::Unlikely,
                 QString("None of these %1 trials beat the best of run %2.")
                     .arg(trials.size())
-                    .arg(run.bestEver->run)};
+                    .arg(run.best.trial->run)};
     Outlook outlook = outlookFromCurve(trials);
     if (bounded && outlook.answer != Answer::Unlikely)
         outlook.reason +=

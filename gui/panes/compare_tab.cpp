@@ -5,6 +5,7 @@
 #include "gui/look.h"
 #include "gui/models/comparison.h"
 #include "gui/models/lab.h"
+#include "gui/models/run_queue.h"
 #include "gui/models/side_by_side.h"
 #include "gui/models/text.h"
 #include "gui/models/workbench.h"
@@ -220,8 +221,10 @@ private:
             {.placeholder = tr("Timing each step from #%1 to #%2…").arg(first).arg(second)});
         m_workbench.lab().experiment(
             tr("Explaining #%1 against #%2").arg(second).arg(first), &m_tab,
-            [first, second](Session& session, const std::stop_token& stop) {
-                return session.explain(first, second, {}, stop);
+            [first, second, data = &m_workbench.lab().queue().data()](Session& session,
+                                                                      const std::stop_token& stop) {
+                return session.explain(first, second, {}, stop,
+                                       data->forTrial(session.database(), first));
             },
             [this](const std::optional<Explanation>& explanation) { present(explanation); },
             [this](const QString& message) {

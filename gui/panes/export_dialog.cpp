@@ -3,12 +3,18 @@
 #include "db/error.h"
 #include "engine/backend/cpu/cross.h"
 #include "engine/export/bindings.h"
+#include "engine/export/earlier_export.h"
+#include "engine/search/network_inputs.h"
 #include "gui/models/export_job.h"
 #include "gui/models/lab.h"
+#include "gui/models/run_queue.h"
 #include "gui/models/text.h"
 #include "gui/models/workbench.h"
 #include "gui/panes/banner.h"
+#include "gui/panes/conditions_box.h"
 #include "gui/widgets/buttons.h"
+#include "gui/widgets/inputs_button.h"
+#include "gui/widgets/question.h"
 
 #include <QCheckBox>
 #include <QClipboard>
@@ -28,6 +34,16 @@ namespace hone::gui {
 namespace {
 
 using ExportSource = ExportJob::Source;
+
+constexpr const char* bestOfAllRuns = "The best of all runs";
+
+QString offerLabel(const QString& label, const std::optional<TuningRecord>& trial) {
+    return trial ? QString("%1: trial %2, %3")
+                       .arg(label)
+                       .arg(trial->id)
+                       .arg(timeText(reportedSeconds(*trial).value()))
+                 : label;
+}
 
 QLineEdit* exportField(const QString& name, const QString& text = {}) {
     auto* field = new QLineEdit(text);
@@ -86,8 +102,10 @@ struct ExportDialog::Offer {
 ExportDialog::ExportDialog(Workbench& workbench, QWidget* parent)
     : QDialog(parent), m_workbench(workbench), m_workload(workbench.run()->workload),
       m_machine(workbench.run()->machine.value_or(Target{})), m_heading(headingLabel(1.2)),
-      m_subject(exportChoice("exported")), m_schedule(exportField("scheduleFile")),
-      m_triple(exportChoice("triple")), m_cpu(exportChoice("processor")), m_threads(new QSpinBox),
+      m_subject(exportChoice("exported")), m_conditions(new ConditionsBox(workbench)),
+      m_inputs(new InputsButton("Those that this window has read, if any")),
+      m_schedule(exportField("scheduleFile")), m_triple(exportChoice("triple")),
+      m_cpu(exportChoice("processor")), m_threads(new QSpinBox),
       m_untimed(colouredLabel(&Colours::muted, {})), m_name(exportField("name")),
       m_folder(exportField("folder")), m_compiler(exportField("compiler")),
       m_tolerance(exportField("tolerance")), m_runtime(exportChoice("runtime")),
@@ -98,6 +116,7 @@ ExportDialog::ExportDialog(Workbench& workbench, QWidget* parent)
         "By default that of the output's type; a tighter one is checked first");
     m_untimed->setObjectName("untimed");
     m_untimed->setWordWrap(false);
+    m_inputs->setObjectName("exportInputs");
     m_language->setObjectName("language");
     m_language->setExpanding(false);
     m_language->setDrawBase(false);
@@ -133,6 +152,8 @@ ExportDialog::ExportDialog(Workbench& workbench, QWidget* parent)
     connect(m_subject, &QComboBox::currentIndexChanged, this, &ExportDialog::showSubject);
     connect(m_name, &QLineEdit::textChanged, this, &ExportDialog::showUsage);
     connect(m_language, &QTabBar::currentChanged, this, &ExportDialog::showUsage);
+    connect(m_threads, &QSpinBox::valueChanged, this, &ExportDialog::showSubject);
+    connect(&workbench, &Workbench::runUpdated, this, &ExportDialog::followBest);
 }
 
 ExportDialog::~ExportDialog() = default;
@@ -145,6 +166,7 @@ void ExportDialog::addRows() {
     m_form->setVerticalSpacing(5);
     m_form->addRow("For", processorRow());
     m_form->addRow("&What", m_subject);
+    m_form->addRow(QString(), m_conditions);
     m_form->addRow("File", m_scheduleRow);
     m_form->addRow(QString(), m_untimed);
     m_form->addRow("&Name", m_name);
@@ -155,6 +177,7 @@ void ExportDialog::addRows() {
     m_form->addRow("Also write", extrasRow());
     m_form->addRow("C co&mpiler", m_compiler);
     m_form->addRow("To&lerance", m_tolerance);
+    m_form->addRow("In&puts", m_inputs);
     m_form->addRow("&Runtime", m_runtime);
     m_fixedRows = m_form->rowCount();
 }
@@ -216,11 +239,22 @@ void ExportDialog::offerNetwork() {
     if (!m_workbench.network())
         return;
     m_network = *m_workbench.network();
+    m_workbench.read(
+        this,
+        [search = *m_network](Database& database) {
+            return std::make_shared<const Network>(loadNetwork(database, search).network);
+        },
+        [this](const std::shared_ptr<const Network>& tasks) {
+            m_tasks = tasks;
+            showSubject();
+        });
     const auto offer = [this](const QString& label, ExportSource source, Untuned untuned) {
         m_offers.push_back({label, {.source = source, .ofNetwork = true, .untuned = untuned}});
     };
-    const auto untuned = std::ranges::count_if(
-        m_network->tasks, [](const NetworkSearch::Task& task) { return !task.bestSeconds; });
+    const auto untuned =
+        std::ranges::count_if(m_network->tasks, [](const NetworkSearch::Task& task) {
+            return !task.bestSeconds && !task.run.bestSeconds && !task.earlierSeconds;
+        });
     const QString tasks =
         QString("%1 untuned %2").arg(untuned).arg(untuned == 1 ? "task" : "tasks");
     if (untuned == 0)
@@ -239,19 +273,22 @@ void ExportDialog::offerTrials() {
     m_offers.push_back(
         {"What suits that processor: the best trial on its like, or the formula's choice",
          {.source = ExportSource::Suited}});
-    const auto offer = [this](const QString& label, const TuningRecord& trial) {
-        const std::optional<double> seconds = reportedSeconds(trial);
-        if (seconds && m_offers.back().subject.trial != trial.id)
-            m_offers.push_back(
-                {QString("%1: trial %2, %3").arg(label).arg(trial.id).arg(timeText(*seconds)),
-                 {.trial = trial.id}});
-    };
-    if (const std::optional<TuningRecord>& best = m_workbench.run()->bestEver)
-        offer("The best of all runs", *best);
+    const std::optional<TuningRecord>& best = m_workbench.run()->best.trial;
+    m_offers.push_back({offerLabel(bestOfAllRuns, best), {.source = ExportSource::Best}});
     if (const auto current = m_workbench.currentTrial();
-        current && current->workload.id == m_workload.id)
-        offer("In the inspector", current->record);
+        current && current->workload.id == m_workload.id && reportedSeconds(current->record) &&
+        (!best || best->id != current->record.id))
+        m_offers.push_back(
+            {offerLabel("In the inspector", current->record), {.trial = current->record.id}});
     m_offers.push_back({"A schedule file", {.source = ExportSource::Schedule}});
+}
+
+void ExportDialog::followBest() {
+    const auto offer = std::ranges::find(m_offers, ExportSource::Best,
+                                         [](const Offer& own) { return own.subject.source; });
+    offer->label = offerLabel(bestOfAllRuns, m_workbench.run()->best.trial);
+    m_subject->setItemText(m_subject->findData(static_cast<int>(offer - m_offers.begin())),
+                           offer->label);
 }
 
 void ExportDialog::showTriple() {
@@ -322,9 +359,26 @@ void ExportDialog::showSubject() {
                              .replace(QRegularExpression("\\W|^(?=\\d)"), "_");
     if (!m_name->isModified())
         m_name->setText(name);
-    if (!m_folder->isModified())
-        m_folder->setText(QDir::current().filePath(name + (whole ? "_kernels" : "_kernel")));
+    m_conditions->showFor(whole);
+    showNamesOf(asked);
     showUsage();
+}
+
+/// Those of the inputs, and of a folder that no other size or target gets.
+void ExportDialog::showNamesOf(const ExportJob& asked) {
+    try {
+        const bool whole = asked.subject.ofNetwork;
+        const Network network =
+            m_tasks ? *m_tasks : Network{.name = m_network ? m_network->name : ""};
+        const Workload workload = workloadOf(m_workload);
+        m_inputs->setNames(whole ? inputNamesOf(network) : inputNamesOf(workload.program));
+        if (!m_folder->isModified())
+            m_folder->setText(
+                QDir::current().filePath(qt(whole ? exportFolderName(network, asked.target())
+                                                  : exportFolderName(workload, asked.target()))));
+    } catch (const Error&) {
+        // The triple is still being typed, or the workload is unreadable. Exporting says so.
+    }
 }
 
 void ExportDialog::showOptions() {
@@ -391,6 +445,7 @@ ExportJob ExportDialog::job() const {
                     .compiler = m_compiler->text().trimmed(),
                     .tolerance = m_tolerance->text().trimmed(),
                     .runtime = m_runtime->currentData().toString().toStdString(),
+                    .inputs = m_inputs->assignments(),
                     .cancelled = m_cancelled.get_token()};
     for (const QWidget* field : m_options) {
         const QVariant checked = field->property("checked");
@@ -413,11 +468,25 @@ void ExportDialog::setWorking(bool working) {
 void ExportDialog::accept() {
     if (!m_export->isEnabled())
         return;
+    const ExportJob asked = job();
+    const std::optional<std::string> earlier = asked.replaces();
+    if (!earlier)
+        return begin();
+    ask(this,
+        {"Replace the export?",
+         QString("%1 already holds '%2', an export of %3.\n\nTo keep both, choose another folder "
+                 "or name.")
+             .arg(asked.folder, asked.name, qt(*earlier)),
+         "Replace", "Keep it"},
+        [this] { begin(); });
+}
+
+void ExportDialog::begin() {
     m_banner->hide();
     setWorking(true);
-    const auto work = [asked = job(), database = m_workbench.path()](Session& session,
-                                                                     const std::stop_token&) {
-        return asked.run(database, session);
+    const auto work = [asked = job(), known = &m_workbench.lab().queue().data()](
+                          Session& session, const std::stop_token&) {
+        return asked.run(session, *known);
     };
     const auto done = [this](const QString& summary) {
         emit exported(summary);

@@ -17,6 +17,8 @@ class QTabBar;
 namespace hone::gui {
 
 class Banner;
+class ConditionsBox;
+class InputsButton;
 class Workbench;
 struct ExportJob;
 
@@ -27,10 +29,11 @@ class ExportDialog final : public QDialog {
     Q_OBJECT
 public:
     /// Expects a valid current trial of the current run's workload, or a current run with a
-    /// `bestEver` or a network.
+    /// best, a reason for none, or a network.
     ExportDialog(Workbench& workbench, QWidget* parent);
     ~ExportDialog() override;
 
+    /// Asks first if it would replace an earlier export.
     void accept() override;
     /// An export that has not begun to write its files is dropped.
     void reject() override;
@@ -47,9 +50,13 @@ private:
     [[nodiscard]] QLayout* buttonRow();
     void offerNetwork();
     void offerTrials();
+    /// Names the best anew, as after a condition is dropped.
+    void followBest();
+    void begin();
     void showTriple();
     void showTarget();
     void showSubject();
+    void showNamesOf(const ExportJob& asked);
     void showOptions();
     void showUsage();
     [[nodiscard]] ExportJob job() const;
@@ -60,9 +67,12 @@ private:
     Target m_machine;
     bool m_cross = false; ///< Whether `m_subject` offers what another processor needs.
     std::optional<NetworkSearch> m_network;
-    std::vector<Offer> m_offers; ///< The data of `m_subject`'s items are places in it.
+    std::shared_ptr<const Network> m_tasks; ///< Those of `m_network`, once they have been read.
+    std::vector<Offer> m_offers;            ///< The data of `m_subject`'s items are places in it.
     QLabel* m_heading;
     QComboBox* m_subject;
+    ConditionsBox* m_conditions;
+    InputsButton* m_inputs;
     QLineEdit* m_schedule;
     QWidget* m_scheduleRow = nullptr;
     QComboBox* m_triple;

@@ -162,7 +162,7 @@ private:
         m_freeze->setToolTip(
             plainToolTip(held       ? QString("Let searches take any decision of this knob again")
                          : decision ? "Hold this knob at the current trial's decision, " +
-                                          qt(*decision) + ", in the live search and in Search here"
+                                          qt(*decision) + ", in searches and in what is exported"
                                     : QString("Select a trial that has this knob.")));
         const QString obstacle = m_controls.whyNoSweep();
         m_sweep->setEnabled(obstacle.isEmpty());
@@ -184,7 +184,7 @@ private:
         }
         m_clear->setEnabled(!m_workbench.filter().isEmpty());
         m_clear->setToolTip("Remove all brushes, and the rest of the filter");
-        m_held->setText("Searches keep " + restrictionsText(restrictions));
+        m_held->setText("Searches and the best keep " + restrictionsText(restrictions));
         m_held->setToolTip(plainToolTip(restrictionsText(restrictions).replace("; ", "\n")));
         m_held->parentWidget()->setVisible(!restrictions.empty());
     }

@@ -2,6 +2,7 @@
 
 #include "engine/backend/cpu/host.h"
 #include "engine/backend/vulkan/devices.h"
+#include "engine/search/network_inputs.h"
 #include "gui/icons.h"
 #include "gui/models/lab.h"
 #include "gui/models/run_queue.h"
@@ -265,14 +266,12 @@ std::optional<Target> LaunchDialog::chosenTarget() const {
 }
 
 void LaunchDialog::showInputs() {
-    QStringList names;
-    if (const std::optional<Workload>& workload = m_editor->workload(); workload && !tunesModel()) {
-        for (const int number : externalTensors(workload->program)) {
-            if (workload->program[number].role != Role::Output)
-                names << qt(workload->program[number].name);
-        }
-    }
-    m_inputs->setNames(names);
+    if (tunesModel())
+        m_inputs->setNames(m_model->network() ? inputNamesOf(*m_model->network())
+                                              : std::vector<std::string>());
+    else
+        m_inputs->setNames(m_editor->workload() ? inputNamesOf(m_editor->workload()->program)
+                                                : std::vector<std::string>());
 }
 
 void LaunchDialog::showTarget() {

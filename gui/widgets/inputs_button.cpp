@@ -5,18 +5,21 @@
 
 namespace hone::gui {
 
-InputsButton::InputsButton() {
+InputsButton::InputsButton(QString none) : m_none(std::move(none)) {
     setObjectName("inputs");
     setToolTip("Check candidates on arrays of your own, saved by NumPy");
     setAutoDefault(false);
     setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
     setMenu(new QMenu(this));
+    menu()->setStyleSheet("QMenu { menu-scrollable: 1; }"); // A model has hundreds of tensors.
     connect(menu(), &QMenu::aboutToShow, this, &InputsButton::fillMenu);
     showChoice();
 }
 
-void InputsButton::setNames(const QStringList& names) {
-    m_names = names;
+void InputsButton::setNames(const std::vector<std::string>& names) {
+    m_names.clear();
+    for (const std::string& name : names)
+        m_names << QString::fromStdString(name);
     showChoice();
 }
 
@@ -38,8 +41,9 @@ std::vector<std::string> InputsButton::assignments() const {
 void InputsButton::fillMenu() {
     menu()->clear();
     for (const QString& name : m_names) {
-        const QString file = QFileInfo(m_paths.value(name)).fileName().replace('&', "&&");
-        menu()->addAction(name + " from " + (file.isEmpty() ? "a file" : file) + "…", [this, name] {
+        const QString file = QFileInfo(m_paths.value(name)).fileName();
+        QString text = name + " from " + (file.isEmpty() ? "a file" : file) + "…";
+        menu()->addAction(text.replace('&', "&&"), [this, name] {
             auto* dialog = new QFileDialog(this, "Data for " + name, {}, "NumPy arrays (*.npy)");
             dialog->setAttribute(Qt::WA_DeleteOnClose);
             dialog->setFileMode(QFileDialog::ExistingFile);
@@ -49,7 +53,7 @@ void InputsButton::fillMenu() {
         });
     }
     menu()->addSeparator();
-    menu()->addAction("All random", [this] {
+    menu()->addAction("No files", [this] {
         m_paths.clear();
         showChoice();
         emit changed();
@@ -59,7 +63,7 @@ void InputsButton::fillMenu() {
 void InputsButton::showChoice() {
     QStringList own = m_names;
     own.removeIf([this](const QString& name) { return !m_paths.contains(name); });
-    setText(own.isEmpty() ? "Random" : "Your " + own.join(", "));
+    setText(own.isEmpty() ? m_none : "Your " + own.join(", ").replace('&', "&&"));
     setEnabled(!m_names.isEmpty());
 }
 

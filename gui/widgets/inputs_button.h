@@ -4,14 +4,15 @@
 
 namespace hone::gui {
 
-/// Chooses a .npy file for any of a workload's inputs, from a menu of their names.
+/// Chooses a .npy file for any input of a workload or model, from a menu of their names.
 class InputsButton final : public QPushButton {
     Q_OBJECT
 public:
-    InputsButton();
+    /// `none` is what it says without any file.
+    explicit InputsButton(QString none = "Random");
 
     /// Files for other names are remembered, but do not count.
-    void setNames(const QStringList& names);
+    void setNames(const std::vector<std::string>& names);
     void choose(const QString& name, const QString& path);
     /// As `--input` takes them.
     [[nodiscard]] std::vector<std::string> assignments() const;
@@ -23,6 +24,7 @@ private:
     void fillMenu();
     void showChoice();
 
+    QString m_none;
     QStringList m_names;
     QMap<QString, QString> m_paths;
 };

@@ -63,11 +63,12 @@ void apportion(Explanation& explanation, const std::vector<LeaderTime>& times) {
 } // namespace
 
 std::optional<Explanation> Session::explain(RecordId first, RecordId second,
-                                            const RunEvents& events, const std::stop_token& stop) {
+                                            const RunEvents& events, const std::stop_token& stop,
+                                            const GivenInputs& inputs) {
     const Rig rig{m_database, *m_builder, *m_runner};
     const auto [from, to] = loadRivals(rig, first, second);
     const MeasureTask task =
-        taskOfTrial(rig, to.record.tolerance > from.record.tolerance ? to : from);
+        taskOfTrial(rig, to.record.tolerance > from.record.tolerance ? to : from, inputs);
     const auto ends = rebuildTrials(rig, task, {&from, &to}, stop);
     if (!ends)
         return std::nullopt;

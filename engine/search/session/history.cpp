@@ -1,11 +1,19 @@
 #include "engine/search/session/history.h"
 
 #include "db/error.h"
+#include "engine/search/best_trial.h"
 #include "engine/search/session/rig.h"
 
 #include <algorithm>
 
 namespace hone {
+namespace {
+
+/// How far down the stored ranking to look for leaders, without pins and with them.
+constexpr int shallowRevival = 12;
+constexpr int deepRevival = 200;
+
+} // namespace
 
 History::History(Database& database, MeasureTask task, RecordId workload, RecordId target)
     : m_database(database), m_task(std::move(task)), m_workload(workload), m_target(target) {}
@@ -26,23 +34,38 @@ bool History::stillCounts(const TuningRecord& record) const {
            (record.tolerance <= tolerance && hasSameInputs(record.run));
 }
 
-std::vector<TuningRecord> History::ranking(int depth) const {
-    std::vector<TuningRecord> ranking = m_database.topK(m_workload, m_target, depth);
-    if (ranking.empty())
-        return ranking;
-    const TuningRecord head = ranking.front();
-    // Only two, so that the head stays among the leaders that a run starts from.
-    std::set<RecordId> promoted;
-    for (const TuningRecord& record : ranking) {
-        if (promoted.size() == 2 || record.retimed ||
-            reportedSeconds(record) >= reportedSeconds(head))
-            continue;
-        const RunState state = m_database.run(record.run).state;
-        if (record.id > head.id && state != RunState::Finished && state != RunState::Stopped)
-            promoted.insert(record.id);
+std::vector<TuningRecord> History::ranking(std::span<const TuningRecord> earlier,
+                                           const Pins& pins) const {
+    std::vector<TuningRecord> ranking;
+    const auto add = [&](RecordId trial) {
+        if (std::ranges::count(ranking, trial, &TuningRecord::id) > 0)
+            return;
+        if (std::optional<TuningRecord> whole = m_database.tuningRecord(trial))
+            ranking.push_back(*std::move(whole));
+    };
+    const auto fits = [&](const TuningRecord& record) { return keepsPins(record, pins); };
+    const auto counts = [&](const auto& record) { return fits(record) && stillCounts(record); };
+    if (const TuningRecord* best = bestAmong(m_database, earlier, counts))
+        add(best->id);
+    // Only a trial that passes on both the earlier data and this can be the best.
+    if (!m_task.inputs.empty()) {
+        if (const auto best = bestOf(m_database, m_database.runs(), m_workload, m_target).trial)
+            add(best->id);
     }
-    std::ranges::stable_partition(
-        ranking, [&](const TuningRecord& record) { return promoted.contains(record.id); });
+    if (const TuningRecord* best = bestAmong(m_database, earlier, fits))
+        add(best->id);
+    for (TuningRecord& record :
+         m_database.topK(m_workload, m_target, pins.empty() ? shallowRevival : deepRevival)) {
+        if (std::ranges::count(ranking, record.id, &TuningRecord::id) == 0)
+            ranking.push_back(std::move(record));
+    }
+    std::erase_if(ranking, [&](const TuningRecord& record) {
+        const auto isVerdict = [&](const TuningRecord& copy) {
+            return copy.codeHash == record.codeHash && counts(copy);
+        };
+        return !fits(record) || std::ranges::count(earlier, record.id, &TuningRecord::id) == 0 ||
+               (!stillCounts(record) && std::ranges::any_of(earlier, isVerdict));
+    });
     return ranking;
 }
 
@@ -61,14 +84,6 @@ std::optional<Trace> History::replay(const std::vector<Trace::Entry>& entries) c
     } catch (const Error&) {
         return std::nullopt;
     }
-}
-
-bool keepsPins(const TuningRecord& record, const Pins& pins) {
-    return std::ranges::all_of(pins, [&](const auto& pin) {
-        return std::ranges::any_of(record.trace, [&](const DecisionRecord& decision) {
-            return decision.knob == pin.first && pin.second.contains(decision.decision);
-        });
-    });
 }
 
 } // namespace hone

@@ -1,8 +1,6 @@
 #pragma once
-#include "db/database.h"
-#include "engine/measure/task.h"
+#include "engine/search/conditions.h"
 #include "engine/search/replay.h"
-#include "engine/space/space.h"
 
 namespace hone {
 
@@ -15,8 +13,10 @@ public:
     /// settles nothing now.
     [[nodiscard]] bool stillCounts(const TuningRecord& record) const;
 
-    /// As `topK`, but led by trials that beat its head in a run that never got to its re-timing.
-    [[nodiscard]] std::vector<TuningRecord> ranking(int depth) const;
+    /// The leaders among `earlier` that keep `pins`, whole and best first. One that no longer
+    /// counts is left out if its code has had today's check in another trial.
+    [[nodiscard]] std::vector<TuningRecord> ranking(std::span<const TuningRecord> earlier,
+                                                    const Pins& pins) const;
 
     /// The decisions of a record that has its whole knobs. Equal knobs are parsed and held once.
     [[nodiscard]] std::vector<Trace::Entry> entriesOf(const TuningRecord& record);
@@ -36,7 +36,5 @@ private:
     KnobCache m_knobs;
     mutable std::map<RecordId, bool> m_hasSameInputs; ///< By run.
 };
-
-[[nodiscard]] bool keepsPins(const TuningRecord& record, const Pins& pins);
 
 } // namespace hone

@@ -22,6 +22,10 @@ Run::Run(Context context, const RunStart& start)
     : m_context(std::move(context)),
       m_history(m_context.database, m_context.task, start.workload, start.target),
       m_outcome{.start = start} {
+    m_outcome.start.pins = m_context.pins;
+    if (!m_context.pins.empty() &&
+        runOptionsOf(m_context.database.run(start.run)).kind == RunKind::Tune)
+        setPins(m_context.pins);
     if (m_context.database.trialsOfRun(start.run, 0).empty())
         return;
     double lead = HUGE_VAL;
@@ -35,6 +39,11 @@ Run::Run(Context context, const RunStart& start)
             tally(record, leads);
     }
     m_gainAtTrial = m_bestAtTrial = m_outcome.trials;
+}
+
+void Run::setPins(Pins pins) {
+    m_context.pins = std::move(pins);
+    bindPins(m_context.database, m_outcome.start.run, m_context.pins);
 }
 
 std::optional<double> Run::bestScore() const {
@@ -114,6 +123,12 @@ void Run::place(const TuningRecord& record, const BuildResult& build, const Timi
     const Placing& placing = timing.placing;
     m_latest = Contender{
         record.id, {build.kernel, placing.seconds}, placing.score, build.codeHash, timing.clocked};
+    // Until the re-timing, only this tells a new best from a time taken on a calmer day.
+    if (placing.leads && record.id > 0) {
+        changeRunOptions(m_context.database, record.run, [&](RunOptions& options) {
+            options.leader = {record.uid, unixMicroseconds()};
+        });
+    }
     m_standings.admit(*m_latest);
     if (m_timedCode.try_emplace(build.codeHash, record.id, placing.score).second && record.id > 0) {
         m_context.database.commitMeasurement(

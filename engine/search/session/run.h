@@ -42,7 +42,8 @@ public:
     Batch measure(std::vector<Proposal>& proposals, const Interruption& interruption,
                   const std::function<bool()>& wanted = {});
 
-    void setPins(Pins pins) { m_context.pins = std::move(pins); }
+    /// They also bind the best of its workload and target.
+    void setPins(Pins pins);
 
     /// The least time that `retime` needs.
     [[nodiscard]] double shortestRetiming() const;
@@ -84,10 +85,10 @@ private:
     struct Round;
 
     // In run_leaders.cpp.
-    std::vector<Proposal> reviveLeaders(const std::set<RecordId>& allowed,
+    std::vector<Proposal> reviveLeaders(std::span<const TuningRecord> earlier,
                                         const Interruption& interruption);
     [[nodiscard]] double scoreOfEarlier(RecordId trial, double seconds) const;
-    [[nodiscard]] std::optional<TuningRecord> unmetStoredBest() const;
+    [[nodiscard]] std::vector<TuningRecord> guestsOfRetiming() const;
     [[nodiscard]] std::optional<Contender> rebuilt(const TuningRecord& record);
     [[nodiscard]] std::optional<RetimedFigure> figureToKeep(const TuningRecord& record) const;
     void mendSlowFigures();

@@ -1,4 +1,5 @@
 // A Run's leaders: those that it takes over from earlier runs, and their final re-timing.
+#include "engine/search/best_trial.h"
 #include "engine/search/session/run.h"
 
 #include <algorithm>
@@ -7,9 +8,6 @@
 namespace hone {
 namespace {
 
-/// How far down the stored ranking to look for leaders, without pins and with them.
-constexpr int shallowRevival = 12;
-constexpr int deepRevival = 200;
 /// Within this ratio of the winner, a kernel's samples speak for the winner too.
 constexpr double levelRatio = 1.05;
 
@@ -42,18 +40,16 @@ std::vector<RetimedTrial> figuresOf(const std::vector<Contender>& field,
 
 } // namespace
 
-std::vector<Proposal> Run::reviveLeaders(const std::set<RecordId>& allowed,
+std::vector<Proposal> Run::reviveLeaders(std::span<const TuningRecord> earlier,
                                          const Interruption& interruption) {
     std::vector<TuningRecord> records;
     std::vector<std::vector<Step>> schedules;
     std::vector<Proposal> revived;
     std::vector<Proposal> stale;
-    for (TuningRecord& record :
-         m_history.ranking(m_context.pins.empty() ? shallowRevival : deepRevival)) {
+    for (TuningRecord& record : m_history.ranking(earlier, m_context.pins)) {
         const bool counts = m_history.stillCounts(record);
         std::vector<Proposal>& list = counts ? revived : stale;
-        if (list.size() == m_context.revivedLeaders || !allowed.contains(record.id) ||
-            !keepsPins(record, m_context.pins))
+        if (list.size() == m_context.revivedLeaders)
             continue;
         std::optional<Trace> trace = m_history.replay(m_history.entriesOf(record));
         if (!trace)
@@ -96,10 +92,7 @@ double Run::scoreOfEarlier(RecordId trial, double seconds) const {
 
 std::vector<Proposal> Run::startFrom(std::span<const TuningRecord> earlier,
                                      const Interruption& interruption) {
-    std::set<RecordId> allowed;
-    for (const TuningRecord& record : earlier)
-        allowed.insert(record.id);
-    std::vector<Proposal> stale = reviveLeaders(allowed, interruption);
+    std::vector<Proposal> stale = reviveLeaders(earlier, interruption);
     m_outcome.start.preloaded = 0;
     for (const TuningRecord& record : earlier) {
         if (!m_history.stillCounts(record))
@@ -125,14 +118,28 @@ std::optional<Observation> Run::observationOf(const TuningRecord& earlier) {
     return observation;
 }
 
-/// It broke a pin, was not preloaded, or was found by another run meanwhile.
-std::optional<TuningRecord> Run::unmetStoredBest() const {
-    for (TuningRecord& head :
-         m_context.database.topK(m_outcome.start.workload, m_outcome.start.target, 1)) {
-        if (!m_met.contains(head.id) && m_history.stillCounts(head))
-            return std::move(head);
+/// The best is found by the latest re-timing, so these must take part though they do not lead here.
+std::vector<TuningRecord> Run::guestsOfRetiming() const {
+    Database& database = m_context.database;
+    const RunStart& start = m_outcome.start;
+    // The head broke a pin, was not preloaded, or was found by another run meanwhile.
+    std::vector<TuningRecord> guests = database.topK(start.workload, start.target, 1);
+    std::erase_if(guests, [&](const TuningRecord& head) {
+        return (m_met.contains(head.id) && m_context.pins.empty()) || !m_history.stillCounts(head);
+    });
+    if (m_context.pins.empty())
+        return guests;
+    // Trials that break the pins may have outclassed all that keep them.
+    const std::vector<TuningRecord> trials = database.trialsOfTask(start.workload, start.target);
+    for (const bool fresh : {false, true}) {
+        const TuningRecord* best = bestAmong(database, trials, [&](const TuningRecord& record) {
+            return (!fresh || (record.run == start.run && !record.retimed)) &&
+                   keepsPins(record, m_context.pins) && m_history.stillCounts(record);
+        });
+        if (best)
+            guests.push_back(requireTrial(database, best->id));
     }
-    return std::nullopt;
+    return guests;
 }
 
 std::optional<Contender> Run::rebuilt(const TuningRecord& record) {
@@ -208,17 +215,22 @@ std::vector<RecordId> Run::retime(double budgetSeconds, bool withLatest) {
     std::erase_if(field, [&](const Contender& contender) {
         return contender.trial > 0 && !m_context.database.tuningRecord(contender.trial);
     });
-    const std::optional<TuningRecord> outsider = unmetStoredBest();
-    const bool outsiderMayWin = outsider && keepsPins(*outsider, m_context.pins);
+    const auto breaksPins = [&](RecordId trial) {
+        return !keepsPins(trial < 0 ? m_unstored.at(trial)
+                                    : requireTrial(m_context.database, trial),
+                          m_context.pins);
+    };
+    const std::vector<TuningRecord> guests = guestsOfRetiming();
     if (field.empty()) {
-        m_winner = outsiderMayWin ? std::optional(outsider->id) : std::nullopt;
+        const auto kept = std::ranges::find_if_not(guests, breaksPins, &TuningRecord::id);
+        m_winner = kept == guests.end() ? std::nullopt : std::optional(kept->id);
         return {};
     }
-    // The database ranks by the latest re-timing, so its best must take part even if it cannot win.
-    std::size_t eligible = field.size();
-    if (std::optional<Contender> guest = outsider ? rebuilt(*outsider) : std::nullopt) {
-        field.push_back(*std::move(guest));
-        eligible += outsiderMayWin ? 1 : 0;
+    for (const TuningRecord& record : guests) {
+        if (std::ranges::count(field, record.id, &Contender::trial) > 0)
+            continue;
+        if (std::optional<Contender> guest = rebuilt(record))
+            field.push_back(*std::move(guest));
     }
     std::vector<TimedKernel> kernels;
     kernels.reserve(field.size());
@@ -226,8 +238,8 @@ std::vector<RecordId> Run::retime(double budgetSeconds, bool withLatest) {
         kernels.push_back(contender.timed);
     std::vector<RetimedTrial> figures = figuresOf(
         field, m_context.rig.runner.retime(m_context.task, kernels, budgetSeconds, {}).value());
-    m_winner = std::ranges::min(std::span(figures).first(eligible), {}, [](const auto& leader) {
-                   return std::pair(leader.figure.seconds, leader.trial);
+    m_winner = std::ranges::min(figures, {}, [&](const RetimedTrial& leader) {
+                   return std::tuple(breaksPins(leader.trial), leader.figure.seconds, leader.trial);
                }).trial;
     std::vector<RecordId> retimed;
     for (const auto& [trial, figure] : figures) {

@@ -15,9 +15,12 @@ std::pair<RunOutcome, Batch> perform(const Rig& rig, ShortRun plan, const RunEve
     const auto database = openDatabase(rig.database);
     plan.options.tune.tolerance = plan.task.tolerance;
     plan.options.inputs = digestOf(plan.task.inputs);
+    if (!plan.task.inputs.empty())
+        plan.options.heldInputs = {plan.options.inputs};
     const RunStart start =
         beginStoredRun(*database, plan.workload, plan.task.target, *roof, plan.options);
-    Run::Context context{rig, *database, plan.task, {}, events, clock, addToDatabase().keepTrial};
+    const Pins pins = conditionsOf(database->runs(), start.workload, start.target).pins;
+    Run::Context context{rig, *database, plan.task, pins, events, clock, addToDatabase().keepTrial};
     // Timing the winner's old rivals again would let noise change the result of a finished run.
     context.revivedLeaders = 1;
     context.keepsEarlierFigures = true;
@@ -27,6 +30,8 @@ std::pair<RunOutcome, Batch> perform(const Rig& rig, ShortRun plan, const RunEve
         std::vector<Proposal> stale =
             run.startFrom(database->trialsOfTask(start.workload, start.target), {stop});
         notify(events.started, run.outcome().start);
+        if (plan.options.kind == RunKind::Check)
+            stale.clear(); // It has chosen its own.
         const bool renewsLeader = !stale.empty();
         run.measure(stale, {stop});
         const std::size_t wanted = plan.proposals.size();

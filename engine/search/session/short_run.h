@@ -4,7 +4,7 @@
 
 namespace hone {
 
-/// A run of given schedules: a measurement by hand, a sweep or an explanation.
+/// A run of given schedules: a measurement by hand, a sweep, an explanation or a check on data.
 struct ShortRun {
     const Workload& workload;
     MeasureTask task;

@@ -51,8 +51,8 @@ Trial loadParent(Database& database, RecordId id, const Workload& workload, cons
     return parent;
 }
 
-MeasureTask taskOfTrial(const Rig& rig, const Trial& trial) {
-    MeasureTask task = checkedTask(rig, trial.workload, trial.target, std::nullopt);
+MeasureTask taskOfTrial(const Rig& rig, const Trial& trial, const GivenInputs& inputs) {
+    MeasureTask task = checkedTask(rig, trial.workload, trial.target, std::nullopt, inputs);
     if (trial.record.tolerance != toleranceOf(task))
         task.tolerance = trial.record.tolerance;
     return task;

@@ -12,8 +12,9 @@ namespace hone {
 [[nodiscard]] Trial loadParent(Database& database, RecordId id, const Workload& workload,
                                const Target& target);
 
-/// The task of `trial`, with the check that it passed.
-[[nodiscard]] MeasureTask taskOfTrial(const Rig& rig, const Trial& trial);
+/// The task of `trial`, with the tolerance that it passed.
+[[nodiscard]] MeasureTask taskOfTrial(const Rig& rig, const Trial& trial,
+                                      const GivenInputs& inputs = {});
 
 /// The kernels of valid trials. Nothing if stopped. Throws Error if one no longer builds.
 [[nodiscard]] std::optional<std::vector<TimedKernel>>

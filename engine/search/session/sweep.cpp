@@ -126,12 +126,13 @@ std::optional<Sweep> SweepPlan::conclude(const Rig& rig, const MeasureTask& task
 }
 
 std::optional<Sweep> Session::sweep(RecordId trial, const std::string& knob,
-                                    const RunEvents& events, const std::stop_token& stop) {
+                                    const RunEvents& events, const std::stop_token& stop,
+                                    const GivenInputs& inputs) {
     const Rig rig{m_database, *m_builder, *m_runner};
     const Trial origin =
         loadValidTrial(rig, *openDatabase(m_database, IfMissing::ReadEmpty), trial);
     const SweepPlan plan(origin, knob);
-    const MeasureTask task = taskOfTrial(rig, origin);
+    const MeasureTask task = taskOfTrial(rig, origin, inputs);
     const auto [outcome, batch] = perform(rig,
                                           {origin.workload,
                                            task,

@@ -63,12 +63,13 @@ void TuningTask::open(Database& database, const Roof& roof, const std::string& g
 }
 
 void TuningTask::storeOptions() {
-    const RecordId id = run().outcome().start.run;
-    RunOptions options = runOptionsOf(m_database->run(id));
-    options.tune = m_shared.budget.options();
-    options.tune.pins = pins();
-    options.weight = weighted().weight;
-    m_database->setRunOptions(id, toJson(options));
+    changeRunOptions(*m_database, run().outcome().start.run, [&](RunOptions& options) {
+        options.tune = m_shared.budget.options();
+        options.tune.pins = pins();
+        options.weight = weighted().weight;
+        for (const GivenInputs& set : weighted().data())
+            options.heldInputs.insert(digestOf(set));
+    });
 }
 
 SearchTask TuningTask::view() {

@@ -93,7 +93,7 @@ class NetworkTest : public QObject {
         Session session = realSession();
         return exportNetwork(smallNetwork(),
                              {.target = hostTarget(2), .name = "net", .folder = pathOf(folder)},
-                             untuned, m_bench->path, session);
+                             untuned, session);
     }
     [[nodiscard]] Session realSession() const {
         const WorkerOptions workers{.command = {HONE_EXECUTABLE, "worker"}};

@@ -330,7 +330,7 @@ private slots:
         QVERIFY(Bench().tune({.policy = "descent"}).reason.starts_with("a plateau"));
     }
 
-    void aPinnedRunHasItsOwnWinnerAndKeepsTheBest() {
+    void aPinnedRunsWinnerIsTheBestUntilThePinsAreDropped() {
         Bench bench;
         bench.machine.trueSeconds = [](int kernel) { return kernel == 0 ? 1e-3 : 2e-3; };
         (void)bench.tune({.trials = 1});
@@ -339,6 +339,8 @@ private slots:
         const RunOutcome outcome = bench.tune({.trials = 5, .pins = pins});
         QVERIFY(keepsPins(loadTrial(*openDatabase(bench.path), outcome.result->id).trace.entries(),
                           pins));
+        QCOMPARE(bench.best(), outcome.result->id);
+        dropPins(*openDatabase(bench.path), outcome.start.workload, outcome.start.target);
         QCOMPARE(bench.best(), 1);
     }
 

@@ -1,0 +1,100 @@
+#include "engine/cli/condition_report.h"
+
+#include "engine/cli/common_options.h"
+#include "engine/cli/report.h"
+#include "engine/measure/npy.h"
+#include "engine/search/session/rig.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace hone::cli {
+
+Json conditionsJson(const Conditions& conditions) {
+    std::set<RecordId> runs;
+    for (const auto& [digest, run] : conditions.data)
+        runs.insert(run);
+    return {{"input_runs", runs}, {"pins", conditions.pins}};
+}
+
+void addWhy(Json& json, const std::string& why, const Conditions& conditions) {
+    json["why"] = why;
+    json["conditions"] = conditionsJson(conditions);
+}
+
+std::string dropAdvice(const Arguments& subject, std::span<const Conditions> held) {
+    std::string command = commandForSameTask("drop", subject);
+    if (const std::optional<std::string> trial = subject.text("--trial"))
+        command += " --trial " + *trial;
+    else if (!subject.has("WORKLOAD"))
+        command += " WORKLOAD";
+    std::string text;
+    if (std::ranges::any_of(held, [](const Conditions& own) { return !own.data.empty(); }))
+        text += fmt::format("Your data stays a condition until: {} --inputs\n", command);
+    if (std::ranges::any_of(held, [](const Conditions& own) { return !own.pins.empty(); }))
+        text += fmt::format("The pins hold until another --fix, or: {} --pins\n", command);
+    return text;
+}
+
+std::string conditionsText(const Arguments& subject, const Best& best) {
+    return best.conditions.empty() || best.why.empty()
+               ? ""
+               : best.why + '\n' + dropAdvice(subject, {&best.conditions, 1});
+}
+
+Arguments subjectOf(const Arguments& arguments, RecordId target) {
+    Arguments subject;
+    const auto copy = [&](std::initializer_list<const char*> names) {
+        for (const char* name : names) {
+            if (arguments.has(name))
+                subject.set(name, arguments.texts(name));
+        }
+    };
+    copy({"--db"});
+    if (!arguments.has("WORKLOAD"))
+        return subject;
+    copy({"WORKLOAD", "OVERRIDES", "--layout"});
+    if (arguments.has("--worker") && target != 0)
+        subject.set("--target", {storedTargetName(target)});
+    else
+        copy({"--target", "--threads", "--cold", "--worker"});
+    return subject;
+}
+
+Arguments subjectOfTrial(const Arguments& arguments, RecordId trial) {
+    Arguments subject;
+    subject.set("--trial", {std::to_string(trial)});
+    if (arguments.has("--db"))
+        subject.set("--db", arguments.texts("--db"));
+    return subject;
+}
+
+Report withBest(Report report, const Arguments& arguments, RecordId trial) {
+    const auto database = readDatabase(arguments);
+    const TuningRecord record = requireTrial(*database, trial);
+    const Best best = bestOf(*database, database->runs(), record.workload, record.target);
+    Json json = *report.json;
+    json["best_trial"] = best.trial ? Json(best.trial->id) : Json();
+    addWhy(json, best.why, best.conditions);
+    report.json = std::make_shared<const Json>(std::move(json));
+    if (report.failure)
+        return report;
+    if (best.trial && best.trial->id == trial && arguments.has("--schedule"))
+        report.text += "It is the best so far.\n";
+    else if (best.trial)
+        report.text += fmt::format("The best so far is trial {}: {}.\n", best.trial->id,
+                                   timeText(*best.trial));
+    report.text += conditionsText(subjectOfTrial(arguments, trial), best);
+    return report;
+}
+
+GivenInputs inputsForTrial(const Arguments& arguments, RecordId trial) {
+    if (!arguments.has("--input"))
+        return {};
+    const auto database = readDatabase(arguments);
+    const RunRecord run = database->run(requireTrial(*database, trial).run);
+    return loadInputs(workloadOfRun(*database, run).program, arguments.texts("--input"));
+}
+
+} // namespace hone::cli

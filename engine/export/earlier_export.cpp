@@ -1,0 +1,99 @@
+#include "engine/export/earlier_export.h"
+
+#include "db/record_json.h"
+#include "engine/export/install.h"
+#include "engine/support/text_file.h"
+#include "engine/target/target_json.h"
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+
+namespace hone {
+namespace {
+
+/// A manifest keeps sizes by name, not in their declared order.
+std::string titleFrom(std::string name, const std::map<std::string, std::string>& sizes,
+                      const Target& target) {
+    for (const auto& [size, value] : sizes)
+        name += fmt::format(" {}={}", size, value);
+    return fmt::format("{} for {}", name, describe(target));
+}
+
+std::string titleInManifest(const nlohmann::json& library) {
+    const bool isNetwork = library.contains("network");
+    const nlohmann::json& subject = library.at(isNetwork ? "network" : "workload");
+    std::map<std::string, std::string> sizes;
+    for (const auto& [name, value] : subject.at(isNetwork ? "dimensions" : "parameters").items())
+        sizes[name] = value.is_string() ? value.get<std::string>() : value.dump();
+    if (isNetwork)
+        subject.at("layout").get_to(sizes["layout"]);
+    return titleFrom(subject.at("name").get<std::string>(), sizes,
+                     targetFromJson(library.at("target").dump()));
+}
+
+std::string folderNameFrom(const std::string& subject, const Target& target) {
+    std::string folder =
+        subject.substr(0, 160) + (target.gpu ? "_vulkan_" + target.model.substr(0, 40)
+                                             : fmt::format("_{}_{}t{}", target.cpu, target.threads,
+                                                           target.cold ? "_cold" : ""));
+    std::ranges::replace_if(
+        folder, [](unsigned char next) { return next > 127 || std::isalnum(next) == 0; }, '_');
+    return folder;
+}
+
+} // namespace
+
+std::optional<std::string> earlierExport(const std::filesystem::path& folder,
+                                         const std::string& name) {
+    // The export itself refuses a manifest that it cannot read, and says why.
+    try {
+        if (std::error_code unknown; !is_regular_file(folder / manifestName, unknown))
+            return std::nullopt;
+        const nlohmann::json latest = record_json::jsonOrNull(readTextFile(folder / manifestName));
+        if (latest.at("name") == name)
+            return titleInManifest(latest);
+        for (const nlohmann::json& other : latest.at("other_kernels")) {
+            if (other.at("name") == name)
+                return titleInManifest(other);
+        }
+    } catch (const nlohmann::json::exception&) {
+        return std::nullopt;
+    } catch (const Error&) {
+        return std::nullopt;
+    }
+    return std::nullopt;
+}
+
+std::string exportTitle(const Workload& workload, const Target& target) {
+    std::map<std::string, std::string> sizes;
+    for (const auto& [name, value] : workload.parameters)
+        sizes[name] = value;
+    return titleFrom(workload.name, sizes, target);
+}
+
+std::string exportTitle(const Network& network, const Target& target) {
+    std::map<std::string, std::string> sizes;
+    for (const auto& [name, value] : network.dimensions)
+        sizes[name] = std::to_string(value);
+    sizes["layout"] = nameOf(network.layout);
+    return titleFrom(network.name, sizes, target);
+}
+
+std::string exportFolderName(const Workload& workload, const Target& target) {
+    std::string subject = workload.name;
+    for (const Parameter& parameter : workload.parameters)
+        subject += '_' + parameter.value;
+    return folderNameFrom(subject, target);
+}
+
+std::string exportFolderName(const Network& network, const Target& target) {
+    std::string subject = network.name;
+    for (const Dimension& dimension : network.dimensions)
+        subject += fmt::format("_{}", dimension.value);
+    return folderNameFrom(subject + (network.layout == NetworkLayout::Model ? "_model" : ""),
+                          target);
+}
+
+} // namespace hone

@@ -1,0 +1,97 @@
+#include "gui/panes/conditions_box.h"
+
+#include "engine/search/stored_network.h"
+#include "gui/look.h"
+#include "gui/models/text.h"
+#include "gui/models/workbench.h"
+#include "gui/widgets/buttons.h"
+
+#include <QHBoxLayout>
+#include <QLabel>
+#include <QPushButton>
+
+namespace hone::gui {
+
+ConditionsBox::ConditionsBox(Workbench& workbench)
+    : m_workbench(workbench), m_why(colouredLabel(&Colours::muted, {})),
+      m_dropData(textButton("dropData", "Drop the data",
+                            "Let trials that have not passed on your data be the best")),
+      m_dropPins(
+          textButton("dropPins", "Drop the pins", "Let trials with other decisions be the best")) {
+    m_why->setObjectName("why");
+    auto* row = new QHBoxLayout(this);
+    row->setContentsMargins({});
+    row->addWidget(m_why, 1);
+    for (QPushButton* button : {m_dropData, m_dropPins}) {
+        button->setAutoDefault(false);
+        row->addWidget(button, 0, Qt::AlignTop);
+        button->hide();
+        connect(button, &QPushButton::clicked, this,
+                [this, button] { drop(button == m_dropData); });
+    }
+    connect(&workbench, &Workbench::runsChanged, this, &ConditionsBox::read);
+    read();
+}
+
+void ConditionsBox::showFor(bool network) {
+    if (std::exchange(m_ofNetwork, network) != network)
+        read();
+}
+
+void ConditionsBox::read() {
+    const RunDetails* shown = m_workbench.run();
+    if (!shown)
+        return;
+    std::vector<Task> tasks{{.workload = shown->workload.id}};
+    if (const NetworkSearch* network = m_workbench.network(); network && m_ofNetwork) {
+        tasks.clear();
+        for (const NetworkSearch::Task& task : network->tasks)
+            tasks.push_back({qt(task.name), task.run.run.workload});
+    }
+    const auto work = [tasks, target = shown->target.id](Database& database) {
+        const std::vector<RunSummary> runs = database.runs();
+        std::vector<Task> known = tasks;
+        for (Task& task : known)
+            task.best = bestOf(database, runs, task.workload, target);
+        return known;
+    };
+    m_workbench.read(this, work, [this](const std::vector<Task>& known) { present(known); });
+}
+
+void ConditionsBox::present(const std::vector<Task>& tasks) {
+    constexpr qsizetype mostLines = 3;
+    m_tasks = tasks;
+    QStringList lines;
+    bool data = false;
+    bool pins = false;
+    for (const auto& [name, workload, best] : tasks) {
+        data = data || !best.conditions.data.empty();
+        pins = pins || !best.conditions.pins.empty();
+        const QString why = qt(best.why);
+        if (name.isEmpty())
+            lines << (best.trial ? QString("The best is trial %1. ").arg(best.trial->id) + why
+                                 : why);
+        else if (!best.conditions.empty())
+            lines << name + ": " + why;
+    }
+    m_why->setToolTip(plainToolTip(lines.join('\n')));
+    if (lines.size() > mostLines)
+        lines = lines.first(mostLines) << QString("And %1 more.").arg(lines.size() - mostLines);
+    m_why->setText(lines.isEmpty() ? "Each task ships its fastest valid trial." : lines.join('\n'));
+    m_dropData->setVisible(data);
+    m_dropPins->setVisible(pins);
+}
+
+void ConditionsBox::drop(bool data) {
+    m_workbench.write(
+        [tasks = m_tasks, target = m_workbench.run()->target.id, data](Database& database) {
+            for (const Task& task : tasks) {
+                if (data)
+                    dropData(database, task.workload);
+                else
+                    dropPins(database, task.workload, target);
+            }
+        });
+}
+
+} // namespace hone::gui

@@ -1,0 +1,41 @@
+#pragma once
+#include "engine/search/best_trial.h"
+
+#include <QWidget>
+
+class QLabel;
+class QPushButton;
+
+namespace hone::gui {
+
+class Workbench;
+
+/// Says why the best of the current run's workload is what it is, or which tasks of its network
+/// are held to data or pins, and has a button to drop each kind.
+class ConditionsBox final : public QWidget {
+    Q_OBJECT
+public:
+    explicit ConditionsBox(Workbench& workbench);
+
+    void showFor(bool network);
+
+private:
+    struct Task {
+        QString name;
+        RecordId workload = 0;
+        Best best;
+    };
+
+    void read();
+    void present(const std::vector<Task>& tasks);
+    void drop(bool data);
+
+    Workbench& m_workbench;
+    bool m_ofNetwork = false;
+    std::vector<Task> m_tasks;
+    QLabel* m_why;
+    QPushButton* m_dropData;
+    QPushButton* m_dropPins;
+};
+
+} // namespace hone::gui
