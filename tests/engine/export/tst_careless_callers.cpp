@@ -4,9 +4,9 @@
 #include "engine/backend/vulkan/devices.h"
 #include "engine/export/library.h"
 #include "engine/schedule/schedule_text.h"
-#include "engine/support/command.h"
 #include "engine/support/text_file.h"
 #include "tests/support/errors.h"
+#include "tests/support/run_line.h"
 #include "tests/support/says.h"
 
 #include <QDir>
@@ -16,6 +16,7 @@
 #include <nlohmann/json.hpp>
 
 using namespace hone;
+using test::run;
 
 namespace {
 
@@ -24,15 +25,6 @@ const W: f32[96, 96]
 out Y[i: 96, j: 96] = sum(k: 96) X[i, k] * W[k, j]
 out Z[i: 96] = X[i, 0]
 )";
-
-/// What the command printed, or the error that it ended in.
-QString run(const QString& line) {
-    try {
-        return QString::fromStdString(runCommand(splitCommand(line.toStdString())));
-    } catch (const Error& failure) {
-        return failure.what();
-    }
-}
 
 ExportRequest requestFor(const Workload& workload, const Target& target, const char* folder,
                          const char* name = "k") {

@@ -2,10 +2,10 @@
 #include "engine/backend/cpu/cross.h"
 #include "engine/schedule/trace_json.h"
 #include "engine/search/queries.h"
-#include "engine/support/command.h"
 #include "engine/support/text_file.h"
 #include "tests/support/errors.h"
 #include "tests/support/fake_machine.h"
+#include "tests/support/run_line.h"
 #include "tests/support/says.h"
 
 #include <QDir>
@@ -14,6 +14,7 @@
 #include <nlohmann/json.hpp>
 
 using namespace hone;
+using test::run;
 namespace fs = std::filesystem;
 
 namespace {
@@ -33,15 +34,6 @@ S[i: 9, j: 10] = sum(r: 3, k: 10) X[i + r - 1, (k + j) % 10] else 0 * W[r, j]
 out Y[n: 90] = sqrt(abs(S[n / 10, n % 10])) + erf(bias[n % 10]) * tanh(log(2 + exp(X[n / 10, 0])))
 out roots[n: 6] = log(sqrt(special[n] + 0 * bias[n]))
 )";
-
-/// What the command printed, or the error that it ended in.
-QString run(const QString& line) {
-    try {
-        return QString::fromStdString(runCommand(splitCommand(line.toStdString())));
-    } catch (const Error& failure) {
-        return failure.what();
-    }
-}
 
 QString printedByHone(const QString& line) {
     return run("'" HONE_EXECUTABLE "' " + line + " --db hone.db --quiet");
