@@ -128,8 +128,9 @@ struct InIntervals {
         }
         if (stage.reduction != Reduction::Sum || isNaN(result))
             return result;
-        // In some order, the terms overflow before they cancel.
-        if (finite && magnitudes > precisionOf(stage.type).largest)
+        // The terms may overflow before they cancel, or before a mean divides them by their count.
+        const double count = stage.pointCount() / static_cast<double>(stage.elementCount());
+        if (finite && magnitudes * count > precisionOf(stage.type).largest)
             return Bounds::anything();
         return rounded(result, tolerance(stage.type) * magnitudes, finite, stage.type);
     }

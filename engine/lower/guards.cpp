@@ -109,7 +109,9 @@ void arrangeMonitor(Program& program, int number, const Target& target) {
          ++axis) {
         const Loop loop{static_cast<int>(axis), axis == vectorAxis ? width : 1};
         const Int trips = ceilDiv(stage.axes[axis].extent, loop.step);
-        stage.loops.push_back(loop);
+        const bool unrolls = axis >= stage.rank() && trips == 2;
+        stage.loops.push_back(
+            {loop.axis, loop.step, unrolls ? LoopKind::Unrolled : LoopKind::Serial});
         if (wanted > 1 && axis < stage.rank())
             tasks.push_back(
                 {loop.axis, loop.step * std::max<Int>(trips / wanted, 1), LoopKind::Parallel});

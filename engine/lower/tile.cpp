@@ -43,7 +43,9 @@ public:
         const bool sparse = std::ranges::any_of(readsOf(m_stage.body), [&](const Expr& read) {
             return m_context.program[read->source].sparse;
         });
-        m_start = literal(sparse ? -0.0 : identityOf(m_stage.reduction));
+        m_ofMagnitudes = m_stage.reduction == Reduction::Max && m_stage.body->op == Op::Abs;
+        m_identity = literal(m_ofMagnitudes ? 0 : identityOf(m_stage.reduction));
+        m_start = sparse && m_stage.reduction == Reduction::Sum ? literal(-0.0) : m_identity;
     }
 
     /// Emits the loops that are too coarse to be part of a function, and calls for the rest.
@@ -182,20 +184,24 @@ private:
             return;
         }
         const int target = registerFor(coordinates, lanes, first);
-        const Expr identity = literal(identityOf(m_stage.reduction));
-        if (!value || value == identity)
+        if (!value || value == m_identity)
             return;
         if (foldsLanes() && active < m_width)
-            value = operation(
-                Op::Select,
-                {nonNegative(Index(active - 1) - Index::variable(laneVariable)), value, identity});
+            value = operation(Op::Select,
+                              {nonNegative(Index(active - 1) - Index::variable(laneVariable)),
+                               value, m_identity});
         out.push_back({Assign{target, combine(target, value), lanes}});
     }
 
     [[nodiscard]] bool foldsLanes() const { return m_vectorAxis >= m_stage.rank(); }
 
     [[nodiscard]] Expr combine(int target, const Expr& value) const {
-        return combined(m_stage.reduction, accumulator(target), value);
+        return combined(m_stage.reduction, term(accumulator(target)), term(value));
+    }
+
+    /// Says that a magnitude is one, since the larger of two such takes a single instruction.
+    [[nodiscard]] Expr term(const Expr& value) const {
+        return m_ofMagnitudes && value->op != Op::Abs ? operation(Op::Abs, {value}) : value;
     }
 
     /// The register for the lanes from `first` on.
@@ -285,8 +291,8 @@ private:
         const int merged = emitMerge(cell, out);
         if (!foldsLanes())
             return merged;
-        out.push_back(
-            {Assign{m_registerCount, accumulator(merged), {m_width, m_width}, m_stage.reduction}});
+        out.push_back({Assign{
+            m_registerCount, term(accumulator(merged)), {m_width, m_width}, m_stage.reduction}});
         return m_registerCount++;
     }
 
@@ -333,6 +339,8 @@ private:
     int m_number;
     int m_destination;
     const Stage& m_stage;
+    bool m_ofMagnitudes = false; ///< It takes the largest of absolute values.
+    Expr m_identity;
     Expr m_start; ///< Of each accumulator.
     int m_vectorAxis = -1;
     int m_width = 1;

@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include <cmath>
+#include <set>
 
 namespace hone::test {
 namespace {
@@ -20,6 +21,7 @@ struct HardFamily {
     /// From an ordinary value and the magnitude of the type's least normal number.
     std::function<double(double, double)> valueOf;
     bool changesConstants = true;
+    bool isEven = true; ///< The magnitudes of a tensor stay close together.
 };
 
 HardFamily hardFamily(Dice& dice) {
@@ -30,13 +32,33 @@ HardFamily hardFamily(Dice& dice) {
          {"one sign", [](double value, double) { return std::abs(value); }},
          {"one value", [=](double, double) { return flat; }},
          {"magnitudes of many orders",
-          [](double value, double) { return value * std::exp(20 * std::sin(1e4 * value)); }},
-         {"mostly zeros", [](double value, double) { return value > 0.9 ? value : 0; }, false},
+          [](double value, double) { return value * std::exp(20 * std::sin(1e4 * value)); }, true,
+          false},
+         {"mostly zeros", [](double value, double) { return value > 0.9 ? value : 0; }, false,
+          false},
          {"denormal numbers", [](double value, double least) { return value * least; }, false}});
 }
 
-TensorValues hardened(const Program& workload, TensorValues values, const HardFamily& family) {
+/// The tensors that Winograd's algorithm takes for weights. It rounds each output at the scale of
+/// its largest weight, which the rule allows and an element's own bounds do not, so they get no
+/// finite outliers.
+std::set<int> winogradWeights(const Program& scheduled) {
+    std::vector<int> open;
+    for (int number = 0; number < scheduled.size(); ++number) {
+        if (const std::optional<Guard>& guard = scheduled[number].guard)
+            for (const Expr& read : guard->stages.front().reads())
+                open.push_back(read->source);
+    }
+    for (std::size_t next = 0; next < open.size(); ++next)
+        std::ranges::copy(scheduled.sources(open[next]), std::back_inserter(open));
+    return {open.begin(), open.end()};
+}
+
+TensorValues hardened(const Program& workload, TensorValues values, const HardFamily& family,
+                      const std::set<int>& keptEven) {
     for (auto& [number, elements] : values) {
+        if (!family.isEven && keptEven.contains(number))
+            continue;
         const Stage& tensor = workload[number];
         const double least = tensor.type == ScalarType::F32 ? 0x1p-126 : 0x1p-1022;
         for (double& value : elements) {
@@ -135,12 +157,14 @@ std::string hardDataFault(const Program& workload, const Program& scheduled, con
                           Dice& dice, const NoteSink& note) {
     const TensorValues ordinary = TestData(workload, {.draw = dice.below(1000)}).values();
     const HardFamily family = hardFamily(dice);
-    const TensorValues hard = hardened(workload, ordinary, family);
+    const std::set<int> weights = winogradWeights(scheduled);
+    const TensorValues hard = hardened(workload, ordinary, family, weights);
     const double fill = dice.pick<double>({NAN, HUGE_VAL, -HUGE_VAL, 1e20, -1e9, 3e38, 1e4, 50});
     TensorValues spoilt = ordinary;
     TensorValues marked = ordinary;
     for (auto& [number, values] : spoilt) {
-        if (dice.percent(workload[number].role == Role::Input ? 80 : 10))
+        if (dice.percent(workload[number].role == Role::Input ? 80 : 10) &&
+            !(std::isfinite(fill) && weights.contains(number)))
             spoil(values, marked[number], roundedTo(workload[number].type, fill), dice);
     }
     note(fmt::format("# data with {}, and data spoilt by {}", family.name, fill));

@@ -213,6 +213,18 @@ private:
     Format m_format;
 };
 
+/// Whether `value` is an absolute value, the larger of two, or some lanes of either.
+bool isMagnitude(Value* value) {
+    using namespace llvm::PatternMatch;
+    Value* whole = nullptr;
+    if (match(value, m_Shuffle(m_Value(whole), m_Poison())))
+        return isMagnitude(whole);
+    Value* first = nullptr;
+    if (match(value, m_BitCast(m_Intrinsic<llvm::Intrinsic::smax>(m_BitCast(m_Value(first))))))
+        return isMagnitude(first);
+    return match(value, m_FAbs(m_Value()));
+}
+
 } // namespace
 
 Value* emitExp(llvm::IRBuilder<>& ir, Value* x) {
@@ -256,6 +268,14 @@ Value* emitSqrt(llvm::IRBuilder<>& ir, Value* x) {
 }
 
 Value* emitExtremum(llvm::IRBuilder<>& ir, Value* a, Value* b, bool larger) {
+    llvm::Type* bits =
+        a->getType()->getWithNewType(ir.getIntNTy(a->getType()->getScalarSizeInBits()));
+    // Magnitudes are in the order of their bits, and NaN comes last.
+    if (larger && isMagnitude(a) && isMagnitude(b))
+        return ir.CreateBitCast(ir.CreateBinaryIntrinsic(llvm::Intrinsic::smax,
+                                                         ir.CreateBitCast(a, bits),
+                                                         ir.CreateBitCast(b, bits)),
+                                a->getType());
     const auto isNumber = [](Value* value) {
         return llvm::PatternMatch::match(value, llvm::PatternMatch::m_NonNaN());
     };
@@ -266,8 +286,6 @@ Value* emitExtremum(llvm::IRBuilder<>& ir, Value* a, Value* b, bool larger) {
     if (isNumber(a))
         return chosen;
     // All bits set is a NaN.
-    llvm::Type* bits =
-        a->getType()->getWithNewType(ir.getIntNTy(a->getType()->getScalarSizeInBits()));
     Value* poisoned = ir.CreateSExt(ir.CreateFCmpUNO(a, a), bits);
     return ir.CreateBitCast(ir.CreateOr(ir.CreateBitCast(chosen, bits), poisoned), a->getType());
 }
