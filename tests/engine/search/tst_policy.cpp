@@ -1,6 +1,7 @@
 #include "engine/frontend/workload.h"
 #include "engine/search/model/cost_model.h"
 #include "engine/search/policy.h"
+#include "engine/search/session/steered_policy.h"
 #include "tests/support/errors.h"
 
 #include <QTest>
@@ -295,6 +296,35 @@ private slots:
     void refusesAnUnknownPolicy() {
         const Error error = test::errorFrom([] { (void)makePolicy("luck", toySpace(3), 0); });
         QCOMPARE(error.hint(), "the policies are auto, descent, evolutionary, exhaustive, random");
+    }
+
+    void aRewriteThatKeepsFailingLeavesTheSpace_data() {
+        QTest::addColumn<QString>("policy");
+        for (const std::string& name : policyNames())
+            QTest::newRow(name.c_str()) << QString::fromStdString(name);
+    }
+
+    void aRewriteThatKeepsFailingLeavesTheSpace() {
+        QFETCH(QString, policy);
+        const Target target = genericTarget(InstructionSet::Avx2);
+        const Program workload = loadWorkload("conv2d").program;
+        const auto triesOfTheFailing = [&](const Pins& pins) {
+            CostModel model(target);
+            SteeredPolicy steered(policy.toStdString(), searchSpaceOf(workload, target, pins), 1,
+                                  model);
+            int tries = 0;
+            for (RecordId trial = 1; trial <= 16; ++trial) {
+                const Trace trace = steered.propose(1).at(0).trace;
+                const bool fails = keepsPins(trace.entries(), {{"Y.algorithm", {"winograd-4"}}});
+                tries += fails ? 1 : 0;
+                steered.observe(
+                    {trial, {}, trace.entries(), fails ? std::nullopt : std::optional(1.0)});
+            }
+            return tries;
+        };
+        QCOMPARE_LE(triesOfTheFailing({}), 3);
+        QCOMPARE_LE(triesOfTheFailing({{"Y.algorithm", {"winograd-4", "direct"}}}), 3);
+        QCOMPARE(triesOfTheFailing({{"Y.algorithm", {"winograd-4"}}}), 16);
     }
 
     void improvesOnTheFormulaInTheRealSpace_data() {
