@@ -7,6 +7,7 @@ from pathlib import Path
 from tempfile import mkdtemp
 
 import report
+from beside import OtherBuild
 from cases import CASES, GROUPS, SUITE, Case
 from contest import BenchError, Contestant, compete, version_of
 from driver import hone, measure_machine, run_to_the_end
@@ -30,6 +31,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--time", type=float, metavar="SECONDS", help="of tuning; default: 20 for matmul, else 30")
     add("--no-write", action="store_true", help="leave docs/performance.md as it is")
     add("--keep", type=Path, metavar="DIR", help="keep each row's database and export under DIR")
+    add("--beside", type=Path, metavar="HONE", help="compare with this other build of hone too")
     arguments = parser.parse_args()
     if min(arguments.threads or [1]) < 1 or not (arguments.time is None or arguments.time > 0):
         parser.error("--threads and --time must be positive")
@@ -42,12 +44,21 @@ def selected_cases(names: list[str], groups: list[str]) -> list[Case]:
 
 
 def run_case(
-    case: Case, threads: int, seconds: float, peers: list[Contestant], peak: float, folder: Path
+    case: Case,
+    threads: int,
+    seconds: float,
+    peers: list[Contestant],
+    peak: float,
+    folder: Path,
+    other: OtherBuild | None,
 ) -> report.Row:
     tuned = hone(["tune", *case.workload, "--time", str(seconds)], threads, folder)
     bundle = folder / "export"
     hone(["export", *case.workload, "--out", str(bundle), "--name", "kernel"], threads, folder)
-    timings = compete([*peers, exported(bundle / "libkernel.so")], case.operation, threads, folder)
+    contestants = [*peers, exported(bundle / "libkernel.so")]
+    contestants += other.contestants(case, threads, seconds, folder) if other else []
+    timings = compete(contestants, case.operation, threads, folder)
+    comparison = f"\n    {other.take(timings, threads)}" if other else ""
     row = report.make_row(case, threads, seconds, tuned["best_seconds"], timings, peak)
 
     vendors = (
@@ -58,7 +69,7 @@ def run_case(
     rate = f", {row.gflops} GFLOP/s, {row.share_of_peak} of peak" if row.gflops else ""
     print(
         f"{row.ratio}x  Hone {row.exported}{rate}; reported {row.reported} after"
-        f" {tuned['trials']} trials, {tuned['failed']} failed\n    {', '.join(vendors)}",
+        f" {tuned['trials']} trials, {tuned['failed']} failed\n    {', '.join(vendors)}{comparison}",
         flush=True,
     )
     return row
@@ -75,6 +86,7 @@ def run(arguments: argparse.Namespace) -> bool:
     for threads, (_, peak) in machines.items():
         print(f"FMA peak with --threads {threads}: {peak / 1e9:.0f} GFLOP/s")
 
+    other = OtherBuild(arguments.beside.resolve()) if arguments.beside else None
     rows: list[report.Row | None] = []
     for case in selected_cases(arguments.case or [], arguments.group or []):
         for threads, (_, peak) in machines.items():
@@ -84,7 +96,7 @@ def run(arguments: argparse.Namespace) -> bool:
             folder = Path(mkdtemp(prefix=f"{case.name}-{threads}-", dir=arguments.keep))
             try:
                 seconds = arguments.time or case.tuning_seconds
-                rows.append(run_case(case, threads, seconds, peers, peak, folder))
+                rows.append(run_case(case, threads, seconds, peers, peak, folder, other))
             except BenchError as error:
                 print(error, flush=True)
                 rows.append(None)
@@ -94,6 +106,8 @@ def run(arguments: argparse.Namespace) -> bool:
             if not arguments.no_write:
                 report.update_document(DOCUMENT, setup, case, threads, rows[-1])
     print(f"\n{report.summary([row for row in rows if row])}")
+    if other:
+        print(f"\n{other.summary()}")
     return None not in rows
 
 

@@ -15,9 +15,9 @@ HONE = ROOT / "build/release/bin/hone"
 PEAK_MEASUREMENTS = 3
 
 
-def hone(arguments: list[str], threads: int, folder: Path) -> Any:
+def hone(arguments: list[str], threads: int, folder: Path, program: Path = HONE) -> Any:
     common = ["--db", str(folder / "hone.db"), "--threads", str(threads), "--json", "--quiet"]
-    result = subprocess.run([HONE, *arguments, *common], stdout=subprocess.PIPE, check=False)
+    result = subprocess.run([program, *arguments, *common], stdout=subprocess.PIPE, check=False)
     answer = json.loads(result.stdout or "{}")
     if result.returncode != 0:
         cause = answer.get("error", {}).get("message", f"status {result.returncode}")
