@@ -202,6 +202,11 @@ void OpenFile::appendLines(std::string_view lines) const {
     }
 }
 
+void OpenFile::sync() const {
+    if (fdatasync(m_descriptor) != 0)
+        throw systemError(m_path, "write");
+}
+
 bool OpenFile::truncate(std::int64_t size) const {
     return ftruncate(m_descriptor, size) == 0;
 }

@@ -82,6 +82,8 @@ public:
     [[nodiscard]] std::string bytesBefore(std::int64_t offset, std::int64_t count) const;
     /// Starts a new line if the last one has no end. Writes all, or leaves the file as it was.
     void appendLines(std::string_view lines) const;
+    /// Waits until what was written is on the disk.
+    void sync() const;
     /// False if it could not.
     [[nodiscard]] bool truncate(std::int64_t size) const;
 

@@ -98,6 +98,7 @@ std::string backUp(const std::string& file, std::size_t format) {
     try {
         // VACUUM cannot run in a transaction, so it gets a connection of its own.
         sqlite::Connection(file, backup).execute("VACUUM INTO ?", draft);
+        fs::permissions(draft, fs::status(file, failure).permissions(), failure);
         fs::rename(draft, backup, failure);
         if (failure)
             throw Error(Place{.file = backup}, "cannot write this backup: " + failure.message());

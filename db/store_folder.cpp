@@ -153,6 +153,9 @@ void StoreFolder::append(const StoreLines& lines) {
                 throw Error(Place{.file = fileOf(part).string()},
                             "cannot remove the cut-off last line");
             file.appendLines(lines.at(part));
+            // The other files need these lines, so a power cut must not take them first.
+            if (static_cast<StorePart>(part) == StorePart::Workloads)
+                file.sync();
             const bool lackedEnd = !known.lastBytes.empty() && known.lastBytes.back() != '\n';
             const auto added =
                 static_cast<int>(std::ranges::count(lines.at(part), '\n')) + (lackedEnd ? 1 : 0);

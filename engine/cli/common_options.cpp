@@ -43,7 +43,7 @@ Target storedTarget(const Arguments& arguments, std::string_view name) {
     const int id = numberInTarget(name, hint);
     if (arguments.has("--threads") || arguments.has("--cold"))
         throw UsageError("a stored target takes no --threads or --cold: it has its own");
-    for (const TargetRecord& record : readDatabase(arguments)->targets()) {
+    for (const TargetRecord& record : requireDatabase(arguments)->targets()) {
         if (record.id == id && !isImported(record))
             return targetFromJson(record.json);
     }
@@ -88,6 +88,18 @@ std::filesystem::path databasePath(const Arguments& arguments) {
 
 std::unique_ptr<Database> readDatabase(const Arguments& arguments) {
     return openDatabase(databasePath(arguments), IfMissing::ReadEmpty);
+}
+
+std::unique_ptr<Database> requireDatabase(const Arguments& arguments) {
+    if (namesNoDatabase(arguments))
+        throw Error(Place{.file = databasePath(arguments).string()}, "there is no such database",
+                    "check the path that --db gives");
+    return readDatabase(arguments);
+}
+
+bool namesNoDatabase(const Arguments& arguments) {
+    std::error_code failure;
+    return arguments.has("--db") && !exists(databasePath(arguments), failure) && !failure;
 }
 
 Option inputOption() {

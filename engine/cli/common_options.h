@@ -18,6 +18,10 @@ namespace hone::cli {
 [[nodiscard]] std::filesystem::path databasePath(const Arguments& arguments);
 /// Creates nothing if it is missing.
 [[nodiscard]] std::unique_ptr<Database> readDatabase(const Arguments& arguments);
+/// The same, but a `--db` that names nothing is an Error.
+[[nodiscard]] std::unique_ptr<Database> requireDatabase(const Arguments& arguments);
+/// Whether `--db` names something that does not exist.
+[[nodiscard]] bool namesNoDatabase(const Arguments& arguments);
 [[nodiscard]] TargetWish chosenWish(const Arguments& arguments);
 /// Of this machine, of the workers if there are some, or from the database.
 [[nodiscard]] Target chosenTarget(const Arguments& arguments);

@@ -1,5 +1,6 @@
 #include "engine/cli/common_options.h"
 #include "engine/cli/report.h"
+#include "engine/search/own_words.h"
 
 #include <fmt/format.h>
 
@@ -20,14 +21,15 @@ std::optional<double> timeRatio(const TuningRecord& first, const TuningRecord& s
 Report diff(const Arguments& arguments) {
     const RecordId firstId = arguments.integer("FIRST", 1).value();
     const RecordId secondId = arguments.integer("SECOND", 1).value();
-    const auto database = readDatabase(arguments);
+    const auto database = requireDatabase(arguments);
     const TuningRecord first = requireTrial(*database, firstId);
     const TuningRecord second = requireTrial(*database, secondId);
 
     Rows rows{{""}, {"workload"}, {"target"}, {"time"}, {"GFLOP/s"}};
     Json json;
     for (const auto& [key, trial] : {std::pair("first", &first), std::pair("second", &second)}) {
-        const WorkloadRecord workload = database->workload(trial->workload);
+        const WorkloadRecord workload =
+            workloadRecordOfRun(*database, database->storedRun(trial->run));
         rows[0].push_back(fmt::format("trial {}", trial->id));
         rows[1].push_back(describe(workload));
         rows[2].push_back(database->target(trial->target).description);

@@ -44,7 +44,7 @@ std::vector<StoredTask> tasksToFree(const Arguments& arguments, Database& databa
 Report dropConditions(const Arguments& arguments) {
     if (!arguments.has("--inputs") && !arguments.has("--pins"))
         throw UsageError("say what to drop: --inputs, --pins or both");
-    const std::vector<StoredTask> tasks = tasksToFree(arguments, *readDatabase(arguments));
+    const std::vector<StoredTask> tasks = tasksToFree(arguments, *requireDatabase(arguments));
     const auto database = openDatabase(databasePath(arguments), IfMissing::Refuse);
     const std::vector<RunSummary> runs = database->runs();
     std::string text;

@@ -1,8 +1,11 @@
 #include "db/csv.h"
-#include "db/log.h"
+#include "db/line_file.h"
+#include "db/store_file.h"
 #include "db/tvm/record_parser.h"
 #include "engine/cli/common_options.h"
 #include "engine/cli/report.h"
+#include "engine/search/best_trial.h"
+#include "engine/search/own_words.h"
 #include "engine/support/draft_file.h"
 #include "engine/target/target_json.h"
 
@@ -20,7 +23,8 @@ namespace {
 /// Stops at the first failure, so that `errno` still gives its cause.
 using DumpWriter = std::function<void(std::ostream&)>;
 
-std::vector<RunSummary> runsToDump(Database& database, const Arguments& arguments) {
+std::vector<RunSummary> runsToDump(Database& database, const Arguments& arguments,
+                                   const std::optional<Workload>& workload) {
     std::vector<RunSummary> runs = database.runs();
     const auto keep = [&](RecordId RunRecord::* field, RecordId id, const std::string& what) {
         std::erase_if(runs, [&](const RunSummary& summary) { return summary.run.*field != id; });
@@ -28,10 +32,9 @@ std::vector<RunSummary> runsToDump(Database& database, const Arguments& argument
             throw Error(fmt::format("there is nothing to dump for {}", what),
                         "'hone list' shows what is stored");
     };
-    if (arguments.has("WORKLOAD")) {
-        const Workload workload = chosenWorkload(arguments);
-        keep(&RunRecord::workload, findWorkload(database, workload).value_or(0),
-             describe(workload));
+    if (workload) {
+        keep(&RunRecord::workload, findWorkload(database, *workload).value_or(0),
+             describe(*workload));
     }
     if (arguments.has("--target") || arguments.has("--threads") || arguments.has("--cold")) {
         const Target target = chosenTarget(arguments);
@@ -51,17 +54,23 @@ std::vector<RunSummary> runsToDump(Database& database, const Arguments& argument
     return runs;
 }
 
-std::vector<RecordId> trialsToDump(Database& database, const Arguments& arguments) {
-    const std::vector<RunSummary> runs = runsToDump(database, arguments);
+std::vector<RecordId> trialsToDump(Database& database, const Arguments& arguments,
+                                   const std::optional<Workload>& workload) {
+    const std::vector<RunSummary> runs = runsToDump(database, arguments, workload);
     if (!arguments.has("--best"))
         return trialIdsOf(database, runs);
     std::vector<RecordId> ids;
-    for (const RunSummary& summary : runs) {
-        if (summary.bestTrial &&
-            (arguments.has("--run") ||
-             database.topK(summary.run.workload, summary.run.target, 1).at(0).run ==
-                 summary.run.id))
-            ids.push_back(*summary.bestTrial);
+    if (arguments.has("--run")) {
+        if (const std::optional<RecordId> best = runs.front().bestTrial)
+            ids.push_back(*best);
+        return ids;
+    }
+    for (const TaskSummary& task : tasksWithBests(database, database.runs())) {
+        const auto isOfTask = [&](const RunSummary& summary) {
+            return summary.run.workload == task.workload.id && summary.run.target == task.target.id;
+        };
+        if (task.bestTrial && std::ranges::any_of(runs, isOfTask))
+            ids.push_back(*task.bestTrial);
     }
     std::ranges::sort(ids);
     return ids;
@@ -95,13 +104,18 @@ std::vector<std::pair<std::string, std::string>> csvFieldsOf(const LogRecord& re
             {"user_note", trial.userNote}};
 }
 
-void writeTrialsAsCsv(std::ostream& out, Database& database, const std::vector<RecordId>& trials) {
+std::vector<std::string> csvHeadings() {
     std::vector<std::string> headings;
     for (const auto& field : csvFieldsOf({}))
         headings.push_back(field.first);
+    return headings;
+}
+
+void writeTrialsAsCsv(std::ostream& out, LogRecords& records, const std::vector<RecordId>& trials) {
+    std::vector<std::string> headings = csvHeadings();
     std::map<std::string, std::size_t> knobColumns;
     for (const RecordId id : trials) {
-        const TuningRecord trial = requireTrial(database, id);
+        const TuningRecord trial = records.of(id).trial;
         for (const DecisionRecord& entry : trial.trace) {
             if (knobColumns.try_emplace(entry.knob, headings.size()).second)
                 headings.push_back(entry.knob);
@@ -109,7 +123,7 @@ void writeTrialsAsCsv(std::ostream& out, Database& database, const std::vector<R
     }
     out << csvLine(headings);
     for (const RecordId id : trials) {
-        const LogRecord record = logRecordOf(database, id);
+        const LogRecord record = records.of(id);
         std::vector<std::string> cells;
         for (auto& field : csvFieldsOf(record))
             cells.push_back(std::move(field.second));
@@ -129,22 +143,61 @@ void writeDumpTo(std::ostream& out, const std::string& name, const DumpWriter& w
             fmt::format("cannot write to {}: {}", name, std::generic_category().message(errno)));
 }
 
+/// The uid of the trial on a line of a dump, or 0 if it is no such line.
+RecordUid trialOnLine(std::string_view line, const std::string& format, tvm::RecordParser& parser) {
+    try {
+        if (format == tvm::ansor)
+            return parser.tunerOf(line) == tvm::ansor ? parser.parse(line).value().trial.uid | 1U
+                                                      : 0;
+        const std::optional<LogRecord> record = fromLogLine(line);
+        return record ? record->trial.uid : 0;
+    } catch (const Error&) {
+        return 0;
+    }
+}
+
+/// Only an earlier dump may go. A log looks the same whoever wrote it, and may be the only copy of
+/// its trials, so the database must have them all.
+void checkIsEarlierDump(const std::filesystem::path& path, const std::string& format,
+                        Database& database) {
+    const auto refusal = [&](const std::string& cause) {
+        return Error(Place{.file = path.string()}, cause + ", so it is not replaced",
+                     "choose another file, or delete this one first");
+    };
+    if (isSqliteFile(path))
+        throw refusal("this file is a database");
+    const Error noDump = refusal(fmt::format("this file is no dump in the format '{}'", format));
+    std::optional<LineReader> lines;
+    try {
+        if (!lines.emplace(path, LineReader::Position{}).next())
+            lines.reset();
+    } catch (const Error&) {
+        lines.reset();
+    }
+    if (!lines)
+        throw Error(noDump);
+    if (format == "csv") {
+        if (!lines->text().starts_with(fmt::format("{}", fmt::join(csvHeadings(), ","))))
+            throw Error(noDump);
+        return;
+    }
+    tvm::RecordParser parser;
+    do {
+        const RecordUid trial = trialOnLine(lines->text(), format, parser);
+        if (trial == 0)
+            throw Error(noDump);
+        if (!database.findTrial(trial))
+            throw refusal(fmt::format("line {} of this file holds a trial that the database lacks",
+                                      lines->place().line));
+    } while (lines->next());
+}
+
 /// An ordinary file is replaced whole or not at all.
-void writeDumpFile(const std::filesystem::path& path, const std::filesystem::path& database,
-                   const DumpWriter& write) {
+void writeDumpFile(const std::filesystem::path& path, const DumpWriter& write) {
     namespace fs = std::filesystem;
     std::error_code failure;
     const bool special = fs::exists(path, failure) && !fs::is_regular_file(path, failure);
     const fs::path file = special ? path : fs::weakly_canonical(path, failure);
-    const auto isSideFile = [&](const char* suffix) {
-        return file == fs::weakly_canonical(database, failure).concat(suffix);
-    };
-    if (fs::equivalent(file, database, failure) ||
-        std::ranges::any_of(std::array{"-wal", "-shm", "-journal"}, isSideFile) ||
-        (file.extension() == ".jsonl" && fs::exists(file, failure) &&
-         fs::equivalent(file.parent_path(), database, failure)))
-        throw Error(Place{.file = path.string()}, "this file belongs to the database",
-                    "choose another file");
     const DraftFile draft(file);
     std::ofstream out(special ? file : draft.path(), std::ios::binary);
     writeDumpTo(out, path.string(), write);
@@ -153,17 +206,20 @@ void writeDumpFile(const std::filesystem::path& path, const std::filesystem::pat
 }
 
 Report dumpTrials(const Arguments& arguments) {
-    const auto database = readDatabase(arguments);
-    const std::vector<RecordId> trials = trialsToDump(*database, arguments);
+    const auto database = requireDatabase(arguments);
+    const std::optional<Workload> workload =
+        arguments.has("WORKLOAD") ? std::optional(chosenWorkload(arguments)) : std::nullopt;
+    const std::vector<RecordId> trials = trialsToDump(*database, arguments, workload);
+    LogRecords records = workload ? LogRecords(*database, *workload) : LogRecords(*database);
     const std::string format = arguments.text("--format").value_or("hone");
     const DumpWriter write = [&](std::ostream& out) {
         if (format == "csv") {
-            writeTrialsAsCsv(out, *database, trials);
+            writeTrialsAsCsv(out, records, trials);
             return;
         }
         for (const RecordId id : trials) {
             const std::string line = format == tvm::ansor ? requireTrial(*database, id).original
-                                                          : toLogLine(logRecordOf(*database, id));
+                                                          : toLogLine(records.of(id));
             if (!(out << line << '\n'))
                 return;
         }
@@ -175,7 +231,16 @@ Report dumpTrials(const Arguments& arguments) {
     if (const std::optional<std::string> file = arguments.text("--out")) {
         if (file->empty())
             throw UsageError("--out takes a file name, and this one is empty");
-        writeDumpFile(*file, databasePath(arguments), write);
+        checkIsOutsideStore(*file, databasePath(arguments));
+        if (std::error_code failure;
+            std::filesystem::is_regular_file(*file, failure) && stampOf(*file).size > 0) {
+            if (trials.empty())
+                throw Error(Place{.file = *file},
+                            "there is nothing to dump, so this file is not replaced",
+                            "'hone list' shows what is stored");
+            checkIsEarlierDump(*file, format, *database);
+        }
+        writeDumpFile(*file, write);
         json["file"] = *file;
         text = fmt::format("Wrote {} trial{} to {}.\n", trials.size(),
                            trials.size() == 1 ? "" : "s", *file);

@@ -45,6 +45,7 @@ void addStepRows(Rows& rows, const ExplainStep& step) {
 Report explain(const Arguments& arguments) {
     const RecordId first = arguments.integer("FIRST", 1).value();
     const RecordId second = arguments.integer("SECOND", 1).value();
+    const auto database = requireDatabase(arguments);
     const InterruptWatch interrupt;
     const std::optional<Explanation> explanation = sessionOf(arguments).explain(
         first, second, {}, interrupt.token(), inputsForTrial(arguments, first));
@@ -65,7 +66,7 @@ Report explain(const Arguments& arguments) {
         "{}\n{}", explanation->steps.empty() ? "Their steps are the same.\n" : table(rows),
         comparisonText(ends));
     return withTarget(withBest(reportOf(text, std::move(json)), arguments, first),
-                      loadTrial(*readDatabase(arguments), first).target);
+                      loadTrial(*database, first).target);
 }
 
 } // namespace

@@ -90,10 +90,19 @@ Report listTrials(const Arguments& arguments, Database& database, const Workload
 
 Report list(const Arguments& arguments) {
     const auto database = readDatabase(arguments);
-    if (!arguments.has("WORKLOAD"))
-        return listTasks(*database);
-    const Target target = chosenTarget(arguments);
-    return withTarget(listTrials(arguments, *database, chosenWorkload(arguments), target), target);
+    Report report;
+    if (arguments.has("WORKLOAD")) {
+        const Target target = chosenTarget(arguments);
+        report =
+            withTarget(listTrials(arguments, *database, chosenWorkload(arguments), target), target);
+    } else {
+        report = listTasks(*database);
+    }
+    // No failure, since a script may ask before the first run has created it.
+    if (namesNoDatabase(arguments))
+        report.text = fmt::format("There is no database at {}. 'hone tune' creates one.\n",
+                                  databasePath(arguments).string());
+    return report;
 }
 
 } // namespace

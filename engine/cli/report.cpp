@@ -2,6 +2,7 @@
 
 #include "db/characters.h"
 #include "engine/backend/vulkan/devices.h"
+#include "engine/search/own_words.h"
 #include "engine/support/units.h"
 
 #include <fmt/format.h>
@@ -86,7 +87,11 @@ std::string timeText(const TuningRecord& trial) {
 }
 
 std::string trialText(Database& database, const TuningRecord& trial) {
-    const WorkloadRecord workload = database.workload(trial.workload);
+    return trialText(database, trial, workloadRecordOfRun(database, database.storedRun(trial.run)));
+}
+
+std::string trialText(Database& database, const TuningRecord& trial,
+                      const WorkloadRecord& workload) {
     const TargetRecord target = database.target(trial.target);
     Rows facts{{"trial", fmt::format("{}, of run {}", trial.id, trial.run)},
                {"workload", describe(workload)},

@@ -30,6 +30,9 @@ template <typename Value>
 
 /// Its workload, target, outcome, speed and decisions.
 [[nodiscard]] std::string trialText(Database& database, const TuningRecord& trial);
+/// The same under the name and parameters of `workload`, not of the trial's run.
+[[nodiscard]] std::string trialText(Database& database, const TuningRecord& trial,
+                                    const WorkloadRecord& workload);
 [[nodiscard]] Json trialJson(const TuningRecord& trial, std::optional<double> flops);
 
 [[nodiscard]] Json differencesJson(const std::vector<DecisionDifference>& differences);

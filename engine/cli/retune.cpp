@@ -47,7 +47,7 @@ Report listRetunings(Database& database) {
 
 Report retune(const Arguments& arguments) {
     const std::optional<Int> run = arguments.integer("RUN", 1);
-    const auto database = readDatabase(arguments);
+    const auto database = requireDatabase(arguments);
     if (!run)
         return listRetunings(*database);
     for (const RunSummary& summary : database->runs()) {

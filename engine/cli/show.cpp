@@ -1,15 +1,16 @@
 #include "engine/backend/listings.h"
 #include "engine/cli/common_options.h"
 #include "engine/cli/report.h"
+#include "engine/search/own_words.h"
 
 namespace hone::cli {
 namespace {
 
 Report show(const Arguments& arguments) {
     const RecordId id = arguments.integer("ID", 1).value();
-    const auto database = readDatabase(arguments);
+    const auto database = requireDatabase(arguments);
     const TuningRecord trial = requireTrial(*database, id);
-    const WorkloadRecord workload = database->workload(trial.workload);
+    const WorkloadRecord workload = workloadRecordOfRun(*database, database->storedRun(trial.run));
     Json json = trialJson(trial, flopsOf(workload));
     json["workload"] = describe(workload);
     json["target"] = database->target(trial.target).description;

@@ -41,6 +41,7 @@ std::vector<std::string> pointRow(const SweepPoint& point, RecordId origin) {
 
 Report sweep(const Arguments& arguments) {
     const RecordId trial = arguments.integer("TRIAL", 1).value();
+    const auto database = requireDatabase(arguments);
     const InterruptWatch interrupt;
     const std::optional<Sweep> swept =
         sessionOf(arguments).sweep(trial, arguments.text("KNOB").value(), {}, interrupt.token(),
@@ -58,7 +59,7 @@ Report sweep(const Arguments& arguments) {
         rows.push_back(pointRow(point, trial));
     }
     return withTarget(withBest(reportOf(table(rows), std::move(json)), arguments, trial),
-                      loadTrial(*readDatabase(arguments), trial).target);
+                      loadTrial(*database, trial).target);
 }
 
 } // namespace

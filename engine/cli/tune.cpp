@@ -8,6 +8,7 @@
 #include "engine/cli/tune_options.h"
 #include "engine/export/earlier_export.h"
 #include "engine/ir/structure.h"
+#include "engine/search/own_words.h"
 #include "engine/search/session.h"
 #include "engine/support/system_limits.h"
 #include "engine/support/units.h"
@@ -115,6 +116,8 @@ std::vector<Best> settleResults(Database& database, JobOutcome& outcome) {
             run.result ? bestOf(database, runs, run.start.workload, run.start.target) : Best{});
         if (best.trial)
             run.result = best.trial;
+        if (run.result)
+            run.result = LogRecords(database, task.workload).of(run.result->id).trial;
     }
     return bests;
 }
@@ -140,7 +143,8 @@ std::string bestText(const Arguments& arguments, const TaskOutcome& task, const 
                                                         : subjectOf(arguments, result.target);
     const std::string conditions = conditionsText(subject, best);
     const std::string text =
-        trialText(*readDatabase(arguments), result) + (conditions.empty() ? "" : '\n' + conditions);
+        trialText(*readDatabase(arguments), result, workloadRecordOf(workload)) +
+        (conditions.empty() ? "" : '\n' + conditions);
     if (!best.trial && !best.conditions.data.empty())
         return text + "To ship a kernel, give 'hone export' that data with --input.\n";
     if (!best.trial)

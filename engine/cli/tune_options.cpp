@@ -190,7 +190,7 @@ TuneJob jobToResume(const Arguments& arguments, const TuneOptions& given) {
         if (arguments.has(name))
             throw UsageError(fmt::format("--resume takes no {}: the run keeps its own", name));
     }
-    const auto database = readDatabase(arguments);
+    const auto database = requireDatabase(arguments);
     const RecordId run = runToResume(arguments, *database);
     TuneJob job = resumedJob(*database, run);
     if (!isAskedFor(arguments, job.target)) {
@@ -229,8 +229,10 @@ void addCallbacks(const Arguments& arguments, TuneJob& job) {
         if (std::error_code unknown; file != log || std::filesystem::exists(file, unknown))
             job.searchCallbacks.insert(job.searchCallbacks.begin(), preloadFromLog(file));
     }
-    if (log)
+    if (log) {
+        checkIsOutsideStore(*log, databasePath(arguments));
         job.measureCallbacks.push_back(recordToFile(*log));
+    }
     if (onBatch)
         job.measureCallbacks.push_back(*std::move(onBatch));
 }

@@ -119,7 +119,7 @@ ChosenKernel namedKernel(ExportRequest request, RecordId id, const DataSets& dat
     Best best = bestOf(*database, trial.workload, trial.target);
     if (!best.trial || best.trial->id != id) {
         best.why = "It was asked for by its number.";
-        if (!keepsPins(trial.record, best.conditions.pins))
+        if (!keepsPins(requireTrial(*database, id), best.conditions.pins))
             best.why += fmt::format(" It lacks {}.", describe(best.conditions.pins));
         if (best.trial)
             best.why += fmt::format(" The best is trial {}.", best.trial->id);

@@ -5,6 +5,7 @@
 #include "engine/ir/structure.h"
 #include "engine/schedule/trace_json.h"
 #include "engine/search/best_trial.h"
+#include "engine/search/own_words.h"
 #include "engine/search/replay.h"
 #include "engine/search/tvm_workloads.h"
 #include "engine/target/target_json.h"
@@ -23,6 +24,7 @@ SameWorkload sameAs(const Workload& workload) {
 }
 
 Trial replay(Database& database, TuningRecord record, const Workload& workload) {
+    Target target = targetFromJson(database.target(record.target).json);
     Trace trace(workload.program);
     try {
         trace = replayEntries(KnobCache().entriesOf(record), workload.program);
@@ -30,9 +32,10 @@ Trial replay(Database& database, TuningRecord record, const Workload& workload) 
         throw Error(fmt::format("cannot replay trial {}: {}", record.id, error.cause()),
                     error.hint());
     }
+    trace = withOwnLabels(database, record, std::move(trace), target);
+    record.trace = decisionRecordsOf(trace);
     if (const std::optional<double> seconds = reportedSeconds(record))
         trace.setSeconds(*seconds);
-    Target target = targetFromJson(database.target(record.target).json);
     return {std::move(record), workload, std::move(target), std::move(trace)};
 }
 
@@ -52,7 +55,7 @@ TuningRecord requireTrial(Database& database, RecordId id) {
 
 Trial loadTrial(Database& database, RecordId id) {
     TuningRecord record = requireTrial(database, id);
-    const Workload workload = workloadOf(database.workload(record.workload));
+    const Workload workload = workloadOfRun(database, database.storedRun(record.run));
     return replay(database, std::move(record), workload);
 }
 
@@ -89,7 +92,7 @@ std::optional<RecordId> findWorkload(Database& database, const Workload& workloa
     return database.findWorkload(structuralHash(workload.program), sameAs(workload));
 }
 
-RecordId commitWorkload(Database& database, const Workload& workload) {
+WorkloadRecord workloadRecordOf(const Workload& workload) {
     WorkloadRecord record{.hash = structuralHash(workload.program),
                           .name = workload.name,
                           .source = workload.source,
@@ -98,7 +101,11 @@ RecordId commitWorkload(Database& database, const Workload& workload) {
                           .bytes = externalBytes(workload.program)};
     for (const auto& [name, value] : workload.parameters)
         record.parameters.push_back({name, value});
-    return database.commitWorkload(record, sameAs(workload));
+    return record;
+}
+
+RecordId commitWorkload(Database& database, const Workload& workload) {
+    return database.commitWorkload(workloadRecordOf(workload), sameAs(workload));
 }
 
 RecordId commitTarget(Database& database, const Target& target, const Roof& roof) {

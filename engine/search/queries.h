@@ -19,7 +19,7 @@ struct Trial {
 /// Throws Error if there is no such trial.
 [[nodiscard]] TuningRecord requireTrial(Database& database, RecordId id);
 
-/// With the workload as it was first stored. Throws Error if there is no such trial, or if it
+/// With the workload as its run was given it. Throws Error if there is no such trial, or if it
 /// cannot be replayed.
 [[nodiscard]] Trial loadTrial(Database& database, RecordId id);
 /// The same with the names of `workload`. Also throws Error if the trial has another structure.
@@ -30,6 +30,7 @@ struct Trial {
                                                 const Target& target);
 
 [[nodiscard]] Workload workloadOf(const WorkloadRecord& record);
+[[nodiscard]] WorkloadRecord workloadRecordOf(const Workload& workload);
 [[nodiscard]] std::optional<RecordId> findWorkload(Database& database, const Workload& workload);
 RecordId commitWorkload(Database& database, const Workload& workload);
 RecordId commitTarget(Database& database, const Target& target, const Roof& roof);

@@ -1,5 +1,7 @@
 #include "engine/search/record_import.h"
 
+#include "engine/search/own_words.h"
+#include "engine/search/run_options.h"
 #include "engine/search/tvm_workloads.h"
 #include "engine/target/target_json.h"
 
@@ -47,9 +49,13 @@ void RecordImporter::add(LogRecord record) {
 void RecordImporter::addSurroundings(Database& source) {
     std::map<RecordId, RecordId> workloads;
     std::map<RecordId, RecordId> targets;
-    for (const WorkloadRecord& workload : source.workloads()) {
-        if (isSound(workload))
-            workloads[workload.id] = idOf(workload);
+    std::vector<RunSummary> runs = source.runs();
+    // A workload comes in the words of its first run, so those of deleted runs stay behind.
+    for (const RunSummary& summary : runs) {
+        if (workloads.contains(summary.run.workload))
+            continue;
+        const WorkloadRecord workload = workloadRecordOfRun(source, summary.run);
+        workloads[workload.id] = isSound(workload) ? idOf(workload) : 0;
     }
     for (const TargetRecord& target : source.targets()) {
         if (isSound(target))
@@ -60,10 +66,11 @@ void RecordImporter::addSurroundings(Database& source) {
         record.target = targets[record.target];
         return record.workload != 0 && record.target != 0;
     };
-    for (RunSummary& summary : source.runs()) {
+    for (RunSummary& summary : runs) {
         // One of TVM's comes with its first new trial.
+        const WorkloadRecord workload = source.workload(summary.run.workload);
         if (!isImported(source.target(summary.run.target)) && relink(summary.run))
-            m_database().atomically([&] { merger().addRun(summary.run); });
+            m_database().atomically([&] { addRun(summary.run, workload); });
     }
     std::vector<MeasurementRecord> measurements = source.measurements();
     m_database().atomically([&] {
@@ -157,6 +164,27 @@ RecordId RecordImporter::idOf(const TargetRecord& record) {
                                                           : m_database().commitTarget(record);
 }
 
+/// The run keeps its words, though this database may know its workload by others.
+std::optional<RecordId> RecordImporter::addRun(RunRecord run, const WorkloadRecord& workload) {
+    const CheckedWorkload& given = checked(workload);
+    if (!given.workload)
+        return merger().addRun(std::move(run));
+    Database& database = m_database();
+    if (RunOptions options = runOptionsOf(run); !options.spelling) {
+        options.spelling = spellingBeside(database.workload(run.workload), *given.workload);
+        if (options.spelling)
+            run.optionsJson = toJson(options);
+    }
+    // A log of another workload gives the run in that one's words, and without its pins.
+    if (const std::optional<RecordId> known = database.findRun(run.uid)) {
+        const RunRecord ours = database.storedRun(*known);
+        if (ours.optionsJson != run.optionsJson &&
+            runOptionsOf(ours).spelling != runOptionsOf(run).spelling)
+            run.optionsJson = ours.optionsJson;
+    }
+    return merger().addRun(std::move(run));
+}
+
 void RecordImporter::store(LogRecord& record) {
     TuningRecord& trial = record.trial;
     trial.workload = record.run.workload = idOf(record.workload);
@@ -164,7 +192,7 @@ void RecordImporter::store(LogRecord& record) {
     // Each side may have had the same record of TVM's from another file, and so in another run.
     if (!isImported(record.workload) || m_database().findRun(record.run.uid) ||
         !m_database().findTrial(trial.uid)) {
-        const std::optional<RecordId> run = merger().addRun(record.run);
+        const std::optional<RecordId> run = addRun(record.run, record.workload);
         if (!run) {
             m_tally.skip({record.line, "its run is stored with another workload or target"});
             return;

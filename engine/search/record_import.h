@@ -34,6 +34,7 @@ private:
     Merger& merger();
     RecordId idOf(const WorkloadRecord& record);
     RecordId idOf(const TargetRecord& record);
+    std::optional<RecordId> addRun(RunRecord run, const WorkloadRecord& workload);
     void store(LogRecord& record);
     void storeBatch();
 

@@ -23,9 +23,13 @@ DraftFile::~DraftFile() {
 }
 
 std::error_code DraftFile::publish() const {
-    // A private file must not become readable by all.
-    if (struct stat old{}; stat(m_target.c_str(), &old) == 0 && S_ISREG(old.st_mode))
-        chmod(m_path.c_str(), old.st_mode & ACCESSPERMS);
+    // A private file must not become readable by all, nor a power cut leave neither content.
+    if (struct stat old{}; stat(m_target.c_str(), &old) == 0 && S_ISREG(old.st_mode)) {
+        const Descriptor draft(open(m_path.c_str(), O_WRONLY | O_CLOEXEC));
+        fchmod(draft.get(), old.st_mode & ACCESSPERMS);
+        if (fdatasync(draft.get()) != 0)
+            return {errno, std::generic_category()};
+    }
     // A link cannot replace a file, so the draft has a name for a moment.
     if (m_path != m_name) {
         unlink(m_name.c_str());

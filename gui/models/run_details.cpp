@@ -1,7 +1,7 @@
 #include "gui/models/run_details.h"
 
 #include "db/error.h"
-#include "engine/search/queries.h"
+#include "engine/search/own_words.h"
 #include "engine/search/run_options.h"
 #include "engine/target/target_json.h"
 #include "gui/models/text.h"
@@ -23,8 +23,8 @@ RunDetails taskDetailsOf(const WorkloadRecord& workload, const TargetRecord& tar
 }
 
 RunDetails loadRunDetails(Database& database, const RunSummary& summary, const Best& best) {
-    RunDetails details =
-        taskDetailsOf(database.workload(summary.run.workload), database.target(summary.run.target));
+    RunDetails details = taskDetailsOf(workloadRecordOfRun(database, summary.run),
+                                       database.target(summary.run.target));
     details.run = summary.run;
     if (const RunOptions options = runOptionsOf(details.run); options.kind == RunKind::Tune)
         details.policy = options.tune.policy;

@@ -1,7 +1,7 @@
 #include "gui/models/run_reader.h"
 
 #include "db/error.h"
-#include "engine/search/queries.h"
+#include "engine/search/own_words.h"
 #include "engine/search/run_options.h"
 #include "gui/models/text.h"
 
@@ -109,7 +109,7 @@ std::shared_ptr<const LoadedTrial> RunReader::load(RecordId trial) {
     if (!record)
         return nullptr;
     auto loaded = std::make_shared<LoadedTrial>();
-    loaded->workload = database().workload(record->workload);
+    loaded->workload = workloadRecordOfRun(database(), database().storedRun(record->run));
     loaded->target = database().target(record->target);
     loaded->record = *std::move(record);
     try {

@@ -20,7 +20,6 @@
 #include <unistd.h>
 
 #include <csignal>
-#include <random>
 
 using namespace hone;
 using hone::test::errorFrom;
@@ -58,8 +57,10 @@ extern "C" int statfs(const char* /*path*/, struct statfs* system) noexcept {
     return 0;
 }
 
-/// As in a C++ library that was built without the source that is asked for.
-void std::random_device::_M_init(const std::string& /*source*/) {
+/// The constructor of std::random_device, as in a libstdc++ that lacks the source asked for.
+void lackRandomSource() asm(
+    "_ZNSt13random_device7_M_initERKNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEE");
+void lackRandomSource() {
     throw std::runtime_error("unsupported token");
 }
 
@@ -408,12 +409,15 @@ private slots:
         // It stays open, so the target is still in the log when the backup is made.
         const auto database = openDatabase(path());
         database->commitTarget({.key = "cpu"});
+        constexpr auto secret = std::filesystem::perms::owner_all;
+        std::filesystem::permissions(path(), secret);
         upgradeWith(added);
         QCOMPARE(raw().integer("PRAGMA user_version"), format + 2);
         QCOMPARE(raw().integer("SELECT stars FROM targets"), 5);
 
         const QString backup = QString("hone.db.v%1.backup").arg(format);
         QVERIFY(openDatabase(path(backup), IfMissing::ReadEmpty)->findTarget("cpu"));
+        QCOMPARE(std::filesystem::status(path(backup)).permissions(), secret);
         const QStringList files = contents().keys();
         upgradeWith(added);
         QCOMPARE(contents().keys(), files);

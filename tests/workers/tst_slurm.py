@@ -126,7 +126,7 @@ class Slurm(TunerCase):
             worker = ["--worker", shlex.join(["srun", *options, *WORKER])] if options else []
             database = str(self.folder / "none.db")
             answer = output_of(HONE, "list", "matmul", "--json", "--db", database, *worker)
-            return json.loads(answer)["target"]
+            return str(json.loads(answer)["target"])
 
         whole = target()
         self.assertEqual(target("--nodes=1", "--exclusive"), whole)

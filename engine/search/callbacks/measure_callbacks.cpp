@@ -2,6 +2,8 @@
 #include "db/log.h"
 #include "engine/search/callbacks.h"
 #include "engine/search/model/cost_model.h"
+#include "engine/search/own_words.h"
+#include "engine/search/run_options.h"
 
 #include <unistd.h>
 
@@ -65,7 +67,7 @@ MeasureCallback recordToFile(const std::filesystem::path& path) {
     const auto written = std::make_shared<std::set<RecordId>>();
     callback.keepTrial = [log, written](Database& database, const TuningRecord& trial) {
         try {
-            log->append(std::array{logRecordOf(database, trial.id)});
+            log->append(std::array{LogRecords(database).of(trial.id)});
         } catch (const Error&) {
             return;
         }
@@ -79,16 +81,17 @@ MeasureCallback recordToFile(const std::filesystem::path& path) {
             if (written->erase(trial.id) > 0)
                 continue;
             records.push_back(trial.id > 0
-                                  ? logRecordOf(database, trial.id)
-                                  : LogRecord{database.workload(trial.workload),
+                                  ? LogRecords(database).of(trial.id)
+                                  : LogRecord{workloadRecordOf(task.workload),
                                               database.target(trial.target), task.run, trial});
         }
         log->append(records);
     };
     callback.afterRun = [log](const SearchTask& task, std::span<const RecordId> leaders) {
         std::vector<LogRecord> records;
+        LogRecords stored(task.database, task.workload, runOptionsOf(task.run).network);
         for (const RecordId leader : leaders)
-            records.push_back(logRecordOf(task.database, leader));
+            records.push_back(stored.of(leader));
         log->append(records);
     };
     return callback;

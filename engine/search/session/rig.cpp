@@ -64,22 +64,9 @@ RunStart beginStoredRun(Database& database, const Workload& workload, const Targ
                         const Roof& roof, RunOptions options) {
     const RecordId workloadId = commitWorkload(database, workload);
     const RecordId targetId = commitTarget(database, target, roof);
-    if (database.workload(workloadId).source != workload.source) {
-        options.spelling = WorkloadRecord{.name = workload.name, .source = workload.source};
-        for (const auto& [name, value] : workload.parameters)
-            options.spelling->parameters.push_back({name, value});
-    }
+    options.spelling = spellingBeside(database.workload(workloadId), workload);
     return {database.beginRun(workloadId, targetId, toJson(options), options.tune.seed), workloadId,
             targetId, roof};
-}
-
-Workload workloadOfRun(Database& database, const RunRecord& run) {
-    if (const std::optional<WorkloadRecord> spelling = runOptionsOf(run).spelling) {
-        Workload workload = workloadOf(*spelling);
-        if (findWorkload(database, workload) == run.workload)
-            return workload;
-    }
-    return workloadOf(database.workload(run.workload));
 }
 
 } // namespace hone

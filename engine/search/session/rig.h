@@ -2,6 +2,7 @@
 /// What every kind of run needs before its first trial.
 #include "engine/measure/builder.h"
 #include "engine/measure/runner.h"
+#include "engine/search/own_words.h"
 #include "engine/search/run_events.h"
 #include "engine/search/run_options.h"
 
@@ -41,7 +42,5 @@ void requireMachineOf(const Rig& rig, const Target& target, const std::string& s
 
 [[nodiscard]] RunStart beginStoredRun(Database& database, const Workload& workload,
                                       const Target& target, const Roof& roof, RunOptions options);
-/// In the words that the run's knobs are named after.
-[[nodiscard]] Workload workloadOfRun(Database& database, const RunRecord& run);
 
 } // namespace hone

@@ -54,7 +54,9 @@ std::vector<Proposal> Run::reviveLeaders(std::span<const TuningRecord> earlier,
         std::optional<Trace> trace = m_history.replay(m_history.entriesOf(record));
         if (!trace)
             continue;
-        list.push_back({*std::move(trace), record.id});
+        list.push_back(
+            {withOwnLabels(m_context.database, record, *std::move(trace), m_context.task.target),
+             record.id});
         if (counts) {
             schedules.push_back(list.back().trace.steps());
             records.push_back(std::move(record));

@@ -65,8 +65,11 @@ void Run::conclude(Round& round, std::size_t index, Timing timing) {
     const BuildResult& build = round.builds[index].value();
     TuningRecord record = recordOf(round.proposals[index], build, timing);
     record.prediction = round.predictions[index];
-    keep(record);
-    place(record, build, timing);
+    // One commit, since over a network each waits for the disk.
+    m_context.database.atomically([&] {
+        keep(record);
+        place(record, build, timing);
+    });
     tally(record, timing.placing.leads);
     if (timing.placing.leads) {
         m_leads.push_back({record.id, timing.placing.score, m_outcome.curve.size() - 1});

@@ -39,6 +39,7 @@ std::pair<Trial, Trial> loadRivals(const Rig& rig, RecordId first, RecordId seco
         throw Error(fmt::format("trials {} and {} belong to different targets: {} and {}", first,
                                 second, describe(one.target), describe(other.target)));
     }
+    other = loadTrial(*database, second, one.workload);
     return {std::move(one), std::move(other)};
 }
 
