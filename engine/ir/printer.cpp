@@ -1,6 +1,7 @@
 #include "engine/ir/printer.h"
 
 #include "engine/ir/spelling.h"
+#include "engine/ir/subexpressions.h"
 
 #include <fmt/format.h>
 
@@ -114,13 +115,21 @@ std::string axesText(const Stage& stage, bool reducing) {
     return fmt::format("{}", fmt::join(axes, ", "));
 }
 
+/// Whether the body is a sum's, and ends in a term that might be read as standing outside it.
+bool endsInFixedTerm(const Stage& stage) {
+    return stage.reduction == Reduction::Sum &&
+           (stage.body->op == Op::Add || stage.body->op == Op::Subtract) &&
+           !usesReductionAxis(stage, stage.body->operands.back());
+}
+
 std::string definitionText(const Stage& stage, const Program& program) {
     std::string text =
         fmt::format("{}{}{}[{}] = ", hintsText(stage), stage.role == Role::Output ? "out " : "",
                     stage.name, axesText(stage, false));
     if (stage.reduction != Reduction::None)
         text += fmt::format("{}({}) ", spellingOf(stage.reduction), axesText(stage, true));
-    return text + toText(stage.body, stage, program);
+    const std::string body = toText(stage.body, stage, program);
+    return text + (endsInFixedTerm(stage) ? "(" + body + ")" : body);
 }
 
 } // namespace

@@ -18,6 +18,14 @@ std::vector<Expr> transcendentalsOf(const Expr& expr) {
     return calls;
 }
 
+bool usesReductionAxis(const Stage& stage, const Expr& expr) {
+    for (int axis = stage.rank(); axis < countOf(stage.axes); ++axis) {
+        if (uses(expr, axis))
+            return true;
+    }
+    return false;
+}
+
 bool Detached::hasValuesOf(const Detached& other) const {
     return body == other.body &&
            std::ranges::equal(axes, other.axes, {}, &Axis::extent, &Axis::extent);

@@ -9,6 +9,8 @@ namespace hone {
 /// The distinct calls of those functions in `expr`, inner ones first.
 [[nodiscard]] std::vector<Expr> transcendentalsOf(const Expr& expr);
 
+[[nodiscard]] bool usesReductionAxis(const Stage& stage, const Expr& expr);
+
 /// Part of a stage's definition, as a tensor over the axes that it uses.
 struct Detached {
     std::vector<Axis> axes;

@@ -1,6 +1,7 @@
 #include "engine/lower/values.h"
 
 #include "engine/ir/conditions.h"
+#include "engine/ir/magnitudes.h"
 
 #include <algorithm>
 
@@ -53,10 +54,22 @@ Expr lowerNode(const Context& context, const Expr& expr) {
             return {};
         operands.push_back(lowered ? lowered : literal(0));
     }
+    // The plain reciprocal is the soonest ready, and each row of a norm waits for it.
+    const bool inVector = context.kernel.ranges[laneVariable].size() > 1;
+    if (expr->op == Op::Divide && inVector && isUniform(operands[1]) &&
+        isNormaliser(context.program, expr->operands[1]))
+        return operation(Op::Multiply,
+                         {operands[0], operation(Op::Divide, {literal(1), operands[1]})});
     return operation(expr->op, std::move(operands));
 }
 
 } // namespace
+
+bool isUniform(const Expr& value) {
+    bool readsRegister = false;
+    forEachNode(value, [&](const Expr& node) { readsRegister |= node->op == Op::Accumulator; });
+    return !readsRegister && !uses(value, laneVariable);
+}
 
 Expr lowerValue(const Context& context, const Expr& expr, std::span<const Index> coordinates) {
     const Ranges ranges = context.kernel.ranges;

@@ -9,6 +9,9 @@ namespace hone::loop {
 [[nodiscard]] Expr lowerValue(const Context& context, const Expr& expr,
                               std::span<const Index> coordinates);
 
+/// Whether all lanes of a vector hold the same value.
+[[nodiscard]] bool isUniform(const Expr& value);
+
 /// Where the element of `stage` at `coordinates` lies; empty if it is known to be padding.
 [[nodiscard]] Expr lowerPlace(const Context& context, int stage,
                               std::span<const Index> coordinates);

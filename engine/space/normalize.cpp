@@ -1,6 +1,7 @@
 #include "engine/ir/size.h"
 #include "engine/ir/subexpressions.h"
 #include "engine/space/accesses.h"
+#include "engine/space/hoisting.h"
 #include "engine/space/rules.h"
 #include "engine/support/interruption.h"
 
@@ -34,6 +35,23 @@ double timesRead(const Program& program, int stage) {
                  count(consumer.epilogue) * static_cast<double>(consumer.elementCount());
     }
     return reads / static_cast<double>(program[stage].elementCount());
+}
+
+/// Whether `stage` has one value for each row of its consumers, and reads only inputs. Inlined, it
+/// is evaluated once by each of a GPU's threads, where it would otherwise take a dispatch.
+bool isRowValueOfInputs(const Program& program, int stage) {
+    const auto isInput = [&](const Expr& read) {
+        return program[read->source].role == Role::Input;
+    };
+    const auto readsByRow = [&](int number) {
+        const Stage& consumer = program[number];
+        return !isContraction(consumer) && !consumer.axes.empty() &&
+               std::ranges::none_of(consumer.reads(), [&](const Expr& read) {
+                   return read->source == stage && uses(read, countOf(consumer.axes) - 1);
+               });
+    };
+    return std::ranges::all_of(program[stage].reads(), isInput) &&
+           std::ranges::all_of(program.consumers(stage), readsByRow);
 }
 
 /// Inlining would lose a stage's axes, and so its hints.
@@ -106,20 +124,8 @@ std::optional<Step> findRepeatedCall(const Program& program, int number) {
     return std::nullopt;
 }
 
-bool hasInvariantFactor(const Stage& stage, const Expr& product) {
-    if (product->op != Op::Multiply && product->op != Op::Divide)
-        return false;
-    return std::ranges::any_of(product->operands, [&](const Expr& factor) {
-        bool varies = false;
-        for (int axis = stage.rank(); axis < countOf(stage.axes); ++axis)
-            varies = varies || uses(factor, axis);
-        return !varies || hasInvariantFactor(stage, factor);
-    });
-}
-
 void hoistFactors(Rewriter& rewriter, int number) {
-    const Stage& stage = rewriter.program[number];
-    if (stage.reduction == Reduction::Sum && hasInvariantFactor(stage, stage.body))
+    if (isSafeToHoist(rewriter.program, rewriter.program[number]))
         rewriter.attempt({"hoist", {StageRef{number}}});
 }
 
@@ -216,8 +222,10 @@ void chooseInlining(Walk& walk) {
         const Stage stage = rewriter.program[number];
         if (!mayInline(stage) || program.isConstant(number) || !program.isLive(number))
             continue;
-        const double extraOperations =
-            (timesRead(rewriter.program, number) - 1) * operationCount(stage.body);
+        const double repeats = walk.target().gpu && isRowValueOfInputs(program, number)
+                                   ? 1
+                                   : timesRead(program, number) - 1;
+        const double extraOperations = repeats * operationCount(stage.body);
         const bool inContraction =
             std::ranges::any_of(program.consumers(number), [&](int consumer) {
                 return isContraction(rewriter.program[consumer]);

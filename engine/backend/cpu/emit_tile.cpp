@@ -3,6 +3,7 @@
 #include "engine/backend/cpu/vector_math.h"
 #include "engine/backend/cpu/vector_memory.h"
 #include "engine/ir/subexpressions.h"
+#include "engine/lower/values.h"
 
 #include <llvm/Analysis/VectorUtils.h>
 #include <llvm/IR/Module.h>
@@ -36,13 +37,6 @@ std::vector<Computation> runFrom(loop::Block::const_iterator next,
             run.push_back({store.value, store.lanes});
     }
     return run;
-}
-
-/// Whether all lanes of a vector hold the same value.
-bool isUniform(const Expr& value) {
-    bool readsRegister = false;
-    forEachNode(value, [&](const Expr& node) { readsRegister |= node->op == Op::Accumulator; });
-    return !readsRegister && !uses(value, loop::laneVariable);
 }
 
 class TileEmitter {
@@ -182,8 +176,8 @@ private:
         llvm::SmallVector<Value*, 3> operands;
         for (const Expr& operand : expr->operands)
             operands.push_back(value(operand, lanes));
-        if (expr->op == Op::Divide && m_fuses && lanes.width > 1 && isUniform(expr->operands[1]) &&
-            !isUniform(expr->operands[0]))
+        if (expr->op == Op::Divide && m_fuses && lanes.width > 1 &&
+            loop::isUniform(expr->operands[1]) && !loop::isUniform(expr->operands[0]))
             return emitSharedQuotient(m_ir, operands[0], operands[1]);
         return apply(expr->op, operands);
     }

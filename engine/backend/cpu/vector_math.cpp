@@ -84,13 +84,12 @@ public:
             isBelow(divisor, 1 / large), real(m_format.divisorScale()),
             m_ir.CreateSelect(isBelow(divisor, large), real(1), real(1 / m_format.divisorScale())));
         Value* moderate = m_ir.CreateFMul(divisor, scale);
-        Value* inverse = m_ir.CreateFDiv(real(1), moderate);
-        Value* high = m_ir.CreateFMul(inverse, real(1 - std::ldexp(2.0, -m_format.mantissaBits)));
+        Value* high = m_ir.CreateFDiv(real(1 - std::ldexp(2.0, -m_format.mantissaBits)), moderate);
         // The shortfall is NaN for a divisor that is zero or infinite, and any positive will do.
         Value* shortfall = fma(m_ir.CreateFNeg(high), moderate, real(1));
         Value* least = real(m_format.negligible());
         Value* low = m_ir.CreateFMul(
-            inverse, m_ir.CreateSelect(m_ir.CreateFCmpOGT(shortfall, least), shortfall, least));
+            high, m_ir.CreateSelect(m_ir.CreateFCmpOGT(shortfall, least), shortfall, least));
         Value* dividend = m_ir.CreateFMul(x, scale);
         return fma(dividend, high, m_ir.CreateFMul(dividend, low));
     }

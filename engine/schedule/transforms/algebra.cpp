@@ -1,5 +1,6 @@
 #include "db/error.h"
 #include "engine/ir/conditions.h"
+#include "engine/ir/subexpressions.h"
 #include "engine/schedule/step.h"
 #include "engine/schedule/transforms/editing.h"
 #include "engine/schedule/transforms/transforms.h"
@@ -10,14 +11,6 @@
 
 namespace hone::transforms {
 namespace {
-
-bool usesReductionAxis(const Stage& stage, const Expr& expr) {
-    for (int axis = stage.rank(); axis < countOf(stage.axes); ++axis) {
-        if (uses(expr, axis))
-            return true;
-    }
-    return false;
-}
 
 /// `product` without the factors and divisors that no reduction axis changes; they go to `result`.
 Expr pullFactors(const Stage& stage, const Expr& product, Expr& result) {
