@@ -63,7 +63,7 @@ ExportRequest requestOfFacts(const nlohmann::json& facts, const std::string& sou
     std::vector<Parameter> parameters;
     for (const auto& [name, value] : facts.at("parameters").items())
         parameters.push_back({name, value.get<std::string>()});
-    ExportRequest request{.workload = parseWorkload(source, "workload", parameters),
+    ExportRequest request{.workload = parseStoredWorkload(source, "workload", parameters),
                           .target = targetFromJson(facts.at("target").dump()),
                           .runtime = builtinRuntimes().parse(
                               facts.at("runtime").get<std::string>(),

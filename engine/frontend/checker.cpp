@@ -2,6 +2,7 @@
 
 #include "db/input_limits.h"
 #include "engine/frontend/expressions.h"
+#include "engine/frontend/traps.h"
 #include "engine/ir/size.h"
 #include "engine/ir/spelling.h"
 
@@ -36,12 +37,25 @@ Number overridden(const Parameter& given) {
     return value;
 }
 
+std::set<std::string_view> wordsIn(const Syntax& syntax, Syntax::Kind kind) {
+    std::set<std::string_view> words;
+    forEachPart(syntax, [&](const Syntax& part) {
+        if (part.kind == kind)
+            words.insert(part.word);
+    });
+    return words;
+}
+
+Reduction reductionNamed(std::string_view word) {
+    return word == "sum" ? Reduction::Sum : word == "max" ? Reduction::Max : Reduction::Min;
+}
+
 class Checker {
 public:
     Checker(const SourceText& source, const std::vector<Parameter>& overrides)
         : m_source(source), m_overrides(overrides), m_scope{.source = source} {}
 
-    Workload run(const std::vector<Statement>& statements) && {
+    Workload run(const std::vector<Statement>& statements, Traps traps) && {
         for (const Statement& statement : statements)
             std::visit([&](const auto& each) { declare(each); }, statement);
         checkOverrideNames();
@@ -51,6 +65,8 @@ public:
             m_source.fail(m_lastTensor.empty() ? m_source.text() : m_lastTensor,
                           "this workload has no output",
                           "mark a result with 'out', as in out Y[i: N] = X[i] + 1");
+        if (traps == Traps::Refused)
+            refuseTraps(statements, m_scope, m_overrides);
         return {.parameters = std::move(m_parameters), .program = std::move(m_scope.program)};
     }
 
@@ -67,6 +83,10 @@ private:
         if constexpr (std::is_same_v<Named, NumberStatement>) {
             if (statement.isParam)
                 m_paramNames.push_back(statement.name);
+        } else if constexpr (std::is_same_v<Named, StageStatement>) {
+            for (const Syntax& axis : statement.axes)
+                m_axisNames.insert(axis.word);
+            m_axisNames.merge(wordsIn(statement.body, Syntax::Kind::Axis));
         }
     }
 
@@ -188,25 +208,80 @@ private:
     }
 
     void define(const StageStatement& statement) {
-        Stage stage{.name = std::string(statement.name),
-                    .role = statement.role,
-                    .reduction = statement.reduction};
-        for (const AxisSyntax& axis : statement.axes) {
-            checkAxisName(stage, axis.name);
-            addAxis(stage, {.name = std::string(axis.name), .reduces = axis.reduces}, axis.extent);
+        Stage stage{.name = std::string(statement.name), .role = statement.role};
+        addAxes(stage, statement.axes, false, {});
+        checkHints(statement);
+        defineBody(std::move(stage), statement.body, statement, {}, statement.name);
+    }
+
+    /// `outer` names the axes of what lies around the stage's text.
+    void addAxes(Stage& stage, std::span<const Syntax> axes, bool reduces,
+                 const std::set<std::string>& outer) const {
+        for (const Syntax& axis : axes) {
+            if (outer.contains(std::string(axis.word)))
+                m_source.fail(axis.word,
+                              fmt::format("there is already an axis named '{}' here", axis.word));
+            checkAxisName(stage, axis.word);
+            addAxis(stage, {.name = std::string(axis.word), .reduces = reduces},
+                    axis.operands.front());
         }
-        checkSize(stage, statement.name);
-        for (const HintSyntax& hint : statement.hints)
-            applyHint(stage, hint);
+    }
+
+    /// Completes and appends `stage`, which has its spatial axes. `syntax` is all or a part of the
+    /// body of `statement`.
+    void defineBody(Stage stage, const Syntax& syntax, const StageStatement& statement,
+                    std::set<std::string> outer, std::string_view place) {
+        const bool reduces = syntax.kind == Syntax::Kind::Reduction;
+        if (reduces) {
+            stage.reduction = reductionNamed(syntax.word);
+            addAxes(stage, syntax.axes(), true, outer);
+        }
+        checkSize(stage, place);
+        for (Axis& axis : stage.axes) {
+            outer.insert(axis.name);
+            applyHints(axis, statement.hints);
+        }
+        const Syntax& body = reduces ? syntax.operands.back() : syntax;
+        defineReductionsIn(body, stage, statement, outer);
         Expressions expressions(m_scope, stage.axes);
-        stage.body = expressions.value(statement.body);
+        stage.body = expressions.value(body);
         stage.type = expressions.type();
         stage.loops = defaultLoops(stage.axes);
         if (const ExprSize size = sizeOf(stage.body);
             size.depth > limits::maxBodyDepth || size.nodes > limits::maxBodyNodes)
-            m_source.fail(statement.body.text, "this expression is too long or too deeply nested",
+            m_source.fail(body.text, "this expression is too long or too deeply nested",
                           "split it into several stages");
-        append(std::move(stage), statement.name);
+        append(std::move(stage), place);
+    }
+
+    /// Each becomes a stage over those axes of `reader` that it names.
+    void defineReductionsIn(const Syntax& syntax, const Stage& reader,
+                            const StageStatement& statement, const std::set<std::string>& outer) {
+        if (syntax.kind != Syntax::Kind::Reduction) {
+            for (const Syntax& operand : syntax.operands)
+                defineReductionsIn(operand, reader, statement, outer);
+            return;
+        }
+        const std::set<std::string_view> named = wordsIn(syntax, Syntax::Kind::Name);
+        Stage stage{.name = freshName(fmt::format("{}_{}", statement.name, syntax.word))};
+        std::vector<Index> indices;
+        for (int axis = 0; axis < countOf(reader.axes); ++axis) {
+            if (named.contains(reader.axes[axis].name)) {
+                stage.axes.push_back({reader.axes[axis].name, reader.axes[axis].extent});
+                indices.push_back(Index::variable(axis));
+            }
+        }
+        defineBody(std::move(stage), syntax, statement, outer, syntax.word);
+        m_scope.reductions[&syntax] = readOf(m_scope.program.size() - 1, std::move(indices));
+    }
+
+    /// `wanted`, with a number after it if a declaration, an axis or a reduction has that name.
+    std::string freshName(const std::string& wanted) {
+        int& count = m_reductionCounts[wanted];
+        std::string name;
+        while (name.empty() || m_scope.declarations.contains(name) || m_axisNames.contains(name))
+            name = ++count == 1 ? wanted : wanted + std::to_string(count);
+        return name;
     }
 
     void checkAxisName(const Stage& stage, std::string_view name) const {
@@ -221,19 +296,29 @@ private:
                           fmt::format("'{}' already has an axis named '{}'", stage.name, name));
     }
 
-    void applyHint(Stage& stage, const HintSyntax& hint) const {
-        const auto* known = std::ranges::find(hintSpellings, hint.name, &HintSpelling::text);
-        if (known == hintSpellings.end()) {
-            std::array<std::string_view, hintSpellings.size()> names;
-            std::ranges::transform(hintSpellings, names.begin(), &HintSpelling::text);
-            m_source.fail(hint.name, "no hint is named " + inQuotes(hint.name),
-                          fmt::format("the hints are {}", fmt::join(names, ", ")));
+    void checkHints(const StageStatement& statement) const {
+        std::set<std::string_view> axes = wordsIn(statement.body, Syntax::Kind::Axis);
+        for (const Syntax& axis : statement.axes)
+            axes.insert(axis.word);
+        std::array<std::string_view, hintSpellings.size()> names;
+        std::ranges::transform(hintSpellings, names.begin(), &HintSpelling::text);
+        for (const HintSyntax& hint : statement.hints) {
+            if (std::ranges::count(names, hint.name) == 0)
+                m_source.fail(hint.name, "no hint is named " + inQuotes(hint.name),
+                              fmt::format("the hints are {}", fmt::join(names, ", ")));
+            for (const std::string_view name : hint.axes) {
+                if (!axes.contains(name))
+                    m_source.fail(name,
+                                  fmt::format("'{}' has no axis named '{}'", statement.name, name));
+            }
         }
-        for (const std::string_view name : hint.axes) {
-            const auto axis = std::ranges::find(stage.axes, name, &Axis::name);
-            if (axis == stage.axes.end())
-                m_source.fail(name, fmt::format("'{}' has no axis named '{}'", stage.name, name));
-            (*axis).*known->flag = true;
+    }
+
+    /// Expects hints that `checkHints` accepts.
+    static void applyHints(Axis& axis, const std::vector<HintSyntax>& hints) {
+        for (const HintSyntax& hint : hints) {
+            if (std::ranges::count(hint.axes, axis.name) > 0)
+                axis.*std::ranges::find(hintSpellings, hint.name, &HintSpelling::text)->flag = true;
         }
     }
 
@@ -267,14 +352,16 @@ private:
     Scope m_scope;
     std::vector<std::string_view> m_paramNames;
     std::vector<Parameter> m_parameters;
+    std::set<std::string_view> m_axisNames; ///< Of the whole file.
+    std::map<std::string, int> m_reductionCounts;
     std::string_view m_lastTensor;
 };
 
 } // namespace
 
 Workload checkStatements(const SourceText& source, const std::vector<Statement>& statements,
-                         const std::vector<Parameter>& overrides) {
-    return Checker(source, overrides).run(statements);
+                         const std::vector<Parameter>& overrides, Traps traps) {
+    return Checker(source, overrides).run(statements, traps);
 }
 
 } // namespace hone::language

@@ -12,6 +12,7 @@
 #include <charconv>
 #include <cmath>
 #include <limits>
+#include <utility>
 
 namespace hone::language {
 namespace {
@@ -125,7 +126,12 @@ double Expressions::real(const Syntax& syntax) {
 }
 
 Number Expressions::number(const Syntax& syntax) {
-    return isInteger(syntax) ? Number(integer(syntax)) : Number(real(syntax));
+    if (!isInteger(syntax))
+        return real(syntax);
+    NumberUses before = std::exchange(m_scope.uses, {});
+    const Int whole = integer(syntax);
+    m_scope.uses = std::move(before);
+    return whole;
 }
 
 bool Expressions::holds(const Syntax& syntax) {
@@ -186,8 +192,10 @@ Index Expressions::integerLeaf(const Syntax& syntax) const {
                             "extents and indices are made of integers, axes, + - * / %, "
                             "min(a, b) and max(a, b)");
     if (syntax.kind == Syntax::Kind::Name) {
-        const int axis = findAxis(word);
-        return axis >= 0 ? Index::variable(axis) : Index(std::get<Int>(lookUpNumber(word)));
+        if (const int axis = findAxis(word); axis >= 0)
+            return Index::variable(axis);
+        m_scope.uses.asInteger.insert(word);
+        return std::get<Int>(lookUpNumber(word));
     }
     Int number = 0;
     if (std::from_chars(word.data(), word.data() + word.size(), number).ec != std::errc())
@@ -226,6 +234,7 @@ Expr Expressions::value(const Syntax& syntax) {
         return literal(number);
     }
     case Syntax::Kind::Name:
+        m_scope.uses.asValue.insert(syntax.word);
         return std::visit([](auto number) { return literal(static_cast<double>(number)); },
                           lookUpNumber(syntax.word));
     case Syntax::Kind::Read:
@@ -234,6 +243,9 @@ Expr Expressions::value(const Syntax& syntax) {
         return read(syntax.operands[0], real(syntax.operands[1]));
     case Syntax::Kind::Operation:
         return valueOperation(syntax);
+    case Syntax::Kind::Reduction:
+        return reduction(syntax);
+    case Syntax::Kind::Axis:
     case Syntax::Kind::List:
         break;
     }
@@ -286,20 +298,15 @@ Expr Expressions::indexComparison(const Syntax& syntax) const {
 
 Expr Expressions::read(const Syntax& syntax, std::optional<double> outside) {
     const int source = m_scope.program.find(syntax.word);
-    if (source < 0)
+    // The stage of a reduction inside an expression is not declared, so no text reads it.
+    if (source < 0 || !m_scope.declarations.contains(syntax.word))
         refuseUnknown(syntax.word, "tensor");
     const Stage& tensor = m_scope.program[source];
     if (tensor.rank() != countOf(syntax.operands))
         m_scope.source.fail(
             syntax.word, fmt::format("'{}' takes {} ind{}, not {}", tensor.name, tensor.rank(),
                                      tensor.rank() == 1 ? "ex" : "ices", syntax.operands.size()));
-    if (m_firstRead == nullptr)
-        m_firstRead = &tensor;
-    if (m_firstRead->type != tensor.type)
-        m_scope.source.fail(syntax.word,
-                            fmt::format("cannot mix types in a stage: '{}' is {} and '{}' is {}",
-                                        m_firstRead->name, nameOf(m_firstRead->type), tensor.name,
-                                        nameOf(tensor.type)));
+    noteType(tensor, syntax.word);
     std::vector<Index> indices;
     for (int position = 0; position < tensor.rank(); ++position) {
         indices.push_back(boundedIndex(syntax.operands[position]));
@@ -307,6 +314,24 @@ Expr Expressions::read(const Syntax& syntax, std::optional<double> outside) {
             checkInside(syntax, position, indices.back(), tensor.axes[position].extent);
     }
     return readOf(source, std::move(indices), outside);
+}
+
+Expr Expressions::reduction(const Syntax& syntax) {
+    const auto found = m_scope.reductions.find(&syntax);
+    if (found == m_scope.reductions.end())
+        m_scope.source.fail(syntax.word, "a reduction can only stand in a stage's body");
+    noteType(m_scope.program[found->second->source], syntax.word);
+    return found->second;
+}
+
+void Expressions::noteType(const Stage& tensor, std::string_view where) {
+    if (m_firstRead == nullptr)
+        m_firstRead = &tensor;
+    if (m_firstRead->type != tensor.type)
+        m_scope.source.fail(where,
+                            fmt::format("cannot mix types in a stage: '{}' is {} and '{}' is {}",
+                                        m_firstRead->name, nameOf(m_firstRead->type), tensor.name,
+                                        nameOf(tensor.type)));
 }
 
 void Expressions::checkInside(const Syntax& read, int position, const Index& index,

@@ -39,6 +39,8 @@ private:
     [[nodiscard]] Expr condition(const Syntax& syntax);
     [[nodiscard]] Expr indexComparison(const Syntax& syntax) const;
     [[nodiscard]] Expr read(const Syntax& syntax, std::optional<double> outside);
+    [[nodiscard]] Expr reduction(const Syntax& syntax);
+    void noteType(const Stage& tensor, std::string_view where);
     void checkInside(const Syntax& read, int position, const Index& index, Int extent) const;
 
     const Scope& m_scope;

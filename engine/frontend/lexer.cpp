@@ -1,7 +1,5 @@
 #include "engine/frontend/lexer.h"
 
-#include "db/characters.h"
-
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -20,6 +18,10 @@ bool isNameCharacter(char c) {
     return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' || isDigit(c);
 }
 
+bool isBeyondAscii(char c) {
+    return static_cast<unsigned char>(c) >= 0x80;
+}
+
 template <typename Predicate>
 std::string_view prefixWhile(std::string_view text, Predicate belongs) {
     return {text.begin(), std::ranges::find_if_not(text, belongs)};
@@ -30,9 +32,7 @@ std::string hintForStray(char c) {
         return "conditions are joined by 'and', 'or' and 'not'";
     if (c == '^')
         return "there is no power operator; multiply, or use exp and log";
-    if (c == ';')
-        return "a statement ends with its line";
-    return static_cast<unsigned char>(c) >= 0x80 ? "outside comments, only ASCII is allowed" : "";
+    return c == ';' ? "a statement ends with its line" : "";
 }
 
 class Lexer {
@@ -87,9 +87,12 @@ private:
         const std::string_view stuck = prefixWhile(
             m_rest.substr(length), [](char c) { return isNameCharacter(c) || c == '.'; });
         const std::string_view text = m_rest.substr(0, length + stuck.size());
-        if (!stuck.empty())
+        if (!stuck.empty()) {
+            // The sign of an exponent may be a look-alike.
+            m_source.requireAscii(prefixWhile(m_rest.substr(text.size()), isBeyondAscii));
             m_source.fail(text, inQuotes(text) + " is not a number",
                           "numbers look like 2, 0.5 or 1e-5, and a product needs its '*'");
+        }
         if (status != std::errc())
             m_source.fail(text, inQuotes(text) + " is beyond the range of f64");
         return text;
@@ -121,11 +124,12 @@ private:
     }
 
     [[noreturn]] void refuseCharacter() const {
-        const std::string_view continuation =
-            prefixWhile(m_rest.substr(1), [](char byte) { return !startsCharacter(byte); });
-        m_source.fail(m_rest,
-                      "unexpected character " + inQuotes(m_rest.substr(0, 1 + continuation.size())),
-                      hintForStray(m_rest.front()));
+        const std::string_view stray = isBeyondAscii(m_rest.front())
+                                           ? prefixWhile(m_rest, isBeyondAscii)
+                                           : m_rest.substr(0, 1);
+        m_source.requireAscii(stray);
+        m_source.fail(stray, "unexpected character " + inQuotes(stray),
+                      hintForStray(stray.front()));
     }
 
     const SourceText& m_source;

@@ -168,42 +168,47 @@ private:
         return peek().kind == Kind::Name && (peek().text == "out" || peek(1).text == "[");
     }
 
-    [[nodiscard]] Reduction reductionAhead() const {
-        if (peek(1).text != "(")
-            return Reduction::None;
-        if (peek().text == "sum")
-            return Reduction::Sum;
-        if (peek(2).kind != Kind::Name || peek(3).text != ":")
-            return Reduction::None;
-        if (peek().text == "max")
-            return Reduction::Max;
-        return peek().text == "min" ? Reduction::Min : Reduction::None;
+    [[nodiscard]] bool startsReduction() const {
+        const std::string_view word = peek().text;
+        const bool namesAxis = peek(2).kind == Kind::Name && peek(3).text == ":";
+        return peek(1).text == "(" &&
+               (word == "sum" || (namesAxis && (word == "max" || word == "min")));
+    }
+
+    std::vector<Syntax> axesUntil(std::string_view closer) {
+        std::vector<Syntax> axes;
+        listUntil(closer, [&] {
+            const std::string_view axis = name("an axis");
+            expect(":", "each axis comes with its extent, as in i: M");
+            axes.push_back(node(Syntax::Kind::Axis, axis, axis, operands({}, Precedence::Or)));
+        });
+        return axes;
     }
 
     void stage(std::vector<HintSyntax> hints) {
         StageStatement stage{.hints = std::move(hints)};
-        const auto axis = [&] {
-            const std::string_view axisName = name("an axis");
-            expect(":", "each axis comes with its extent, as in i: M");
-            stage.axes.push_back({axisName, expression(), stage.reduction != Reduction::None});
-        };
         if (peek(1).text != "[" && accept("out"))
             stage.role = Role::Output;
         stage.name = name("the stage's name");
         expect("[", "a stage is defined as in Y[i: M] = X[i] + 1, and a scalar as Y[] = ...");
-        listUntil("]", axis);
+        stage.axes = axesUntil("]");
         expect("=");
         continueOnNextLine();
-        stage.reduction = reductionAhead();
-        if (stage.reduction != Reduction::None) {
-            take();
-            expect("(");
-            if (peek().text == ")")
-                expected("an axis to reduce over");
-            listUntil(")", axis);
-        }
-        stage.body = expression();
+        stage.body = reductionOrExpression();
         m_statements.emplace_back(std::move(stage));
+    }
+
+    /// For the places where a reduction's end is plain: a body, a bracket and an argument.
+    Syntax reductionOrExpression() {
+        if (!startsReduction())
+            return expression();
+        const std::string_view word = take();
+        expect("(");
+        if (peek().text == ")")
+            expected("an axis to reduce over");
+        std::vector<Syntax> parts = axesUntil(")");
+        parts.push_back(expression());
+        return node(Syntax::Kind::Reduction, word, word, std::move(parts));
     }
 
     std::vector<Syntax> expressionsUntil(std::string_view closer) {
@@ -280,19 +285,23 @@ private:
     }
 
     Syntax bracketed(std::string_view opener) {
-        Syntax inner = expression();
+        Syntax inner = reductionOrExpression();
         expect(")");
+        inner.bracketed = true;
         inner.text = textFrom(opener);
         return inner;
     }
 
     Syntax named() {
-        if (reductionAhead() != Reduction::None)
-            m_source.fail(peek().text, "a reduction can only begin a stage's body, and only once",
-                          "give this reduction a stage of its own, and read that");
+        if (startsReduction())
+            m_source.fail(peek().text, "a reduction inside an expression needs brackets",
+                          "write it as in b[j] + (sum(k: K) X[k] * W[k, j])");
         const std::string_view word = take();
-        if (accept("("))
-            return node(Syntax::Kind::Operation, word, word, expressionsUntil(")"));
+        if (accept("(")) {
+            std::vector<Syntax> arguments;
+            listUntil(")", [&] { arguments.push_back(reductionOrExpression()); });
+            return node(Syntax::Kind::Operation, word, word, std::move(arguments));
+        }
         if (!accept("["))
             return node(Syntax::Kind::Name, word, word);
         Syntax read = node(Syntax::Kind::Read, word, word, expressionsUntil("]"));
@@ -309,6 +318,12 @@ private:
 };
 
 } // namespace
+
+void forEachPart(const Syntax& syntax, const std::function<void(const Syntax&)>& visit) {
+    for (const Syntax& operand : syntax.operands)
+        forEachPart(operand, visit);
+    visit(syntax);
+}
 
 std::vector<Statement> parseStatements(const SourceText& source) {
     return Parser(source).run();

@@ -16,13 +16,24 @@ struct Syntax {
         Else,      ///< A Read, then its value outside the tensor.
         Operation, ///< An operator or a function.
         List,      ///< `[operands]`, in a table.
+        Axis,      ///< `word: extent`.
+        Reduction, ///< `word(axes) body`. The operands are each Axis, then the body.
     };
     Kind kind = Kind::Number;
     std::string_view word; ///< The number, name or operator.
     std::string_view text; ///< All of it.
     std::vector<Syntax> operands;
     int depth = 1;
+    bool bracketed = false; ///< In round brackets of its own, which `text` includes.
+
+    /// The axes of a Reduction.
+    [[nodiscard]] std::span<const Syntax> axes() const {
+        return std::span(operands).first(operands.size() - 1);
+    }
 };
+
+/// Calls `visit` on `syntax` and on all that is in it, operands first.
+void forEachPart(const Syntax& syntax, const std::function<void(const Syntax&)>& visit);
 
 struct NumberStatement {
     bool isParam = false; ///< Otherwise a `let`.
@@ -43,12 +54,6 @@ struct TensorStatement {
     std::optional<Syntax> table;
 };
 
-struct AxisSyntax {
-    std::string_view name;
-    Syntax extent;
-    bool reduces = false;
-};
-
 struct HintSyntax {
     std::string_view name;
     std::vector<std::string_view> axes;
@@ -58,8 +63,7 @@ struct StageStatement {
     std::vector<HintSyntax> hints;
     Role role = Role::Intermediate;
     std::string_view name;
-    std::vector<AxisSyntax> axes;
-    Reduction reduction = Reduction::None;
+    std::vector<Syntax> axes; ///< Each is an Axis.
     Syntax body;
 };
 

@@ -3,11 +3,18 @@
 #include "engine/frontend/parser.h"
 
 #include <map>
+#include <set>
 
 namespace hone::language {
 
 /// The value of a `param` or a `let`.
 using Number = std::variant<Int, double>;
+
+/// The params and lets that were read, by the rules under which they were.
+struct NumberUses {
+    std::set<std::string_view> asValue;
+    std::set<std::string_view> asInteger;
+};
 
 /// What names mean at one point of a workload. Every view points into the source.
 struct Scope {
@@ -16,6 +23,10 @@ struct Scope {
     std::map<std::string_view, std::string_view> declarations;
     std::map<std::string_view, Number> numbers; ///< Those declared so far.
     Program program;                            ///< The tensors declared so far.
+    /// For each reduction inside an expression: the read of the stage that it became.
+    std::map<const Syntax*, Expr> reductions;
+    /// The definition of an integer param or let counts as no use.
+    mutable NumberUses uses;
     /// What is left for `exactBounds`, of one budget for the whole workload.
     mutable Int proofBudget = limits::maxProofTerms;
 };

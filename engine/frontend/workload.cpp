@@ -30,18 +30,29 @@ std::vector<BuiltinWorkload> readBuiltins() {
     return builtins;
 }
 
-} // namespace
-
-Workload parseWorkload(std::string_view source, const std::string& file,
-                       const std::vector<Parameter>& overrides) {
+Workload workloadFromText(std::string_view source, const std::string& file,
+                          const std::vector<Parameter>& overrides, language::Traps traps) {
     if (std::ssize(source) > limits::maxSourceBytes)
         throw Error(Place{.file = file}, fmt::format("a workload's text has at most {} MiB",
                                                      limits::maxSourceBytes >> 20));
     const SourceText text(file, source);
-    Workload workload = language::checkStatements(text, language::parseStatements(text), overrides);
+    Workload workload =
+        language::checkStatements(text, language::parseStatements(text), overrides, traps);
     workload.name = stemOf(file);
     workload.source = text.text();
     return workload;
+}
+
+} // namespace
+
+Workload parseWorkload(std::string_view source, const std::string& file,
+                       const std::vector<Parameter>& overrides) {
+    return workloadFromText(source, file, overrides, language::Traps::Refused);
+}
+
+Workload parseStoredWorkload(std::string_view source, const std::string& file,
+                             const std::vector<Parameter>& overrides) {
+    return workloadFromText(source, file, overrides, language::Traps::Allowed);
 }
 
 Workload loadWorkload(const std::string& nameOrPath, const std::vector<Parameter>& overrides) {

@@ -23,7 +23,13 @@ struct Workload {
 [[nodiscard]] Workload parseWorkload(std::string_view source, const std::string& file = "workload",
                                      const std::vector<Parameter>& overrides = {});
 
-/// The same for a built-in's name or the path of a `.hone` file.
+/// The same for text that Hone has stored or sent. It may hold the spellings that `parseWorkload`
+/// refuses as likely mistakes, and they keep their meaning.
+[[nodiscard]] Workload parseStoredWorkload(std::string_view source,
+                                           const std::string& file = "workload",
+                                           const std::vector<Parameter>& overrides = {});
+
+/// As `parseWorkload`, for a built-in's name or the path of a `.hone` file.
 [[nodiscard]] Workload loadWorkload(const std::string& nameOrPath,
                                     const std::vector<Parameter>& overrides = {});
 

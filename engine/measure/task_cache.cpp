@@ -20,7 +20,7 @@ TaskCache::Entry& TaskCache::use(const TaskText& text) {
         m_entries.splice(m_entries.begin(), m_entries, known);
     else
         m_entries.push_front(
-            {text, {parseWorkload(text.workload).program, text.target, text.tolerance}});
+            {text, {parseStoredWorkload(text.workload).program, text.target, text.tolerance}});
     if (m_entries.size() > mostTasks)
         m_entries.pop_back();
     return m_entries.front();

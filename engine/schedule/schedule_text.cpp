@@ -68,7 +68,9 @@ public:
 
 private:
     void readLine(std::string_view line) {
-        const Words words = wordsOf(line.substr(0, line.find('#')));
+        const std::string_view code = line.substr(0, line.find('#'));
+        m_source.requireAscii(code);
+        const Words words = wordsOf(code);
         if (words.empty())
             readComment(wordsOf(line));
         else if (m_sawHeader)

@@ -165,7 +165,7 @@ Trace traceFromJson(const Json& json) {
         checkVersion(json);
         if (!json.contains("input"))
             throw Error("this trace was stored without its workload");
-        return traceFromJson(json, parseWorkload(json["input"].get<std::string>()).program);
+        return traceFromJson(json, parseStoredWorkload(json["input"].get<std::string>()).program);
     });
 }
 

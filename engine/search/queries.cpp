@@ -83,7 +83,7 @@ Workload workloadOf(const WorkloadRecord& record) {
     parameters.reserve(record.parameters.size());
     for (const auto& [name, value] : record.parameters)
         parameters.push_back({name, value});
-    Workload workload = parseWorkload(record.source, record.name, parameters);
+    Workload workload = parseStoredWorkload(record.source, record.name, parameters);
     workload.name = record.name;
     return workload;
 }

@@ -21,7 +21,7 @@ std::string sampleLineOf(Database& database, const RunSummary& run) {
 Retuning translationOf(const WorkloadRecord& stored) {
     if (stored.canonicalText.empty())
         throw Error(stored.source);
-    Retuning retuning{.workload = parseWorkload(stored.canonicalText),
+    Retuning retuning{.workload = parseStoredWorkload(stored.canonicalText),
                       .note = "This computes the same as TVM's module."};
     retuning.workload.name = stored.name;
     if (!retuning.workload.parameters.empty())

@@ -1,6 +1,7 @@
 #include "engine/support/source_text.h"
 
 #include "db/characters.h"
+#include "engine/support/odd_characters.h"
 #include "engine/support/text_file.h"
 
 #include <algorithm>
@@ -41,11 +42,20 @@ void SourceText::fail(std::string_view part, std::string cause, std::string hint
     throw Error(placeOf(part), std::move(cause), std::move(hint));
 }
 
+void SourceText::requireAscii(std::string_view part) const {
+    const std::string_view rest(std::ranges::find_if(part, isOddByte), part.end());
+    if (rest.empty())
+        return;
+    CharacterFault fault = faultOfCharacter(rest);
+    fail(rest, std::move(fault.cause), std::move(fault.hint));
+}
+
 std::string inQuotes(std::string_view text) {
     std::size_t length = std::min<std::size_t>(text.size(), 80);
     while (length > 0 && length < text.size() && !startsCharacter(text[length]))
         --length;
-    return "'" + printable(text.substr(0, length)) + (length < text.size() ? "...'" : "'");
+    return "'" + withHiddenCharactersSpelt(printable(text.substr(0, length))) +
+           (length < text.size() ? "...'" : "'");
 }
 
 } // namespace hone

@@ -182,7 +182,8 @@ void followOwnRecord(const LogRecord& record) {
     std::vector<Parameter> parameters;
     for (const auto& [name, value] : record.workload.parameters)
         parameters.push_back({name, value});
-    Trace trace(parseWorkload(record.workload.source, record.workload.name, parameters).program);
+    Trace trace(
+        parseStoredWorkload(record.workload.source, record.workload.name, parameters).program);
     for (const DecisionRecord& entry : record.trial.trace)
         trace.add(knobFromJsonText(entry.knobJson), entry.decision);
 }

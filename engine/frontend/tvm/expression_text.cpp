@@ -136,6 +136,10 @@ ExpressionWriter::Spelled ExpressionWriter::spell(const Node& node) {
     return spelled;
 }
 
+std::string ExpressionWriter::term(const Node& expression) {
+    return operand(expression, Product);
+}
+
 std::string ExpressionWriter::operand(const Node& node, int binding) {
     const Spelled spelled = spell(node);
     return spelled.binding < binding ? '(' + spelled.text + ')' : spelled.text;
@@ -216,6 +220,7 @@ ExpressionWriter::Spelled ExpressionWriter::call(const Node& node) {
         {"sqrt", {"sqrt("}},
         {"tanh", {"tanh("}},
         {"erf", {"erf("}},
+        {"log1p", {"log1p("}},
         {"fabs", {"abs("}},
         {"likely", {"("}},
         {"rsqrt", {"1 / sqrt(", ")", Product}},
@@ -230,7 +235,7 @@ ExpressionWriter::Spelled ExpressionWriter::call(const Node& node) {
     const auto found = functions.find(name);
     if (found == functions.end() || arguments.size() != 1)
         throw Error(fmt::format("the language has no function '{}'", name));
-    if (name == "log" || name.ends_with("sqrt"))
+    if (name.starts_with("log") || name.ends_with("sqrt"))
         m_positives.push_back(arguments[0]);
     const auto& [before, after, binding] = found->second;
     return {fmt::format("{}{}{}", before, text(arguments[0]), after), binding};

@@ -24,6 +24,8 @@ public:
     [[nodiscard]] Node resolved(Node node) const;
 
     [[nodiscard]] std::string text(const Node& expression) { return spell(expression).text; }
+    /// The same, in brackets if it is a sum or a difference.
+    [[nodiscard]] std::string term(const Node& expression);
 
     [[nodiscard]] const std::vector<std::string>& params() const { return m_params; }
     /// The buffers that the stage has read so far.

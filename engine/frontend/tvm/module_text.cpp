@@ -215,7 +215,7 @@ private:
                                ": " + m_writer.text(iterator.extent));
         }
         return fmt::format("{}({}) {}", update.operation, fmt::join(axes, ", "),
-                           m_writer.text(update.term));
+                           m_writer.term(update.term));
     }
 
     void addStage(const Node& store, const std::vector<Iterator>& iterators,

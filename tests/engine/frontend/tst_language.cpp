@@ -45,7 +45,16 @@ void addFault(const char* name, const QString& text, const QString& cause) {
 
 void addSyntaxFaults() {
     addFault("stray character", "out Y[i: N] = X[i] $^ 2", "unexpected character '^'");
-    addFault("non-ASCII", "out Y[i: N] = 2 $× X[i]", "unexpected character '×'");
+    addFault("non-ASCII", "out Y[i: N] = 2 $× X[i]",
+             "unexpected character '×' (U+00D7), a multiplication sign");
+    addFault("no-break space", "out Y[i: N] =$\u00A0X[i]", "U+00A0, a no-break space");
+    addFault("zero-width space", "out Y[i: N] = X$\u200B[i]", "U+200B, a zero-width space");
+    addFault("late byte-order mark", "$\uFEFFout Y[] = 1", "U+FEFF, a byte-order mark");
+    addFault("minus sign", "out Y[] = 1e$\u22125", "type '-' in its place");
+    addFault("smart quote", "in $\u201CZ\u201D: f32[N]", "(U+201C), a typographic quote");
+    addFault("look-alike letter", "out Y[i: N] = $\u0425[i]", "(U+0425), a Cyrillic letter");
+    addFault("emoji", "out Y[] = $\U0001F600", "(U+1F600), which is not ASCII");
+    addFault("control character", "out Y[] = 1$\x1A", "U+001A, a control character");
     addFault("bad number", "out Y[i: N] = X[$2i]", "'2i' is not a number");
     addFault("huge literal", "out Y[] = $1e999", "beyond the range");
     addFault("unclosed", "out Y[i: N] = exp$(X[i]\nout Z[] = 1", "never closed");
@@ -57,8 +66,10 @@ void addSyntaxFaults() {
     addFault("no extent", "out Y[i$] = X[i]", "expected ':'");
     addFault("no body", "out Y[i: N]$\n", "expected '='");
     addFault("unknown statement", "$input Z: f32[N]", "expected a statement");
-    addFault("inner reduction", "out Y[] = 2 * $sum(i: N) X[i]", "can only begin");
-    addFault("two reductions", "out Y[] = sum(i: N) $max(j: N) X[j]", "only once");
+    addFault("inner reduction", "out Y[] = 2 * $sum(i: N) X[i]", "needs brackets");
+    addFault("two reductions", "out Y[] = sum(i: N) $max(j: N) X[j]", "needs brackets");
+    addFault("reduction in a let", "let n = ($sum(k: 4) 1)", "only stand in a stage's body");
+    addFault("reduction as an index", "out Y[] = X[$(sum(k: 2) 1)]", "not an integer");
     addFault("empty reduction", "out Y[] = sum($) 1", "an axis to reduce over");
     addFault("stray else", "out Y[i: N] = (X[i] + 1) $else 0", "directly follow a read");
     addFault("chain", "out Y[i: N] = select(0 < i $< 2, 1, 0)", "cannot be chained");
@@ -76,6 +87,10 @@ void addNameFaults() {
     addFault("hinted axis", "@no_split_at_inner($k)\nout Y[i: N] = X[i]", "no axis named 'k'");
     addFault("twice", "let $X = 3", "already declared on line 2");
     addFault("axis twice", "out Y[i: N] = sum($i: N) X[i]", "already has an axis");
+    addFault("axis twice, further in", "out Y[i: N] = 1 + (sum($i: N) X[i])", "already an axis");
+    addFault("axis after its reduction", "out Y[] = (sum(k: N) X[k]) + X[$k]", "is named 'k'");
+    addFault("name of a reduction", "Y[] = 1 + (sum(k: N) X[k])\nout Z[] = $Y_sum[]",
+             "no tensor is named");
     addFault("axis as param", "out Y[$N: 4] = 1", "same name");
     addFault("axis as tensor", "out Y[$Z: 4] = 1\nout Z[] = 1", "same name");
     addFault("recursion", "out Y[i: N] = $Y[i]", "its own definition");
@@ -135,7 +150,8 @@ private slots:
         QTest::addColumn<Values>("values");
         addMeaning("precedence", "out Y[] = 1 + X[1] * 3 - -X[3] / 2 - 1", {8});
         addMeaning("values are floating", "param N = 1\nout Y[] = 1/2 + N/4", {0.75});
-        addMeaning("lets floor", "let a = -7 / 2, b = -7 % 2\nout Y[] = a*10 + b", {-39});
+        addMeaning("lets floor", "let a = -7 / 2, b = -7 % 2\nrequire a < 0\nout Y[] = a*10 + b",
+                   {-39});
         addMeaning("float let", "param D = 4\nlet s = 1 / sqrt(D)\nout Y[] = X[0] * s", {0.5});
         addMeaning("indices floor", "out Y[i: 4] = X[(i - 1) / 2 + 1]", {1, 2, 2, 3});
         addMeaning("remainder", "out Y[i: 4] = X[(i - 1) % 4]", {4, 1, 2, 3});
@@ -143,7 +159,7 @@ private slots:
         addMeaning("else", "out Y[i: 3] = X[i - 1] else -5 * 2", {-10, 2, 4});
         addMeaning("else -inf", "out Y[i: 2] = X[i + 3] else -inf", {4, -HUGE_VAL});
         addMeaning("needless else", "out Y[] = X[0] else 9", {1});
-        addMeaning("sum covers the rest", "out Y[] = sum(i: 4) X[i] + 1", {14});
+        addMeaning("sum covers the rest", "out Y[] = sum(i: 4) 1 + X[i]", {14});
         addMeaning("max of max", "out Y[] = max(i: 4) max(-X[i], -3)", {-1});
         addMeaning("min", "out Y[] = min(i: 2, j: 2) X[i] - X[j + 2]", {-3});
         addMeaning("scalars", "s[] = sum(i: 4) X[i]\nout Y[i: 2] = X[i] * s[]", {10, 20});
@@ -162,6 +178,10 @@ private slots:
                    "out Y[i: 2] = sum(j: 2) T[i, j] * X[j]",
                    {1, -1.5});
         addMeaning("continuation", "out Y[] = # why\n\n X[0] +\n (X[1]\n + X[2])", {6});
+        addMeaning("functions as names",
+                   "param expm1 = 2\nlog1p[] = X[0]\nout Y[erfc: 1] = log1p(log1p[] - 1) + expm1",
+                   {2});
+        addMeaning("small results", "out Y[] = log1p(X[0] * 1e-20) + expm1(X[0] * 1e-20)", {2e-20});
         addMeaning("keywords as names",
                    "sum[] = X[1]\nout[] = sum[]\nout max[] = max(out[], 1) + sum[]", {4});
     }
@@ -273,6 +293,7 @@ private slots:
         QTest::newRow("twice") << "H=3 H=4" << "more than once";
         QTest::newRow("float") << "H=2.5" << "takes a whole number, not '2.5'";
         QTest::newRow("word") << "H=big" << "takes a whole number";
+        QTest::newRow("no-break space") << "H=1\u00A0024" << "not '1<U+00A0>024'";
         QTest::newRow("no value") << "H=" << "expected NAME=VALUE";
         QTest::newRow("no name") << "=3" << "expected NAME=VALUE";
         QTest::newRow("zero") << "H=0" << "'H' is 0";

@@ -183,6 +183,9 @@ private slots:
         QTest::newRow("axis") << head + "split C.$q 8" << "there are C.i, C.j, C.k";
         QTest::newRow("axis of an input") << head + "split A.$i 8" << "'A' has no loops";
         QTest::newRow("loop") << head + "$unroll C.k:8" << "no loop 'C.k:8'";
+        QTest::newRow("no-break space")
+            << head + "split$\u00A0C.k 8 # é" << "U+00A0, a no-break space";
+        QTest::newRow("minus sign") << head + "split C.k $\u22128" << "(U+2212), a minus sign";
         QTest::newRow("no axis") << head + "unroll $C:8" << "STAGE.axis:step";
         QTest::newRow("step") << head + "unroll C.k:$x" << "a whole number";
         QTest::newRow("fraction") << head + "split C.k $2.5" << "a whole number";
