@@ -1,5 +1,6 @@
 #include "engine/frontend/network.h"
 
+#include "engine/frontend/onnx/attributes.h"
 #include "engine/frontend/onnx/file_kinds.h"
 #include "engine/frontend/onnx/reader.h"
 #include "engine/frontend/onnx/tasks.h"
@@ -27,6 +28,65 @@ std::string unboundHint(const std::vector<UnboundDimensions::Open>& open) {
     for (const auto& [name, usedBy] : open)
         parts.push_back(name + "=VALUE");
     return fmt::format("after the model, add {}", fmt::join(parts, " "));
+}
+
+/// The first few, and how many more there are.
+std::string someOf(std::vector<std::string> names) {
+    constexpr std::size_t mostShown = 5;
+    const std::size_t count = names.size();
+    names.resize(std::min(count, mostShown));
+    return fmt::format("{}{}", fmt::join(names, ", "),
+                       count > mostShown ? fmt::format(" and {} more", count - mostShown) : "");
+}
+
+void addDefaultNotices(const onnx::Graph& graph, const onnx::Inference& inference,
+                       Network& network) {
+    std::set<std::string> inTasks;
+    for (const NetworkTask& task : network.tasks) {
+        for (const TaskOccurrence& occurrence : task.occurrences) {
+            for (const TensorBinding& binding : occurrence.tensors)
+                inTasks.insert(binding.modelTensor);
+        }
+    }
+    std::vector<std::string> passed;
+    std::vector<std::string> assumed;
+    for (const onnx::Declaration& input : graph.inputs) {
+        const std::string name = onnx::displayName(input.name);
+        if (input.fallback && inTasks.contains(name))
+            passed.push_back(inQuotes(name));
+        if (inference.assumed.contains(input.name))
+            assumed.push_back(inQuotes(name));
+    }
+    if (!passed.empty())
+        network.notices.push_back(fmt::format(
+            "The model has a default for {}, but lists each as an input, so each call takes its "
+            "value; a weight that is not listed so is prepared once, which is faster.",
+            someOf(passed)));
+    if (!assumed.empty())
+        network.notices.push_back(
+            fmt::format("Some shapes depend on the value of an input, and are those for the "
+                        "default of {}.",
+                        someOf(assumed)));
+}
+
+void addNoveltyNotices(const onnx::Graph& graph, Network& network) {
+    Int opset = 0;
+    std::set<std::string> attributes;
+    for (const onnx::Node& node : graph.nodes) {
+        opset = std::max(opset, node.opset);
+        for (const std::string& name : onnx::unknownAttributes(node))
+            attributes.insert(fmt::format("{} of {}", inQuotes(onnx::displayName(name)), node.op));
+    }
+    if (opset > onnx::newestOpset)
+        network.notices.push_back(
+            fmt::format("The model uses opset {0}, and Hone knows opsets up to {1}, so each "
+                        "operator is taken to mean what it does in opset {1}.",
+                        opset, onnx::newestOpset));
+    if (!attributes.empty())
+        network.notices.push_back(
+            fmt::format("Hone does not understand the attribute {}, so nodes with one are in no "
+                        "task, and it is taken to leave their shapes alone.",
+                        someOf({attributes.begin(), attributes.end()})));
 }
 
 void addShapeNotices(const onnx::Graph& graph, const onnx::Inference& inference, Network& network) {
@@ -83,6 +143,8 @@ Network importNetwork(const std::filesystem::path& model, const NetworkOptions& 
                             .notices = inputs.notices};
             const onnx::Inference inference = onnx::inferShapes(graph, inputs);
             onnx::collectTasks(graph, inference, network);
+            addNoveltyNotices(graph, network);
+            addDefaultNotices(graph, inference, network);
             addShapeNotices(graph, inference, network);
             return network;
         }

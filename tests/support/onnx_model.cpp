@@ -70,9 +70,12 @@ std::string modelBytes(const std::string& graph, int opset) {
     proto::ModelProto model;
     if (const auto status = proto::OnnxParser::Parse(model, text.c_str()); !status.IsOK())
         throw Error(status.ErrorMessage());
-    for (const proto::ValueInfoProto& input : model.graph().input()) {
-        if (input.name().starts_with('w'))
-            addMissingWeight(*model.mutable_graph(), input);
+    auto& inputs = *model.mutable_graph()->mutable_input();
+    for (auto input = inputs.begin(); input != inputs.end();) {
+        const bool isWeight = input->name().starts_with('w');
+        if (isWeight)
+            addMissingWeight(*model.mutable_graph(), *input);
+        input = isWeight ? inputs.erase(input) : input + 1;
     }
     for (proto::NodeProto& node : *model.mutable_graph()->mutable_node())
         node.set_name(node.output(0));

@@ -60,7 +60,7 @@ bool Call::passesThrough() const {
     if (!has(0) || node.outputs.empty())
         return false;
     if (node.op == "Dropout")
-        return !has(2) || tensor(2).values == std::vector{0.0};
+        return !has(2) || (tensor(2).constant && tensor(2).values == std::vector{0.0});
     const bool casts = node.op == "Cast" || node.op == "CastLike";
     return node.op == "Identity" || (casts && scope[node.outputs[0]].type == tensor(0).type);
 }

@@ -50,6 +50,7 @@ struct Rows {
     NamedAxes all;
     NamedAxes kept;
     NamedAxes along;
+    std::string tensor;
     std::string element;
 
     /// Along the axes from `first` to before `end`.
@@ -64,7 +65,18 @@ struct Rows {
             (axis >= first && axis < end ? along : kept).push_back(all.back());
         }
         draft.setResult(all);
-        element = readOf(draft.declare("X", call.node.inputs[0], shape), names);
+        tensor = draft.declare("X", call.node.inputs[0], shape);
+        element = readOf(tensor, names);
+    }
+
+    /// The read of a row's element, by its position when the row's axes are taken as one.
+    [[nodiscard]] std::string elementAt(Int position) const {
+        Indices indices = namesOf(all);
+        for (auto axis = along.rbegin(); axis != along.rend(); ++axis) {
+            std::ranges::replace(indices, axis->name, std::to_string(position % axis->extent));
+            position /= axis->extent;
+        }
+        return readOf(tensor, indices);
     }
 
     /// Adds a stage with a value for each row, and returns its read.
@@ -137,9 +149,15 @@ Head writeSoftmax(const HeadRequest& request, Draft& draft) {
 Head writeLayerNorm(const HeadRequest& request, Draft& draft) {
     const Call& call = request.call;
     const Rows rows(call, call.axis(-1), countOf(call.shape(0)), draft);
+    // As in the built-in layer_norm, a row is measured from the median of three of its values.
+    const std::string median =
+        fmt::format("max(min({0}, {1}), min(max({0}, {1}), {2}))", rows.elementAt(0),
+                    rows.elementAt(rows.length() / 2), rows.elementAt(rows.length() - 1));
+    const std::string origin = readOf(draft.stage("origin", rows.kept, median), namesOf(rows.kept));
+    const std::string shifted = rows.element + " - " + origin;
     const std::string mean =
-        rows.reduce(draft, "mean", "sum", fmt::format("{} / {}", rows.element, rows.length()));
-    const std::string centred = draft.stored("D", rows.element + " - " + mean);
+        rows.reduce(draft, "mean", "sum", fmt::format("({}) / {}", shifted, rows.length()));
+    const std::string centred = draft.stored("D", shifted + " - " + mean);
     const std::string variance = rows.reduce(
         draft, "variance", "sum", fmt::format("{0} * {0} / {1}", centred, rows.length()));
     const std::string deviation =
@@ -152,7 +170,7 @@ Head writeLayerNorm(const HeadRequest& request, Draft& draft) {
                 "its statistics have another type than its input");
         draft.extraOutput(name, rows.kept, value, tensor);
     };
-    statistic(1, "Mean", mean);
+    statistic(1, "Mean", origin + " + " + mean);
     statistic(2, "InvStdDev", "1 / " + deviation);
     std::string value =
         fmt::format("{} / {} * {}", centred, deviation, trailingOperand(call, 1, "scale", draft));

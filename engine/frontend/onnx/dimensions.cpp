@@ -66,9 +66,11 @@ std::string declarationText(const Declaration& input) {
     return fmt::format("{}[{}]", displayName(input.name), fmt::join(extents, ", "));
 }
 
-/// An input of unknown rank has as many axes as the user names.
+/// An input of unknown rank has as many axes as its default, or else as the user names.
 void giveRank(Declaration& input, const std::map<std::string, Int>& given) {
     constexpr int mostAxes = 20;
+    if (!input.extents && input.fallback)
+        input.extents.emplace(input.fallback->shape.value().size());
     for (int axis = mostAxes - 1; !input.extents && axis >= 0; --axis) {
         if (given.contains(placeName(input, axis)))
             input.extents.emplace(axis + 1);
@@ -102,7 +104,8 @@ void requireOpen(const Dimension& given, const std::vector<Declaration>& inputs,
     throw Error("this model has no dimension named " + inQuotes(given.name), hint);
 }
 
-/// The value of each name that has one: by symbol, from one of its axes, or as the batch.
+/// The value of each name that has one: by symbol, from one of its axes, from a default, or as the
+/// batch.
 std::map<std::string, Int> valuesByName(const std::vector<OpenAxis>& open,
                                         const std::map<std::string, Int>& given,
                                         std::vector<std::string>& notices) {
@@ -112,6 +115,15 @@ std::map<std::string, Int> valuesByName(const std::vector<OpenAxis>& open,
             if (given.contains(axis.*key))
                 values.emplace(axis.name, given.at(axis.*key));
         }
+    }
+    for (const OpenAxis& axis : open) {
+        const std::optional<Tensor>& fallback = axis.input->fallback;
+        if (fallback && axis.axis < countOf(fallback->shape.value()) &&
+            values.emplace(axis.name, fallback->shape.value()[axis.axis]).second)
+            notices.push_back(fmt::format(
+                "The dimension {} is not bound, so it is taken to be {}, as in the default of {}.",
+                inQuotes(axis.name), values.at(axis.name),
+                inQuotes(displayName(axis.input->name))));
     }
     std::set<std::string_view> inner;
     for (const OpenAxis& axis : open) {
@@ -172,6 +184,11 @@ BoundInputs bindInputs(std::vector<Declaration> inputs, const std::vector<Dimens
             tensor.shape->push_back(size ? *size
                                          : wanted.at(placeName(input, countOf(*tensor.shape))));
         std::ignore = elementsOf(*tensor.shape);
+        if (input.fallback) {
+            tensor.type = input.fallback->type;
+            tensor.values =
+                input.fallback->shape == tensor.shape ? input.fallback->values : std::nullopt;
+        }
     }
     return bound;
 }

@@ -1,5 +1,7 @@
 #include "engine/frontend/onnx/epilogue.h"
 
+#include "engine/frontend/onnx/attributes.h"
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -9,6 +11,7 @@ namespace hone::onnx {
 namespace {
 
 /// An operator of one tensor. In `formula`, {0} is its value, and the others are `attributes`.
+/// A formula keeps the relative accuracy of small results.
 /// Operators that jump or overflow are left out, since no kernel of theirs could be checked.
 struct Activation {
     std::string_view formula;
@@ -27,20 +30,21 @@ const std::map<std::string, Activation>& activations() {
         {"HardSigmoid", {"min(max({0} * {1} + {2}, 0), 1)", {{"alpha", 0.2}, {"beta", 0.5}}}},
         {"HardSwish", {"{0} * min(max({0} / 6 + 0.5, 0), 1)"}},
         {"Swish", {"{0} / (1 + exp(-{0} * {1}))", {{"alpha", 1}}}},
-        {"Elu", {"select({0} < 0, {1} * (exp({0}) - 1), {0})", {{"alpha", 1}}}},
-        {"Celu", {"select({0} < 0, {1} * (exp({0} / {1}) - 1), {0})", {{"alpha", 1}}}},
+        {"Elu", {"select({0} < 0, {1} * expm1({0}), {0})", {{"alpha", 1}}}},
+        {"Celu", {"select({0} < 0, {1} * expm1({0} / {1}), {0})", {{"alpha", 1}}}},
         {"Selu",
-         {"{2} * select({0} < 0, {1} * (exp({0}) - 1), {0})",
+         {"{2} * select({0} < 0, {1} * expm1({0}), {0})",
           {{"alpha", 1.67326319217681884765625}, {"gamma", 1.05070102214813232421875}}}},
-        {"Softplus", {"max({0}, 0) + log(1 + exp(-abs({0})))"}},
+        {"Softplus", {"max({0}, 0) + log1p(exp(-abs({0})))"}},
         {"Softsign", {"{0} / (1 + abs({0}))"}},
-        {"Mish", {"{0} * tanh(max({0}, 0) + log(1 + exp(-abs({0}))))"}},
-        {"Gelu", {"0.5 * {0} * (1 + erf({0} / sqrt(2)))"}}};
+        {"Mish", {"{0} * tanh(max({0}, 0) + log1p(exp(-abs({0}))))"}},
+        {"Gelu", {"0.5 * {0} * erfc({0} / -sqrt(2))"}}};
     return table;
 }
 
+/// (1 + tanh(u)) / 2 is written as 1 / (1 + exp(-2u)), which does not cancel.
 constexpr std::string_view approximateGelu =
-    "0.5 * {0} * (1 + tanh(0.7978845608028654 * ({0} + 0.044715 * {0} * {0} * {0})))";
+    "{0} / (1 + exp(-1.5957691216057308 * ({0} + 0.044715 * {0} * {0} * {0})))";
 
 /// Operators that combine all their inputs: {0} is the value so far, and {1} the next input.
 const std::map<std::string, std::string_view>& combinations() {
@@ -160,7 +164,8 @@ private:
         return bounded(raised, 2, "max", "min", Draft::positiveRange);
     }
 
-    /// The factors of each channel are stages of their own: constants, computed at creation.
+    /// The factor of each channel is a stage of its own, computed at creation from constants. The
+    /// mean is not folded into the offset, since a large one would then cancel after rounding.
     std::string batchNorm() {
         const NamedAxes channel{m_draft.resultAxes()[1]};
         const auto parameter = [&](int position, const std::string& name,
@@ -169,18 +174,16 @@ private:
                 m_draft.declare(name, m_node.inputs[position], {channel[0].extent}, {}, range),
                 namesOf(channel));
         };
-        const auto factor = [&](const std::string& name, const std::string& value) {
-            return readOf(m_draft.stage(name, channel, value), namesOf(channel));
-        };
         const std::string gamma = parameter(1, "gamma");
         const std::string beta = parameter(2, "beta");
         const std::string mean = parameter(3, "mean");
         const std::string variance = parameter(4, "variance", Draft::positiveRange);
         const std::string scale =
-            factor("scale", fmt::format("{} / sqrt({} + {})", gamma, variance,
-                                        m_draft.number(m_node.number("epsilon", 1e-5))));
-        const std::string offset = factor("offset", fmt::format("{} - {} * {}", beta, mean, scale));
-        return fill("{0} * {1} + {2}", {input(0), scale, offset});
+            m_draft.stage("scale", channel,
+                          fmt::format("{} / sqrt({} + {})", gamma, variance,
+                                      m_draft.number(m_node.number("epsilon", 1e-5))));
+        return fill("({0} - {1}) * {2} + {3}",
+                    {input(0), mean, readOf(scale, namesOf(channel)), beta});
     }
 
     const Call& m_call;
@@ -217,6 +220,8 @@ bool isEpilogueOperator(const std::string& op) {
 
 bool canFuse(const Call& call, const std::set<std::string>& inside, const Tensor& result) {
     const Node& node = call.node;
+    if (!unknownAttributes(node).empty())
+        return false;
     if (call.passesThrough())
         return inside.contains(node.inputs[0]);
     if (!isEpilogueOperator(node.op) || node.outputs.empty() ||

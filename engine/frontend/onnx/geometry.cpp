@@ -219,12 +219,19 @@ Contraction matMulOf(const Call& call, int right) {
 }
 
 Contraction gemmOf(const Call& call) {
+    // From opset 29 on, A is a vector, a matrix or a batch of matrices.
+    const int rank = call.node.opset >= 29 ? countOf(call.shape(0, 1)) : 2;
+    const Labels batch = batchLabels(rank - 2);
     const auto labels = [&](const std::string& flag, const char* plain, const char* transposed) {
-        return labelsOf(call.node.integer(flag, 0) != 0 ? transposed : plain, {}, 0);
+        return labelsOf(call.node.integer(flag, 0) != 0 ? transposed : plain, batch, rank - 2);
     };
     const auto stretches = [](const std::string&) { return false; };
-    Contraction product{.kept = {"i", "j"}};
-    addOperand(product, labels("transA", "ik", "ki"), call.shape(0), stretches);
+    Contraction product{.kept = batch};
+    if (rank > 1)
+        product.kept.emplace_back("i");
+    product.kept.emplace_back("j");
+    addOperand(product, rank > 1 ? labels("transA", "...ik", "...ki") : Labels{"k"}, call.shape(0),
+               stretches);
     addOperand(product, labels("transB", "kj", "jk"), call.shape(1), stretches);
     return product;
 }

@@ -43,6 +43,7 @@ struct Tensor {
     ElementType type = ElementType::Unknown;
     std::optional<Shape> shape;
     std::optional<std::vector<double>> values; ///< Row-major, and as many as `shape` has.
+    /// Values without this follow from the default of an input, so only shapes may rely on them.
     bool constant = false;
     bool dequantised = false;   ///< It comes from DequantizeLinear.
     std::string unknownBecause; ///< Why it has no shape. Names no node.
@@ -57,6 +58,7 @@ struct Declaration {
     std::string name;
     ElementType type = ElementType::Unknown;
     std::optional<std::vector<Extent>> extents;
+    std::optional<Tensor> fallback; ///< The default of an input of the model.
 };
 
 struct Graph;
@@ -74,8 +76,8 @@ struct Node {
     std::string name;
     std::string op; ///< With its domain unless that is ONNX's: "com.microsoft.Gelu".
     Int opset = 0;  ///< Of the ONNX domain, where the node stands.
-    std::vector<std::string> inputs; ///< An absent one has an empty name.
-    std::vector<std::string> outputs;
+    std::vector<std::string> inputs;  ///< An absent one has an empty name, and is not the last.
+    std::vector<std::string> outputs; ///< The same holds, except after Split.
     std::map<std::string, Attribute> attributes;
 
     [[nodiscard]] bool has(const std::string& attribute) const;
@@ -93,7 +95,7 @@ struct Node {
 };
 
 struct Graph {
-    std::vector<Declaration> inputs; ///< Less those that have an initializer.
+    std::vector<Declaration> inputs; ///< Less the constants that old files list with them.
     std::map<std::string, Tensor> initializers;
     std::vector<Node> nodes;
     std::vector<std::string> outputs;

@@ -8,6 +8,7 @@
 
 #include <onnx/onnx_pb.h>
 
+#include <algorithm>
 #include <bit>
 #include <cstring>
 
@@ -203,6 +204,33 @@ std::map<std::string, Function> functionsOf(const proto::ModelProto& model, Int 
     return functions;
 }
 
+/// From version 4 of the format on, an initializer that is also listed as an input is only that
+/// input's default.
+void restoreInputsWithDefaults(const proto::GraphProto& stored, Graph& graph) {
+    graph.inputs.clear();
+    for (const proto::ValueInfoProto& input : stored.input()) {
+        graph.inputs.push_back(declarationOf(input));
+        if (const auto initializer = graph.initializers.find(input.name());
+            initializer != graph.initializers.end())
+            graph.inputs.back().fallback = initializer->second;
+    }
+    for (const Declaration& input : graph.inputs)
+        graph.initializers.erase(input.name);
+}
+
+/// An optional input or output at the end of its list may be left out or have an empty name.
+void dropAbsentEnds(Graph& graph) {
+    for (Node& node : graph.nodes) {
+        while (!node.inputs.empty() && node.inputs.back().empty())
+            node.inputs.pop_back();
+        // The number of its outputs tells Split the number of parts.
+        while (node.op != "Split" && !node.outputs.empty() && node.outputs.back().empty())
+            node.outputs.pop_back();
+        for (auto& [key, attribute] : node.attributes)
+            std::ranges::for_each(attribute.graphs, dropAbsentEnds);
+    }
+}
+
 /// Listings and manifests go by these names, which ONNX lets repeat.
 void numberRepeatedNames(Graph& graph) {
     std::set<std::string> labels;
@@ -224,7 +252,10 @@ Graph readGraph(const std::filesystem::path& path) {
     // Opsets came with the third version of the format.
     const Int opset = std::max<Int>(opsetOf(model.opset_import()), model.ir_version() < 3 ? 1 : 0);
     Graph graph = graphOf(model.graph(), opset);
+    if (model.ir_version() >= 4)
+        restoreInputsWithDefaults(model.graph(), graph);
     inlineFunctions(graph, functionsOf(model, opset));
+    dropAbsentEnds(graph);
     sortNodes(graph);
     numberRepeatedNames(graph);
     return graph;

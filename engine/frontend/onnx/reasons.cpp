@@ -1,7 +1,9 @@
 #include "engine/frontend/onnx/reasons.h"
 
+#include "engine/frontend/onnx/attributes.h"
 #include "engine/frontend/onnx/epilogue.h"
 #include "engine/frontend/onnx/shapes.h"
+#include "engine/support/source_text.h"
 
 #include <fmt/core.h>
 
@@ -49,6 +51,9 @@ std::optional<SkippedNode> generalReason(const Call& call) {
     const std::vector<const Tensor*> results = tensorsNamed(call.scope, node.outputs);
     if (!node.subgraphs().empty())
         return because(node, "control flow is not covered");
+    if (const std::vector<std::string> unknown = unknownAttributes(node); !unknown.empty())
+        return because(node, "Hone does not understand its attribute " +
+                                 inQuotes(displayName(unknown.front())));
     if (!results.empty() && std::ranges::all_of(results, &Tensor::constant))
         return because(node, "its result is a constant", true);
     if (onlyRenames(call))

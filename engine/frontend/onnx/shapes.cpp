@@ -1,6 +1,7 @@
 #include "engine/frontend/onnx/shapes.h"
 
 #include "db/input_limits.h"
+#include "engine/frontend/onnx/attributes.h"
 #include "engine/frontend/onnx/rules.h"
 
 #include <fmt/core.h>
@@ -32,6 +33,25 @@ bool givesConstants(const Call& call) {
                                [&](const std::string& name) { return call.scope[name].constant; });
 }
 
+bool followsDefault(const Tensor& tensor) {
+    return tensor.values && !tensor.constant;
+}
+
+/// What the node's rule gives if it may not look at values that follow from defaults. No results
+/// if it needs them.
+Results resultsWithoutDefaults(const Call& call) {
+    Scope blind{.outer = &call.scope};
+    for (const std::string& name : call.node.inputs) {
+        if (followsDefault(call.scope[name]))
+            blind.tensors.emplace(name, call.scope[name]).first->second.values.reset();
+    }
+    try {
+        return allRules().at(call.node.op)({call.node, blind});
+    } catch (const Error&) {
+        return {};
+    }
+}
+
 class ShapeWalk {
 public:
     ShapeWalk(const Graph& graph, const std::map<std::string, Int>& symbols, Scope scope,
@@ -44,6 +64,12 @@ public:
     Inference run() && {
         for (int number = 0; number < countOf(m_graph.nodes); ++number)
             visit(number);
+        for (auto node = m_graph.nodes.rbegin(); node != m_graph.nodes.rend(); ++node) {
+            if (std::ranges::any_of(node->outputs, [&](const std::string& name) {
+                    return m_inference.assumed.contains(name);
+                }))
+                assumeDefaults(node->reads());
+        }
         return std::move(m_inference);
     }
 
@@ -53,25 +79,32 @@ private:
         const Call call{node, m_inference.scope};
         Results results;
         std::string unknownBecause = fmt::format("Hone has no shape rule for {}", node.op);
+        const bool understood = unknownAttributes(node).empty();
         try {
             if (node.op == "If")
                 results = resultsOfIf(call);
             else if (isKnownOperator(node.op))
-                results = allRules().at(node.op)(call);
+                results = resultsByRule(call);
             for (const Tensor& result : results)
                 std::ignore = elementsOf(result.shape.value_or(Shape{}));
         } catch (const UnknownShape& unknown) {
             unknownBecause = unknown.cause();
         } catch (const Error& misfit) {
             results.clear();
-            m_inference.misfits[number] = misfit.cause();
-            unknownBecause = afterMisfit;
+            if (understood && node.opset <= newestOpset) {
+                m_inference.misfits[number] = misfit.cause();
+                unknownBecause = afterMisfit;
+            } else {
+                unknownBecause = fmt::format("Hone does not know this form of {}", node.op);
+            }
         }
         results.resize(node.outputs.size(), {.unknownBecause = unknownBecause});
         const bool constant = givesConstants(call);
         for (std::size_t at = 0; at < results.size(); ++at) {
             Tensor& result = results[at];
-            result.constant = result.constant || constant || result.values;
+            result.constant = result.constant || constant;
+            if (!understood)
+                result.values.reset();
             // After a misfit, the declared shapes are those of other sizes.
             if (!result.shape && m_inference.misfits.empty())
                 trustDeclaration(node, node.outputs[at], result);
@@ -81,6 +114,28 @@ private:
         if (m_foldedValues > limits::maxFoldedValues)
             throw Error(fmt::format("this model computes more than {} numbers from its constants",
                                     limits::maxFoldedValues));
+    }
+
+    void assumeDefaults(const std::vector<std::string>& names) {
+        for (const std::string& name : names) {
+            if (followsDefault(m_inference.scope[name]))
+                m_inference.assumed.insert(name);
+        }
+    }
+
+    /// A result with values is a constant, unless it needs a default for them.
+    Results resultsByRule(const Call& call) {
+        Results results = allRules().at(call.node.op)(call);
+        const bool seesDefault =
+            std::ranges::any_of(call.node.inputs, [&](const std::string& name) {
+                return followsDefault(call.scope[name]);
+            });
+        const Results certain = seesDefault ? resultsWithoutDefaults(call) : results;
+        if (!std::ranges::equal(results, certain, {}, &Tensor::shape, &Tensor::shape))
+            assumeDefaults(call.node.inputs);
+        for (std::size_t at = 0; at < std::min(results.size(), certain.size()); ++at)
+            results[at].constant = results[at].constant || certain[at].values;
+        return results;
     }
 
     void trustDeclaration(const Node& node, const std::string& name, Tensor& result) {
@@ -106,12 +161,13 @@ private:
             m_inference.trusted.push_back(node.op);
     }
 
-    [[nodiscard]] Results resultsOfBranch(const Call& call, const std::string& name) const {
+    [[nodiscard]] Results resultsOfBranch(const Call& call, const std::string& name) {
         require(call.node.has(name) && !call.node.attributes.at(name).graphs.empty(),
                 "a branch is missing");
         const Graph& branch = call.node.attributes.at(name).graphs.front();
         const Inference inner =
             ShapeWalk(branch, m_symbols, {.outer = &call.scope}, m_foldedValues).run();
+        assumeDefaults({inner.assumed.begin(), inner.assumed.end()});
         Results results;
         for (const std::string& output : branch.outputs)
             results.push_back(inner.scope[output]);
@@ -119,9 +175,15 @@ private:
     }
 
     /// Those of the branch that is taken, or what both branches agree on.
-    [[nodiscard]] Results resultsOfIf(const Call& call) const {
-        if (call.tensor(0).values)
-            return resultsOfBranch(call, call.scalar(0) != 0 ? "then_branch" : "else_branch");
+    [[nodiscard]] Results resultsOfIf(const Call& call) {
+        if (call.tensor(0).values) {
+            Results taken =
+                resultsOfBranch(call, call.scalar(0) != 0 ? "then_branch" : "else_branch");
+            assumeDefaults({call.node.inputs[0]});
+            for (Tensor& result : taken)
+                result.constant = result.constant && call.tensor(0).constant;
+            return taken;
+        }
         Results results = resultsOfBranch(call, "then_branch");
         const Results others = resultsOfBranch(call, "else_branch");
         require(results.size() == others.size(), "its branches differ in their number of results");

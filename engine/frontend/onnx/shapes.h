@@ -2,6 +2,8 @@
 #include "engine/frontend/onnx/call.h"
 #include "engine/frontend/onnx/dimensions.h"
 
+#include <set>
+
 namespace hone::onnx {
 
 struct Inference {
@@ -10,6 +12,9 @@ struct Inference {
     std::map<int, std::string> misfits;
     /// The operators whose results have the shapes that the file declares, for want of a rule.
     std::vector<std::string> trusted;
+    /// The tensors whose values were taken for a shape, though they follow from inputs' defaults.
+    /// Those inputs are among them.
+    std::set<std::string> assumed;
 };
 
 /// Derives the type and shape of each tensor of `graph`, and the values of small constant ones.

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cfloat>
 #include <numeric>
 
 namespace hone::onnx {
@@ -206,20 +207,32 @@ std::string averaged(const WindowText& window, bool countsPadding, Draft& draft,
     return sum + " * " + readOf(share, namesOf(positions));
 }
 
-std::string normOf(const WindowText& window, const Node& node, Draft& draft,
+std::string normOf(const WindowText& window, const Call& call, Draft& draft,
                    const std::string& element) {
+    const Node& node = call.node;
     constexpr Int highestPower = 16;
     const Int power = node.integer("p", 2);
     require(power >= 1 && power <= highestPower &&
                 static_cast<double>(power) == node.number("p", 2),
             "its norm is not a small whole number");
-    const Indices factors(power, power % 2 == 0 ? element : "abs(" + element + ")");
-    std::string sum =
-        reductionOf("sum", window.taps(), fmt::format("{}", fmt::join(factors, " * ")));
+    const auto sumOfPowers = [&](const std::string& base) {
+        const Indices factors(power, power % 2 == 0 ? base : "abs(" + base + ")");
+        return reductionOf("sum", window.taps(), fmt::format("{}", fmt::join(factors, " * ")));
+    };
     if (power == 1)
-        return sum;
-    return power == 2 ? fmt::format("sqrt({})", draft.completed(sum))
-                      : fmt::format("exp(log({}) / {})", draft.completed(sum), power);
+        return sumOfPowers(element);
+    if (power == 2)
+        return fmt::format("sqrt({})", draft.completed(sumOfPowers(element)));
+    // Higher powers of ordinary numbers overflow, so they are taken in units of the largest.
+    const bool isSingle = call.tensor(0).type == ElementType::F32;
+    const std::string top =
+        draft.stored("top", reductionOf("max", window.taps(), "abs(" + element + ")"));
+    const std::string unit = draft.stored(
+        "unit", fmt::format("min(max({}, {}), {})", top, draft.number(isSingle ? FLT_MIN : DBL_MIN),
+                            draft.number(isSingle ? FLT_MAX : DBL_MAX)));
+    return fmt::format("{} * exp(log({}) / {})", unit,
+                       draft.completed(sumOfPowers(fmt::format("({} / {})", element, unit))),
+                       power);
 }
 
 } // namespace
@@ -296,7 +309,7 @@ Head writePooling(const HeadRequest& request, Draft& draft) {
     if (node.op.ends_with("MaxPool"))
         return window.head(reductionOf("max", window.taps(), element + " else -inf"), 0);
     if (node.op.ends_with("LpPool"))
-        return window.head(normOf(window, node, draft, element + " else 0"), 0);
+        return window.head(normOf(window, request.call, draft, element + " else 0"), 0);
     const std::string sum = draft.completed(reductionOf("sum", window.taps(), element + " else 0"));
     return window.head(averaged(window, node.integer("count_include_pad", 0) != 0, draft, sum), 0);
 }

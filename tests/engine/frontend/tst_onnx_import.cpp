@@ -7,6 +7,7 @@
 #include "tests/support/errors.h"
 #include "tests/support/onnx_file.h"
 #include "tests/support/onnx_model.h"
+#include "tests/support/says.h"
 #include "tests/support/seeds.h"
 
 #include <QJsonArray>
@@ -53,6 +54,14 @@ NetworkOptions binding(const QString& dimensions) {
 /// Replaces text with other text of the same length, which keeps a model whole.
 std::string renamed(const std::string& bytes, QByteArrayView from, QByteArrayView to) {
     return QByteArray::fromStdString(bytes).replace(from, to).toStdString();
+}
+
+Network networkOf(const std::string& graph, int opset = 17) {
+    return ModelFile(modelBytes(graph, opset)).network();
+}
+
+std::string noticesOf(const Network& network) {
+    return fmt::format("{}", fmt::join(network.notices, "\n"));
 }
 
 Answer askTasks(const QStringList& words) {
@@ -107,8 +116,7 @@ private slots:
             QCOMPARE(algorithm->knob->option("winograd-4").decision.name, "winograd-4");
             const Program& result = trace.result();
             QVERIFY(result[result.find("Y")].reduction == Reduction::Sum);
-            QVERIFY(runsAtCreation(result, result.find("scale")) &&
-                    runsAtCreation(result, result.find("offset")));
+            QVERIFY(runsAtCreation(result, result.find("scale")));
         }
     }
 
@@ -228,6 +236,96 @@ private slots:
                 .network(binding("n=3"));
         QCOMPARE(network.tasks.at(0).shape, "3x9, over 9");
         QVERIFY(network.notices.at(0).find("Novelty") != std::string::npos);
+    }
+
+    void anInputWithADefaultIsAnInput() {
+        const std::string bytes = modelBytes(R"(
+            g (float[1, 4] x, float[4, 4] w, float t = {1.5}, float u = {2.0}, float p = {2.0})
+                => (float[] y) {
+              a = MatMul(x, w)  b = Div(a, t)  half = Constant<value_float = 0.5>()
+              v = Mul(u, half)  c = Mul(b, v)  y = Pow(c, p) })");
+        const Network network = ModelFile(bytes).network();
+        QCOMPARE(grouping(network), "a+b+c");
+        const Program& program = network.tasks[0].workload.program;
+        QCOMPARE(program.withRole(Role::Input).size(), 3U);
+        QCOMPARE(network.tasks[0].occurrences[0].tensors[2].modelTensor, "t");
+        QCOMPARE(reasonFor(network, "v"), "it follows no task that it can be fused into");
+        VERIFY_SAYS(noticesOf(network), "has a default for 't', but");
+        QVERIFY(!says(noticesOf(network), "shapes"));
+
+        // Version 3 of the format lists constants as inputs.
+        const Network old = ModelFile("\x08\x03" + bytes.substr(2)).network();
+        QCOMPARE(grouping(old), "a+b+c+y");
+        QCOMPARE(old.tasks[0].workload.program.withRole(Role::Input).size(), 1U);
+        QCOMPARE(noticesOf(old), "");
+    }
+
+    void saysWhichDefaultsDecideShapes() {
+        const Network network = networkOf(R"(
+            g (float[2, 6] x, int64[1] rows = {3}, int64[2] other = {1, 1}, bool drops = {0})
+                => (float[] y, float[] z) {
+              rest = Constant<value_ints = [-2]>()  two = Shape(other)  less = Div(rest, two)
+              shape = Concat<axis = 0>(rows, less)  r = Reshape(x, shape)  y = Softmax(r)
+              ratio = Constant<value_float = 0.5>()  z = Dropout(x, ratio, drops) })");
+        QCOMPARE(network.tasks.at(0).shape, "3x4, over 4");
+        VERIFY_SAYS(noticesOf(network), "are those for the default of 'rows'.");
+        QCOMPARE(reasonFor(network, "less"), "its result is a constant");
+        QCOMPARE(reasonFor(network, "z"), "Hone makes no task of this operator");
+    }
+
+    void takesAnOpenSizeFromADefault() {
+        // The parser wants fixed sizes for a default, so "\x08\x03" becomes an open size
+        // afterwards.
+        const std::string bytes = renamed(
+            modelBytes("g (float[3] x = {1.0, 2.0, 3.0}) => (float[] y) { y = Softmax(x) }"),
+            QByteArrayView("\x0A\x02\x08\x03"), QByteArrayView("\x0A\x02\x12\x00", 4));
+        const Network network = ModelFile(bytes).network();
+        QCOMPARE(network.tasks.at(0).shape, "3, over 3");
+        VERIFY_SAYS(noticesOf(network), "'x[0]' is not bound, so it is taken to be 3");
+        QCOMPARE(ModelFile(bytes).network(binding("x[0]=5")).tasks.at(0).shape, "5, over 5");
+    }
+
+    void takesEmptyNamesForAbsent() {
+        const std::string bytes = modelBytes(R"(
+            g (float[2, 4] x, float[4, 4] w, float[4] wv) => (float[] y) {
+              a = Gemm(x, w, QQ)  b, QQ, QQ = BatchNormalization(a, wv, wv, wv, wv)  y = Relu(b, QQ) })");
+        // Each QQ becomes an empty name and an empty `doc_string`, which together are as long.
+        const std::string emptied =
+            renamed(renamed(bytes, "\x0A\x02QQ", QByteArrayView("\x0A\x00\x32\x00", 4)),
+                    "\x12\x02QQ", QByteArrayView("\x12\x00\x32\x00", 4));
+        QCOMPARE(grouping(ModelFile(emptied).network()), "a+b+y");
+    }
+
+    void takesGemmOfAnyRankFromOpset29() {
+        const auto gemm = [](const char* shape, int opset, int transposes = 0) {
+            return networkOf(
+                fmt::format("g (float[{}] x, float[4, 5] w, float[5] wb) => (float[] y) "
+                            "{{ y = Gemm<transA = {}>(x, w, wb) }}",
+                            shape, transposes),
+                opset);
+        };
+        QCOMPARE(gemm("2, 3, 4", 29).tasks.at(0).shape, "2x3x4 * 4x5 -> 2x3x5");
+        VERIFY_SAYS(gemm("2, 4, 3", 29, 1).tasks.at(0).workload.source, "A[b, k, i] * B[k, j]");
+        QCOMPARE(gemm("4", 29, 1).tasks.at(0).shape, "4 * 4x5 -> 5");
+        QCOMPARE(noticesOf(gemm("2, 3, 4", 29)), "");
+        VERIFY_SAYS(reasonFor(gemm("2, 3, 4", 28), "y"), "does not fit its inputs");
+
+        VERIFY_SAYS(noticesOf(gemm("3, 4", 30)), "uses opset 30");
+        VERIFY_SAYS(reasonFor(gemm("3, 7", 30), "y"), "does not know this form of Gemm");
+    }
+
+    void leavesOutWhatItDoesNotUnderstand() {
+        const Network network = networkOf(R"(
+            g (float[4, 4] x) => (float[] y, float[] z) {
+              a = MatMul<scale = 2.0>(x, x)  b = MatMul<__origin = "tool">(a, x)
+              c = Relu<cap = 6.0>(b)  d = Softmax(c)  y = Gelu<approximate = "sigmoid">(d)
+              one = Constant<value_float = 1.0>()  k = Neg<twice = 1>(one)
+              e = MatMul(x, x)  f = Mul(e, k)  z = Elu<alpha = "two">(f) })");
+        QCOMPARE(grouping(network), "b | d | e+f");
+        QCOMPARE(network.tasks[2].workload.program.withRole(Role::Constant).size(), 1U);
+        QCOMPARE(reasonFor(network, "c"), "Hone does not understand its attribute 'cap'");
+        VERIFY_SAYS(noticesOf(network), "'alpha' of Elu, 'approximate' of Gelu, 'cap' of Relu, "
+                                        "'scale' of MatMul, 'twice' of Neg");
     }
 
     void bindsDimensions_data() {

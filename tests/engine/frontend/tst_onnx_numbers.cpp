@@ -150,12 +150,17 @@ struct PlainWindow {
     bool countsPadding = false;
 
     [[nodiscard]] std::string node(const std::string& output) const {
+        const bool convolves = op.starts_with("Conv");
+        const std::string own = convolves ? fmt::format(", group = {}", groups)
+                                : op == "AveragePool"
+                                    ? fmt::format(", count_include_pad = {:d}", countsPadding)
+                                : op == "LpPool" ? ", p = 3"
+                                                 : "";
         return fmt::format("{} = {}<kernel_shape = [{}], strides = [{}], dilations = [{}], pads = "
-                           "[{}], group = {}, "
-                           "count_include_pad = {:d}, p = 3>(x{})\n",
+                           "[{}]{}>(x{})\n",
                            output, op, fmt::join(taps, ", "), fmt::join(strides, ", "),
-                           fmt::join(dilations, ", "), fmt::join(pads, ", "), groups, countsPadding,
-                           op.starts_with("Conv") ? ", w" : "");
+                           fmt::join(dilations, ", "), fmt::join(pads, ", "), own,
+                           convolves ? ", w" : "");
     }
 
     /// The element of `x` under a tap of the output at `position`, or -1.

@@ -191,15 +191,17 @@ private slots:
     void aRowIsReadOnce_data() {
         QTest::addColumn<QString>("workload");
         QTest::addColumn<int>("exponentials");
-        QTest::newRow("softmax") << "softmax M=8192 N=4096" << 16;
-        QTest::newRow("layer norm") << "layer_norm M=8192 N=4096" << 0;
-        QTest::newRow("with a tail") << "softmax M=8192 N=4000" << 16;
+        QTest::addColumn<int>("samples");
+        QTest::newRow("softmax") << "softmax M=8192 N=4096" << 16 << 0;
+        QTest::newRow("layer norm") << "layer_norm M=8192 N=4096" << 0 << 3;
+        QTest::newRow("with a tail") << "softmax M=8192 N=4000" << 16 << 0;
     }
     void aRowIsReadOnce() {
         QFETCH(QString, workload);
         QFETCH(int, exponentials);
+        QFETCH(int, samples);
         const QString shader = shaderOf(walked(workload, "Y.reduction_threads=256"));
-        QCOMPARE(matches(shader, "= X_"), 4);
+        QCOMPARE(matches(shader, "= X_"), 4 + samples);
         QCOMPARE(matches(shader, "vec4 \\w+ = X_"), 4);
         QCOMPARE(matches(shader, "Y_\\w+\\[.+\\] = vec4"), 4);
         QCOMPARE(matches(shader, "= honeExp"), exponentials);
