@@ -61,7 +61,7 @@ struct Shaders {
 /// was only parsed, gets one thread an element. Throws Error, with the cause, if the schedule is
 /// not one for a GPU or passes a limit of `target`: buffer range, shared memory, invocations, f64,
 /// the length of a workgroup's work.
-[[nodiscard]] Shaders generateShaders(const Program& program, const Target& target);
+[[nodiscard]] Shaders generateShaders(const Program& scheduled, const Target& target);
 
 /// The dispatches of creation, then those of a run.
 [[nodiscard]] std::vector<Dispatch> allDispatches(const Shaders& shaders);
