@@ -129,8 +129,8 @@ Report writeKernel(const Arguments& arguments, const ExportRequest& request, Ker
     std::string text;
     if (kernel.untimed) {
         json["note"] = untimedLabel(kernel);
-        text = fmt::format("Exported {} for {}.\n{}\n", describe(kernel.workload),
-                           describe(kernel.target), untimedLabel(kernel));
+        text = fmt::format("Exported {} for {}.\n{}", describe(kernel.workload),
+                           describe(kernel.target), trial ? untimedLabel(kernel) + '\n' : "");
     } else {
         text = fmt::format("Exported trial {} of {}, {}.\n", trial->id, describe(kernel.workload),
                            timeText(*trial));
@@ -138,8 +138,7 @@ Report writeKernel(const Arguments& arguments, const ExportRequest& request, Ker
     const Arguments subject = trial && (wish.trial || kernel.cross)
                                   ? subjectOfTrial(arguments, trial->id)
                                   : subjectOf(arguments, trial ? trial->target : 0);
-    if (trial || !conditions.empty())
-        text += why + '\n' + dropAdvice(subject, {&conditions, 1});
+    text += why + '\n' + dropAdvice(subject, {&conditions, 1});
     text += replacementText(json, earlierExport(kernel.folder, kernel.name),
                             exportTitle(kernel.workload, kernel.target));
     return reportOfExport(text, json, kernel.runtime, kernel.target, exportBundle(kernel));

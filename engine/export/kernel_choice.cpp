@@ -39,6 +39,21 @@ bool isCodeOfBest(Database& database, const Best& best, const ExportRequest& req
     return trial.target == request.target && trial.trace.steps() == trace.steps();
 }
 
+/// Pins bind only the best of their own target, so a schedule from elsewhere may lack them.
+std::string remarkOnPins(Database& database, const ExportRequest& request) {
+    const std::vector<RunSummary> runs = database.runs();
+    const RecordId workload = findWorkload(database, request.workload).value_or(0);
+    std::string remark;
+    for (const TargetRecord& target : database.targets()) {
+        const Conditions conditions = conditionsOf(runs, workload, target.id);
+        if (!keepsPins(request.trace.entries(), conditions.pins))
+            remark +=
+                fmt::format(" It lacks {}, as fixed in run {} for {}.", describe(conditions.pins),
+                            conditions.pinnedIn, target.description);
+    }
+    return remark;
+}
+
 /// `origin` says where the schedule comes from: "the formula's choice".
 ChosenKernel untimedKernel(ExportRequest request, Trace trace, std::string origin,
                            const DataSets& data, Session& session) {
@@ -64,14 +79,11 @@ ChosenKernel untimedKernel(ExportRequest request, Trace trace, std::string origi
             throw Error(fmt::format("{} does not pass the check ({}): {}", subject,
                                     nameOf(result.status), result.message));
     }
-    std::string why = fmt::format("The schedule is {}.", origin);
-    if (!keepsPins(trace.entries(), best.conditions.pins))
-        why +=
-            fmt::format(" It was asked for, though it lacks {}.", describe(best.conditions.pins));
     request.trace = std::move(trace);
     request.seconds = 0;
     request.untimed = std::move(origin);
-    return {std::move(request), std::nullopt, why, best.conditions};
+    std::string why = untimedLabel(request) + remarkOnPins(*database, request);
+    return {std::move(request), std::nullopt, std::move(why), best.conditions};
 }
 
 ChosenKernel formulaKernel(ExportRequest request, const Pins& pins, const DataSets& data,

@@ -1,6 +1,7 @@
 #include "engine/search/network_inputs.h"
 
 #include "db/stable_hash.h"
+#include "engine/ir/structure.h"
 #include "engine/measure/npy.h"
 #include "engine/search/stored_network.h"
 #include "engine/support/source_text.h"
@@ -142,8 +143,15 @@ void giveInputs(TuneJob& job, const std::vector<std::string>& assignments) {
     const std::vector<DataSets> data =
         stored ? loadNetworkInputs(stored->network, assignments) : std::vector<DataSets>();
     for (std::size_t index = 0; index < job.tasks.size(); ++index) {
-        WeightedWorkload& task = job.tasks[index];
-        task.setData(stored ? data[index] : loadDataSets(task.workload.program, assignments));
+        const Program& program = job.tasks[index].workload.program;
+        // Tasks of one structure become the first of them, though their names may lie elsewhere.
+        WeightedWorkload& first = *std::ranges::find_if(job.tasks, [&](const auto& task) {
+            return structurallyEqual(task.workload.program, program);
+        });
+        DataSets sets = first.data();
+        for (const GivenInputs& set : stored ? data[index] : loadDataSets(program, assignments))
+            addDataSet(sets, set);
+        first.setData(sets);
     }
 }
 

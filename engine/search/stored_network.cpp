@@ -126,6 +126,21 @@ std::optional<NetworkPart> readPart(const std::string& text) {
     }
 }
 
+/// Those whose knobs some schedule of `workload` meets, as far as a few walks tell.
+Pins pinsMetBy(const Program& workload, const Target& target, const Pins& pins) {
+    constexpr int walks = 16;
+    Pins met;
+    std::mt19937_64 random;
+    for (int walk = 0; walk < walks && met.size() < pins.size(); ++walk) {
+        const Trace trace = complete(workload, target, {}, walk == 0 ? nullptr : &random);
+        for (const Trace::Entry& entry : trace.entries()) {
+            if (const auto pin = pins.find(entry.knob->name); pin != pins.end())
+                met.insert(*pin);
+        }
+    }
+    return met;
+}
+
 std::optional<double> lesserTime(std::optional<double> a, std::optional<double> b) {
     return a && b ? std::min(a, b) : a ? a : b;
 }
@@ -146,7 +161,10 @@ TuneJob networkJob(const Network& network, const Target& target, const TuneOptio
         const NetworkTask& task = network.tasks[job.tasks.size()];
         job.tasks.push_back({.workload = task.workload,
                              .weight = static_cast<double>(task.count()),
+                             .pins = pinsMetBy(task.workload.program, target, options.pins),
                              .network = partText(part)});
+        for (const auto& [knob, decisions] : job.tasks.back().pins)
+            job.options.pins.erase(knob);
     }
     return job;
 }

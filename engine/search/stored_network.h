@@ -9,7 +9,8 @@ namespace hone {
 /// Throws Error if the network has no task.
 void requireTasks(const Network& network);
 
-/// Weighs each task by its count. Throws Error as `requireTasks` does.
+/// Weighs each task by its count, and gives it those of the pins whose knobs it has. A pin that no
+/// task has goes to all, for the search to refuse. Throws Error as `requireTasks` does.
 [[nodiscard]] TuneJob networkJob(const Network& network, const Target& target,
                                  const TuneOptions& options);
 

@@ -77,7 +77,7 @@ Exported exportOneKernel(const ExportJob& job, ExportRequest request, Database& 
     if (!kernel.untimed)
         return {QString("trial %1").arg(chosen->trial->id), qt(chosen->why)};
     return {qt(kernel.workload.name + " for " + describe(kernel.target) + ','),
-            qt(untimedLabel(kernel) + (chosen->trial ? ' ' + chosen->why : ""))};
+            qt((chosen->trial ? untimedLabel(kernel) + ' ' : "") + chosen->why)};
 }
 
 Exported exportWholeNetwork(const ExportJob& job, const ExportRequest& settings, Database& stored,
@@ -98,7 +98,7 @@ Exported exportWholeNetwork(const ExportJob& job, const ExportRequest& settings,
         exportNetwork(network, settings, job.subject.untuned, session, schedules, data);
     return {QString("%1 of the %2 tasks of ").arg(done.kernels).arg(search.tasks.size()) +
                 qt(search.name),
-            done.estimatedSeconds ? "" : "Not timed on this target."};
+            done.estimatedSeconds ? "Each is the best of its task." : "Not timed on this target."};
 }
 
 } // namespace
@@ -122,10 +122,9 @@ QString ExportJob::run(Session& session, KnownData& known) const {
     const auto [what, label] = subject.ofNetwork
                                    ? exportWholeNetwork(*this, settings, *stored, session, known)
                                    : exportOneKernel(*this, settings, *stored, session, known);
-    return QString("Exported %1 to %2. Include %3.h, and link lib%3.a%4. %5")
+    return QString("Exported %1 to %2. %5 Include %3.h, and link lib%3.a%4.")
         .arg(what, folder, name,
-             isFreestanding(settings.runtime) ? QString() : " or lib" + name + ".so", label)
-        .trimmed();
+             isFreestanding(settings.runtime) ? QString() : " or lib" + name + ".so", label);
 }
 
 } // namespace hone::gui

@@ -19,12 +19,18 @@ ConditionsBox::ConditionsBox(Workbench& workbench)
       m_dropPins(
           textButton("dropPins", "Drop the pins", "Let trials with other decisions be the best")) {
     m_why->setObjectName("why");
+    m_why->setAlignment(Qt::AlignTop);
+    // A form would give a wrapping label the height that it needs at its narrowest.
+    setFixedHeight(m_dropData->sizeHint().height() * 2 + 3);
     auto* row = new QHBoxLayout(this);
     row->setContentsMargins({});
     row->addWidget(m_why, 1);
+    auto* buttons = new QVBoxLayout;
+    buttons->setSpacing(3);
+    row->addLayout(buttons);
     for (QPushButton* button : {m_dropData, m_dropPins}) {
         button->setAutoDefault(false);
-        row->addWidget(button, 0, Qt::AlignTop);
+        buttons->addWidget(button);
         button->hide();
         connect(button, &QPushButton::clicked, this,
                 [this, button] { drop(button == m_dropData); });
@@ -59,9 +65,9 @@ void ConditionsBox::read() {
 }
 
 void ConditionsBox::present(const std::vector<Task>& tasks) {
-    constexpr qsizetype mostLines = 3;
     m_tasks = tasks;
     QStringList lines;
+    QStringList held;
     bool data = false;
     bool pins = false;
     for (const auto& [name, workload, best] : tasks) {
@@ -71,13 +77,15 @@ void ConditionsBox::present(const std::vector<Task>& tasks) {
         if (name.isEmpty())
             lines << (best.trial ? QString("The best is trial %1. ").arg(best.trial->id) + why
                                  : why);
-        else if (!best.conditions.empty())
+        if (!name.isEmpty() && !best.conditions.empty()) {
             lines << name + ": " + why;
+            held << name;
+        }
     }
     m_why->setToolTip(plainToolTip(lines.join('\n')));
-    if (lines.size() > mostLines)
-        lines = lines.first(mostLines) << QString("And %1 more.").arg(lines.size() - mostLines);
-    m_why->setText(lines.isEmpty() ? "Each task ships its fastest valid trial." : lines.join('\n'));
+    m_why->setText(lines.isEmpty()     ? "Each task ships its fastest valid trial."
+                   : lines.size() == 1 ? lines.front()
+                                       : "Held to your data or to pins: " + held.join(", "));
     m_dropData->setVisible(data);
     m_dropPins->setVisible(pins);
 }

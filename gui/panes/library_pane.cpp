@@ -222,9 +222,13 @@ void LibraryPane::askToDelete() {
     const NetworkSearch* search = m_workbench.networkOf(summary.run.id);
     const QString title = search ? titleOf(*search) : titleOf(summary.run);
     std::vector<RecordId> runs;
+    QString conditions;
     for (const RunSummary& listed : m_workbench.runs()) {
-        if (search ? search->holds(listed.run.id) : listed.run.id == summary.run.id)
-            runs.push_back(listed.run.id);
+        if (search ? !search->holds(listed.run.id) : listed.run.id != summary.run.id)
+            continue;
+        runs.push_back(listed.run.id);
+        if (!conditionsOf({&listed, 1}, listed.run.workload, listed.run.target).empty())
+            conditions = " The data or pins that it holds the best to go with it.";
     }
     const auto remove = [this, runs, title] {
         m_workbench.write(
@@ -239,7 +243,8 @@ void LibraryPane::askToDelete() {
     ask(window(),
         {.title = "Delete the run",
          .text = QString("Delete “%1” and its %2?\nThis cannot be undone.")
-                     .arg(title, trialCountText(search ? search->trials() : summary.trials)),
+                     .arg(title, trialCountText(search ? search->trials() : summary.trials)) +
+                 conditions,
          .yes = "&Delete",
          .no = "&Keep"},
         remove);

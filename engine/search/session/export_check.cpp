@@ -116,7 +116,7 @@ void Session::checkOnData(const Workload& workload, const Target& target, const 
     };
     const Best before = bestOf(*database, survey.runs, *workloadId, stored->id);
     const Best after = bestOf(*database, survey.runs, *workloadId, stored->id, survey.conditions);
-    holdAgain(*openDatabase(m_database), survey, *workloadId);
+    holdAgain(*database, survey, *workloadId);
     if (!only && after.trial && isSettled(*after.trial))
         return;
     std::vector<TuningRecord> hopefuls =

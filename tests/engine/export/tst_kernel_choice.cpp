@@ -214,6 +214,7 @@ private slots:
         bench.session.measure(bench.workload, bench.target, Trace(bench.workload.program));
         QCOMPARE(shipped(), reported.id);
         VERIFY_SAYS(chosen({.trial = 1}).why, "It lacks " + describe(pins));
+        VERIFY_SAYS(chosen({.formula = Pins()}).why, "It lacks " + describe(pins));
 
         const TuningRecord later = tuneOn({}).result.value();
         QVERIFY(later.id > reported.id && keepsPins(later, pins));
@@ -302,6 +303,20 @@ private slots:
         m_bench->session.tune(job);
         m_bench->workload = job.tasks[1].workload;
         QCOMPARE(chosen().conditions.data.size(), 2U);
+    }
+
+    void aModelsPinHoldsTheTasksThatHaveItsKnob() {
+        const Pins pins{{"Y.algorithm", {"direct"}}};
+        const JobOutcome outcome = m_bench->session.tune(
+            networkJob(smallNet(), m_bench->target, {.trials = 6, .pins = pins}));
+        QVERIFY(outcome.tasks.front().run.start.pins.empty());
+        m_bench->workload = outcome.tasks.at(1).task.workload;
+        QVERIFY(chosen().conditions.pins == pins);
+        const TuneOptions misspelt{.pins = {{"Y.algorism", {"direct"}}}};
+        VERIFY_SAYS(test::messageFrom([&] {
+                        m_bench->session.tune(networkJob(smallNet(), m_bench->target, misspelt));
+                    }),
+                    "no knob 'Y.algorism'");
     }
 
     void tellsListsFromNumbers() {
