@@ -5,6 +5,7 @@
 #include "engine/frontend/traps.h"
 #include "engine/ir/size.h"
 #include "engine/ir/spelling.h"
+#include "engine/support/comma_numbers.h"
 
 #include <fmt/format.h>
 
@@ -33,7 +34,8 @@ Number overridden(const Parameter& given) {
     if (status != std::errc() || end != text.data() + text.size() || std::isnan(value))
         throw Error(fmt::format("the param '{}' takes {}, not {}", given.name,
                                 std::is_integral_v<Type> ? "a whole number" : "a number",
-                                inQuotes(given.value)));
+                                inQuotes(given.value)),
+                    commaHint(given.value));
     return value;
 }
 

@@ -4,6 +4,7 @@
 #include "engine/frontend/onnx/file_kinds.h"
 #include "engine/frontend/onnx/reader.h"
 #include "engine/frontend/onnx/tasks.h"
+#include "engine/support/comma_numbers.h"
 #include "engine/support/parse_whole.h"
 #include "engine/support/source_text.h"
 
@@ -123,8 +124,9 @@ Dimension parseDimension(std::string_view text) {
         if (const Int value = parseWhole<Int>(text.substr(equals + 1)).value_or(-1); value >= 0)
             return {std::string(text.substr(0, equals)), value};
     }
+    const std::string hint = commaHint(text.substr(equals + 1));
     throw Error(fmt::format("expected DIM=VALUE with a whole number, but found {}", inQuotes(text)),
-                "bind a dimension as in batch=8 or input[2]=224");
+                hint.empty() ? "bind a dimension as in batch=8 or input[2]=224" : hint);
 }
 
 UnboundDimensions::UnboundDimensions(const std::filesystem::path& model, std::vector<Open> open)
