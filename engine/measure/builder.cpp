@@ -70,7 +70,11 @@ public:
     std::vector<std::optional<BuildResult>> build(const MeasureTask& task,
                                                   std::span<const std::vector<Step>> schedules,
                                                   const Interruption& interruption) override {
-        BuildQueue queue{toText(task), schedules, m_options.buildTimeoutSeconds, interruption};
+        // The timeout is for hangs, and a sound build takes time in proportion to the stages.
+        constexpr double tensorsInOneTimeout = 256;
+        const double timeoutSeconds = m_options.buildTimeoutSeconds *
+                                      std::max(1.0, task.workload.size() / tensorsInOneTimeout);
+        BuildQueue queue{toText(task), schedules, timeoutSeconds, interruption};
         queue.results.resize(schedules.size());
         const int cores = std::min(availableCores(), countOf(schedules));
         while (countOf(m_workers) < cores)

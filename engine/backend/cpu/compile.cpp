@@ -9,6 +9,8 @@
 #include <llvm-c/Core.h>
 #include <llvm-c/TargetMachine.h>
 #include <llvm-c/Transforms/PassBuilder.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/Verifier.h>
 
@@ -32,6 +34,30 @@ std::string tripleOf(const Target& target) {
     return takeMessage(LLVMNormalizeTargetTriple(target.triple.c_str()));
 }
 
+/// In a kernel of very many stages, tuning the machine code of the loops around the tiles would
+/// take most of the compiler's time, and more than in proportion. Those loops only add up
+/// addresses.
+void spareOuterLoops(llvm::Module& module) {
+    constexpr int manyCalls = 500;
+    std::set<llvm::Function*> callers;
+    int calls = 0;
+    for (llvm::Function& function : module) {
+        for (const llvm::Instruction& instruction : llvm::instructions(function)) {
+            if (llvm::isa<llvm::CallInst>(instruction) &&
+                !llvm::isa<llvm::IntrinsicInst>(instruction)) {
+                callers.insert(&function);
+                ++calls;
+            }
+        }
+    }
+    if (calls < manyCalls)
+        return;
+    for (llvm::Function* caller : callers) {
+        caller->addFnAttr(llvm::Attribute::NoInline);
+        caller->addFnAttr(llvm::Attribute::OptimizeNone);
+    }
+}
+
 /// A kernel as optimised LLVM IR.
 class Compilation {
 public:
@@ -49,6 +75,7 @@ public:
         LLVMErrorRef error = LLVMRunPasses(llvm::wrap(&m_module), passes, m_machine.get(), options);
         LLVMDisposePassBuilderOptions(options);
         cpu::check(error, "cannot optimise the kernel");
+        spareOuterLoops(m_module);
     }
 
     [[nodiscard]] std::string text() {

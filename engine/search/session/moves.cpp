@@ -47,6 +47,11 @@ std::vector<Move> movesInSpace(const SearchSpace& space, const Trace& from, cons
     std::vector<Move> moves;
     Trace current = from;
     for (std::size_t moved = 1; moved <= to.entries().size(); ++moved) {
+        // A decision that both have leaves the wishes, and so the walk, as they were.
+        const Trace::Entry& goal = to.entries()[moved - 1];
+        if (const Trace::Entry* held = entryNamed(current, goal.knob->name);
+            moved > 1 && moved < to.entries().size() && held && held->decision == goal.decision)
+            continue;
         const std::optional<Trace> next =
             moved == to.entries().size() ? to : walkBetween(space, current, to, moved);
         if (!next)
