@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <mutex>
+#include <thread>
 
 namespace hone::test {
 namespace {
@@ -77,7 +78,12 @@ public:
     std::optional<std::vector<LeaderTime>> retime(const MeasureTask& /*task*/,
                                                   std::span<const TimedKernel> leaders,
                                                   double /*budgetSeconds*/,
-                                                  const Interruption& /*interruption*/) override {
+                                                  const Interruption& interruption) override {
+        for (int waited = 0; m_machine.retimingHangs && waited < 6000; ++waited) {
+            if (interruption.isDue())
+                return std::nullopt;
+            std::this_thread::sleep_for(std::chrono::milliseconds(10));
+        }
         std::vector<LeaderTime> times;
         for (const TimedKernel& leader : leaders) {
             const double seconds = secondsOf(leader.kernel) * m_machine.retimingDrift;

@@ -16,6 +16,7 @@ struct FakeMachine {
     std::function<double(int)> stall = [](int) { return 1.0; };
     std::vector<double> jitter{1.0}; ///< Of each of the incumbent's samples.
     double retimingDrift = 1;
+    bool retimingHangs = false; ///< Until it is interrupted, or for a minute.
     Roof roof{1e11, 5e10, 1e11, 1e11, 1e10, 1e10};
     std::function<TrialStatus(int)> status = [](int) { return TrialStatus::Ok; };
     /// By the kernel, as it is built: whether that build is interrupted.

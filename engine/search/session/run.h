@@ -48,8 +48,9 @@ public:
     /// The least time that `retime` needs.
     [[nodiscard]] double shortestRetiming() const;
     /// Times the leaders side by side, perhaps with the latest trial, and stores their figures.
-    /// Returns the trials that got one.
-    std::vector<RecordId> retime(double budgetSeconds, bool withLatest = false);
+    /// Returns the trials that got one. If it is interrupted, the search's own times decide.
+    std::vector<RecordId> retime(double budgetSeconds, const Interruption& interruption,
+                                 bool withLatest = false);
 
     /// Stores the end of the run. The result is `trial`, or else the winner.
     RunOutcome finish(RunState state, const std::string& reason,
@@ -89,7 +90,8 @@ private:
                                         const Interruption& interruption);
     [[nodiscard]] double scoreOfEarlier(RecordId trial, double seconds) const;
     [[nodiscard]] std::vector<TuningRecord> guestsOfRetiming() const;
-    [[nodiscard]] std::optional<Contender> rebuilt(const TuningRecord& record);
+    [[nodiscard]] std::optional<Contender> rebuilt(const TuningRecord& record,
+                                                   const Interruption& interruption);
     [[nodiscard]] std::optional<RetimedFigure> figureToKeep(const TuningRecord& record) const;
     void mendSlowFigures();
 

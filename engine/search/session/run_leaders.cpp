@@ -38,6 +38,21 @@ std::vector<RetimedTrial> figuresOf(const std::vector<Contender>& field,
     return figures;
 }
 
+/// What the search has shown of them. The first is its incumbent; one without a score took no part.
+std::vector<LeaderTime> timesOfSearch(const std::vector<Contender>& field) {
+    const Contender& best = field.front();
+    std::vector<LeaderTime> times;
+    for (const Contender& each : field) {
+        const double seconds =
+            each.score > 0 ? best.timed.seconds * each.score / best.score : each.timed.seconds;
+        times.push_back({seconds, seconds, std::max(seconds, each.timed.seconds)});
+    }
+    const double least = std::ranges::min_element(times, {}, &LeaderTime::seconds)->seconds;
+    for (LeaderTime& time : times)
+        time.relative = time.seconds / least;
+    return times;
+}
+
 } // namespace
 
 std::vector<Proposal> Run::reviveLeaders(std::span<const TuningRecord> earlier,
@@ -51,7 +66,9 @@ std::vector<Proposal> Run::reviveLeaders(std::span<const TuningRecord> earlier,
         std::vector<Proposal>& list = counts ? revived : stale;
         if (list.size() == m_context.revivedLeaders)
             continue;
-        std::optional<Trace> trace = m_history.replay(m_history.entriesOf(record));
+        std::optional<Trace> trace;
+        if (!runUntil(interruption, [&] { trace = m_history.replay(m_history.entriesOf(record)); }))
+            return stale;
         if (!trace)
             continue;
         list.push_back(
@@ -144,18 +161,26 @@ std::vector<TuningRecord> Run::guestsOfRetiming() const {
     return guests;
 }
 
-std::optional<Contender> Run::rebuilt(const TuningRecord& record) {
-    const std::optional<Trace> trace = m_history.replay(m_history.entriesOf(record));
+/// If it is interrupted, so is the re-timing, which then needs no kernel.
+std::optional<Contender> Run::rebuilt(const TuningRecord& record,
+                                      const Interruption& interruption) {
+    Contender contender{.trial = record.id,
+                        .timed = {{}, reportedSeconds(record).value()},
+                        .codeHash = record.codeHash,
+                        .earlierFigure = figureToKeep(record)};
+    std::optional<Trace> trace;
+    if (!runUntil(interruption, [&] { trace = m_history.replay(m_history.entriesOf(record)); }))
+        return contender;
     if (!trace)
         return std::nullopt;
     const std::vector<std::vector<Step>> schedules(1, trace->steps());
-    const auto build = m_context.rig.builder.build(m_context.task, schedules, {}).front();
+    const auto build = m_context.rig.builder.build(m_context.task, schedules, interruption).front();
+    if (!build && interruption.isDue())
+        return contender;
     if (!build || build->status != TrialStatus::Ok || build->codeHash != record.codeHash)
         return std::nullopt;
-    return Contender{.trial = record.id,
-                     .timed = {build->kernel, reportedSeconds(record).value()},
-                     .codeHash = record.codeHash,
-                     .earlierFigure = figureToKeep(record)};
+    contender.timed.kernel = build->kernel;
+    return contender;
 }
 
 std::optional<RetimedFigure> Run::figureToKeep(const TuningRecord& record) const {
@@ -206,7 +231,8 @@ double Run::shortestRetiming() const {
     return callsEach * seconds;
 }
 
-std::vector<RecordId> Run::retime(double budgetSeconds, bool withLatest) {
+std::vector<RecordId> Run::retime(double budgetSeconds, const Interruption& interruption,
+                                  bool withLatest) {
     std::vector<Contender> field;
     for (const Contender* finalist : m_standings.finalists())
         field.push_back(*finalist);
@@ -231,15 +257,16 @@ std::vector<RecordId> Run::retime(double budgetSeconds, bool withLatest) {
     for (const TuningRecord& record : guests) {
         if (std::ranges::count(field, record.id, &Contender::trial) > 0)
             continue;
-        if (std::optional<Contender> guest = rebuilt(record))
+        if (std::optional<Contender> guest = rebuilt(record, interruption))
             field.push_back(*std::move(guest));
     }
     std::vector<TimedKernel> kernels;
     kernels.reserve(field.size());
     for (const Contender& contender : field)
         kernels.push_back(contender.timed);
-    std::vector<RetimedTrial> figures = figuresOf(
-        field, m_context.rig.runner.retime(m_context.task, kernels, budgetSeconds, {}).value());
+    const std::optional<std::vector<LeaderTime>> times =
+        m_context.rig.runner.retime(m_context.task, kernels, budgetSeconds, interruption);
+    std::vector<RetimedTrial> figures = figuresOf(field, times ? *times : timesOfSearch(field));
     m_winner = std::ranges::min(figures, {}, [&](const RetimedTrial& leader) {
                    return std::tuple(breaksPins(leader.trial), leader.figure.seconds, leader.trial);
                }).trial;

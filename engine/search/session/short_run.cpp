@@ -46,7 +46,7 @@ std::pair<RunOutcome, Batch> perform(const Rig& rig, ShortRun plan, const RunEve
         const bool tookTheLead = run.trialsSinceBest() < run.outcome().trials;
         if (result || tookTheLead || renewsLeader) {
             notify(events.retiming);
-            run.retime(retimingSeconds, result.has_value());
+            run.retime(retimingSeconds, {stop}, result.has_value());
         }
         return {run.finish(RunState::Finished, plan.reason, result), std::move(batch)};
     } catch (const Error& error) {

@@ -225,7 +225,7 @@ void TuningTask::finish(RunState state, const std::string& reason, double retimi
     // Even with no budget left, the trials from before a kill get their re-timing.
     if (const RunStart& start = run().outcome().start; m_unsettled && !run().bestScore())
         run().startFrom(m_database->trialsOfTask(start.workload, start.target), interruption);
-    const std::vector<RecordId> leaders = run().retime(retimingSeconds);
+    const std::vector<RecordId> leaders = run().retime(retimingSeconds, interruption);
     if (state == RunState::Stopped || run().hasWinner()) {
         abandon(state, reason);
     } else {
