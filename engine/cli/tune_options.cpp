@@ -279,7 +279,6 @@ TuneJob chosenJob(const Arguments& arguments) {
     TuneJob job{.options = chosenOptions(arguments)};
     const auto start = std::chrono::steady_clock::now();
     job.target = chosenTarget(arguments);
-    const std::chrono::duration<double> waited = std::chrono::steady_clock::now() - start;
     if (arguments.has("--resume"))
         job = jobToResume(arguments, job.options);
     else if (namesModel(arguments))
@@ -287,8 +286,9 @@ TuneJob chosenJob(const Arguments& arguments) {
     else
         job.tasks = chosenTasks(arguments);
     giveInputs(job, arguments.texts("--input"));
-    if (arguments.has("--worker") && arguments.has("--time"))
-        job.setUpSeconds = waited.count();
+    if (arguments.has("--time"))
+        job.setUpSeconds =
+            std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
     settleOn(arguments, job.target);
     addCallbacks(arguments, job);
     return job;

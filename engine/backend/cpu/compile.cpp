@@ -3,6 +3,7 @@
 #include "db/error.h"
 #include "engine/backend/cpu/emitter.h"
 #include "engine/backend/cpu/llvm_support.h"
+#include "engine/ir/dataflow.h"
 #include "engine/lower/lower.h"
 #include "engine/schedule/step.h"
 
@@ -38,23 +39,15 @@ std::string tripleOf(const Target& target) {
 /// take most of the compiler's time, and more than in proportion. Those loops only add up
 /// addresses.
 void spareOuterLoops(llvm::Module& module) {
-    constexpr int manyCalls = 500;
-    std::set<llvm::Function*> callers;
-    int calls = 0;
+    const auto callsCode = [](const llvm::Instruction& instruction) {
+        return llvm::isa<llvm::CallInst>(instruction) &&
+               !llvm::isa<llvm::IntrinsicInst>(instruction);
+    };
     for (llvm::Function& function : module) {
-        for (const llvm::Instruction& instruction : llvm::instructions(function)) {
-            if (llvm::isa<llvm::CallInst>(instruction) &&
-                !llvm::isa<llvm::IntrinsicInst>(instruction)) {
-                callers.insert(&function);
-                ++calls;
-            }
+        if (llvm::any_of(llvm::instructions(function), callsCode)) {
+            function.addFnAttr(llvm::Attribute::NoInline);
+            function.addFnAttr(llvm::Attribute::OptimizeNone);
         }
-    }
-    if (calls < manyCalls)
-        return;
-    for (llvm::Function* caller : callers) {
-        caller->addFnAttr(llvm::Attribute::NoInline);
-        caller->addFnAttr(llvm::Attribute::OptimizeNone);
     }
 }
 
@@ -75,7 +68,9 @@ public:
         LLVMErrorRef error = LLVMRunPasses(llvm::wrap(&m_module), passes, m_machine.get(), options);
         LLVMDisposePassBuilderOptions(options);
         cpu::check(error, "cannot optimise the kernel");
-        spareOuterLoops(m_module);
+        constexpr std::size_t manyStages = 100;
+        if (Dataflow(kernel.program).order().size() > manyStages)
+            spareOuterLoops(m_module);
     }
 
     [[nodiscard]] std::string text() {

@@ -72,8 +72,10 @@ std::optional<Explanation> Session::explain(RecordId first, RecordId second,
     const auto ends = rebuildTrials(rig, task, {&from, &to}, stop);
     if (!ends)
         return std::nullopt;
-    const std::vector<Move> moves =
-        movesBetween(searchSpaceOf(from.workload.program, from.target), from.trace, to.trace);
+    const SearchSpace space = searchSpaceOf(from.workload.program, from.target);
+    std::vector<Move> moves;
+    if (!runUntil({stop}, [&] { moves = movesBetween(space, from.trace, to.trace); }))
+        return std::nullopt;
 
     Explanation explanation;
     Batch between;

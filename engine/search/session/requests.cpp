@@ -80,15 +80,18 @@ void SearchLoop::grant(const RunControl::SweepKnob& request) {
         const RunStart& start = task.run().outcome().start;
         if (start.workload != record.workload || start.target != record.target)
             continue;
-        const SweepPlan plan(loadValidTrial(m_rig, *m_database, record.id), request.knob);
-        if (!ready(index))
+        std::optional<SweepPlan> plan;
+        const auto makePlan = [&] {
+            plan.emplace(loadValidTrial(m_rig, *m_database, record.id), request.knob);
+        };
+        if (!runUntil({m_control.token()}, makePlan) || !ready(index))
             throw Error(fmt::format("the search ended before it could sweep '{}'", request.knob));
-        std::vector<Proposal> proposals = plan.proposals();
+        std::vector<Proposal> proposals = plan->proposals();
         const Batch batch = task.run().measure(proposals, {m_control.token()});
         // The callbacks get a copy, since they may free the code that is still to be timed.
         digest(index, batch, 0);
         if (const std::optional<Sweep> sweep =
-                plan.conclude(m_rig, task.measureTask(), start.run, batch, m_control.token()))
+                plan->conclude(m_rig, task.measureTask(), start.run, batch, m_control.token()))
             notify(m_events.swept, *sweep);
         return;
     }

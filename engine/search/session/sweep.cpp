@@ -131,16 +131,18 @@ std::optional<Sweep> Session::sweep(RecordId trial, const std::string& knob,
     const Rig rig{m_database, *m_builder, *m_runner};
     const Trial origin =
         loadValidTrial(rig, *openDatabase(m_database, IfMissing::ReadEmpty), trial);
-    const SweepPlan plan(origin, knob);
+    std::optional<SweepPlan> plan;
+    if (!runUntil({stop}, [&] { plan.emplace(origin, knob); }))
+        return std::nullopt;
     const MeasureTask task = taskOfTrial(rig, origin, inputs);
     const auto [outcome, batch] = perform(rig,
                                           {origin.workload,
                                            task,
                                            {.kind = RunKind::Sweep, .knob = knob},
-                                           plan.proposals(),
+                                           plan->proposals(),
                                            fmt::format("'{}' of trial {} is swept", knob, trial)},
                                           events, stop);
-    return plan.conclude(rig, task, outcome.start.run, batch, stop);
+    return plan->conclude(rig, task, outcome.start.run, batch, stop);
 }
 
 } // namespace hone

@@ -168,8 +168,8 @@ private slots:
         QTest::addColumn<int>("stages");
         QTest::newRow("merged") << "S#[i: 8, j: 32] = max(2 - S@[i, j], -#)" << 200;
         QTest::newRow("fused") << stencil << 100;
-        QTest::newRow("with so many calls that its outer loops are not optimised")
-            << "S#[i: 8, j: 32] = max(r: 3) -(S@[i, j + r - 1] else #)" << 600;
+        QTest::newRow("with plain outer loops")
+            << "S#[i: 8, j: 32] = max(r: 3) -(S@[i, j + r - 1] else #)" << 150;
     }
 
     void aChainThatIsCutIntoGroupsComputesTheSame() {
