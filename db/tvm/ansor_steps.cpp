@@ -1,7 +1,6 @@
 /// Steps number stages and loops as they stand after all earlier steps, so the same number means
 /// another thing in another record. Following the steps gives each a name that stays.
 #include "db/error.h"
-#include "db/input_limits.h"
 #include "db/tvm/knobs.h"
 
 #include <fmt/format.h>
@@ -55,7 +54,7 @@ struct NamedStage {
 class StepFollower {
 public:
     Decisions follow(Value steps) && {
-        const Values list = listOf(steps, "the list of steps", 0, limits::maxSteps);
+        const Values list = listOf(steps, "the list of steps", 0, maxRecordSteps);
         m_trace.reserve(list.size());
         for (const Value step : list)
             apply(listOf(step, "a step", 2));

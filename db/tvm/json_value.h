@@ -9,6 +9,9 @@
 
 namespace hone::tvm {
 
+/// Of one record, and as many knobs. It schedules one operator, and a log has millions of records.
+inline constexpr int maxRecordSteps = 20'000;
+
 /// Valid until its reader reads again.
 using Value = simdjson::dom::element;
 using Values = std::vector<Value>;

@@ -25,7 +25,7 @@ Decisions knobsOfConfig(Value autoTvmEntities, std::optional<Value> templateName
     Decisions trace;
     if (templateName && templateName->is_string() && !plainText(*templateName).empty())
         decide(trace, "template", plainText(*templateName));
-    for (const Value entity : listOf(autoTvmEntities, "the list of knobs", 0, limits::maxSteps)) {
+    for (const Value entity : listOf(autoTvmEntities, "the list of knobs", 0, maxRecordSteps)) {
         const Values parts = listOf(entity, "a knob", 3, 3);
         const bool isSplit = textOf(parts[1], "a knob's kind") == "sp";
         std::string decision = plainText(parts[2], isSplit ? 'x' : ',');
@@ -38,7 +38,7 @@ Decisions knobsOfConfig(Value autoTvmEntities, std::optional<Value> templateName
 
 Decisions knobsOfChoices(Value relaxTrace) {
     const Values parts = listOf(relaxTrace, "the trace", 2, 3);
-    const Values knobs = listOf(parts[0], "the list of knobs", 0, limits::maxSteps);
+    const Values knobs = listOf(parts[0], "the list of knobs", 0, maxRecordSteps);
     const Values decisions = listOf(parts[1], "the list of decisions", knobs.size(), knobs.size());
     Decisions trace;
     for (std::size_t place = 0; place < knobs.size(); ++place) {

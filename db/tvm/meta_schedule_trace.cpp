@@ -1,7 +1,6 @@
 /// A trace's variables are numbered as they come, so knobs are named after the blocks and loops
 /// that the variables stand for, and a sampled number after the instruction that uses it.
 #include "db/error.h"
-#include "db/input_limits.h"
 #include "db/tvm/knobs.h"
 
 #include <fmt/format.h>
@@ -27,7 +26,7 @@ struct Instruction {
 std::vector<Instruction> instructionsOf(Value trace) {
     const Values parts = listOf(trace, "the trace", 2, 2);
     std::vector<Instruction> instructions;
-    for (const Value item : listOf(parts[0], "the list of instructions", 0, limits::maxSteps)) {
+    for (const Value item : listOf(parts[0], "the list of instructions", 0, maxRecordSteps)) {
         const Values fields = listOf(item, "an instruction", 4, 4);
         instructions.push_back({textOf(fields[0], "an instruction's kind"),
                                 listOf(fields[1], "an instruction's list of inputs"),
@@ -104,7 +103,7 @@ private:
     }
 
     void nameOutputs(const Instruction& instruction) {
-        if (m_subjects.size() + instruction.outputs.size() > limits::maxSteps)
+        if (m_subjects.size() + instruction.outputs.size() > maxRecordSteps)
             throw Error("the trace has too many variables");
         for (std::size_t place = 0; place < instruction.outputs.size(); ++place) {
             Subject subject = outputOf(instruction, place);
