@@ -18,6 +18,7 @@ typedef struct hone_pipeline {
     VkDescriptorSetLayout set_layout;
     VkPipelineLayout layout;
     VkPipeline pipeline;
+    bool borrowed; /* From an earlier dispatch of the same code. */
 } hone_pipeline;
 
 struct hone_pass {
@@ -122,6 +123,11 @@ static VkResult hone_create_pipeline(const hone_gpu* gpu, const hone_dispatch* d
     return result;
 }
 
+static bool hone_same_code(const hone_dispatch* a, const hone_dispatch* b) {
+    return a->binding_count == b->binding_count && a->code_bytes == b->code_bytes &&
+           memcmp(a->code, b->code, a->code_bytes) == 0;
+}
+
 HONE_API VkResult hone_pass_create(const hone_gpu* gpu, const hone_dispatch* dispatches,
                                    uint32_t count, hone_pass** pass) {
     hone_pass* const made = *pass = calloc(1, sizeof(hone_pass) + count * sizeof(hone_pipeline));
@@ -137,7 +143,15 @@ HONE_API VkResult hone_pass_create(const hone_gpu* gpu, const hone_dispatch* dis
         const uint32_t* const grid = dispatches[number].grid;
         made->costs[number] = hone_pace_estimate((uint64_t)grid[0] * grid[1] * grid[2],
                                                  dispatches[number].operations);
-        HONE_TRY(hone_create_pipeline(gpu, &dispatches[number], &made->pipelines[number]));
+        uint32_t twin = 0;
+        while (twin < number && !hone_same_code(&dispatches[twin], &dispatches[number]))
+            ++twin;
+        if (twin == number) {
+            HONE_TRY(hone_create_pipeline(gpu, &dispatches[number], &made->pipelines[number]));
+        } else {
+            made->pipelines[number] = made->pipelines[twin];
+            made->pipelines[number].borrowed = true;
+        }
     }
     return VK_SUCCESS;
 }
@@ -148,6 +162,8 @@ HONE_API void hone_pass_destroy(hone_pass* pass) {
     for (uint32_t number = 0; number < pass->count; ++number) {
         const hone_gpu* const gpu = pass->gpu;
         const hone_pipeline made = pass->pipelines[number];
+        if (made.borrowed)
+            continue;
         gpu->vkDestroyPipeline(gpu->handles.device, made.pipeline, NULL);
         gpu->vkDestroyPipelineLayout(gpu->handles.device, made.layout, NULL);
         gpu->vkDestroyDescriptorSetLayout(gpu->handles.device, made.set_layout, NULL);

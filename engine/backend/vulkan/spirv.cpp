@@ -8,6 +8,7 @@
 #include <glslang/SPIRV/GlslangToSpv.h>
 #include <spirv-tools/libspirv.hpp>
 
+#include <cctype>
 #include <climits>
 #include <mutex>
 
@@ -49,6 +50,35 @@ Spirv translateGlsl(const std::string& glsl) {
     return module;
 }
 
+/// Whether `word` ends as the name of a buffer or a shared array does: "W_12x4".
+bool namesAnArray(std::string_view word) {
+    const std::size_t last = word.find_last_not_of("0123456789x");
+    return last != std::string_view::npos && word[last] == '_' &&
+           word.find('x', last) != std::string_view::npos;
+}
+
+/// Equal for shaders that differ only in their headings and in the names of their arrays.
+std::string withoutNames(std::string_view glsl) {
+    const auto isInWord = [](unsigned char letter) {
+        return std::isalnum(letter) || letter == '_';
+    };
+    std::map<std::string_view, std::size_t> arrays;
+    std::string text;
+    if (glsl.starts_with("//"))
+        glsl.remove_prefix(std::min(glsl.find('\n'), glsl.size()));
+    while (!glsl.empty()) {
+        const std::string_view word(glsl.begin(), isInWord(glsl.front())
+                                                      ? std::ranges::find_if_not(glsl, isInWord)
+                                                      : glsl.begin() + 1);
+        if (namesAnArray(word))
+            text += fmt::format("@{}", arrays.try_emplace(word, arrays.size()).first->second);
+        else
+            text += word;
+        glsl.remove_prefix(word.size());
+    }
+    return text;
+}
+
 } // namespace
 
 Spirv compileGlsl(const std::string& glsl) {
@@ -74,8 +104,14 @@ std::string disassemble(const Spirv& module) {
 
 CompiledShaders compileShaders(Shaders shaders) {
     CompiledShaders compiled{std::move(shaders)};
-    for (const Dispatch& dispatch : allDispatches(compiled.shaders))
-        compiled.modules[dispatch.name] = compileGlsl(dispatch.glsl);
+    // Like layers get one module, which a driver then compiles once.
+    std::map<std::string, Spirv> distinct;
+    for (const Dispatch& dispatch : allDispatches(compiled.shaders)) {
+        const auto [entry, isNew] = distinct.try_emplace(withoutNames(dispatch.glsl));
+        if (isNew)
+            entry->second = compileGlsl(dispatch.glsl);
+        compiled.modules[dispatch.name] = entry->second;
+    }
     return compiled;
 }
 

@@ -1,6 +1,7 @@
 // Workloads of many stages: their cost is in proportion, and nothing keeps a search from ending.
 #include "engine/backend/cpu/host.h"
-#include "engine/backend/vulkan/shaders.h"
+#include "engine/backend/vulkan/devices.h"
+#include "engine/backend/vulkan/packed_shaders.h"
 #include "engine/lower/lower.h"
 #include "engine/schedule/nest_text.h"
 #include "engine/search/session/budget.h"
@@ -177,6 +178,28 @@ private slots:
         QFETCH(int, stages);
         const Target target = hostTarget();
         QCOMPARE(test::kernelFault(complete(chainOf(link, stages).program, target), target), "");
+    }
+
+    void likeLayersShareOneShader() {
+        const auto compiled = [](const QString& link) {
+            const Program scheduled =
+                plainTrace(chainOf(link, 6).program, test::nvidiaGpu()).result();
+            return compileShaders(generateShaders(scheduled, test::nvidiaGpu()));
+        };
+        const auto distinctModules = [](const CompiledShaders& shaders) {
+            std::set<Spirv> modules;
+            for (const auto& [name, module] : shaders.modules)
+                modules.insert(module);
+            return modules.size();
+        };
+        // The output is a copy of the last stage, with a shader of its own.
+        const CompiledShaders alike = compiled(product);
+        QCOMPARE(distinctModules(alike), 2U);
+        QCOMPARE(unpackShaders(packShaders(alike)).modules, alike.modules);
+        QCOMPARE(distinctModules(compiled("S#[i: 8, j: 32] = S@[i, j] + #")), 7U);
+
+        const Target device = vulkanTarget();
+        QCOMPARE(test::kernelFault(complete(chainOf(stencil, 12).program, device), device), "");
     }
 
     void aProgramKnowsWhoReadsWhomAfterEveryStep() {
