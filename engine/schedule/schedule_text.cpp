@@ -161,8 +161,11 @@ private:
     }
 
     [[nodiscard]] int stage(std::string_view name) const {
+        // Steps come a stage at a time, so few need a search.
+        if (m_program[m_latestStage].name == name)
+            return m_latestStage;
         if (const int number = m_program.find(name); number >= 0)
-            return number;
+            return m_latestStage = number;
         Words names;
         for (int number = 0; number < m_program.size(); ++number)
             names.push_back(m_program[number].name);
@@ -193,6 +196,7 @@ private:
     Knob m_knob;       ///< The one being read; without options if there is none.
     bool m_sawHeader = false;
     int m_stepCount = 0;
+    mutable int m_latestStage = 0;
     std::vector<AppliedStep>* m_applied;
 };
 

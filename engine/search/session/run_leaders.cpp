@@ -67,13 +67,16 @@ std::vector<Proposal> Run::reviveLeaders(std::span<const TuningRecord> earlier,
         if (list.size() == m_context.revivedLeaders)
             continue;
         std::optional<Trace> trace;
-        if (!runUntil(interruption, [&] { trace = m_history.replay(m_history.entriesOf(record)); }))
+        const auto replay = [&] {
+            trace = m_history.replay(m_history.entriesOf(record));
+            if (trace)
+                trace = withOwnLabels(m_context.database, record, *trace, m_context.task.target);
+        };
+        if (!runUntil(interruption, replay))
             return stale;
         if (!trace)
             continue;
-        list.push_back(
-            {withOwnLabels(m_context.database, record, *std::move(trace), m_context.task.target),
-             record.id});
+        list.push_back({*std::move(trace), record.id});
         if (counts) {
             schedules.push_back(list.back().trace.steps());
             records.push_back(std::move(record));
