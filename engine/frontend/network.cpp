@@ -60,8 +60,8 @@ void addDefaultNotices(const onnx::Graph& graph, const onnx::Inference& inferenc
     }
     if (!passed.empty())
         network.notices.push_back(fmt::format(
-            "The model has a default for {}, but lists each as an input, so each call takes its "
-            "value; a weight that is not listed so is prepared once, which is faster.",
+            "An input with a default is still an input, so each call takes {}; weights are faster "
+            "if the model does not list them as inputs.",
             someOf(passed)));
     if (!assumed.empty())
         network.notices.push_back(

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <ranges>
 
 namespace hone::language {
 namespace {
@@ -95,8 +96,8 @@ void refuseRemainders(const std::vector<Statement>& statements, const Scope& sco
     NumberUses uses = scope.uses;
     std::vector<const NumberStatement*> values;
     // An integer is used as the later ones are that it helps to define.
-    for (auto next = statements.rbegin(); next != statements.rend(); ++next) {
-        const auto* number = std::get_if<NumberStatement>(&*next);
+    for (const Statement& statement : std::views::reverse(statements)) {
+        const auto* number = std::get_if<NumberStatement>(&statement);
         if (number == nullptr || !std::holds_alternative<Int>(scope.numbers.at(number->name)) ||
             std::ranges::count(overrides, number->name, &Parameter::name) > 0)
             continue;

@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <ranges>
 
 namespace hone::onnx {
 namespace {
@@ -64,11 +65,11 @@ public:
     Inference run() && {
         for (int number = 0; number < countOf(m_graph.nodes); ++number)
             visit(number);
-        for (auto node = m_graph.nodes.rbegin(); node != m_graph.nodes.rend(); ++node) {
-            if (std::ranges::any_of(node->outputs, [&](const std::string& name) {
+        for (const Node& node : std::views::reverse(m_graph.nodes)) {
+            if (std::ranges::any_of(node.outputs, [&](const std::string& name) {
                     return m_inference.assumed.contains(name);
                 }))
-                assumeDefaults(node->reads());
+                assumeDefaults(node.reads());
         }
         return std::move(m_inference);
     }

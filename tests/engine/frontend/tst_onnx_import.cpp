@@ -250,7 +250,7 @@ private slots:
         QCOMPARE(program.withRole(Role::Input).size(), 3U);
         QCOMPARE(network.tasks[0].occurrences[0].tensors[2].modelTensor, "t");
         QCOMPARE(reasonFor(network, "v"), "it follows no task that it can be fused into");
-        VERIFY_SAYS(noticesOf(network), "has a default for 't', but");
+        VERIFY_SAYS(noticesOf(network), "each call takes 't';");
         QVERIFY(!says(noticesOf(network), "shapes"));
 
         // Version 3 of the format lists constants as inputs.
