@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
 
 namespace hone::onnx {
 namespace {
@@ -72,9 +73,9 @@ struct Rows {
     /// The read of a row's element, by its position when the row's axes are taken as one.
     [[nodiscard]] std::string elementAt(Int position) const {
         Indices indices = namesOf(all);
-        for (auto axis = along.rbegin(); axis != along.rend(); ++axis) {
-            std::ranges::replace(indices, axis->name, std::to_string(position % axis->extent));
-            position /= axis->extent;
+        for (const NamedAxis& axis : std::views::reverse(along)) {
+            std::ranges::replace(indices, axis.name, std::to_string(position % axis.extent));
+            position /= axis.extent;
         }
         return readOf(tensor, indices);
     }
