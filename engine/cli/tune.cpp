@@ -142,9 +142,8 @@ std::string bestText(const Arguments& arguments, const TaskOutcome& task, const 
     const Arguments subject = arguments.has("--resume") ? subjectOfTrial(arguments, result.id)
                                                         : subjectOf(arguments, result.target);
     const std::string conditions = conditionsText(subject, best);
-    const std::string text =
-        trialText(*readDatabase(arguments), result, workloadRecordOf(workload)) +
-        (conditions.empty() ? "" : '\n' + conditions);
+    std::string text = trialText(*readDatabase(arguments), result, workloadRecordOf(workload)) +
+                       (conditions.empty() ? "" : '\n' + conditions);
     if (!best.trial && !best.conditions.data.empty())
         return text + "To ship a kernel, give 'hone export' that data with --input.\n";
     if (!best.trial)
@@ -175,8 +174,8 @@ std::string resultText(const Arguments& arguments, const JobOutcome& outcome, co
         return tasksText(outcome) + driverLine(job.target) +
                tasksConditionsText({}, outcome, bests);
     const RecordId target = outcome.tasks.front().run.start.target;
-    const std::string text = tunedNetworkText(*stored, outcome) + driverLine(job.target) +
-                             tasksConditionsText(subjectOf(arguments, target), outcome, bests);
+    std::string text = tunedNetworkText(*stored, outcome) + driverLine(job.target) +
+                       tasksConditionsText(subjectOf(arguments, target), outcome, bests);
     if (!std::ranges::all_of(bests, [](const Best& best) { return best.trial.has_value(); }))
         return text;
     return text + shippingText(arguments, target, "network",
