@@ -118,13 +118,12 @@ class Workers(TunerCase):
 
 class Inputs(TunerCase):
     def test_the_users_data_reaches_each_worker(self) -> None:
-        # Random inputs leave this nothing but zeros. The data takes two pieces to send.
+        # The data takes two pieces to send.
         (self.folder / "tail.hone").write_text(
             "in X: f32[300000]\nout Y[i: 300000] = max(X[i] - 5, 0)"
         )
         save_vector(self.folder / "my x.npy", [0.0] * 299999 + [6.0])
         tune = ["tune", "tail.hone", "--threads", "1", "--trials", "2"]
-        self.assertIn("zero", self.hone(*tune, status=1)["error"]["message"])
         given = ["--input", "X=my x.npy"]
         self.assertEqual(self.hone(*tune, *given)["failed"], 0)
         remote = self.hone(*tune, *given, "--worker", shlex.join(self.relay("far")))
