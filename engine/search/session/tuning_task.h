@@ -5,6 +5,9 @@
 #include "engine/search/task_scheduler.h"
 #include "engine/search/tune_job.h"
 
+#include <algorithm>
+#include <array>
+
 namespace hone {
 
 /// One workload of a search: its policy, cost model and run, and the callbacks between them.
