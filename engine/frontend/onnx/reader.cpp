@@ -205,14 +205,30 @@ std::map<std::string, Function> functionsOf(const proto::ModelProto& model, Int 
 }
 
 /// From version 4 of the format on, an initializer that is also listed as an input is only that
-/// input's default.
+/// input's default. Some exporters list them all. Such a model's weights stay `const` tensors,
+/// whose values the caller gives at creation, and Hone forgets those that it could write into a
+/// kernel.
 void restoreInputsWithDefaults(const proto::GraphProto& stored, Graph& graph) {
+    const bool listsAll =
+        !graph.inputs.empty() &&
+        std::ssize(graph.inputs) + std::ssize(graph.initializers) == stored.input_size();
+    std::set<std::string> scales;
+    for (const Node& node : graph.nodes) {
+        if (node.op == "Resize" || node.op == "Upsample")
+            scales.insert(node.inputs.begin(), node.inputs.end());
+    }
     graph.inputs.clear();
     for (const proto::ValueInfoProto& input : stored.input()) {
+        const auto initializer = graph.initializers.find(input.name());
+        Tensor* tensor = initializer == graph.initializers.end() ? nullptr : &initializer->second;
+        if (tensor && listsAll && !isInteger(tensor->type) && !scales.contains(input.name()) &&
+            elementsOf(tensor->shape.value()) > 1) {
+            tensor->values.reset();
+            continue;
+        }
         graph.inputs.push_back(declarationOf(input));
-        if (const auto initializer = graph.initializers.find(input.name());
-            initializer != graph.initializers.end())
-            graph.inputs.back().fallback = initializer->second;
+        if (tensor)
+            graph.inputs.back().fallback = *tensor;
     }
     for (const Declaration& input : graph.inputs)
         graph.initializers.erase(input.name);

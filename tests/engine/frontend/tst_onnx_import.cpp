@@ -260,6 +260,15 @@ private slots:
         QCOMPARE(noticesOf(old), "");
     }
 
+    void aModelThatListsAllItsWeightsKeepsThemConstant() {
+        const Network network = networkOf(R"(
+            g (float[1, 2] x, float[2, 2] m = {1.0, 0.0, 0.0, 1.0}, float t = {1.5})
+                => (float[] y) { a = MatMul(x, m)  y = Div(a, t) })");
+        const Program& program = network.tasks.at(0).workload.program;
+        QCOMPARE(program.withRole(Role::Constant).size(), 1U);
+        QCOMPARE(program.withRole(Role::Input).size(), 2U);
+    }
+
     void saysWhichDefaultsDecideShapes() {
         const Network network = networkOf(R"(
             g (float[2, 6] x, int64[1] rows = {3}, int64[2] other = {1, 1}, bool drops = {0})
