@@ -174,8 +174,12 @@ void Session::checkForExport(const Trial& trial, std::optional<double> tolerance
             return current && survey.verdicts.passed(record, held.first);
         });
     }
-    if (current && due.data.empty())
-        return;
+    if (current && due.data.empty()) {
+        // Only a trial near the lead has met every family of data.
+        const std::vector<TuningRecord> top = database->topK(record.workload, record.target, 1);
+        if (top.empty() || top.front().id == record.id || !m_runner->isMachineOf(trial.target))
+            return;
+    }
     requireData(due, data,
                 current ? fmt::format("trial {}", record.id)
                         : fmt::format("trial {} passed another tolerance or code generator, so it",
@@ -186,8 +190,10 @@ void Session::checkForExport(const Trial& trial, std::optional<double> tolerance
     if (result.status != TrialStatus::Ok) {
         throw Error(fmt::format("trial {} does not pass today's check ({}): {}", record.id,
                                 nameOf(result.status), result.message),
-                    fmt::format("tune again, or export with the tolerance that it passed: {}",
-                                record.tolerance));
+                    record.tolerance == toleranceOf(task)
+                        ? "tune again, or export another trial"
+                        : fmt::format("tune again, or export with the tolerance that it passed: {}",
+                                      record.tolerance));
     }
 }
 
