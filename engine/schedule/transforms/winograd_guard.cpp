@@ -21,8 +21,10 @@ constexpr double widestRange = 32;
 // products are below 2^80.
 constexpr double leastScale = 0x1p-40;
 constexpr double largestCell = 0x1p75;
-/// The transform of the weights is less than this times the sum of their magnitudes.
+/// The transform of the weights is less than this times their largest magnitude.
 constexpr double growthOfWeights = 4;
+/// The divisor for a filter of zeros.
+constexpr double leastFilter = 0x1p-120;
 
 /// Adds a monitor over those of `axes` that `body` uses, and returns a read of it at the same axes.
 /// It reduces over the axes that are marked so, if any.
@@ -90,18 +92,30 @@ private:
         return ceilDiv(m_stage.axes[pair.position].extent, m_outputs);
     }
 
-    /// How much each channel of the data counts, since channels may come in different units.
+    /// How much each channel of the data counts, since channels may come in different units: the
+    /// most that any filter gives it, as a share of that filter's largest weight. So a filter with
+    /// large weights hides nothing from the others.
     Expr addScales() {
+        const auto magnitudeOf = [](const Expr& value) { return operation(Op::Abs, {value}); };
         std::vector<Axis> axes = m_stage.axes;
+        const Expr filter =
+            addMonitor(m_guard, monitor("_filters", Reduction::Max), axes, magnitudeOf(m_weights));
+        for (Axis& axis : axes)
+            axis.reduces = true;
+        const Expr largest =
+            addMonitor(m_guard, monitor("_largest", Reduction::Max), axes, magnitudeOf(filter));
         for (int axis = 0; axis < countOf(axes); ++axis)
             axes[axis].reduces = !uses(m_data, axis);
         for (const Pair& pair : m_pairs)
             axes[pair.tap].reduces = true;
-        Stage scales = monitor("_scales", Reduction::Sum);
-        scales.epilogue =
-            operation(Op::Add, {operation(Op::Multiply, {accumulator(), literal(growthOfWeights)}),
-                                literal(leastScale)});
-        return addMonitor(m_guard, std::move(scales), axes, operation(Op::Abs, {m_weights}));
+        const Expr share =
+            operation(Op::Divide, {m_weights, operation(Op::Max, {filter, literal(leastFilter)})});
+        const Expr shares =
+            addMonitor(m_guard, monitor("_shares", Reduction::Max), axes, magnitudeOf(share));
+        const Expr grown = operation(Op::Multiply, {largest, literal(growthOfWeights)});
+        return addMonitor(
+            m_guard, monitor("_scales", Reduction::None), axes,
+            operation(Op::Add, {operation(Op::Multiply, {shares, grown}), literal(leastScale)}));
     }
 
     /// The largest weighted magnitude in each cell.

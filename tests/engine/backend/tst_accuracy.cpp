@@ -114,6 +114,16 @@ private slots:
         QCOMPARE(strayElement(workload, trace.result(), hostTarget(1), given), "");
     }
 
+    void aFilterWithALargeWeightDoesNotHideAnOutlierFromTheOthers() {
+        const Program workload = workloadOf("conv1d L=24 CI=16 CO=16 stride=1").program;
+        TensorValues given = TestData(workload, {}).values();
+        for (Int tap = 0; tap < 3; ++tap)
+            given[1][tap * 256] *= 0x1p24;
+        given[0][Int{16} * 10 + 1] = 0x1p18;
+        const Trace trace = complete(workload, hostTarget(1), pinning("Y.algorithm=winograd-4"));
+        QCOMPARE(strayElement(workload, trace.result(), hostTarget(1), given), "");
+    }
+
     // The two algorithms round differently, so equal bits show which one has run.
     void onlyTheTilesThatFailAreComputedAgain() {
         const Program workload = workloadOf("conv2d H=14 W=14 CI=16 CO=16").program;
