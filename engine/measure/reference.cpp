@@ -25,7 +25,6 @@ constexpr double pointsWorthCompiling = 2e5;
 constexpr double spotCheckPoints = 2e5;
 constexpr double pointsOfOneSpotCheck = 4e6;
 constexpr double samplePoints = 8e6;
-constexpr Int pointsOfBounds = 5'000'000; ///< For each output that is judged.
 constexpr double secondsToDrawAByte = 1e-9;
 /// The share of those budgets that each further family of data gets.
 constexpr double furtherShare = 0.25;
@@ -121,9 +120,10 @@ public:
         const bool tooSlow = first ? m_seconds > m_budgetSeconds
                                    : m_seconds + externalBytes(m_workload) * secondsToDrawAByte >
                                          m_budgetSeconds * furtherShare;
-        const bool sampling = m_plain && tooSlow && std::ranges::all_of(m_outputs, [&](int output) {
-                                  return m_elementPoints.at(output) * fewestSamples <= points;
-                              });
+        const bool sampling =
+            m_plain && tooSlow && std::ranges::all_of(m_outputs, [&](int output) {
+                return m_elementPoints.at(output) * fewestSamples <= shareOf(samplePoints);
+            });
         TensorValues compiled = m_plain && !sampling ? runCompiled(data.values()) : TensorValues();
         Outputs outputs;
         for (const int number : m_outputs) {
@@ -190,6 +190,19 @@ private:
     std::optional<CompiledKernel> m_kernel;
 };
 
+/// For the rounding bounds of each output that is judged. They reach through a sum of any length
+/// over the tensors, and so take no longer than a run is allowed for its bytes.
+Int pointsOfBounds(const Program& workload) {
+    constexpr double leastPoints = 5e6;
+    double longest = 0;
+    for (int number = 0; number < workload.size(); ++number) {
+        const Stage& stage = workload[number];
+        longest = std::max(longest, stage.pointCount() / static_cast<double>(stage.elementCount()));
+    }
+    return static_cast<Int>(
+        std::max(leastPoints, std::min(2 * longest, externalBytes(workload) / 2)));
+}
+
 using Family = TestData::Family;
 
 /// Random data for a task whose outputs may be all zero on the usual kind, likeliest first.
@@ -207,7 +220,8 @@ constexpr std::array<TestData::Recipe, 10> tellingRecipes{{{Family::Spread, 0},
 } // namespace
 
 Reference::Reference(const MeasureTask& task, TestData data, Outputs outputs, std::string label)
-    : m_data(std::move(data)), m_outputs(std::move(outputs)), m_label(std::move(label)) {
+    : m_data(std::move(data)), m_outputs(std::move(outputs)), m_label(std::move(label)),
+      m_points(pointsOfBounds(task.workload)) {
     // A tighter tolerance is a wish about the task's own data, which no schedule could meet on all.
     m_tolerance = [wanted = task.tolerance, own = m_label.empty()](ScalarType type) {
         const double usual = defaultTolerance(type);
@@ -221,7 +235,7 @@ bool Reference::isTelling() const {
 }
 
 std::string Reference::mismatch(int output, ScalarType type, const void* got) const {
-    m_bounds->allowPoints(pointsOfBounds);
+    m_bounds->allowPoints(m_points);
     const Leeway leeway{m_tolerance(type),
                         [&](Int offset) { return m_bounds->element(output, offset); },
                         m_label.empty()};

@@ -24,6 +24,7 @@ private:
     TestData m_data;
     std::map<int, ExpectedOutput> m_outputs;
     std::string m_label;
+    Int m_points; ///< What the bounds of one judged output may cost.
     std::function<double(ScalarType)> m_tolerance;
     std::unique_ptr<RoundingBounds> m_bounds;
 };

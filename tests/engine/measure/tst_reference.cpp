@@ -160,10 +160,17 @@ private slots:
         QCOMPARE(fault, "Y[12] is 1.01 but should be 1");
     }
 
+    void aSumThatDriftsFailsOnValuesOfOneSign_data() {
+        QTest::addColumn<int>("count");
+        QTest::newRow("interpreted") << 150'000;
+        QTest::newRow("longer than the usual budget of its bounds") << 6'000'000;
+    }
+
     void aSumThatDriftsFailsOnValuesOfOneSign() {
-        constexpr int count = 150'000;
-        const Program workload = parsed("in X: f32[150000]\nout Y[] = sum(k: 150000) X[k]");
-        const QString fault = faultOf({workload}, [](const TestData& data) {
+        QFETCH(int, count);
+        const Program workload =
+            parsed(QString("in X: f32[%1]\nout Y[] = sum(k: %1) X[k]").arg(count).toStdString());
+        const QString fault = faultOf({workload}, [=](const TestData& data) {
             float sum = 0;
             for (int at = 0; at < count; ++at)
                 sum += static_cast<float>(data.element(0, at));
