@@ -247,13 +247,22 @@ private:
         defineReductionsIn(body, stage, statement, outer);
         Expressions expressions(m_scope, stage.axes);
         stage.body = expressions.value(body);
-        stage.type = expressions.type();
+        stage.type = readsOf(stage.body).empty() ? typeReadBy(statement) : expressions.type();
         stage.loops = defaultLoops(stage.axes);
         if (const ExprSize size = sizeOf(stage.body);
             size.depth > limits::maxBodyDepth || size.nodes > limits::maxBodyNodes)
             m_source.fail(body.text, "this expression is too long or too deeply nested",
                           "split it into several stages");
         append(std::move(stage), place);
+    }
+
+    /// For a part of `statement` that reads no tensor itself.
+    [[nodiscard]] ScalarType typeReadBy(const StageStatement& statement) const {
+        for (const std::string_view name : wordsIn(statement.body, Syntax::Kind::Read)) {
+            if (const int tensor = m_scope.program.find(name); tensor >= 0)
+                return m_scope.program[tensor].type;
+        }
+        return ScalarType::F32;
     }
 
     /// Each becomes a stage over those axes of `reader` that it names.

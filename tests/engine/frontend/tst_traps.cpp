@@ -73,6 +73,14 @@ private slots:
         QCOMPARE(meaningOf(text), values);
     }
 
+    void aReductionThatReadsNothingTakesItsStatementsType() {
+        const Program program =
+            parseWorkload("in X: f64[4, 4]\nout Y[i: 4] = (sum(k: 4) X[i, k]) / "
+                          "(sum(k: 4) select(k <= i, 1, 0))")
+                .program;
+        QCOMPARE(program[program.size() - 2].type, ScalarType::F64);
+    }
+
     void aReductionIsAStage() {
         const auto hashOf = [](const std::string& stages) {
             return structuralHash(
