@@ -14,11 +14,6 @@ using InputReader = std::function<double(int stage, Int offset)>;
 /// Thrown by an Evaluator that has reached its limit. What it has finished stays remembered.
 struct OutOfPoints {};
 
-/// The operation that takes one step of a reduction.
-[[nodiscard]] constexpr Op combinerOf(Reduction reduction) {
-    return reduction == Reduction::Sum ? Op::Add : reduction == Reduction::Max ? Op::Max : Op::Min;
-}
-
 /// Walks a workload's definitions, computing elements on demand and remembering them.
 /// `Arithmetic` says what a value is, with these members:
 ///

@@ -40,10 +40,11 @@ double identityOf(Reduction reduction) {
 }
 
 Expr combined(Reduction reduction, Expr a, Expr b) {
-    const Op op = reduction == Reduction::Sum   ? Op::Add
-                  : reduction == Reduction::Max ? Op::Max
-                                                : Op::Min;
-    return operation(op, {std::move(a), std::move(b)});
+    return operation(combinerOf(reduction), {std::move(a), std::move(b)});
+}
+
+Op combinerOf(Reduction reduction) {
+    return reduction == Reduction::Sum ? Op::Add : reduction == Reduction::Max ? Op::Max : Op::Min;
 }
 
 Guard Guard::movedTo(const Stage& owner, std::span<const Index> oldAxes) const {

@@ -12,8 +12,9 @@ enum class Role : std::uint8_t { Input, Constant, Table, Intermediate, Output };
 enum class Reduction : std::uint8_t { None, Sum, Max, Min };
 /// What a reduction of nothing would give.
 [[nodiscard]] double identityOf(Reduction reduction);
-/// One step of a reduction.
+/// One step of a reduction, and its operation.
 [[nodiscard]] Expr combined(Reduction reduction, Expr a, Expr b);
+[[nodiscard]] Op combinerOf(Reduction reduction);
 
 struct Axis {
     std::string name; ///< Empty on inputs, constants and tables.
