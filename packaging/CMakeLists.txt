@@ -26,7 +26,7 @@ configure_file(man/install.cmake.in install_manual.cmake @ONLY)
 install(CODE "set(hone_program \"$<TARGET_FILE:hone>\")")
 install(SCRIPT ${CMAKE_CURRENT_BINARY_DIR}/install_manual.cmake)
 
-install(FILES ../README.md ../CONTRIBUTING.md ../LICENSE debian-run.txt DESTINATION ${doc})
+install(FILES ../README.md ../CHANGELOG.md ../CONTRIBUTING.md ../LICENSE debian-run.txt DESTINATION ${doc})
 install(FILES ../resources/runtime/LICENSE DESTINATION ${doc}/resources/runtime)
 install(DIRECTORY ../docs DESTINATION ${doc})
 # These are compiled into the programs, and their licences ask for a notice beside each copy.
