@@ -65,12 +65,13 @@ Bounds conditionBounds(Op op, Bounds a, Bounds b, bool binary) {
     return atCorners(op, a, b, binary);
 }
 
-/// `exact`, widened by `error`. `fromFinite` says that an infinity in it is an overflow.
-Bounds rounded(Bounds exact, double error, bool fromFinite, ScalarType type) {
+/// `exact`, widened by `share` of `magnitude`. `fromFinite` says that an infinity in it is an
+/// overflow.
+Bounds rounded(Bounds exact, double share, double magnitude, bool fromFinite, ScalarType type) {
     if (!fromFinite && exact.low == exact.high && std::isinf(exact.low))
         return exact;
     const Precision precision = precisionOf(type);
-    const double margin = error > 0 ? error + precision.least : 0;
+    const double margin = magnitude > 0 ? share * magnitude + precision.least : 0;
     const Bounds wide{exact.low - margin, exact.high + margin};
     return largestMagnitude(wide) <= precision.largest ? wide : Bounds::anything();
 }
@@ -109,7 +110,7 @@ struct InIntervals {
         if (op == Op::Abs || op == Op::Negate || op == Op::Max || op == Op::Min)
             return result;
         return rounded(
-            result, epsilonsOfAnOperation * precisionOf(type).epsilon * largestMagnitude(result),
+            result, epsilonsOfAnOperation * precisionOf(type).epsilon, largestMagnitude(result),
             std::isfinite(largestMagnitude(a)) && std::isfinite(largestMagnitude(b)), type);
     }
 
@@ -132,7 +133,7 @@ struct InIntervals {
         const double count = stage.pointCount() / static_cast<double>(stage.elementCount());
         if (finite && magnitudes * count > precisionOf(stage.type).largest)
             return Bounds::anything();
-        return rounded(result, tolerance(stage.type) * magnitudes, finite, stage.type);
+        return rounded(result, tolerance(stage.type), magnitudes, finite, stage.type);
     }
 };
 

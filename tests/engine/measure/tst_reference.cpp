@@ -216,6 +216,15 @@ private slots:
         QCOMPARE(faultOf({workload}, inF32), "");
     }
 
+    // In f32 the exponential is 0, even where f64 has only a denormal number for it.
+    void anUnderflowTimesInfinityMayBeNaN() {
+        const Program workload = parsed("in X: f32[1]\nout Y[] = exp(X[0]) * inf");
+        for (const double exponent : {-110.0, -740.0}) {
+            RoundingBounds bounds(workload, [&](int, Int) { return exponent; }, defaultTolerance);
+            QVERIFY(bounds.element(1, 0).value().admit(NAN, 0));
+        }
+    }
+
     void compiledReferenceCoversEveryElement() {
         const Reference reference = firstReference(matmul(), 1e-6);
         std::vector<float> output = interpreted(matmul(), reference, 2);
