@@ -166,9 +166,7 @@ std::string commandForSameTask(const std::string& command, const Arguments& argu
     }
     for (const std::string name : {"--worker", "--input"}) {
         for (const std::string& value : arguments.texts(name))
-            line += name == "--input" && command != "tune"
-                        ? ""
-                        : fmt::format(" {} {}", name, shellWord(value));
+            line += fmt::format(" {} {}", name, shellWord(value));
     }
     return arguments.has("--cold") ? line + " --cold" : line;
 }

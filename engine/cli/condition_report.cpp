@@ -73,7 +73,8 @@ Arguments subjectOfTrial(const Arguments& arguments, RecordId trial) {
 Report withBest(Report report, const Arguments& arguments, RecordId trial) {
     const auto database = readDatabase(arguments);
     const TuningRecord record = requireTrial(*database, trial);
-    const Best best = bestOf(*database, database->runs(), record.workload, record.target);
+    const Workload words = workloadOfRun(*database, database->run(record.run));
+    const Best best = bestOf(*database, database->runs(), record.workload, record.target, &words);
     Json json = *report.json;
     json["best_trial"] = best.trial ? Json(best.trial->id) : Json();
     addWhy(json, best.why, best.conditions);

@@ -2,6 +2,8 @@
 #include "engine/cli/condition_report.h"
 #include "engine/cli/network_options.h"
 #include "engine/cli/report.h"
+#include "engine/search/own_words.h"
+#include "engine/search/pin_words.h"
 #include "engine/target/target_json.h"
 
 #include <fmt/format.h>
@@ -13,6 +15,7 @@ struct StoredTask {
     std::string name;
     RecordId workload = 0;
     RecordId target = 0;
+    Workload words;
 };
 
 std::vector<StoredTask> tasksToFree(const Arguments& arguments, Database& database) {
@@ -20,14 +23,15 @@ std::vector<StoredTask> tasksToFree(const Arguments& arguments, Database& databa
         throw UsageError("give either WORKLOAD or --trial", "see 'hone drop --help'");
     if (const std::optional<RecordId> id = arguments.integer("--trial", 1)) {
         const TuningRecord trial = requireTrial(database, *id);
-        return {{describe(database.workload(trial.workload)), trial.workload, trial.target}};
+        const Workload words = workloadOfRun(database, database.run(trial.run));
+        return {{describe(words), trial.workload, trial.target, words}};
     }
     const RecordId target =
         database.findTarget(identityOf(chosenTarget(arguments))).value_or(TargetRecord{}).id;
     std::vector<StoredTask> tasks;
     const auto add = [&](const Workload& workload) {
         if (const std::optional<RecordId> id = findWorkload(database, workload))
-            tasks.push_back({describe(workload), *id, target});
+            tasks.push_back({describe(workload), *id, target, workload});
     };
     if (namesModel(arguments)) {
         for (const Network network = chosenNetwork(arguments); const auto& task : network.tasks)
@@ -49,8 +53,8 @@ Report dropConditions(const Arguments& arguments) {
     const std::vector<RunSummary> runs = database->runs();
     std::string text;
     Json json{{"dropped", Json::array()}};
-    for (const auto& [name, workload, target] : tasks) {
-        const Conditions held = conditionsOf(runs, workload, target);
+    for (const auto& [name, workload, target, words] : tasks) {
+        const Conditions held = inWordsOf(*database, words, conditionsOf(runs, workload, target));
         Conditions dropped;
         if (arguments.has("--inputs") && !held.data.empty()) {
             dropData(*database, workload);

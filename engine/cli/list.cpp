@@ -3,10 +3,14 @@
 #include "engine/cli/network_report.h"
 #include "engine/cli/report.h"
 #include "engine/ir/structure.h"
+#include "engine/search/own_words.h"
+#include "engine/search/pin_words.h"
 #include "engine/support/units.h"
 #include "engine/target/target_json.h"
 
 #include <fmt/format.h>
+
+#include <algorithm>
 
 namespace hone::cli {
 namespace {
@@ -46,7 +50,9 @@ Report listTasks(Database& database) {
                         task.bestSeconds ? formatSeconds(*task.bestSeconds) : "-",
                         gigaflopsText(flopsOf(task.workload), task.bestSeconds),
                         isImported(task.target) ? "-" : storedTargetName(task.target.id)});
-        const Conditions conditions = conditionsOf(runs, task.workload.id, task.target.id);
+        Conditions conditions = conditionsOf(runs, task.workload.id, task.target.id);
+        if (!conditions.pins.empty() && !isImported(task.workload))
+            conditions = inWordsOf(database, workloadOf(task.workload), conditions);
         if (!conditions.empty()) {
             rows.front().resize(rows.back().size() + 1, "held to");
             rows.back().push_back(heldToText(conditions));
@@ -60,6 +66,20 @@ Report listTasks(Database& database) {
                     std::move(json));
 }
 
+/// Names the decisions after `workload`, if any of `trials` was tuned from another text.
+void putInWordsOf(Database& database, const Workload& workload, std::vector<TuningRecord>& trials) {
+    std::set<RecordId> runs;
+    for (const TuningRecord& trial : trials)
+        runs.insert(trial.run);
+    if (std::ranges::all_of(runs, [&](RecordId run) {
+            return workloadRecordOfRun(database, database.storedRun(run)).source == workload.source;
+        }))
+        return;
+    LogRecords records(database, workload);
+    for (TuningRecord& trial : trials)
+        trial = records.of(trial.id).trial;
+}
+
 Report listTrials(const Arguments& arguments, Database& database, const Workload& workload,
                   const Target& target) {
     const std::optional<RecordId> workloadId = findWorkload(database, workload);
@@ -67,6 +87,8 @@ Report listTrials(const Arguments& arguments, Database& database, const Workload
     std::vector<TuningRecord> trials;
     if (workloadId && stored)
         trials = database.trialsOfTask(*workloadId, stored->id);
+    if (arguments.has("--json"))
+        putInWordsOf(database, workload, trials);
     const Best choice = bestOf(database, workload, target);
     const auto best = choice.trial ? std::optional(choice.trial->id) : std::nullopt;
     const double flops = flopCount(workload.program);

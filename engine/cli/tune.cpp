@@ -10,6 +10,7 @@
 #include "engine/ir/structure.h"
 #include "engine/search/own_words.h"
 #include "engine/search/session.h"
+#include "engine/search/session/rig.h"
 #include "engine/support/system_limits.h"
 #include "engine/support/units.h"
 
@@ -112,8 +113,10 @@ std::vector<Best> settleResults(Database& database, JobOutcome& outcome) {
     const std::vector<RunSummary> runs = database.runs();
     std::vector<Best> bests;
     for (auto& [task, run] : outcome.tasks) {
-        const Best& best = bests.emplace_back(
-            run.result ? bestOf(database, runs, run.start.workload, run.start.target) : Best{});
+        const Best& best =
+            bests.emplace_back(run.result ? bestOf(database, runs, run.start.workload,
+                                                   run.start.target, &task.workload)
+                                          : Best{});
         if (best.trial)
             run.result = best.trial;
         if (run.result)
@@ -122,21 +125,33 @@ std::vector<Best> settleResults(Database& database, JobOutcome& outcome) {
     return bests;
 }
 
+/// Whether an export will check the best again, and so asks for the data that it is held to.
+bool exportNeedsData(const Best& best, const Workload& workload, const TuneJob& job) {
+    return best.trial && !best.conditions.data.empty() &&
+           (best.trial->generatorVersion != generatorVersion ||
+            best.trial->tolerance !=
+                toleranceOf({workload.program, job.target, job.options.tolerance}));
+}
+
 /// The usual folder is `name`, unless that holds an export of something else than `title`.
 std::string shippingText(const Arguments& arguments, RecordId target, const std::string& name,
-                         const std::string& title, const std::string& ownFolder) {
+                         const std::string& title, const std::string& ownFolder, bool needsData) {
     if (arguments.has("--resume"))
         return "";
     Arguments same = subjectOf(arguments, target);
     if (arguments.has("--tolerance"))
         same.set("--tolerance", arguments.texts("--tolerance"));
+    if (needsData)
+        same.set("--input", arguments.has("--input") ? arguments.texts("--input")
+                                                     : std::vector<std::string>{"NAME=FILE.npy"});
     return fmt::format("\nTo ship it:\n  {} --out {} --name {}\n",
                        commandForSameTask("export", same),
                        earlierExport(name, name).value_or(title) == title ? name : ownFolder, name);
 }
 
-std::string bestText(const Arguments& arguments, const TaskOutcome& task, const Target& target,
+std::string bestText(const Arguments& arguments, const TaskOutcome& task, const TuneJob& job,
                      const Best& best) {
+    const Target& target = job.target;
     const Workload& workload = task.task.workload;
     const TuningRecord& result = task.run.result.value();
     const Arguments subject = arguments.has("--resume") ? subjectOfTrial(arguments, result.id)
@@ -149,7 +164,8 @@ std::string bestText(const Arguments& arguments, const TaskOutcome& task, const 
     if (!best.trial)
         return text;
     return text + shippingText(arguments, result.target, "kernel", exportTitle(workload, target),
-                               exportFolderName(workload, target));
+                               exportFolderName(workload, target),
+                               exportNeedsData(best, workload, job));
 }
 
 /// A line for each task that has conditions.
@@ -169,7 +185,7 @@ std::string resultText(const Arguments& arguments, const JobOutcome& outcome, co
                        const std::vector<Best>& bests) {
     const std::optional<StoredNetwork> stored = networkOf(job.tasks);
     if (!stored && job.tasks.size() == 1)
-        return bestText(arguments, outcome.tasks.front(), job.target, bests.front());
+        return bestText(arguments, outcome.tasks.front(), job, bests.front());
     if (!stored)
         return tasksText(outcome) + driverLine(job.target) +
                tasksConditionsText({}, outcome, bests);
@@ -178,9 +194,12 @@ std::string resultText(const Arguments& arguments, const JobOutcome& outcome, co
                        tasksConditionsText(subjectOf(arguments, target), outcome, bests);
     if (!std::ranges::all_of(bests, [](const Best& best) { return best.trial.has_value(); }))
         return text;
+    bool needsData = false;
+    for (std::size_t index = 0; index < bests.size(); ++index)
+        needsData |= exportNeedsData(bests[index], outcome.tasks[index].task.workload, job);
     return text + shippingText(arguments, target, "network",
                                exportTitle(stored->network, job.target),
-                               exportFolderName(stored->network, job.target));
+                               exportFolderName(stored->network, job.target), needsData);
 }
 
 Json tuningJson(const JobOutcome& outcome, const TuneJob& job, const std::vector<Best>& bests) {

@@ -3,6 +3,7 @@
 #include "engine/backend/cpu/host.h"
 #include "engine/backend/vulkan/devices.h"
 #include "engine/schedule/schedule_text.h"
+#include "engine/search/pin_words.h"
 #include "engine/search/search_space.h"
 #include "engine/search/session.h"
 #include "engine/support/source_text.h"
@@ -45,7 +46,8 @@ std::string remarkOnPins(Database& database, const ExportRequest& request) {
     const RecordId workload = findWorkload(database, request.workload).value_or(0);
     std::string remark;
     for (const TargetRecord& target : database.targets()) {
-        const Conditions conditions = conditionsOf(runs, workload, target.id);
+        const Conditions conditions =
+            inWordsOf(database, request.workload, conditionsOf(runs, workload, target.id));
         if (!keepsPins(request.trace.entries(), conditions.pins))
             remark +=
                 fmt::format(" It lacks {}, as fixed in run {} for {}.", describe(conditions.pins),
@@ -127,11 +129,11 @@ ChosenKernel namedKernel(ExportRequest request, RecordId id, const DataSets& dat
     const Trial trial = loadTrial(*database, id, request.workload);
     if (!request.cross)
         session.checkOnData(trial.workload, trial.target, data, request.tolerance, id,
-                            request.stop);
+                            {request.stop});
     Best best = bestOf(*database, trial.workload, trial.target);
     if (!best.trial || best.trial->id != id) {
         best.why = "It was asked for by its number.";
-        if (!keepsPins(requireTrial(*database, id), best.conditions.pins))
+        if (!keepsPins(trial.trace.entries(), best.conditions.pins))
             best.why += fmt::format(" It lacks {}.", describe(best.conditions.pins));
         if (best.trial)
             best.why += fmt::format(" The best is trial {}.", best.trial->id);
@@ -194,7 +196,7 @@ std::optional<ChosenKernel> chooseKernel(ExportRequest request, const KernelWish
     }
     if (!request.cross) {
         session.checkOnData(request.workload, request.target, wish.data, request.tolerance, {},
-                            request.stop);
+                            {request.stop});
         checkExportSettings(request);
     }
     const auto database = openDatabase(session.database(), IfMissing::ReadEmpty);

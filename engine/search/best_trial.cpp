@@ -1,5 +1,6 @@
 #include "engine/search/best_trial.h"
 
+#include "engine/search/pin_words.h"
 #include "engine/search/queries.h"
 #include "engine/support/units.h"
 #include "engine/target/target_json.h"
@@ -87,12 +88,15 @@ std::string remarkOnRetiming(Database& database, const TuningRecord& best) {
 }
 
 Best bestUnder(Database& database, std::span<const RunSummary> runs,
-               std::span<const TuningRecord> trials, const Conditions& conditions) {
+               std::span<const TuningRecord> trials, const Conditions& stored,
+               const Workload* words) {
     const DataVerdicts verdicts(runs, trials);
+    const PinCheck pins(database, stored.pins, stored.pinnedIn);
+    const Conditions conditions = words ? inWordsOf(database, *words, stored) : stored;
     const auto meets = [&](const TuningRecord& trial) {
         const auto passed = [&](const auto& held) { return verdicts.passed(trial, held.first); };
         // A later copy of the best that ran on random values is no reason to change the answer.
-        return keepsPins(trial, conditions.pins) && std::ranges::all_of(conditions.data, passed) &&
+        return pins.keptBy(trial) && std::ranges::all_of(conditions.data, passed) &&
                (conditions.data.empty() || conditions.data.contains(verdicts.dataOf(trial)));
     };
     const TuningRecord* best = bestAmong(database, trials, meets);
@@ -104,13 +108,14 @@ Best bestUnder(Database& database, std::span<const RunSummary> runs,
                                   remarkOnRetiming(database, *best));
     const TuningRecord* barred = fastestOf(trials, [&](const TuningRecord& trial) {
         const auto passed = [&](const auto& held) { return verdicts.passed(trial, held.first); };
-        return !keepsPins(trial, conditions.pins) || !std::ranges::all_of(conditions.data, passed);
+        return !pins.keptBy(trial) || !std::ranges::all_of(conditions.data, passed);
     });
     if (barred && reportedSeconds(*barred) < reportedSeconds(*best)) {
-        why += fmt::format(" Trial {} takes {}, but {}.", barred->id,
-                           formatSeconds(reportedSeconds(*barred).value()),
-                           !keepsPins(*barred, conditions.pins)   ? "has other decisions"
-                           : verdicts.failed(*barred, conditions) ? "failed on that data"
+        why +=
+            fmt::format(" Trial {} takes {}, but {}.", barred->id,
+                        formatSeconds(reportedSeconds(*barred).value()),
+                        !pins.keptBy(*barred)                     ? "has other decisions"
+                        : verdicts.failed(*barred, conditions, 0) ? "failed on that data"
                                                                   : "was not checked on that data");
     }
     return {*best, conditions, why};
@@ -142,9 +147,10 @@ const TuningRecord* bestAmong(Database& database, std::span<const TuningRecord> 
 }
 
 Best bestOf(Database& database, std::span<const RunSummary> runs, RecordId workload,
-            RecordId target, Conditions conditions) {
+            RecordId target, Conditions conditions, const Workload* words) {
     if (!conditions.empty())
-        return bestUnder(database, runs, database.trialsOfTask(workload, target), conditions);
+        return bestUnder(database, runs, database.trialsOfTask(workload, target), conditions,
+                         words);
     Best best{.conditions = std::move(conditions)};
     for (TuningRecord& head : database.topK(workload, target, 1)) {
         best.trial =
@@ -156,8 +162,8 @@ Best bestOf(Database& database, std::span<const RunSummary> runs, RecordId workl
 }
 
 Best bestOf(Database& database, std::span<const RunSummary> runs, RecordId workload,
-            RecordId target) {
-    return bestOf(database, runs, workload, target, conditionsOf(runs, workload, target));
+            RecordId target, const Workload* words) {
+    return bestOf(database, runs, workload, target, conditionsOf(runs, workload, target), words);
 }
 
 Best bestOf(Database& database, const Workload& workload, const Target& target) {
@@ -165,7 +171,7 @@ Best bestOf(Database& database, const Workload& workload, const Target& target) 
     if (!workloadId)
         return {};
     return bestOf(database, database.runs(), *workloadId,
-                  database.findTarget(identityOf(target)).value_or(TargetRecord{}).id);
+                  database.findTarget(identityOf(target)).value_or(TargetRecord{}).id, &workload);
 }
 
 std::vector<TaskSummary> tasksWithBests(Database& database, std::span<const RunSummary> runs) {

@@ -15,13 +15,15 @@ struct Best {
 };
 
 /// The first in the order of `topK` that meets the conditions, unless a run that never got to its
-/// re-timing has beaten it since. `runs` are those of the database.
+/// re-timing has beaten it since. `runs` are those of the database. The pins are named after
+/// `words`, or else after the run that brought them.
 [[nodiscard]] Best bestOf(Database& database, std::span<const RunSummary> runs, RecordId workload,
-                          RecordId target);
+                          RecordId target, const Workload* words = nullptr);
 /// The same under other conditions than the stored ones.
 [[nodiscard]] Best bestOf(Database& database, std::span<const RunSummary> runs, RecordId workload,
-                          RecordId target, Conditions conditions);
-/// The same for any workload with this structure. Its data holds even on a target without trials.
+                          RecordId target, Conditions conditions, const Workload* words = nullptr);
+/// The same for any workload with this structure, in its words. Its data holds even on a target
+/// without trials.
 [[nodiscard]] Best bestOf(Database& database, const Workload& workload, const Target& target);
 
 /// The same choice among those of one task's `trials` that are `eligible`. Null if none has a time.

@@ -34,8 +34,9 @@ struct SearchCallback {
 
 /// Every stored trial with the task's structure and target.
 [[nodiscard]] SearchCallback preloadFromDatabase();
-/// The same from a Hone log, whose matching records it adds to the database. Lines that it cannot
-/// use, such as another tuner's, are reported and passed over.
+/// The same from a Hone log, whose matching records it adds to the database, without the data
+/// and pins that their runs hold the best to. Lines that it cannot use, such as another tuner's,
+/// are reported and passed over.
 /// Throws Error at once if the file cannot be read.
 [[nodiscard]] SearchCallback preloadFromLog(const std::filesystem::path& path);
 /// Has the winners of similar workloads tried first, and warms the model with their trials.
@@ -62,9 +63,12 @@ struct MeasureCallback {
         afterBatch;
     /// May be empty. Called as each trial ends and before anyone hears of it, to keep it and give
     /// it its id. An Error from this ends the run, which could only lose its further trials.
+    /// It runs in a write transaction, so it must wait for nothing but the database.
     std::function<void(Database&, TuningRecord&)> keepTrial;
     /// May be empty. Called once the task's run has ended, with the trials that were re-timed.
     std::function<void(const SearchTask&, std::span<const RecordId> leaders)> afterRun;
+    /// May be empty. Called once each trial is kept. An Error from this ends the run too.
+    std::function<void(Database&, const TuningRecord&)> afterTrial;
 };
 
 /// Without it, trials have negative ids and last only as long as the outcome.

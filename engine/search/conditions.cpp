@@ -7,7 +7,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <utility>
 
 namespace hone {
 namespace {
@@ -27,6 +26,10 @@ void releaseConditions(Database& database, const std::function<bool(const RunRec
                 changeRunOptions(database, summary.run.id, release);
         }
     });
+}
+
+void bindAnew(RunOptions& options, const Pins& pins) {
+    options.boundPins = {pins, stampAfter(options.boundPins ? options.boundPins->since : 0)};
 }
 
 } // namespace
@@ -83,23 +86,36 @@ Conditions conditionsOf(std::span<const RunSummary> runs, RecordId workload, Rec
             conditions.addData(digest, run.id);
         if (run.target == target && options.boundPins && options.boundPins->since >= latest) {
             latest = options.boundPins->since;
-            if (std::exchange(conditions.pins, options.boundPins->pins) != conditions.pins)
-                conditions.pinnedIn = run.id;
+            conditions.pins = options.boundPins->pins;
+            conditions.pinnedIn = run.id;
         }
     }
     return conditions;
 }
 
 void bindPins(Database& database, RecordId run, const Pins& pins) {
-    changeRunOptions(database, run,
-                     [&](RunOptions& options) { options.boundPins = {pins, unixMicroseconds()}; });
+    changeRunOptions(database, run, [&](RunOptions& options) { bindAnew(options, pins); });
+}
+
+void mergeConditions(RunOptions& ours, const RunOptions& theirs) {
+    if (theirs.boundPins && (!ours.boundPins || theirs.boundPins->since > ours.boundPins->since))
+        ours.boundPins = theirs.boundPins;
+    if (theirs.heldSince > ours.heldSince) {
+        ours.heldInputs.clear();
+        ours.heldSince = theirs.heldSince;
+    }
+    if (theirs.heldSince == ours.heldSince)
+        ours.heldInputs.insert(theirs.heldInputs.begin(), theirs.heldInputs.end());
 }
 
 void dropPins(Database& database, RecordId workload, RecordId target) {
     releaseConditions(
         database,
         [&](const RunRecord& run) { return run.workload == workload && run.target == target; },
-        [](RunOptions& options) { options.boundPins.reset(); });
+        [](RunOptions& options) {
+            if (options.boundPins)
+                bindAnew(options, {});
+        });
 }
 
 void dropData(Database& database, RecordId workload) {
@@ -138,8 +154,13 @@ DataVerdicts::DataVerdicts(std::span<const RunSummary> runs, std::span<const Tun
             m_dataOfRun[summary.run.id] = runOptionsOf(summary.run).inputs;
     }
     for (const TuningRecord& trial : trials) {
-        if (!dataOf(trial).empty())
-            m_passed[{trial.codeHash, dataOf(trial)}] |= trial.status == TrialStatus::Ok;
+        if (dataOf(trial).empty())
+            continue;
+        auto& [pass, failure] = m_verdicts[{trial.codeHash, dataOf(trial)}];
+        if (trial.status == TrialStatus::Ok)
+            pass = std::min(pass.value_or(HUGE_VAL), trial.tolerance);
+        else if (trial.status == TrialStatus::WrongOutput)
+            failure = std::max(failure.value_or(0), trial.tolerance);
     }
 }
 
@@ -149,14 +170,19 @@ const std::string& DataVerdicts::dataOf(const TuningRecord& trial) const {
     return known == m_dataOfRun.end() ? random : known->second;
 }
 
-bool DataVerdicts::passed(const TuningRecord& trial, const std::string& digest) const {
-    const auto verdict = m_passed.find({trial.codeHash, digest});
-    return verdict != m_passed.end() && verdict->second;
+bool DataVerdicts::passed(const TuningRecord& trial, const std::string& digest,
+                          double tolerance) const {
+    const auto verdict = m_verdicts.find({trial.codeHash, digest});
+    return verdict != m_verdicts.end() && verdict->second.strictestPass &&
+           verdict->second.strictestPass <= tolerance;
 }
 
-bool DataVerdicts::failed(const TuningRecord& trial, const Conditions& conditions) const {
+bool DataVerdicts::failed(const TuningRecord& trial, const Conditions& conditions,
+                          double tolerance) const {
     return std::ranges::any_of(conditions.data, [&](const auto& held) {
-        return m_passed.contains({trial.codeHash, held.first}) && !passed(trial, held.first);
+        const auto verdict = m_verdicts.find({trial.codeHash, held.first});
+        return verdict != m_verdicts.end() && verdict->second.loosestFailure >= tolerance &&
+               !passed(trial, held.first, tolerance);
     });
 }
 

@@ -5,6 +5,8 @@
 #include "engine/measure/task.h"
 #include "engine/search/run_options.h"
 
+#include <cmath>
+
 namespace hone {
 
 /// Each is checked by itself. A task of a network has several if its places read other tensors.
@@ -14,7 +16,7 @@ struct Conditions {
     /// The `digestOf` each data set that the best must have passed on, and the run that brought it.
     std::map<std::string, RecordId> data;
     Pins pins;
-    RecordId pinnedIn = 0; ///< The run that brought them.
+    RecordId pinnedIn = 0; ///< The run that brought them, and whose words they are in.
 
     /// A data set takes the place of any that it covers.
     void addData(const std::string& digest, RecordId run);
@@ -41,9 +43,12 @@ void requireData(Conditions conditions, const DataSets& given, const std::string
 
 /// Makes `pins` those of the run's workload and target, in place of any others. None frees them.
 void bindPins(Database& database, RecordId run, const Pins& pins);
+/// Of the two states of one run, gives `ours` the conditions that were set or dropped last.
+void mergeConditions(RunOptions& ours, const RunOptions& theirs);
 void dropPins(Database& database, RecordId workload, RecordId target);
 void dropData(Database& database, RecordId workload);
 
+/// By the labels alone; `PinCheck` also knows the trials of other texts.
 [[nodiscard]] bool keepsPins(const TuningRecord& record, const Pins& pins);
 
 /// "C.block.k=128|256, C.pack.B=none".
@@ -59,13 +64,22 @@ public:
 
     /// The digest of the data that the trial itself ran on; empty for random values.
     [[nodiscard]] const std::string& dataOf(const TuningRecord& trial) const;
-    [[nodiscard]] bool passed(const TuningRecord& trial, const std::string& digest) const;
-    /// Whether it was tried on one of those data sets, and never passed there.
-    [[nodiscard]] bool failed(const TuningRecord& trial, const Conditions& conditions) const;
+    /// Whether it has passed there under `tolerance` or a stricter one.
+    [[nodiscard]] bool passed(const TuningRecord& trial, const std::string& digest,
+                              double tolerance = HUGE_VAL) const;
+    /// Whether it was wrong on one of those data sets under `tolerance` or a looser one, and has
+    /// not passed there.
+    [[nodiscard]] bool failed(const TuningRecord& trial, const Conditions& conditions,
+                              double tolerance) const;
 
 private:
+    struct Verdict {
+        std::optional<double> strictestPass;
+        std::optional<double> loosestFailure;
+    };
+
     std::map<RecordId, std::string> m_dataOfRun;
-    std::map<std::pair<std::string, std::string>, bool> m_passed; ///< By code hash and digest.
+    std::map<std::pair<std::string, std::string>, Verdict> m_verdicts; ///< By code hash and digest.
 };
 
 } // namespace hone

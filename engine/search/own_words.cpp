@@ -14,16 +14,6 @@ bool haveSameWords(const WorkloadRecord& a, const WorkloadRecord& b) {
     return std::tie(a.name, a.source, a.parameters) == std::tie(b.name, b.source, b.parameters);
 }
 
-/// Expects two programs of one structure.
-bool haveSameNames(const Program& a, const Program& b) {
-    for (int stage = 0; stage < a.size(); ++stage) {
-        if (a[stage].name != b[stage].name ||
-            !std::ranges::equal(a[stage].axes, b[stage].axes, {}, &Axis::name, &Axis::name))
-            return false;
-    }
-    return true;
-}
-
 /// The runs after whose names a trial's knobs may be called: it can have its parent's.
 std::vector<RecordId> runsThatLabelled(Database& database, const TuningRecord& trial) {
     std::vector<RecordId> runs{trial.run};
@@ -91,6 +81,7 @@ void dropWords(LogRecord& record, bool hasSameNames) {
                     .tune = options.tune,
                     .inputs = options.inputs,
                     .heldInputs = options.heldInputs,
+                    .heldSince = options.heldSince,
                     .leader = options.leader};
     if (hasSameNames) {
         kept.knob = options.knob;
@@ -107,6 +98,15 @@ void dropWords(LogRecord& record, bool hasSameNames) {
 }
 
 } // namespace
+
+bool haveSameNames(const Program& a, const Program& b) {
+    for (int stage = 0; stage < a.size(); ++stage) {
+        if (a[stage].name != b[stage].name ||
+            !std::ranges::equal(a[stage].axes, b[stage].axes, {}, &Axis::name, &Axis::name))
+            return false;
+    }
+    return true;
+}
 
 WorkloadRecord workloadRecordOfRun(Database& database, const RunRecord& run) {
     WorkloadRecord stored = database.workload(run.workload);

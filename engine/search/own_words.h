@@ -14,6 +14,9 @@ namespace hone {
 [[nodiscard]] WorkloadRecord workloadRecordOfRun(Database& database, const RunRecord& run);
 [[nodiscard]] Workload workloadOfRun(Database& database, const RunRecord& run);
 
+/// Whether two programs of one structure call their stages and axes alike.
+[[nodiscard]] bool haveSameNames(const Program& a, const Program& b);
+
 /// What a run of `workload` must keep in its options: nothing if `stored` has the same words.
 [[nodiscard]] std::optional<WorkloadRecord> spellingBeside(const WorkloadRecord& stored,
                                                            const Workload& workload);

@@ -4,7 +4,6 @@
 #include "engine/ir/printer.h"
 #include "engine/ir/structure.h"
 #include "engine/schedule/trace_json.h"
-#include "engine/search/best_trial.h"
 #include "engine/search/own_words.h"
 #include "engine/search/replay.h"
 #include "engine/search/tvm_workloads.h"
@@ -68,12 +67,6 @@ Trial loadTrial(Database& database, RecordId id, const Workload& workload) {
                                 describe(database.workload(record.workload)), describe(workload)));
     }
     return replay(database, std::move(record), workload);
-}
-
-std::optional<RecordId> bestTrial(Database& database, const Workload& workload,
-                                  const Target& target) {
-    const Best best = bestOf(database, workload, target);
-    return best.trial ? std::optional(best.trial->id) : std::nullopt;
 }
 
 Workload workloadOf(const WorkloadRecord& record) {

@@ -25,10 +25,6 @@ struct Trial {
 /// The same with the names of `workload`. Also throws Error if the trial has another structure.
 [[nodiscard]] Trial loadTrial(Database& database, RecordId id, const Workload& workload);
 
-/// That of `bestOf` (best_trial.h).
-[[nodiscard]] std::optional<RecordId> bestTrial(Database& database, const Workload& workload,
-                                                const Target& target);
-
 [[nodiscard]] Workload workloadOf(const WorkloadRecord& record);
 [[nodiscard]] WorkloadRecord workloadRecordOf(const Workload& workload);
 [[nodiscard]] std::optional<RecordId> findWorkload(Database& database, const Workload& workload);

@@ -1,7 +1,7 @@
 #include "engine/search/record_import.h"
 
+#include "engine/search/conditions.h"
 #include "engine/search/own_words.h"
-#include "engine/search/run_options.h"
 #include "engine/search/tvm_workloads.h"
 #include "engine/target/target_json.h"
 
@@ -175,14 +175,29 @@ std::optional<RecordId> RecordImporter::addRun(RunRecord run, const WorkloadReco
         if (options.spelling)
             run.optionsJson = toJson(options);
     }
+    const std::optional<RecordId> known = database.findRun(run.uid);
+    const std::optional<RunRecord> stored =
+        known ? std::optional(database.storedRun(*known)) : std::nullopt;
+    if (!stored || stored->optionsJson == run.optionsJson)
+        return merger().addRun(std::move(run));
+    RunOptions standing = runOptionsOf(*stored);
     // A log of another workload gives the run in that one's words, and without its pins.
-    if (const std::optional<RecordId> known = database.findRun(run.uid)) {
-        const RunRecord ours = database.storedRun(*known);
-        if (ours.optionsJson != run.optionsJson &&
-            runOptionsOf(ours).spelling != runOptionsOf(run).spelling)
-            run.optionsJson = ours.optionsJson;
-    }
-    return merger().addRun(std::move(run));
+    if (const RunOptions theirs = runOptionsOf(run); theirs.spelling == standing.spelling)
+        mergeConditions(standing, theirs);
+    else
+        run.optionsJson = stored->optionsJson;
+    const std::optional<RecordId> id = merger().addRun(std::move(run));
+    if (!id)
+        return id;
+    // Conditions also change once a run has ended, so they need not be those of its later state.
+    const RunOptions merged = runOptionsOf(database.storedRun(*id));
+    RunOptions options = merged;
+    options.heldInputs = standing.heldInputs;
+    options.heldSince = standing.heldSince;
+    options.boundPins = standing.boundPins;
+    if (options != merged)
+        database.setRunOptions(*id, toJson(options));
+    return id;
 }
 
 void RecordImporter::store(LogRecord& record) {

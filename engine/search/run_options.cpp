@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
 #include <array>
 #include <chrono>
 #include <cmath>
@@ -68,6 +69,7 @@ std::set<std::string> ownInputs(const RunOptions& options) {
 void readStanding(const nlohmann::json& json, RunOptions& options) {
     options.heldInputs = ownInputs(options);
     readOption(json, "held_inputs", options.heldInputs);
+    readOption(json, "held_since", options.heldSince);
     if (RunOptions::BoundPins bound;
         readOption(json, "bound_pins", bound.pins) && readOption(json, "bound_since", bound.since))
         options.boundPins = std::move(bound);
@@ -80,6 +82,8 @@ void readStanding(const nlohmann::json& json, RunOptions& options) {
 void writeStanding(nlohmann::json& json, const RunOptions& options) {
     if (options.heldInputs != ownInputs(options))
         json["held_inputs"] = options.heldInputs;
+    if (options.heldSince != 0)
+        json["held_since"] = options.heldSince;
     if (options.boundPins) {
         json["bound_pins"] = options.boundPins->pins;
         json["bound_since"] = options.boundPins->since;
@@ -212,6 +216,8 @@ void changeRunOptions(Database& database, RecordId run,
         const RunOptions before = runOptionsOf(database.run(run));
         RunOptions options = before;
         change(options);
+        if (options.heldInputs != before.heldInputs)
+            options.heldSince = stampAfter(before.heldSince);
         if (options != before)
             database.setRunOptions(run, toJson(options));
     });
@@ -220,6 +226,10 @@ void changeRunOptions(Database& database, RecordId run,
 std::int64_t unixMicroseconds() {
     const auto now = std::chrono::system_clock::now().time_since_epoch();
     return std::chrono::duration_cast<std::chrono::microseconds>(now).count();
+}
+
+std::int64_t stampAfter(std::int64_t stamp) {
+    return std::max(unixMicroseconds(), std::min(stamp, INT64_MAX - 1) + 1);
 }
 
 } // namespace hone

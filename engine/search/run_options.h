@@ -52,8 +52,9 @@ struct RunOptions {
     std::string inputs; ///< `digestOf` the user's own data, if its trials were checked on some.
     /// The digests of the data that it makes a condition of its workload's best (conditions.h).
     std::set<std::string> heldInputs;
+    std::int64_t heldSince = 0; ///< When `changeRunOptions` last changed those.
 
-    // Both `since` are Unix times in microseconds, as `TuningRecord::retiming` is.
+    // That and both `since` are Unix times in microseconds, as `TuningRecord::retiming` is.
     struct BoundPins {
         Pins pins;
         std::int64_t since = 0;
@@ -77,5 +78,7 @@ void changeRunOptions(Database& database, RecordId run,
                       const std::function<void(RunOptions&)>& change);
 
 [[nodiscard]] std::int64_t unixMicroseconds();
+/// The same, but later than `stamp` even if that is from a clock that is ahead.
+[[nodiscard]] std::int64_t stampAfter(std::int64_t stamp);
 
 } // namespace hone

@@ -1,6 +1,7 @@
 #include "engine/search/session.h"
 
 #include "db/error.h"
+#include "engine/search/best_trial.h"
 #include "engine/search/session/search_loop.h"
 #include "engine/search/session/short_run.h"
 #include "engine/search/session/side_by_side.h"
@@ -51,9 +52,15 @@ JobOutcome Session::tune(TuneJob job, const RunEvents& events, const RunControl&
     while (search->nextRound()) {
     }
     JobOutcome outcome = search->finish();
+    const Interruption interruption{control.token(), outcome.deadline};
     for (const auto& [task, run] : outcome.tasks) {
-        if (run.result && !task.furtherInputs.empty())
-            checkOnData(task.workload, target, task.data(), tolerance, {}, control.token());
+        if (!run.result || task.furtherInputs.empty())
+            continue;
+        checkOnData(task.workload, target, task.data(), tolerance, {}, interruption);
+        if (interruption.isDue() && !bestOf(*openDatabase(m_database), task.workload, target).trial)
+            notify(events.warning, fmt::format("{} is not yet checked on all your data; 'hone "
+                                               "export' with the same --input finishes that",
+                                               describe(task.workload)));
     }
     return outcome;
 }

@@ -81,7 +81,7 @@ public:
     /// With `only`, it tries that trial.
     void checkOnData(const Workload& workload, const Target& target, const DataSets& data,
                      std::optional<double> tolerance = {}, std::optional<RecordId> only = {},
-                     const std::stop_token& stop = {});
+                     const Interruption& interruption = {});
     /// Throws Error unless `trial` is fit to ship. One that passed under another tolerance or
     /// generator version than today's is built and checked again. If data is a condition of its
     /// workload, that check is on `data`, which must then have it.

@@ -13,6 +13,7 @@ struct WeightedWorkload {
     GivenInputs inputs;  ///< A resumed run needs the same again.
     /// `Session::tune` checks the winner on these once the search is over.
     DataSets furtherInputs;
+    bool inheritsPins = false; ///< Its pins bind already, as those of an earlier run.
 
     /// `inputs`, and then the further ones.
     [[nodiscard]] DataSets data() const;
@@ -56,6 +57,8 @@ struct JobOutcome {
     RunState state = RunState::Finished; ///< Failed if any task did, unless it was stopped.
     std::string reason;
     double wallSeconds = 0;
+    /// When what follows the search must end, to stay within its time budget.
+    decltype(Interruption::deadline) deadline = Interruption().deadline;
 
     /// The weighted sum of the winners' times; none unless every task has a winner.
     [[nodiscard]] std::optional<double> totalSeconds() const;

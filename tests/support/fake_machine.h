@@ -1,4 +1,5 @@
 #pragma once
+#include "engine/search/best_trial.h"
 #include "engine/search/session.h"
 
 #include <QTemporaryDir>
@@ -67,7 +68,8 @@ struct Bench {
     }
     [[nodiscard]] RunRecord run(RecordId id) const { return openDatabase(path)->run(id); }
     [[nodiscard]] std::optional<RecordId> best() const {
-        return bestTrial(*openDatabase(path), workload, target);
+        const auto trial = bestOf(*openDatabase(path), workload, target).trial;
+        return trial ? std::optional(trial->id) : std::nullopt;
     }
     [[nodiscard]] double trueSeconds(RecordId trial) const {
         return machine.trueSeconds(std::stoi(record(trial).codeHash));

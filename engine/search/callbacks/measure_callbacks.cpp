@@ -65,7 +65,7 @@ MeasureCallback recordToFile(const std::filesystem::path& path) {
     // A trial is written as it ends, so that a kill loses none. One that has no id yet, or could
     // not be written, waits for the end of its batch, where a failure is only a warning.
     const auto written = std::make_shared<std::set<RecordId>>();
-    callback.keepTrial = [log, written](Database& database, const TuningRecord& trial) {
+    callback.afterTrial = [log, written](Database& database, const TuningRecord& trial) {
         try {
             log->append(std::array{LogRecords(database).of(trial.id)});
         } catch (const Error&) {

@@ -2,6 +2,7 @@
 #include "engine/ir/structure.h"
 #include "engine/search/callbacks.h"
 #include "engine/search/import.h"
+#include "engine/search/run_options.h"
 #include "engine/search/transfer.h"
 #include "engine/target/target_json.h"
 
@@ -9,6 +10,17 @@
 
 namespace hone {
 namespace {
+
+/// The search is set up by now, and could not meet them.
+void shedConditions(RunRecord& run) {
+    RunOptions options = runOptionsOf(run);
+    if (options.heldInputs.empty() && options.heldSince == 0 && !options.boundPins)
+        return;
+    options.heldInputs.clear();
+    options.heldSince = 0;
+    options.boundPins.reset();
+    run.optionsJson = toJson(options);
+}
 
 /// A log that is read once, for all tasks.
 class PreloadedLog {
@@ -46,6 +58,7 @@ private:
             std::optional<LogRecord> record = m_reader.readNext();
             if (!record)
                 break;
+            shedConditions(record->run);
             std::vector<LogRecord>& kin = m_records[{record->workload.hash, record->target.key}];
             kin.push_back(*std::move(record));
         }

@@ -15,9 +15,11 @@ namespace {
 
 /// The stored trials of one task, and the conditions that hold once `given` is among them.
 struct DataSurvey {
-    DataSurvey(Database& database, RecordId workload, RecordId target, const DataSets& given)
+    DataSurvey(Database& database, RecordId workload, RecordId target, const DataSets& given,
+               double today)
         : runs(database.runs()), trials(database.trialsOfTask(workload, target)),
-          verdicts(runs, trials), conditions(conditionsOf(runs, workload, target)) {
+          verdicts(runs, trials), conditions(conditionsOf(runs, workload, target)),
+          pins(database, conditions.pins, conditions.pinnedIn), tolerance(today) {
         for (const GivenInputs& set : given)
             conditions.addData(digestOf(set), 0);
     }
@@ -25,11 +27,12 @@ struct DataSurvey {
     /// How many of the data sets that are not `given` the trial has yet to pass on.
     [[nodiscard]] Int beyondReach(const TuningRecord& trial, const DataSets& given) const {
         return std::ranges::count_if(conditions.data, [&](const auto& held) {
-            return !covers(given, held.first) && !verdicts.passed(trial, held.first);
+            return !covers(given, held.first) && !verdicts.passed(trial, held.first, tolerance);
         });
     }
 
-    /// Whether today's code of `trial` has passed on that set, or need not.
+    /// Whether today's code of `trial` has passed on that set, or need not. If that was under
+    /// another tolerance, `checkForExport` checks it again.
     [[nodiscard]] bool isSettled(const TuningRecord& trial, const GivenInputs& set) const {
         const std::string digest = digestOf(set);
         return !conditions.data.contains(digest) ||
@@ -45,6 +48,8 @@ struct DataSurvey {
     std::vector<TuningRecord> trials;
     DataVerdicts verdicts;
     Conditions conditions;
+    PinCheck pins;
+    double tolerance; ///< Today's.
 };
 
 /// Those that could become the best by passing on `given`, each code once, the likeliest first.
@@ -52,8 +57,8 @@ std::vector<TuningRecord> hopefulsOf(const DataSurvey& survey, const DataSets& g
                                      RecordId bestSoFar) {
     std::vector<TuningRecord> hopefuls;
     std::ranges::copy_if(survey.trials, std::back_inserter(hopefuls), [&](const auto& trial) {
-        return reportedSeconds(trial) && keepsPins(trial, survey.conditions.pins) &&
-               !survey.verdicts.failed(trial, survey.conditions);
+        return reportedSeconds(trial) && survey.pins.keptBy(trial) &&
+               !survey.verdicts.failed(trial, survey.conditions, survey.tolerance);
     });
     std::ranges::stable_sort(hopefuls, {}, [&](const TuningRecord& trial) {
         return std::tuple(trial.id != bestSoFar, survey.beyondReach(trial, given),
@@ -68,8 +73,13 @@ std::vector<TuningRecord> hopefulsOf(const DataSurvey& survey, const DataSets& g
 /// Stores a run that tries on the task's data those of `trials` that are not settled there.
 void runDataCheck(const Rig& rig, Database& database, const Workload& workload,
                   const MeasureTask& task, const DataSurvey& survey,
-                  std::span<const TuningRecord> trials, const std::stop_token& stop) {
-    ShortRun plan{workload, task, {.kind = RunKind::Check}, {}, "the leaders are checked on data"};
+                  std::span<const TuningRecord> trials, const Interruption& interruption) {
+    ShortRun plan{workload,
+                  task,
+                  {.kind = RunKind::Check},
+                  {},
+                  "the leaders are checked on data",
+                  interruption.deadline};
     History history(database, task, trials.front().workload, trials.front().target);
     for (const TuningRecord& trial : trials) {
         if (survey.isSettled(trial, task.inputs))
@@ -80,7 +90,7 @@ void runDataCheck(const Rig& rig, Database& database, const Workload& workload,
     if (plan.proposals.empty())
         return;
     requireMachineOf(rig, task.target, "the check on your data");
-    std::ignore = perform(rig, std::move(plan), {}, stop);
+    std::ignore = perform(rig, std::move(plan), {}, interruption.stop);
 }
 
 /// Data that was dropped and is given again needs no new run to become a condition.
@@ -100,7 +110,7 @@ void holdAgain(Database& database, const DataSurvey& survey, RecordId workload) 
 
 void Session::checkOnData(const Workload& workload, const Target& target, const DataSets& data,
                           std::optional<double> tolerance, std::optional<RecordId> only,
-                          const std::stop_token& stop) {
+                          const Interruption& interruption) {
     constexpr std::size_t largestBatch = 64;
     const Rig rig{m_database, *m_builder, *m_runner};
     const auto database = openDatabase(m_database, IfMissing::ReadEmpty);
@@ -108,7 +118,10 @@ void Session::checkOnData(const Workload& workload, const Target& target, const 
     const std::optional<TargetRecord> stored = database->findTarget(identityOf(target));
     if (data.empty() || !workloadId || !stored)
         return;
-    const auto surveyed = [&] { return DataSurvey(*database, *workloadId, stored->id, data); };
+    const double today = toleranceOf({workload.program, target, tolerance});
+    const auto surveyed = [&] {
+        return DataSurvey(*database, *workloadId, stored->id, data, today);
+    };
     DataSurvey survey = surveyed();
     const auto isSettled = [&](const TuningRecord& trial) {
         return std::ranges::all_of(data,
@@ -132,11 +145,14 @@ void Session::checkOnData(const Workload& workload, const Target& target, const 
         const auto batch = rest.first(std::min(size, rest.size()));
         rest = rest.subspan(batch.size());
         for (const GivenInputs& set : data) {
+            if (interruption.isDue())
+                return;
             runDataCheck(rig, *database, workload,
-                         checkedTask(rig, workload, target, tolerance, set), survey, batch, stop);
+                         checkedTask(rig, workload, target, tolerance, set), survey, batch,
+                         interruption);
         }
         survey = surveyed();
-        if (stop.stop_requested() || std::ranges::any_of(batch, isSettled))
+        if (std::ranges::any_of(batch, isSettled))
             return;
     }
 }
@@ -166,12 +182,12 @@ void Session::checkForExport(const Trial& trial, std::optional<double> tolerance
     const auto database = openDatabase(m_database, IfMissing::ReadEmpty);
     Conditions due = conditionsOf(database->runs(), record.workload, record.target);
     if (!due.data.empty()) {
-        const DataSurvey survey(*database, record.workload, record.target, {});
-        if (survey.verdicts.failed(record, due))
+        const DataSurvey survey(*database, record.workload, record.target, {}, toleranceOf(task));
+        if (survey.verdicts.failed(record, due, survey.tolerance))
             throw Error(fmt::format("trial {} failed on {}", record.id, describeData(due)),
                         "export another, or drop that data with 'hone drop --inputs'");
         std::erase_if(due.data, [&](const auto& held) {
-            return current && survey.verdicts.passed(record, held.first);
+            return current && survey.verdicts.passed(record, held.first, survey.tolerance);
         });
     }
     if (current && due.data.empty()) {

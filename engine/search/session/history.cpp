@@ -35,7 +35,7 @@ bool History::stillCounts(const TuningRecord& record) const {
 }
 
 std::vector<TuningRecord> History::ranking(std::span<const TuningRecord> earlier,
-                                           const Pins& pins) const {
+                                           const PinCheck& pins) const {
     std::vector<TuningRecord> ranking;
     const auto add = [&](RecordId trial) {
         if (std::ranges::count(ranking, trial, &TuningRecord::id) > 0)
@@ -43,7 +43,7 @@ std::vector<TuningRecord> History::ranking(std::span<const TuningRecord> earlier
         if (std::optional<TuningRecord> whole = m_database.tuningRecord(trial))
             ranking.push_back(*std::move(whole));
     };
-    const auto fits = [&](const TuningRecord& record) { return keepsPins(record, pins); };
+    const auto fits = [&](const TuningRecord& record) { return pins.keptBy(record); };
     const auto counts = [&](const auto& record) { return fits(record) && stillCounts(record); };
     if (const TuningRecord* best = bestAmong(m_database, earlier, counts))
         add(best->id);

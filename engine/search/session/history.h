@@ -1,5 +1,5 @@
 #pragma once
-#include "engine/search/conditions.h"
+#include "engine/search/pin_words.h"
 #include "engine/search/replay.h"
 
 namespace hone {
@@ -16,7 +16,7 @@ public:
     /// The leaders among `earlier` that keep `pins`, whole and best first. One that no longer
     /// counts is left out if its code has had today's check in another trial.
     [[nodiscard]] std::vector<TuningRecord> ranking(std::span<const TuningRecord> earlier,
-                                                    const Pins& pins) const;
+                                                    const PinCheck& pins) const;
 
     /// The decisions of a record that has its whole knobs. Equal knobs are parsed and held once.
     [[nodiscard]] std::vector<Trace::Entry> entriesOf(const TuningRecord& record);

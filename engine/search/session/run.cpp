@@ -21,18 +21,15 @@ constexpr std::size_t noiseSamples = 300;
 Run::Run(Context context, const RunStart& start)
     : m_context(std::move(context)),
       m_history(m_context.database, m_context.task, start.workload, start.target),
-      m_outcome{.start = start} {
+      m_pins(m_context.database, m_context.pins, start.run), m_outcome{.start = start} {
     m_outcome.start.pins = m_context.pins;
-    if (!m_context.pins.empty() &&
-        runOptionsOf(m_context.database.run(start.run)).kind == RunKind::Tune)
-        setPins(m_context.pins);
     if (m_context.database.trialsOfRun(start.run, 0).empty())
         return;
     double lead = HUGE_VAL;
     for (const TuningRecord& record :
          m_context.database.trialsOfTask(start.workload, start.target)) {
         const bool own = record.run == start.run;
-        const bool rivals = own || (m_outcome.trials == 0 && keepsPins(record, m_context.pins));
+        const bool rivals = own || (m_outcome.trials == 0 && m_pins.keptBy(record));
         const bool leads = rivals && record.seconds && *record.seconds < lead;
         lead = leads ? *record.seconds : lead;
         if (own)
@@ -43,6 +40,7 @@ Run::Run(Context context, const RunStart& start)
 
 void Run::setPins(Pins pins) {
     m_context.pins = std::move(pins);
+    m_pins = PinCheck(m_context.database, m_context.pins, m_outcome.start.run);
     bindPins(m_context.database, m_outcome.start.run, m_context.pins);
 }
 

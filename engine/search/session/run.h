@@ -24,6 +24,7 @@ public:
         std::size_t revivedLeaders = 3; ///< The most earlier trials that join its leaders.
         /// It is too short to tell a slower machine from a busy moment.
         bool keepsEarlierFigures = false;
+        std::function<void(Database&, const TuningRecord&)> afterTrial; ///< May be empty.
     };
 
     /// A run that already has trials counts on from them.
@@ -114,6 +115,7 @@ private:
 
     Context m_context;
     History m_history;
+    PinCheck m_pins;
     RunOutcome m_outcome;
     Standings m_standings;
     std::optional<Contender> m_latest;

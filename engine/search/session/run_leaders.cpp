@@ -61,7 +61,7 @@ std::vector<Proposal> Run::reviveLeaders(std::span<const TuningRecord> earlier,
     std::vector<std::vector<Step>> schedules;
     std::vector<Proposal> revived;
     std::vector<Proposal> stale;
-    for (TuningRecord& record : m_history.ranking(earlier, m_context.pins)) {
+    for (TuningRecord& record : m_history.ranking(earlier, m_pins)) {
         const bool counts = m_history.stillCounts(record);
         std::vector<Proposal>& list = counts ? revived : stale;
         if (list.size() == m_context.revivedLeaders)
@@ -121,7 +121,7 @@ std::vector<Proposal> Run::startFrom(std::span<const TuningRecord> earlier,
             continue;
         m_outcome.start.preloaded += record.run == m_outcome.start.run ? 0 : 1;
         const std::optional<double> seconds = reportedSeconds(record);
-        if (seconds && m_standings.incumbent() && keepsPins(record, m_context.pins))
+        if (seconds && m_standings.incumbent() && m_pins.keptBy(record))
             m_timedCode.try_emplace(record.codeHash, record.id,
                                     scoreOfEarlier(record.id, *seconds));
     }
@@ -146,6 +146,12 @@ std::vector<TuningRecord> Run::guestsOfRetiming() const {
     const RunStart& start = m_outcome.start;
     // The head broke a pin, was not preloaded, or was found by another run meanwhile.
     std::vector<TuningRecord> guests = database.topK(start.workload, start.target, 1);
+    // So may the leader of a run that was killed, which no re-timing has put at the head.
+    std::vector<RunSummary> others = database.runs();
+    std::erase_if(others, [&](const RunSummary& other) { return other.run.id == start.run; });
+    if (const auto best =
+            bestOf(database, others, start.workload, start.target, Conditions()).trial)
+        guests.push_back(requireTrial(database, best->id));
     std::erase_if(guests, [&](const TuningRecord& head) {
         return (m_met.contains(head.id) && m_context.pins.empty()) || !m_history.stillCounts(head);
     });
@@ -156,7 +162,7 @@ std::vector<TuningRecord> Run::guestsOfRetiming() const {
     for (const bool fresh : {false, true}) {
         const TuningRecord* best = bestAmong(database, trials, [&](const TuningRecord& record) {
             return (!fresh || (record.run == start.run && !record.retimed)) &&
-                   keepsPins(record, m_context.pins) && m_history.stillCounts(record);
+                   m_pins.keptBy(record) && m_history.stillCounts(record);
         });
         if (best)
             guests.push_back(requireTrial(database, best->id));
@@ -247,9 +253,8 @@ std::vector<RecordId> Run::retime(double budgetSeconds, const Interruption& inte
         return contender.trial > 0 && !m_context.database.tuningRecord(contender.trial);
     });
     const auto breaksPins = [&](RecordId trial) {
-        return !keepsPins(trial < 0 ? m_unstored.at(trial)
-                                    : requireTrial(m_context.database, trial),
-                          m_context.pins);
+        return !m_pins.keptBy(trial < 0 ? m_unstored.at(trial)
+                                        : requireTrial(m_context.database, trial));
     };
     const std::vector<TuningRecord> guests = guestsOfRetiming();
     if (field.empty()) {

@@ -70,6 +70,7 @@ void Run::conclude(Round& round, std::size_t index, Timing timing) {
         keep(record);
         place(record, build, timing);
     });
+    notify(m_context.afterTrial, std::ref(m_context.database), record);
     tally(record, timing.placing.leads);
     if (timing.placing.leads) {
         m_leads.push_back({record.id, timing.placing.score, m_outcome.curve.size() - 1});

@@ -295,7 +295,10 @@ JobOutcome SearchLoop::finish() {
 }
 
 JobOutcome SearchLoop::outcome(RunState state, const std::string& reason) {
-    JobOutcome outcome{.state = state, .reason = reason, .wallSeconds = m_clock.seconds()};
+    JobOutcome outcome{.state = state,
+                       .reason = reason,
+                       .wallSeconds = m_clock.seconds(),
+                       .deadline = m_budget.lastCall().deadline};
     for (TuningTask& task : m_tasks) {
         const RunOutcome& run = task.run().outcome();
         outcome.tasks.push_back({task.weighted(), run});

@@ -9,7 +9,8 @@ std::pair<RunOutcome, Batch> perform(const Rig& rig, ShortRun plan, const RunEve
                                      const std::stop_token& stop) {
     constexpr double retimingSeconds = 0.75;
     const RunClock clock;
-    const std::optional<Roof> roof = prepareTask(rig, plan.task, {stop});
+    const Interruption interruption{stop, plan.deadline};
+    const std::optional<Roof> roof = prepareTask(rig, plan.task, interruption);
     if (!roof)
         return {neverStarted(stop), {}};
     const auto database = openDatabase(rig.database);
@@ -19,7 +20,9 @@ std::pair<RunOutcome, Batch> perform(const Rig& rig, ShortRun plan, const RunEve
         plan.options.heldInputs = {plan.options.inputs};
     const RunStart start =
         beginStoredRun(*database, plan.workload, plan.task.target, *roof, plan.options);
-    const Pins pins = conditionsOf(database->runs(), start.workload, start.target).pins;
+    const Pins pins = inWordsOf(*database, plan.workload,
+                                conditionsOf(database->runs(), start.workload, start.target))
+                          .pins;
     Run::Context context{rig, *database, plan.task, pins, events, clock, addToDatabase().keepTrial};
     // Timing the winner's old rivals again would let noise change the result of a finished run.
     context.revivedLeaders = 1;
@@ -28,16 +31,18 @@ std::pair<RunOutcome, Batch> perform(const Rig& rig, ShortRun plan, const RunEve
     try {
         // The earlier winner must be in the re-timing, or a new trial would replace it unseen.
         std::vector<Proposal> stale =
-            run.startFrom(database->trialsOfTask(start.workload, start.target), {stop});
+            run.startFrom(database->trialsOfTask(start.workload, start.target), interruption);
         notify(events.started, run.outcome().start);
         if (plan.options.kind == RunKind::Check)
             stale.clear(); // It has chosen its own.
         const bool renewsLeader = !stale.empty();
-        run.measure(stale, {stop});
+        run.measure(stale, interruption);
         const std::size_t wanted = plan.proposals.size();
-        Batch batch = run.measure(plan.proposals, {stop});
+        Batch batch = run.measure(plan.proposals, interruption);
         if (batch.trials.size() < wanted)
-            return {run.finish(RunState::Stopped, stoppedByUser), std::move(batch)};
+            return {run.finish(RunState::Stopped,
+                               stop.stop_requested() ? stoppedByUser : "the time budget is spent"),
+                    std::move(batch)};
         std::optional<RecordId> result;
         if (plan.options.kind == RunKind::Measure)
             result = batch.trials.back().id;
@@ -46,7 +51,7 @@ std::pair<RunOutcome, Batch> perform(const Rig& rig, ShortRun plan, const RunEve
         const bool tookTheLead = run.trialsSinceBest() < run.outcome().trials;
         if (result || tookTheLead || renewsLeader) {
             notify(events.retiming);
-            run.retime(retimingSeconds, {stop}, result.has_value());
+            run.retime(retimingSeconds, interruption, result.has_value());
         }
         return {run.finish(RunState::Finished, plan.reason, result), std::move(batch)};
     } catch (const Error& error) {

@@ -11,6 +11,7 @@ struct ShortRun {
     RunOptions options;
     std::vector<Proposal> proposals;
     std::string reason; ///< Of its end, if all goes well.
+    decltype(Interruption::deadline) deadline = Interruption().deadline;
 };
 
 /// Stores the run and a trial for each proposal. One that takes the lead, and that of a Measure, is

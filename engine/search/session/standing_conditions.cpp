@@ -1,7 +1,8 @@
 #include "engine/search/session/standing_conditions.h"
 
 #include "db/error.h"
-#include "engine/search/session/moves.h"
+#include "engine/search/pin_words.h"
+#include "engine/search/search_space.h"
 #include "engine/search/session/rig.h"
 #include "engine/target/target_json.h"
 
@@ -12,35 +13,9 @@
 namespace hone {
 namespace {
 
-/// Knobs are named after stages and axes, which another text of the workload may call otherwise.
-/// One schedule in both texts pairs the names up. Throws Error if no schedule has the pins.
-Pins pinsInWordsOf(const Workload& workload, const Workload& pinned, const Target& target,
-                   const Pins& pins) {
-    const Trace theirs = searchSpaceOf(pinned.program, target, pins).firstWalk();
-    if (pinned.source == workload.source)
-        return pins;
-    const std::optional<Trace> ours = sameWalk(searchSpaceOf(workload.program, target), theirs);
-    if (!ours || ours->entries().size() != theirs.entries().size())
-        throw Error("its knobs have other names in this text");
-    Pins renamed;
-    for (std::size_t at = 0; at < ours->entries().size(); ++at) {
-        const Knob& own = *ours->entries()[at].knob;
-        const Knob& other = *theirs.entries()[at].knob;
-        const auto pin = pins.find(other.name);
-        for (std::size_t option = 0; option < std::min(own.options.size(), other.options.size());
-             ++option) {
-            if (pin != pins.end() && pin->second.contains(other.options[option].decision.name))
-                renamed[own.name].insert(own.options[option].decision.name);
-        }
-    }
-    return renamed;
-}
-
-Pins inheritedPins(Database& database, const Workload& workload, const Target& target,
-                   const Conditions& conditions) {
+void requireKeepable(const Workload& workload, const Target& target, const Conditions& conditions) {
     try {
-        return pinsInWordsOf(workload, workloadOfRun(database, database.run(conditions.pinnedIn)),
-                             target, conditions.pins);
+        std::ignore = searchSpaceOf(workload.program, target, conditions.pins).firstWalk();
     } catch (const Error& error) {
         throw Error(fmt::format("{} cannot keep {}, as fixed in run {}: {}", describe(workload),
                                 describe(conditions.pins), conditions.pinnedIn, error.cause()),
@@ -55,13 +30,16 @@ std::vector<std::string> applyStandingConditions(Database& database, TuneJob& jo
     const RecordId target = database.findTarget(identityOf(job.target)).value_or(TargetRecord{}).id;
     std::vector<std::string> warnings;
     for (WeightedWorkload& task : job.tasks) {
-        Conditions conditions =
-            conditionsOf(runs, findWorkload(database, task.workload).value_or(0), target);
+        Conditions conditions = inWordsOf(
+            database, task.workload,
+            conditionsOf(runs, findWorkload(database, task.workload).value_or(0), target));
         const std::string name = describe(task.workload);
         Pins own = task.pins;
         own.insert(job.options.pins.begin(), job.options.pins.end());
+        task.inheritsPins = own.empty() || (job.resumes && own == conditions.pins);
         if (own.empty() && !conditions.pins.empty()) {
-            task.pins = inheritedPins(database, task.workload, job.target, conditions);
+            requireKeepable(task.workload, job.target, conditions);
+            task.pins = conditions.pins;
             warnings.push_back(fmt::format("the search of {} keeps {}, as fixed in run {}", name,
                                            describe(task.pins), conditions.pinnedIn));
         } else if (!conditions.pins.empty() && own != conditions.pins) {

@@ -56,9 +56,16 @@ void TuningTask::open(Database& database, const Roof& roof, const std::string& g
         for (const MeasureCallback& callback : job.measureCallbacks)
             notify(callback.keepTrial, std::ref(store), std::ref(record));
     };
-    m_run.emplace(Run::Context{m_shared.rig, database, m_task, pins(), m_shared.events,
-                               m_shared.clock, keepTrial, &m_model},
-                  start);
+    const auto afterTrial = [&job](Database& store, const TuningRecord& record) {
+        for (const MeasureCallback& callback : job.measureCallbacks)
+            notify(callback.afterTrial, std::ref(store), record);
+    };
+    Run::Context context{m_shared.rig,    database,       m_task,    pins(),
+                         m_shared.events, m_shared.clock, keepTrial, &m_model};
+    context.afterTrial = afterTrial;
+    m_run.emplace(std::move(context), start);
+    if (!pins().empty() && !weighted().inheritsPins)
+        bindPins(database, start.run, pins());
     storeOptions();
 }
 

@@ -1,5 +1,6 @@
 /// The real `hone`: what it exports is what it reported, and what it cannot read one way it
 /// refuses.
+#include "engine/search/conditions.h"
 #include "engine/search/queries.h"
 #include "engine/support/text_file.h"
 #include "tests/support/answer.h"
@@ -35,6 +36,14 @@ class ReportedExportTest : public QObject {
     }
     [[nodiscard]] std::string pathOf(const QString& name) const {
         return m_folder->filePath(name).toStdString();
+    }
+
+    void writeProduct(const QString& file, const QString& left, const QString& right,
+                      const QString& result) const {
+        writeFile(pathOf(file), QString("in %1: f32[48, 48]\nconst %2: f32[48, 48]\n"
+                                        "out %3[i: 48, j: 48] = sum(k: 48) %1[i, k] * %2[k, j]\n")
+                                    .arg(left, right, result)
+                                    .toStdString());
     }
 
     std::unique_ptr<QTemporaryDir> m_folder;
@@ -84,6 +93,40 @@ private slots:
         VERIFY_SAYS(readTextFile(pathOf("network/manifest.json")), "algorithm = direct");
         VERIFY_SAYS(hone("tune" + model + "--input A=a.npy").expecting(1).errors,
                     "tasks read x, w");
+    }
+
+    void pinsAreNotMetByAnotherTextsLabels() {
+        writeProduct("swapped.hone", "B", "A", "C");
+        writeProduct("public.hone", "A", "B", "C");
+        json("tune swapped.hone --threads 1 --trials 1 --fix C.pack.A=once --fix C.pack.B=none");
+        const QJsonObject tuned =
+            json("tune public.hone --threads 1 --trials 1 --fix C.pack.B=none");
+        QCOMPARE(tuned["best_decisions"]["C.pack.B"], "none");
+        // Only the first trial has the labels, and it lacks the decisions.
+        bindPins(*openDatabase(pathOf("a.db")), 2, {{"C.pack.A", {"once"}}});
+        QVERIFY(json("list public.hone --threads 1").value("best_trial").isNull());
+    }
+
+    void pinsAreMetAndShownInEachTextsOwnWords() {
+        writeProduct("secret.hone", "Key", "Sauce", "Hush");
+        writeProduct("public.hone", "A", "B", "C");
+        const QString other = " public.hone --threads 1 ";
+        json("tune secret.hone --threads 1 --trials 1 --fix Hush.pack.Sauce=none");
+        QCOMPARE(json("list" + other).value("best_trial"), 1);
+        for (const QString& line : {"list" + other, "export" + other + "--out k --name k",
+                                    "export" + other + "--out l --name k --trial 1",
+                                    "tune" + other + "--trials 1", "drop" + other + "--pins"}) {
+            const Answer answer = hone(line + " --json").expecting(0);
+            VERIFY_SAYS(answer.output, "C.pack.B");
+            QVERIFY2(!(answer.output + answer.errors).contains("Sauce"), qPrintable(line));
+        }
+    }
+
+    void thePrintedCommandHasTheDataThatTheExportNeeds() {
+        json("tune" + product + ownData + "--trials 1");
+        const QString looser = "tune" + product + "--trials 1 --tolerance 1e-3";
+        VERIFY_SAYS(suggested(hone(looser), "export"), "--input NAME=FILE.npy");
+        json(suggested(hone(looser + ownData), "export"));
     }
 
     void resumeHonoursTheTarget() {

@@ -13,6 +13,7 @@
 #include <cstring>
 #include <fstream>
 #include <numeric>
+#include <thread>
 
 using namespace hone;
 
@@ -238,6 +239,109 @@ private slots:
         const RunOutcome renamed = tuneOn({});
         QVERIFY(renamed.start.pins == secondDecision() && renamed.start.pins != pins);
         QCOMPARE(shipped(), renamed.result->id);
+    }
+
+    void aFailureOnDataHoldsOnlyForItsTolerance() {
+        tuneOn({}, {.trials = 1});
+        m_bench->machine.failsOnData = [](int) { return true; };
+        VERIFY_SAYS(refusal({.data = {dataNamed("a")}}, 1e-12), "No trial passed");
+        m_bench->machine.failsOnData = [](int) { return false; };
+        QCOMPARE(chosen({.data = {dataNamed("a")}}).trial->codeHash, "0");
+    }
+
+    void aLoosePassOnDataIsNoPassToday() {
+        tuneOn({}, {.trials = 1});
+        chosen({.data = {dataNamed("a")}}, 0.5);
+        VERIFY_SAYS(refusal({.trial = 1}), "must be checked on your data");
+    }
+
+    void aTimeoutOnDataIsNoVerdict() {
+        tuneOn({}, {.trials = 1});
+        m_bench->machine.status = [](int) { return TrialStatus::Timeout; };
+        VERIFY_SAYS(refusal({.data = {dataNamed("a")}}), "No trial passed");
+        m_bench->machine.status = [](int) { return TrialStatus::Ok; };
+        QCOMPARE(chosen({.data = {dataNamed("a")}}).trial->codeHash, "0");
+    }
+
+    void theTimeBudgetCoversTheCheckOnFurtherData() {
+        TuneJob job = m_bench->job({.seconds = 1, .trials = 1});
+        job.tasks.front().setData({dataNamed("a"), dataNamed("b")});
+        job.measureCallbacks.push_back({.afterRun = [](const SearchTask&, auto) {
+            std::this_thread::sleep_for(std::chrono::seconds(2));
+        }});
+        m_bench->session.tune(job, m_bench->noting());
+        QCOMPARE(openDatabase(m_bench->path)->runs().size(), 1U);
+        QVERIFY(m_bench->warnedOnce("is not yet checked on all your data"));
+        QCOMPARE(chosen({.data = job.tasks.front().data()}).conditions.data.size(), 2U);
+    }
+
+    void aLogIsWrittenAfterTheTrialsTransaction() {
+        const std::filesystem::path log = m_bench->folder.filePath("a.jsonl").toStdString();
+        TuneJob job = m_bench->job({.trials = 1});
+        job.measureCallbacks.push_back(recordToFile(log));
+        std::vector<bool> written;
+        job.measureCallbacks.push_back({.keepTrial = [&](Database&, TuningRecord&) {
+            written.push_back(std::filesystem::exists(log));
+        }});
+        m_bench->session.tune(
+            job, test::atTrial(1, [&] { written.push_back(std::filesystem::exists(log)); }));
+        QCOMPARE(written, (std::vector{false, true}));
+    }
+
+    void aPreloadedRunBringsNoConditionsButAnImportedOneDoes() {
+        const std::filesystem::path log = m_bench->folder.filePath("a.jsonl").toStdString();
+        TuneJob logged = m_bench->job({.trials = 2, .pins = secondDecision()});
+        logged.tasks.front().inputs = dataNamed("a");
+        logged.measureCallbacks.push_back(recordToFile(log));
+        sessionOn(m_bench->machine, m_bench->folder.filePath("other.db").toStdString())
+            .tune(logged);
+        TuneJob job = m_bench->job({.trials = 2});
+        job.searchCallbacks.push_back(preloadFromLog(log));
+        m_bench->session.tune(job);
+        QVERIFY(chosen().conditions.empty());
+        importRecords(m_bench->path, log);
+        m_bench->session.tune(job);
+        const Conditions held = conditionsOf(openDatabase(m_bench->path)->runs(), 1, 1);
+        QVERIFY(held.data.size() == 1 && held.pins == secondDecision());
+    }
+
+    void theLatestConditionsWinAMerge() {
+        tuneOn(dataNamed("a"), {.trials = 2, .pins = secondDecision()});
+        const std::filesystem::path other = m_bench->folder.filePath("other.db").toStdString();
+        const auto merged = [&] {
+            importRecords(m_bench->path, other);
+            importRecords(other, m_bench->path);
+            Conditions held = conditionsOf(openDatabase(other)->runs(), 1, 1);
+            return held == chosen().conditions ? std::optional(held) : std::nullopt;
+        };
+        importRecords(other, m_bench->path);
+        dropData(*openDatabase(m_bench->path), 1);
+        dropPins(*openDatabase(other), 1, 1);
+        QVERIFY(merged().value().empty());
+        bindPins(*openDatabase(other), 1, secondDecision());
+        QVERIFY(merged().value().pins == secondDecision());
+    }
+
+    void pinsEndWithTheRunThatWasGivenThem() {
+        tuneOn({}, {.trials = 2, .pins = secondDecision()});
+        TuneJob resumed = resumedJob(*openDatabase(m_bench->path), tuneOn({}).start.run);
+        resumed.options.trials = 5;
+        m_bench->session.tune(resumed);
+        QCOMPARE(chosen().conditions.pinnedIn, 1);
+        openDatabase(m_bench->path)->deleteRun(1);
+        QVERIFY(chosen().conditions.empty());
+    }
+
+    void aLeaderThatIsKilledDuringAnotherSearchJoinsItsRetiming() {
+        tuneOn({}, {.trials = 1});
+        const auto search = m_bench->session.begin(m_bench->job({.trials = 1}));
+        QVERIFY(search->nextRound());
+        makeNewKernelsFaster();
+        killAfterARound(m_bench->job({.trials = 100, .batch = 3}));
+        const RecordId leader = shipped();
+        QCOMPARE(m_bench->record(leader).run, 3);
+        search->finish();
+        QCOMPARE(shipped(), leader);
     }
 
     void aKnobFrozenDuringASearchBindsItsResult() {

@@ -2,6 +2,7 @@
 /// has finished runs, each with a trial that succeeded; ids, times and workloads are free.
 #include "engine/backend/cpu/host.h"
 #include "engine/ir/structure.h"
+#include "engine/search/best_trial.h"
 #include "engine/search/import.h"
 #include "engine/search/queries.h"
 #include "tests/support/kernel_check.h"
@@ -73,7 +74,9 @@ private slots:
             QVERIFY(task.bestTrial);
             const Trial winner = loadTrial(*m_db, *task.bestTrial);
             QCOMPARE(structuralHash(winner.workload.program), task.workload.hash);
-            QCOMPARE(bestTrial(*m_db, parseWorkload(task.workload.canonicalText), winner.target),
+            QCOMPARE(bestOf(*m_db, parseWorkload(task.workload.canonicalText), winner.target)
+                         .trial.value()
+                         .id,
                      task.bestTrial);
         }
     }
