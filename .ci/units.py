@@ -56,7 +56,9 @@ def built_unit(source: Path) -> Unit:
 
 
 def is_test_program(source: Path) -> bool:
-    return source.name.startswith("tst_") and len(built_unit(source).sources) == 1
+    """Whether it can share a unit with others. One that replaces `operator new` cannot."""
+    is_program = source.name.startswith("tst_") and len(built_unit(source).sources) == 1
+    return is_program and "operator new(" not in source.read_text()
 
 
 def units_of(sources: list[Path]) -> list[Unit]:

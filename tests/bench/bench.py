@@ -69,7 +69,8 @@ def run_case(
     rate = f", {row.gflops} GFLOP/s, {row.share_of_peak} of peak" if row.gflops else ""
     print(
         f"{row.ratio}x  Hone {row.exported}{rate}; reported {row.reported} after"
-        f" {tuned['trials']} trials, {tuned['failed']} failed\n    {', '.join(vendors)}{comparison}",
+        f" {tuned['trials']} trials, {tuned['failed']} failed"
+        f"\n    {', '.join(vendors)}{comparison}",
         flush=True,
     )
     return row

@@ -139,8 +139,8 @@ private:
     /// The magnitudes of a tile's cells from pair number `next` on, where `at` holds the
     /// coordinates along the earlier ones. `needed` is negative for a cell whose windows are all
     /// those of padding.
-    void collectCells(const Expr& cells, std::size_t next, std::vector<std::vector<Index>> at,
-                      const std::vector<Index>& needed) {
+    void collectCells(const Expr& cells, std::size_t next,
+                      const std::vector<std::vector<Index>>& at, const std::vector<Index>& needed) {
         if (next == m_pairs.size()) {
             std::vector<Expr> parts;
             parts.reserve(at.size());
