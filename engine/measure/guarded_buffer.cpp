@@ -59,6 +59,7 @@ void GuardedBuffer::reset(Int bytes, Int alignment) {
             throw std::bad_alloc();
         m_mapping = static_cast<char*>(mapping);
         m_mappedBytes = needed;
+        madvise(mapping, needed, MADV_HUGEPAGE); // A large buffer is then filled with few faults.
     }
     m_end = m_mapping + m_mappedBytes - guardBytes;
     m_begin = m_end - accessible;

@@ -36,11 +36,12 @@ OutputCheck::OutputCheck(Program workload)
 }
 
 void OutputCheck::setInputs(const TestData& data) {
-    if (std::exchange(m_data, &data) == &data)
+    const TestData* before = std::exchange(m_data, &data);
+    if (before == &data)
         return;
     for (int slot = 0; slot < countOf(m_stages); ++slot) {
         const Stage& stage = m_workload[m_stages[slot]];
-        if (stage.role == Role::Output)
+        if (stage.role == Role::Output || (before && data.shares(m_stages[slot], *before)))
             continue;
         poison(m_tensors[slot], stage);
         data.store(m_stages[slot], stage.type, m_tensors[slot].data());

@@ -108,7 +108,8 @@ public:
         if (totalPoints(workload) < pointsWorthCompiling)
             return;
         m_plain = plainTrace(widenedToF64(workload), hostTarget()).result();
-        m_seconds = estimateSeconds(*m_plain, hostTarget());
+        m_seconds =
+            estimateSeconds(*m_plain, hostTarget()) + externalBytes(workload) * secondsToDrawAByte;
         for (const int output : m_outputs)
             m_elementPoints[output] = pointsOfOneElement(workload, output);
     }
@@ -116,10 +117,9 @@ public:
     /// The `first` data gets the whole budget, and the interpreter confirms its compiled result.
     Outputs solve(const TestData& data, bool first) {
         Interpreter interpreter(m_workload, data.reader());
-        const double points = shareOf(samplePoints) * (first ? 1 : furtherShare);
-        const bool tooSlow = first ? m_seconds > m_budgetSeconds
-                                   : m_seconds + externalBytes(m_workload) * secondsToDrawAByte >
-                                         m_budgetSeconds * furtherShare;
+        const double share = first ? 1 : furtherShare;
+        const double points = shareOf(samplePoints) * share;
+        const bool tooSlow = m_seconds > m_budgetSeconds * share;
         const bool sampling =
             m_plain && tooSlow && std::ranges::all_of(m_outputs, [&](int output) {
                 return m_elementPoints.at(output) * fewestSamples <= shareOf(samplePoints);
@@ -185,7 +185,7 @@ private:
     std::vector<int> m_outputs;
     double m_budgetSeconds;
     std::optional<Program> m_plain; ///< None if the workload is small enough to interpret whole.
-    double m_seconds = 0;           ///< An estimate for `m_plain`.
+    double m_seconds = 0;           ///< To draw its tensors in f64, and to run it.
     std::map<int, double> m_elementPoints; ///< By output.
     std::optional<CompiledKernel> m_kernel;
 };
@@ -265,9 +265,10 @@ References computeReferences(const MeasureTask& task, bool keepsNonFinite, doubl
     std::vector<Reference>& further = references.forLeaders;
     if (!task.inputs.empty() && first.size() == 1)
         further.push_back(solved({}, random));
-    further.push_back(solved({Family::SameSigned}, "on values of one sign"));
+    // These have the constants of the random data, which then need not be drawn again.
     further.push_back(solved({keepsNonFinite ? Family::Outliers : Family::FiniteOutliers},
                              "on values with a few outliers"));
+    further.push_back(solved({Family::SameSigned}, "on values of one sign"));
     return references;
 }
 

@@ -21,7 +21,7 @@ std::uint64_t randomBits(std::uint64_t seed, Int position) {
 } // namespace
 
 template <typename Element>
-Element TestData::Source::drawn(Int offset) const {
+inline Element TestData::Source::drawn(Int offset) const {
     if (given) {
         Element value;
         std::memcpy(&value, given->data() + offset * sizeof value, sizeof value);

@@ -28,6 +28,10 @@ public:
     /// Writes all of a stage's elements to `tensor`, as `type`.
     void store(int stage, ScalarType type, void* tensor) const;
     [[nodiscard]] TensorValues values() const;
+    /// True only if the stage has the same values in both.
+    [[nodiscard]] bool shares(int stage, const TestData& other) const {
+        return m_sources[stage] == other.m_sources[stage];
+    }
     /// `element`, for an interpreter. It holds a copy of this data.
     [[nodiscard]] std::function<double(int, Int)> reader() const;
 
@@ -44,6 +48,7 @@ private:
         template <typename Element>
         [[nodiscard]] Element drawn(Int offset) const;
         void addOutliers(bool finite);
+        bool operator==(const Source&) const = default;
     };
 
     std::vector<Source> m_sources; ///< By stage.
