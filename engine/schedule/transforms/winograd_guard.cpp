@@ -166,7 +166,7 @@ private:
             // The first window that holds this cell begins one position before it.
             std::vector<Index> conditions = needed;
             conditions.push_back(Index(m_stage.axes[pair.position].extent) - position);
-            collectCells(cells, next + 1, std::move(further), conditions);
+            collectCells(cells, next + 1, further, conditions);
         }
     }
 
