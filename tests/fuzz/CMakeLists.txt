@@ -5,8 +5,8 @@ set(CMAKE_AUTOMOC OFF)
 if(HONE_FUZZ)
     add_compile_options(-O1)
     # The engine's front half alone, since sanitized code is slow to compile.
-    set(patterns support/*.cpp target/*.cpp ir/*.cpp frontend/*.cpp schedule/*.cpp lower/*.cpp
-                 measure/npy.cpp measure/protocol.cpp search/run_options.cpp)
+    set(patterns support/*.cpp target/*.cpp ir/*.cpp frontend/*.cpp schedule/*.cpp space/*.cpp
+                 lower/*.cpp measure/npy.cpp measure/protocol.cpp search/run_options.cpp)
     list(TRANSFORM patterns PREPEND ${PROJECT_SOURCE_DIR}/engine/)
     file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${patterns})
     add_library(hone_parsers STATIC ${sources})
