@@ -70,12 +70,6 @@ Fallback expandGuard(Program& program, int number) {
     return fallback;
 }
 
-void setSiteOf(Program& program, int number, Site site) {
-    Stage stage = program[number];
-    stage.site = site;
-    program.replace(number, std::move(stage));
-}
-
 /// Takes stages out of the loops that no longer enclose all their readers.
 void computeWholeWhereNeeded(Program& program) {
     const Dataflow dataflow(program);
@@ -85,8 +79,9 @@ void computeWholeWhereNeeded(Program& program) {
                 return runsInside(program, consumer, *site);
             }))
             continue;
-        setSiteOf(program, number,
-                  {runsAtCreation(program, number) ? Site::Kind::Creation : Site::Kind::Root});
+        transforms::setSite(
+            program, number,
+            {runsAtCreation(program, number) ? Site::Kind::Creation : Site::Kind::Root});
     }
 }
 
@@ -195,7 +190,7 @@ GuardedProgram expandGuards(const Program& scheduled, const Target& target) {
         return expanded;
     if (!target.gpu) {
         for (const auto& [number, fallback] : expanded.fallbacks)
-            setSiteOf(program, fallback.direct, program[number].site);
+            transforms::setSite(program, fallback.direct, program[number].site);
     }
     computeWholeWhereNeeded(program);
     std::set<int> directs;

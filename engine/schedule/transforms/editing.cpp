@@ -90,6 +90,12 @@ int appendStage(Program& program, const std::string& name, ScalarType type, std:
     return program.append(std::move(stage));
 }
 
+void setSite(Program& program, int number, Site site) {
+    Stage stage = program[number];
+    stage.site = site;
+    program.replace(number, std::move(stage));
+}
+
 void requireUnscheduled(const Program& program, int stage, std::string_view action) {
     const Stage& definition = program[stage];
     if (definition.loops != defaultLoops(definition.axes) || definition.site != Site{} ||

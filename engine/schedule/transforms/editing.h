@@ -13,6 +13,8 @@ namespace hone::transforms {
 int appendStage(Program& program, const std::string& name, ScalarType type, std::vector<Axis> axes,
                 Expr body, Reduction reduction = Reduction::None);
 
+void setSite(Program& program, int number, Site site);
+
 /// Throws unless `stage` has its first loops, site and storage, and nothing is computed in it.
 void requireUnscheduled(const Program& program, int stage, std::string_view action);
 void requireIntermediate(const Program& program, int stage, std::string_view action);

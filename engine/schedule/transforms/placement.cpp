@@ -11,15 +11,7 @@
 #include <utility>
 
 namespace hone::transforms {
-namespace {
-
-void setSite(Program& program, int number, Site site) {
-    Stage stage = program[number];
-    stage.site = site;
-    program.replace(number, std::move(stage));
-}
-
-} // namespace
+namespace {} // namespace
 
 void computeAt(Program& program, StageRef stage, LoopRef loop) {
     requireIntermediate(program, stage.stage, "move");
