@@ -11,7 +11,6 @@
 #include <utility>
 
 namespace hone::transforms {
-namespace {} // namespace
 
 void computeAt(Program& program, StageRef stage, LoopRef loop) {
     requireIntermediate(program, stage.stage, "move");
