@@ -10,6 +10,7 @@ namespace hone {
 
 class Executor;
 class Trace;
+struct KernelProfile;
 struct MeasureTask;
 
 /// A kernel as it travels to and from workers. Only its own back end reads it.
@@ -64,6 +65,9 @@ struct Backend {
     /// For `printPasses`, if it lowers to the loop IR: that IR, before or after `expandMath`.
     std::string (*printLoopIr)(const Program& scheduled, const Target& target,
                                bool mathExpanded) = nullptr;
+
+    /// What can be told of a scheduled Program without running it. Its shares are all 0.
+    KernelProfile (*inspect)(const Program& scheduled, const Target& target) = nullptr;
 
     /// Loads kernels into this process, and runs them; see engine/measure/bench.h.
     std::unique_ptr<Executor> (*makeExecutor)(const MeasureTask& task) = nullptr;

@@ -11,6 +11,8 @@
 // spend in the kernel's own code, and add up to 1.
 namespace hone {
 
+class Program;
+
 enum class InstructionKind : std::uint8_t {
     MultiplyAdd,
     Arithmetic, ///< Any other operation on data.
@@ -22,6 +24,9 @@ enum class InstructionKind : std::uint8_t {
     Spill,    ///< Saves a vector register on the stack, or restores one.
     Overhead, ///< Addresses, counters, branches, prefetches and copies of registers.
 };
+
+/// "multiply-add", "spill".
+[[nodiscard]] std::string nameOf(InstructionKind kind);
 
 /// An innermost loop of the machine code, or a tile function that has no loop.
 struct HotLoop {
@@ -85,5 +90,8 @@ struct KernelProfile {
     std::vector<DispatchProfile> dispatches;
     std::vector<Counter> counters; ///< Those that the system lets a program read.
 };
+
+/// Whether every stage and loop that `profile` names is one of `scheduled`.
+[[nodiscard]] bool fitsProgram(const KernelProfile& profile, const Program& scheduled);
 
 } // namespace hone

@@ -98,4 +98,9 @@ Sitting Bench::retime(std::span<const TimedKernel> leaders, double budgetSeconds
     });
 }
 
+KernelProfile Bench::profile(const Program& scheduled) {
+    keepOnly({});
+    return m_executor->profile(scheduled);
+}
+
 } // namespace hone

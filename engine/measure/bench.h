@@ -33,6 +33,8 @@ public:
 
     /// Throws Error if `kernel` was not built for this task.
     [[nodiscard]] virtual std::unique_ptr<Kernel> load(const CompiledKernel& kernel) = 0;
+    /// Builds a schedule of this task, and watches it run on the timed data for `profileSeconds`.
+    [[nodiscard]] virtual KernelProfile profile(const Program& scheduled) = 0;
     /// False for a device that may take all values for finite.
     [[nodiscard]] virtual bool keepsNonFinite() const { return true; }
 
@@ -54,6 +56,7 @@ public:
     [[nodiscard]] RunResult run(const CompiledKernel& candidate,
                                 const std::optional<TimedKernel>& incumbent);
     [[nodiscard]] Sitting retime(std::span<const TimedKernel> leaders, double budgetSeconds);
+    [[nodiscard]] KernelProfile profile(const Program& scheduled);
 
 private:
     struct Loaded {

@@ -14,18 +14,19 @@
 namespace hone {
 namespace {
 
-constexpr int protocolVersion = 3;
+constexpr int protocolVersion = 4;
 /// Another machine gets tighter bounds than a file.
 constexpr JsonLimits messageLimits{.depth = 16, .values = 500'000};
 /// Times and ratios stay within these, so that sums and products of them are finite.
 constexpr double leastTime = 1e-15;
 constexpr double mostTime = 1e15;
 constexpr std::size_t longestSeries = 20'000;
+constexpr double mostShare = 1 + 1e-9; ///< Sums of shares are rounded.
 constexpr Int largestSize = Int{1} << 48;
 
 /// In the order of the alternatives of Request.
-constexpr std::array requestNames{"build", "prepare", "run",      "retime",
-                                  "roof",  "blas",    "describe", "input"};
+constexpr std::array requestNames{"build", "prepare",  "run",   "retime", "roof",
+                                  "blas",  "describe", "input", "profile"};
 static_assert(requestNames.size() == std::variant_size_v<Request>);
 
 constexpr JsonCodec<std::string> base64{
@@ -153,6 +154,78 @@ static void jsonFields(RunResult& result, JsonFields& field) {
 static void jsonFields(Sitting& sitting, JsonFields& field) {
     field("samples", sitting.series, unnamedSeries);
     field("busy", sitting.busy);
+}
+
+static void jsonFields(CodePlace& place, JsonFields& field) {
+    field("stage", place.stage);
+    field("loop", place.loop);
+    field("tensor", place.tensor);
+}
+
+static void jsonFields(HotLoop::Instruction& instruction, JsonFields& field) {
+    using enum InstructionKind;
+    field("text", instruction.text, printable<200>);
+    field.oneOf("kind", instruction.kind,
+                {MultiplyAdd, Arithmetic, Division, Load, Gather, Shuffle, Store, Spill, Overhead});
+    field("touches_stack", instruction.touchesStack);
+    field.within("vector_bytes", instruction.vectorBytes, 0, 1 << 16);
+    field("place", instruction.place);
+    field.within("share", instruction.share, 0.0, mostShare);
+}
+
+static void jsonFields(HotLoop& loop, JsonFields& field) {
+    field("place", loop.place);
+    field.within("share", loop.share, 0.0, mostShare);
+    field("instructions", loop.instructions);
+    field.within("accumulators", loop.accumulators, 0, 1 << 16);
+    field("model", loop.model, printable<100>);
+    field.within("cycles", loop.cycles, 0.0, mostTime);
+    field.within("throughput_cycles", loop.throughputCycles, 0.0, mostTime);
+    field.within("multiply_add_cycles", loop.multiplyAddCycles, 0.0, mostTime);
+    field("busiest_unit", loop.busiestUnit, printable<100>);
+}
+
+static void jsonFields(DispatchProfile& dispatch, JsonFields& field) {
+    field("stages", dispatch.stages);
+    field.within("share", dispatch.share, 0.0, mostShare);
+    field.within("workgroups", dispatch.workgroups, 0, largestSize);
+    field.within("threads", dispatch.threads, 0, largestSize);
+    field.within("shared_bytes", dispatch.sharedBytes, 0, largestSize);
+    if (field.isUsed("registers", dispatch.registers.has_value()))
+        field.within("registers", dispatch.registers, 0, largestSize);
+    if (field.isUsed("occupancy", dispatch.occupancy.has_value()))
+        field.within("occupancy", dispatch.occupancy, 0.0, mostShare);
+    field("occupancy_limit", dispatch.occupancyLimit, printable<100>);
+    field("statistics", dispatch.statistics);
+    if (!field.isReading())
+        return;
+    for (auto& [name, value] : dispatch.statistics)
+        name = printableExcerpt(name, 300), value = printableExcerpt(value, 100);
+}
+
+static void jsonFields(KernelProfile::PlaceShare& part, JsonFields& field) {
+    field("place", part.place);
+    field.within("share", part.share, 0.0, mostShare);
+}
+
+static void jsonFields(KernelProfile::ThreadShare& thread, JsonFields& field) {
+    field.within("working", thread.working, 0.0, mostShare);
+    field("working_in", thread.workingIn);
+}
+
+static void jsonFields(KernelProfile::Counter& counter, JsonFields& field) {
+    field("name", counter.name, printable<100>);
+    field.within("per_call", counter.perCall, 0.0, mostTime);
+}
+
+static void jsonFields(KernelProfile& profile, JsonFields& field) {
+    field.within("seconds", profile.seconds, leastTime, mostTime);
+    field.within("samples", profile.samples, 0, largestSize);
+    field("places", profile.places);
+    field("threads", profile.threads);
+    field("hot_loops", profile.hotLoops);
+    field("dispatches", profile.dispatches);
+    field("counters", profile.counters);
 }
 
 static void jsonFields(Prepared& /*nothing*/, JsonFields& /*field*/) {}

@@ -4,7 +4,7 @@
 // but the user's own inputs, so a new worker can take over at any point.
 //   greeting  {"hone_worker": protocol version, "generator": its version, "version": Hone's, ...}
 //   request   {"do": "build" | "prepare" | "run" | "retime" | "roof" | "blas" | "describe" |
-//              "input", "limit_seconds": ..., "supervised": ..., ...}
+//              "input" | "profile", "limit_seconds": ..., "supervised": ..., ...}
 //   note      {"note": "waiting" | "busy", "cores": ...}
 //   reply     {"result": ...} | {"error": cause, "hint": ..., "kind": ...}
 // A worker passes over empty lines. Any further input makes it give up a supervised request.
@@ -34,6 +34,9 @@ struct BuildRequest {
     using Answer = CompiledKernel;
     TaskText task;
     std::vector<Step> steps;
+};
+struct ProfileRequest : BuildRequest {
+    using Answer = KernelProfile;
 };
 struct PrepareRequest {
     using Answer = Prepared;
@@ -71,7 +74,7 @@ struct InputRequest {
     std::string bytes;
 };
 using Request = std::variant<BuildRequest, PrepareRequest, RunRequest, RetimeRequest, RoofRequest,
-                             BlasRequest, DescribeRequest, InputRequest>;
+                             BlasRequest, DescribeRequest, InputRequest, ProfileRequest>;
 
 /// How a request is to be carried out.
 struct Terms {
@@ -103,8 +106,8 @@ struct Note {
     Kind kind = Kind::Waiting;
     double cores = 0;
 };
-using Reply =
-    std::variant<Failure, CompiledKernel, Prepared, RunResult, Sitting, Roof, Machine, Note>;
+using Reply = std::variant<Failure, CompiledKernel, Prepared, RunResult, Sitting, Roof, Machine,
+                           Note, KernelProfile>;
 
 // Lines come and go without their newline. Each reader throws Error for a line that breaks the
 // protocol.

@@ -3,6 +3,7 @@
 #include "engine/ir/useful_work.h"
 #include "engine/measure/worker_client.h"
 #include "engine/measure/worker_pool.h"
+#include "engine/schedule/trace.h"
 #include "engine/support/error.h"
 
 #include <algorithm>
@@ -51,6 +52,16 @@ std::optional<Reply> sendInputs(WorkerClient& worker, const GivenInputs& inputs,
         worker.holdings().inputs.insert(tensor.digest);
     }
     return Prepared{};
+}
+
+/// For a request that needs the task's inputs, and no reference.
+std::optional<Reply> askUnprepared(WorkerClient& worker, const auto& request,
+                                   const GivenInputs& inputs, double timeoutSeconds,
+                                   const Interruption& interruption) {
+    if (worker.holdings().prepared != request.task)
+        worker.holdings().prepared.reset();
+    std::optional<Reply> sent = sendInputs(worker, inputs, interruption);
+    return isPrepared(sent) ? worker.ask(request, timeoutSeconds, interruption) : sent;
 }
 
 class WorkerRunner final : public Runner {
@@ -109,10 +120,7 @@ public:
             timeout += secondsJustified(task, leader.seconds);
         const RetimeRequest request{toText(task), {leaders.begin(), leaders.end()}, budgetSeconds};
         const auto job = [&](WorkerClient& worker) {
-            if (worker.holdings().prepared != request.task)
-                worker.holdings().prepared.reset();
-            std::optional<Reply> sent = sendInputs(worker, task.inputs, interruption);
-            return isPrepared(sent) ? worker.ask(request, timeout, interruption) : sent;
+            return askUnprepared(worker, request, task.inputs, timeout, interruption);
         };
         std::optional<Reply> reply = perform(task.target, interruption, job);
         // These kernels have all run before, so a lost device is hardly their fault.
@@ -121,6 +129,20 @@ public:
             failure->kind != Failure::Kind::Refused)
             reply = perform(task.target, interruption, job);
         return resultOf<Sitting>(std::move(reply), "time the best kernels again");
+    }
+
+    std::optional<KernelProfile> profile(const MeasureTask& task, const Trace& schedule,
+                                         const Interruption& interruption) override {
+        const ProfileRequest request{{toText(task), schedule.steps()}};
+        const double timeout = m_graceSeconds + setUpSeconds + secondsJustified(task);
+        const auto job = [&](WorkerClient& worker) {
+            return askUnprepared(worker, request, task.inputs, timeout, interruption);
+        };
+        auto profile =
+            resultOf<KernelProfile>(perform(task.target, interruption, job), "profile the kernel");
+        if (profile && !fitsProgram(*profile, schedule.result()))
+            throw Error("cannot profile the kernel: the worker's profile is of another schedule");
+        return profile;
     }
 
     std::optional<Roof> measureRoof(const Target& target,

@@ -1,6 +1,7 @@
 #pragma once
 #include "db/records.h"
 #include "engine/backend/backend.h"
+#include "engine/backend/kernel_profile.h"
 #include "engine/measure/task.h"
 #include "engine/measure/worker.h"
 #include "engine/target/roof.h"
@@ -59,6 +60,12 @@ public:
                                                         std::span<const TimedKernel> leaders,
                                                         double budgetSeconds,
                                                         const Interruption& interruption) = 0;
+
+    /// Builds `schedule`, and watches it run for about 0.3 s, or one call. Its outputs are not
+    /// checked. Places refer to `schedule.result()`. Also throws Error if it cannot be built, or
+    /// crashes or hangs.
+    [[nodiscard]] virtual std::optional<KernelProfile>
+    profile(const MeasureTask& task, const Trace& schedule, const Interruption& interruption) = 0;
 
     /// Takes about 0.3 s, and leaves a prepared task in place.
     [[nodiscard]] virtual std::optional<Roof> measureRoof(const Target& target,

@@ -9,6 +9,9 @@ namespace hone {
 /// How long a sample lasts, unless one call takes longer.
 inline constexpr double sampleSeconds = 1e-3;
 
+/// How long a kernel is watched for its profile, unless one call takes longer.
+inline constexpr double profileSeconds = 0.3;
+
 /// A candidate this near the incumbent may yet win, so it is checked on all data.
 inline constexpr double contenderRatio = 1.2;
 

@@ -110,11 +110,12 @@ public:
 
     Reply operator()(const BuildRequest& request) {
         const Turn turn = takeTurn(Turn::Use::Work);
-        Program program = m_tasks.task(request.task).workload;
-        for (const Step& step : request.steps)
-            program = applyStep(program, step);
-        checkSchedule(program);
-        return backendOf(request.task.target).compile(program, request.task.target);
+        return backendOf(request.task.target).compile(scheduled(request), request.task.target);
+    }
+    Reply operator()(const ProfileRequest& request) {
+        checkFitsInMemory(m_tasks.task(request.task).workload);
+        return timed(request.task.target,
+                     [&] { return m_tasks.bench(request.task).profile(scheduled(request)); });
     }
     Reply operator()(const PrepareRequest& request) {
         checkFitsInMemory(m_tasks.task(request.task).workload);
@@ -156,6 +157,14 @@ public:
     }
 
 private:
+    [[nodiscard]] Program scheduled(const BuildRequest& request) {
+        Program program = m_tasks.task(request.task).workload;
+        for (const Step& step : request.steps)
+            program = applyStep(program, step);
+        checkSchedule(program);
+        return program;
+    }
+
     [[nodiscard]] Turn takeTurn(Turn::Use use) const {
         return {use, m_limitSeconds, [this] { m_link.writeLine(encodeReply(Note{})); }};
     }

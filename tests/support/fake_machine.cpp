@@ -97,6 +97,11 @@ public:
         return sitting;
     }
 
+    std::optional<KernelProfile> profile(const MeasureTask& /*task*/, const Trace& schedule,
+                                         const Interruption& /*interruption*/) override {
+        return m_machine.profile(schedule.result());
+    }
+
     std::optional<Roof> measureRoof(const Target& /*target*/,
                                     const Interruption& /*interruption*/) override {
         ++m_machine.roofs;

@@ -25,6 +25,10 @@ struct FakeMachine {
     std::function<TrialStatus(int)> status = [](int) { return TrialStatus::Ok; };
     /// By the kernel, as it is built: whether that build is interrupted.
     std::function<bool(int)> interrupts = [](int) { return false; };
+    /// By the scheduled Program.
+    std::function<KernelProfile(const Program&)> profile = [](const Program&) {
+        return KernelProfile{.seconds = 1e-3};
+    };
     bool oneBinary = false;
     /// By the workload: whether it cannot be checked.
     std::function<bool(const Program&)> refuses = [](const Program&) { return false; };

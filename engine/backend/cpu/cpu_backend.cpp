@@ -2,6 +2,7 @@
 #include "engine/backend/cpu/cross.h"
 #include "engine/backend/cpu/loaded_kernel.h"
 #include "engine/backend/host.h"
+#include "engine/backend/kernel_profile.h"
 #include "engine/schedule/trace.h"
 
 namespace hone {
@@ -53,6 +54,7 @@ void addCpuBackend(std::vector<Backend>& all) {
                  return listingOf(scheduled, target,
                                   mathExpanded ? Listing::LoopsWithMath : Listing::Loops);
              },
+         .inspect = [](const Program&, const Target&) { return KernelProfile{}; },
          .makeExecutor = makeCpuExecutor,
          .probeRoof = probeRoof,
          .compilesSlowly = true});

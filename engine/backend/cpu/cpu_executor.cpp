@@ -1,3 +1,4 @@
+#include "engine/backend/cpu/compile.h"
 #include "engine/backend/cpu/loaded_kernel.h"
 #include "engine/backend/host.h"
 #include "engine/measure/bench.h"
@@ -31,6 +32,9 @@ struct CpuExecutor final : Executor {
     }
 
     std::unique_ptr<Kernel> load(const CompiledKernel& kernel) override;
+    KernelProfile profile(const Program& scheduled) override {
+        return {.seconds = load(compileForCpu(scheduled, task.target))->sample(1, true)};
+    }
 
     /// Gives the guarded inputs `data`, and the guarded outputs poison.
     void prepareCheck(const TestData& data) {

@@ -19,6 +19,10 @@ struct DeviceExecutor final : Executor {
     }
 
     std::unique_ptr<Kernel> load(const CompiledKernel& kernel) override;
+    KernelProfile profile(const Program& scheduled) override {
+        const CompiledKernel kernel = backendOf(task.target).compile(scheduled, task.target);
+        return {.seconds = load(kernel)->sample(1, true)};
+    }
 
     [[nodiscard]] bool keepsNonFinite() const override {
         return std::ranges::all_of(stages, [&](int stage) {

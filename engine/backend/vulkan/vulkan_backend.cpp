@@ -69,6 +69,7 @@ void addVulkanBackend(std::vector<Backend>& all) {
                                    {"glsl", "GLSL", true, glslListing},
                                    {"spirv", "SPIR-V", true, spirvListing}}),
          .printLoopIr = loopIrListing,
+         .inspect = [](const Program&, const Target&) { return KernelProfile{}; },
          .makeExecutor =
              [](const MeasureTask& task) {
                  return makeDeviceExecutor(task, sharedDevice(task.target));
