@@ -182,12 +182,20 @@ void packConstants(Program& program, int direct) {
 
 } // namespace
 
+CodePlace GuardedProgram::inSchedule(CodePlace place) const {
+    const auto owner = [&](int stage) {
+        return stage < firstAdded ? stage : owners.at(stage - firstAdded);
+    };
+    return {owner(place.stage), place.stage < firstAdded ? place.loop : -1, owner(place.tensor)};
+}
+
 GuardedProgram expandGuards(const Program& scheduled, const Target& target) {
     GuardedProgram expanded{scheduled, scheduled.size()};
     Program& program = expanded.program;
     for (int number = 0; number < scheduled.size(); ++number) {
         if (scheduled[number].guard && scheduled.isLive(number))
             expanded.fallbacks[number] = expandGuard(program, number);
+        expanded.owners.resize(program.size() - scheduled.size(), number);
     }
     if (expanded.fallbacks.empty())
         return expanded;
@@ -203,6 +211,7 @@ GuardedProgram expandGuards(const Program& scheduled, const Target& target) {
         if (lazy) {
             arrangeFallback(program, number, fallback, target);
             packConstants(program, fallback.direct);
+            expanded.owners.resize(program.size() - scheduled.size(), number);
         }
     }
     for (int number = scheduled.size(); number < program.size(); ++number) {

@@ -1,4 +1,5 @@
 #pragma once
+#include "engine/ir/code_place.h"
 #include "engine/ir/program.h"
 #include "engine/target/target.h"
 
@@ -20,6 +21,10 @@ struct GuardedProgram {
     Program program;
     int firstAdded = 0;                ///< The number of the first stage of a guard.
     std::map<int, Fallback> fallbacks; ///< By the stage that had the guard.
+    std::vector<int> owners; ///< For each stage from `firstAdded` on, the stage that it guards.
+
+    /// `place` in terms of the schedule, which has no stages for guards.
+    [[nodiscard]] CodePlace inSchedule(CodePlace place) const;
 };
 
 /// Appends the stages of each live Guard, with loops for `target`. The result means the same

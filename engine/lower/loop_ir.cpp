@@ -28,14 +28,13 @@ class Printer {
 public:
     explicit Printer(const Names& names) : m_names(names) {}
 
-    std::string lines(const Block& block, std::size_t indent) {
-        std::string all;
+    void write(const Block& block, std::size_t indent, LinkedListing& out) {
         for (const Statement& statement : block) {
-            all += std::string(indent, ' ') + std::visit(*this, statement.node) + "\n";
+            out.add(std::string(indent, ' ') + std::visit(*this, statement.node) + "\n",
+                    statement.origin);
             if (const Block* body = bodyOf(statement))
-                all += lines(*body, indent + 2);
+                write(*body, indent + 2, out);
         }
-        return all;
     }
 
     std::string operator()(const For& loop) const {
@@ -102,7 +101,21 @@ private:
     std::set<int> m_assigned; ///< A register's type is shown where it is first assigned.
 };
 
+void fillOrigins(std::span<Statement> statements, CodePlace origin) {
+    for (Statement& statement : statements) {
+        if (statement.origin.stage >= 0)
+            continue;
+        statement.origin = origin;
+        if (Block* body = bodyOf(statement))
+            fillOrigins(*body, origin);
+    }
+}
+
 } // namespace
+
+OriginScope::~OriginScope() {
+    fillOrigins(std::span(m_block).subspan(m_first), m_origin);
+}
 
 Expr intrinsic(Intrinsic which, ScalarType type, std::vector<Expr> operands) {
     return Expr({.op = Op::Intrinsic,
@@ -126,17 +139,21 @@ Expr valueOf(const Statement& statement) {
     return store ? store->value : Expr();
 }
 
-std::string toText(const std::string& heading, const Block& block, const Names& names) {
-    return heading + ":\n" + Printer(names).lines(block, 2);
+LinkedListing toListing(const std::string& heading, const Block& block, const Names& names) {
+    LinkedListing listing;
+    listing.add(heading + ":\n");
+    Printer(names).write(block, 2, listing);
+    return listing;
 }
 
 std::string toText(const Routines& routines) {
     std::string text;
     for (const auto& [key, body] : routines) {
         const auto& [op, type] = key;
-        text += toText(fmt::format("\n{}_{}({})", routineName(op), nameOf(type),
-                                   spellingOf(op).operands == 1 ? "r0" : "r0, r1"),
-                       body, {});
+        text += toListing(fmt::format("\n{}_{}({})", routineName(op), nameOf(type),
+                                      spellingOf(op).operands == 1 ? "r0" : "r0, r1"),
+                          body, {})
+                    .text;
     }
     return text;
 }

@@ -1,4 +1,5 @@
 #pragma once
+#include "engine/ir/linked_listing.h"
 #include "engine/ir/program.h"
 
 #include <map>
@@ -100,7 +101,24 @@ struct Call {
 
 struct Statement {
     std::variant<For, Case, If, Assign, Store, Barrier, Call> node;
-    bool operator==(const Statement&) const = default;
+    CodePlace origin; ///< Without a tensor. It does not change the code, so equality ignores it.
+    bool operator==(const Statement& other) const { return node == other.node; }
+};
+
+/// While it lives, the statements that are added to a block come from `origin`, unless they say
+/// otherwise.
+class OriginScope {
+public:
+    OriginScope(Block& block, CodePlace origin)
+        : m_block(block), m_first(block.size()), m_origin(origin) {}
+    OriginScope(const OriginScope&) = delete;
+    OriginScope& operator=(const OriginScope&) = delete;
+    ~OriginScope();
+
+private:
+    Block& m_block;
+    std::size_t m_first;
+    CodePlace m_origin;
 };
 
 /// The definitions of operations that a target lacks, by operation and type. Each is a list of
@@ -155,8 +173,8 @@ struct Names {
 };
 
 /// For people to read: `heading`, and below it the statements of `block`.
-[[nodiscard]] std::string toText(const std::string& heading, const Block& block,
-                                 const Names& names);
+[[nodiscard]] LinkedListing toListing(const std::string& heading, const Block& block,
+                                      const Names& names);
 [[nodiscard]] std::string toText(const Routines& routines);
 
 /// "exp", "divide" and so on.

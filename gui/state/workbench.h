@@ -1,4 +1,5 @@
 #pragma once
+#include "engine/ir/code_place.h"
 #include "gui/jobs/background.h"
 #include "gui/state/run_reader.h"
 #include "gui/state/trial_filter.h"
@@ -106,7 +107,22 @@ public:
     /// the current run may be among them.
     [[nodiscard]] std::vector<std::shared_ptr<const OverlaidRun>> overlays() const;
 
+    // The part of the current trial's kernel that the user points at.
+
+    /// Views of the kernel highlight it. A place without a stage or a tensor stands for nothing.
+    void setHoveredPlace(CodePlace place) {
+        if (std::exchange(m_hoveredPlace, place) != place)
+            emit hoveredPlaceChanged();
+    }
+    [[nodiscard]] CodePlace hoveredPlace() const { return m_hoveredPlace; }
+
     // Requests that cross panes.
+
+    /// Shows the Code tab, scrolled to the code of `place` in the current trial.
+    void revealInCode(CodePlace place) {
+        showTab(Tab::Code);
+        emit revealRequested(place);
+    }
 
     /// Selects `trial`, shows the Code tab and emits `forkRequested`.
     void fork(RecordId trial);
@@ -141,11 +157,13 @@ signals:
     /// `filter()` and `mask()` have changed.
     void filterChanged();
     void overlaysChanged();
+    void hoveredPlaceChanged();
 
     /// Emitted once `currentTrial()` is the trial to fork.
     void forkRequested();
     /// Emitted once `currentTrial()` and `baseline()` are the two trials to explain.
     void explainRequested();
+    void revealRequested(hone::CodePlace place);
     void tabRequested(hone::gui::Tab tab);
     void warned(const QString& message);
     void informed(const QString& message);
@@ -189,6 +207,7 @@ private:
     RecordId m_limitWanted = 0; ///< The trial whose limit was last asked for.
     std::vector<RecordId> m_overlaid;
     std::map<RecordId, std::shared_ptr<const OverlaidRun>> m_overlays; ///< Null until read.
+    CodePlace m_hoveredPlace;
     bool m_forkWaits = false;
     bool m_explainWaits = false;
 

@@ -1,5 +1,6 @@
 #include "engine/backend/cpu/compile.h"
 
+#include "engine/backend/cpu/debug_places.h"
 #include "engine/backend/cpu/emitter.h"
 #include "engine/backend/cpu/llvm_support.h"
 #include "engine/ir/dataflow.h"
@@ -64,44 +65,66 @@ LLVMTargetMachineRef createMachine(const Target& target) {
                                    LLVMCodeModelSmall);
 }
 
-/// `kernel` as a file of `type` or, without one, as the text of its optimised LLVM IR.
-std::string generateCode(loop::Kernel kernel, const Target& target, std::string_view symbol,
-                         std::optional<LLVMCodeGenFileType> type) {
-    const std::shared_ptr<LLVMOpaqueTargetMachine> machine(createMachine(target),
-                                                           LLVMDisposeTargetMachine);
-    llvm::LLVMContext context;
-    llvm::Module module("kernel", context);
-    module.setTargetTriple(tripleOf(target));
-    LLVMTargetDataRef layout = LLVMCreateTargetDataLayout(machine.get());
-    LLVMSetModuleDataLayout(llvm::wrap(&module), layout);
-    LLVMDisposeTargetData(layout);
-    cpu::expandMath(kernel, target);
-    cpu::emitKernel(module, kernel, target, std::string(symbol));
-    assert(!llvm::verifyModule(module, &llvm::errs()));
+/// The optimised LLVM module of a kernel.
+class KernelModule {
+public:
+    KernelModule(loop::Kernel kernel, const Target& target, std::string_view symbol,
+                 bool annotated = false)
+        : m_machine(createMachine(target), LLVMDisposeTargetMachine) {
+        m_module.setTargetTriple(tripleOf(target));
+        LLVMTargetDataRef layout = LLVMCreateTargetDataLayout(m_machine.get());
+        LLVMSetModuleDataLayout(llvm::wrap(&m_module), layout);
+        LLVMDisposeTargetData(layout);
+        if (annotated)
+            m_places = std::make_unique<cpu::DebugPlaces>(m_module);
+        cpu::expandMath(kernel, target);
+        cpu::emitKernel(m_module, kernel, target, std::string(symbol), m_places.get());
+        if (annotated)
+            m_places->optimise([&] { runPasses(); });
+        else
+            runPasses();
+        constexpr std::size_t manyStages = 100;
+        if (Dataflow(kernel.program).order().size() > manyStages)
+            spareOuterLoops(m_module);
+    }
 
-    LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
-    LLVMErrorRef error = LLVMRunPasses(llvm::wrap(&module), passes, machine.get(), options);
-    LLVMDisposePassBuilderOptions(options);
-    cpu::check(error, "cannot optimise the kernel");
-    constexpr std::size_t manyStages = 100;
-    if (Dataflow(kernel.program).order().size() > manyStages)
-        spareOuterLoops(module);
-    if (!type)
-        return takeMessage(LLVMPrintModuleToString(llvm::wrap(&module)));
+    /// Expects an annotated module.
+    [[nodiscard]] cpu::DebugPlaces& places() { return *m_places; }
 
-    char* message = nullptr;
-    LLVMMemoryBufferRef buffer = nullptr;
-    if (LLVMTargetMachineEmitToMemoryBuffer(machine.get(), llvm::wrap(&module), *type, &message,
-                                            &buffer))
-        throw Error("cannot generate code: " + takeMessage(message));
-    std::string bytes(LLVMGetBufferStart(buffer), LLVMGetBufferSize(buffer));
-    LLVMDisposeMemoryBuffer(buffer);
-    return bytes;
-}
+    [[nodiscard]] std::string ir() {
+        return takeMessage(LLVMPrintModuleToString(llvm::wrap(&m_module)));
+    }
 
-loop::Kernel checkAndLower(const Program& scheduled, const Target& target) {
+    [[nodiscard]] std::string generate(LLVMCodeGenFileType type) {
+        char* message = nullptr;
+        LLVMMemoryBufferRef buffer = nullptr;
+        if (LLVMTargetMachineEmitToMemoryBuffer(m_machine.get(), llvm::wrap(&m_module), type,
+                                                &message, &buffer))
+            throw Error("cannot generate code: " + takeMessage(message));
+        std::string bytes(LLVMGetBufferStart(buffer), LLVMGetBufferSize(buffer));
+        LLVMDisposeMemoryBuffer(buffer);
+        return bytes;
+    }
+
+private:
+    void runPasses() {
+        assert(!llvm::verifyModule(m_module, &llvm::errs()));
+        LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
+        LLVMErrorRef error = LLVMRunPasses(llvm::wrap(&m_module), passes, m_machine.get(), options);
+        LLVMDisposePassBuilderOptions(options);
+        cpu::check(error, "cannot optimise the kernel");
+    }
+
+    std::shared_ptr<LLVMOpaqueTargetMachine> m_machine;
+    llvm::LLVMContext m_context;
+    llvm::Module m_module{"kernel", m_context};
+    std::unique_ptr<cpu::DebugPlaces> m_places;
+};
+
+loop::Kernel checkAndLower(const Program& scheduled, const Target& target,
+                           loop::Sharing sharing = loop::Sharing::All) {
     checkSchedule(scheduled);
-    return lower(scheduled, target);
+    return lower(scheduled, target, sharing);
 }
 
 /// The `position` of each buffer in `home` that `compute` touches.
@@ -123,12 +146,9 @@ std::vector<bool> tensorsUsedByCompute(const loop::Kernel& kernel, const Program
     return used;
 }
 
-} // namespace
-
-CompiledKernel compileForCpu(const Program& scheduled, const Target& target,
-                             std::string_view symbol) {
-    const loop::Kernel kernel = checkAndLower(scheduled, target);
-    std::string object = generateCode(kernel, target, symbol, LLVMObjectFile);
+CompiledKernel objectOf(KernelModule& module, const loop::Kernel& kernel, const Program& scheduled,
+                        const Target& target) {
+    std::string object = module.generate(LLVMObjectFile);
     // If one object of a firmware has this empty section, GNU ld warns of each that does not.
     if (const std::size_t name = object.rfind(".note.GNU-stack");
         target.instructionSet == InstructionSet::Thumb && name != std::string::npos)
@@ -137,6 +157,26 @@ CompiledKernel compileForCpu(const Program& scheduled, const Target& target,
             .persistentBytes = kernel.persistentBytes,
             .scratchBytes = kernel.sharedScratchBytes + kernel.threadScratchBytes * target.threads,
             .usedByCompute = tensorsUsedByCompute(kernel, scheduled)};
+}
+
+} // namespace
+
+CompiledKernel compileForCpu(const Program& scheduled, const Target& target,
+                             std::string_view symbol) {
+    const loop::Kernel kernel = checkAndLower(scheduled, target);
+    KernelModule module(kernel, target, symbol);
+    return objectOf(module, kernel, scheduled, target);
+}
+
+AnnotatedKernel compileAnnotated(const Program& scheduled, const Target& target) {
+    const loop::Kernel kernel = checkAndLower(scheduled, target, loop::Sharing::SameOrigin);
+    KernelModule module(kernel, target, defaultKernelSymbol, true);
+    return module.places().link(objectOf(module, kernel, scheduled, target));
+}
+
+CodePlace AnnotatedKernel::placeAt(Int offset) const {
+    const auto found = std::ranges::upper_bound(ranges, offset, {}, &Range::end);
+    return found != ranges.end() && found->begin <= offset ? found->place : CodePlace();
 }
 
 Int spentBytesOf(const Program& scheduled, const Target& target) {
@@ -151,10 +191,20 @@ std::string listingOf(const Program& scheduled, const Target& target, Listing li
     if (listing == Listing::LoopsWithMath)
         cpu::expandMath(kernel, target);
     if (listing <= Listing::LoopsWithMath)
-        return loop::toText(kernel);
-    return generateCode(kernel, target, symbol,
-                        listing == Listing::LlvmIr ? std::nullopt
-                                                   : std::optional(LLVMAssemblyFile));
+        return loop::toListing(kernel).text;
+    KernelModule module(std::move(kernel), target, symbol);
+    return listing == Listing::LlvmIr ? module.ir() : module.generate(LLVMAssemblyFile);
+}
+
+LinkedListing linkedListingOf(const Program& scheduled, const Target& target, Listing listing) {
+    loop::Kernel kernel = checkAndLower(scheduled, target, loop::Sharing::SameOrigin);
+    if (listing == Listing::LoopsWithMath)
+        cpu::expandMath(kernel, target);
+    if (listing <= Listing::LoopsWithMath)
+        return loop::toListing(kernel);
+    KernelModule module(std::move(kernel), target, defaultKernelSymbol, true);
+    return listing == Listing::LlvmIr ? module.places().takeIr()
+                                      : module.places().link(module.generate(LLVMAssemblyFile));
 }
 
 } // namespace hone

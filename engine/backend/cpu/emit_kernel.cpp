@@ -16,23 +16,27 @@ struct Shared {
     const loop::Kernel& kernel;
     std::vector<llvm::Function*> tiles;
     std::vector<llvm::GlobalVariable*> tables; ///< By stage, made when first read.
+    DebugPlaces* places;
 };
 
 class Driver {
 public:
-    Driver(Shared& shared, llvm::Function& function)
-        : m_shared(shared), m_emitter(function, shared.kernel.ranges), m_ir(m_emitter.ir()) {}
+    Driver(Shared& shared, llvm::Function& function, CodePlace origin = {})
+        : m_shared(shared), m_emitter(function, shared.kernel.ranges, shared.places, origin),
+          m_ir(m_emitter.ir()) {}
 
     void emitEntry(llvm::Value* call, const loop::Block& body) {
         m_call = call;
         m_thread = m_ir.getInt64(0);
         emit(body);
+        m_emitter.setOrigin({});
         m_ir.CreateRetVoid();
     }
 
 private:
     void emit(const loop::Block& block) {
         for (const loop::Statement& statement : block) {
+            m_emitter.setOrigin(statement.origin);
             if (const auto* call = std::get_if<loop::Call>(&statement.node))
                 emitCall(*call);
             else if (const auto* choice = std::get_if<loop::Case>(&statement.node))
@@ -88,7 +92,7 @@ private:
         llvm::Type* pointer = m_ir.getPtrTy();
         llvm::Function* task =
             declareFunction(m_emitter.module(), "task", {pointer, word, word}, false);
-        Driver inner(m_shared, *task);
+        Driver inner(m_shared, *task, m_emitter.origin());
         llvm::Value* closure = m_emitter.local(llvm::ArrayType::get(word, captured.size() + 1));
         m_ir.CreateStore(m_call, closure);
         inner.m_call = inner.m_ir.CreateLoad(pointer, task->getArg(0));
@@ -103,6 +107,7 @@ private:
         inner.m_emitter.bind(loop.variable, task->getArg(1));
         inner.m_thread = task->getArg(2);
         inner.emit(loop.body);
+        inner.m_emitter.setOrigin(m_emitter.origin());
         inner.m_ir.CreateRetVoid();
 
         auto* type =
@@ -173,12 +178,12 @@ private:
 } // namespace
 
 void emitKernel(llvm::Module& module, const loop::Kernel& kernel, const Target& target,
-                const std::string& symbol) {
-    Shared shared{kernel, {}, std::vector<llvm::GlobalVariable*>(kernel.program.size())};
+                const std::string& symbol, DebugPlaces* places) {
+    Shared shared{kernel, {}, std::vector<llvm::GlobalVariable*>(kernel.program.size()), places};
     for (const loop::Function& function : kernel.functions)
         shared.tiles.push_back(emitTileFunction(module,
                                                 "tile" + std::to_string(shared.tiles.size()),
-                                                function, kernel.routines, target));
+                                                function, kernel.routines, target, places));
     llvm::Type* pointer = llvm::PointerType::get(module.getContext(), 0);
     for (const auto& [suffix, body] :
          {std::pair{"_compute", &kernel.compute}, std::pair{"_prepare", &kernel.prepare}}) {

@@ -45,12 +45,14 @@ std::vector<Computation> runFrom(loop::Block::const_iterator next,
 class TileEmitter {
 public:
     TileEmitter(llvm::Function& function, const loop::Function& source,
-                const loop::Routines& routines, const Target& target)
-        : m_emitter(function, source.ranges), m_ir(m_emitter.ir()), m_routines(routines),
+                const loop::Routines& routines, const Target& target, DebugPlaces* places)
+        : m_emitter(function, source.ranges, places, source.origin), m_ir(m_emitter.ir()),
+          m_tensors(source.tensors), m_routines(routines),
           m_memory(m_emitter, function, source.type, target) {
         for (int variable = 0; variable < source.variableCount; ++variable)
             m_emitter.bind(variable + 1, function.getArg(source.pointerCount + variable));
         emit(source.body);
+        m_emitter.setOrigin(source.origin);
         m_ir.CreateRetVoid();
     }
 
@@ -64,18 +66,20 @@ private:
                 ahead = run;
                 m_memory.beginRun(fullWidthReads(run));
             }
+            m_emitter.setOrigin(next->origin);
             const auto* store = std::get_if<loop::Store>(&next->node);
             if (const auto* loop = std::get_if<loop::For>(&next->node)) {
                 m_emitter.emitFor(*loop, [&] { emit(loop->body); });
             } else if (const auto* branch = std::get_if<loop::If>(&next->node)) {
                 m_emitter.emitIf(value(branch->condition, {}), [&] { emit(branch->body); });
             } else if (store && !store->value) {
+                m_emitter.setTensor(m_tensors[store->place->source]);
                 m_memory.prefetch(store->place);
             } else {
                 interleave(ahead);
                 ahead = ahead.subspan(1);
                 if (store)
-                    m_memory.store(store->place, value(store->value, store->lanes), store->lanes);
+                    emitStore(*store);
                 else
                     emitAssign(std::get<loop::Assign>(next->node));
             }
@@ -128,6 +132,19 @@ private:
                 results, llvm::createSequentialMask(at * lanes.width, lanes.width, 0));
     }
 
+    void emitStore(const loop::Store& store) {
+        Value* stored = value(store.value, store.lanes);
+        m_emitter.setTensor(m_tensors[store.place->source]);
+        m_memory.store(store.place, stored, store.lanes);
+    }
+
+    Value* load(const Expr& read, Lanes lanes) {
+        m_emitter.setTensor(m_tensors[read->source]);
+        Value* loaded = m_memory.load(read, lanes);
+        m_emitter.setTensor(-1);
+        return loaded;
+    }
+
     void emitAssign(const loop::Assign& assign) {
         Value* result = value(assign.value, assign.lanes);
         if (assign.fold != Reduction::None && assign.lanes.width > 1)
@@ -158,7 +175,7 @@ private:
                        ? llvm::ConstantFP::get(type, expr->literal)
                        : llvm::ConstantInt::getSigned(type, static_cast<Int>(expr->literal));
         case Op::Read:
-            return m_memory.load(expr, lanes);
+            return load(expr, lanes);
         case Op::Accumulator:
             if (!m_inRoutine.empty())
                 return m_inRoutine[expr->source];
@@ -203,6 +220,7 @@ private:
 
     Emitter m_emitter;
     llvm::IRBuilder<>& m_ir;
+    const std::vector<int>& m_tensors; ///< By pointer.
     const loop::Routines& m_routines;
     VectorMemory m_memory;
     std::vector<Value*> m_inRoutine; ///< The registers of the routine that is being inlined.
@@ -239,14 +257,14 @@ void expandMath(loop::Kernel& kernel, const Target& target) {
 
 llvm::Function* emitTileFunction(llvm::Module& module, const std::string& name,
                                  const loop::Function& function, const loop::Routines& routines,
-                                 const Target& target) {
+                                 const Target& target, DebugPlaces* places) {
     llvm::LLVMContext& context = module.getContext();
     std::vector<llvm::Type*> parameters(function.pointerCount, llvm::PointerType::get(context, 0));
     parameters.insert(parameters.end(), function.variableCount, llvm::Type::getInt64Ty(context));
     llvm::Function* emitted = declareFunction(module, name, parameters, false);
     for (int pointer = 0; pointer < function.pointerCount; ++pointer)
         emitted->addParamAttr(pointer, llvm::Attribute::NoAlias);
-    const TileEmitter emitter(*emitted, function, routines, target);
+    const TileEmitter emitter(*emitted, function, routines, target, places);
     return emitted;
 }
 

@@ -1,14 +1,24 @@
 #include "engine/backend/cpu/emitter.h"
 
+#include "engine/backend/cpu/debug_places.h"
+
 #include <llvm/ADT/StringSwitch.h>
 #include <llvm/IR/Module.h>
 
 namespace hone::cpu {
 
-Emitter::Emitter(llvm::Function& function, Ranges ranges)
+Emitter::Emitter(llvm::Function& function, Ranges ranges, DebugPlaces* places, CodePlace origin)
     : m_function(function), m_ranges(ranges),
       m_ir(llvm::BasicBlock::Create(function.getContext(), "entry", &function)),
-      m_variables(ranges.size()) {}
+      m_variables(ranges.size()), m_places(places) {
+    setOrigin(origin);
+}
+
+void Emitter::setOrigin(CodePlace origin) {
+    m_origin = origin;
+    if (m_places)
+        m_ir.SetCurrentDebugLocation(m_places->locationOf(m_function, origin));
+}
 
 llvm::Type* Emitter::typeOf(ScalarType type, int width) {
     llvm::Type* scalar = llvm::StringSwitch<llvm::Type*>(traitsOf(type).inLlvm)
@@ -68,7 +78,11 @@ llvm::AllocaInst* Emitter::local(llvm::Type* type) {
 void Emitter::emitFor(const loop::For& loop, const std::function<void()>& emitBody) {
     llvm::BasicBlock* before = m_ir.GetInsertBlock();
     llvm::BasicBlock* body = llvm::BasicBlock::Create(m_ir.getContext(), "loop", &m_function);
+    // What LLVM hoists out of the loop takes the place of this branch.
+    const CodePlace own = m_origin;
+    setOrigin({own.stage, std::max(own.loop - 1, -1)});
     m_ir.CreateBr(body);
+    setOrigin(own);
     m_ir.SetInsertPoint(body);
     llvm::Type* type = narrowestFor({loop.first, loop.end.constant()});
     const auto number = [&](Int value) { return llvm::ConstantInt::getSigned(type, value); };
@@ -76,6 +90,7 @@ void Emitter::emitFor(const loop::For& loop, const std::function<void()>& emitBo
     counter->addIncoming(number(loop.first), before);
     bind(loop.variable, m_ir.CreateSExt(counter, m_ir.getInt64Ty()));
     emitBody();
+    setOrigin(own);
     bind(loop.variable, nullptr);
     llvm::Value* next = m_ir.CreateNSWAdd(counter, number(1));
     counter->addIncoming(next, m_ir.GetInsertBlock());
@@ -89,7 +104,9 @@ void Emitter::emitIf(llvm::Value* condition, const std::function<void()>& emitBo
     llvm::BasicBlock* after = llvm::BasicBlock::Create(m_ir.getContext(), "after");
     m_ir.CreateCondBr(condition, body, after);
     m_ir.SetInsertPoint(body);
+    const CodePlace own = m_origin;
     emitBody();
+    setOrigin(own);
     m_ir.CreateBr(after);
     after->insertInto(&m_function);
     m_ir.SetInsertPoint(after);

@@ -7,10 +7,18 @@
 // Otherwise a kernel's code would depend on the compiler that built Hone.
 namespace hone::cpu {
 
+class DebugPlaces;
+
 /// Builds one LLVM function: the integers and control flow that all generated functions need.
 class Emitter {
 public:
-    Emitter(llvm::Function& function, Ranges ranges);
+    /// With `places`, instructions get debug locations, at first that of `origin`.
+    Emitter(llvm::Function& function, Ranges ranges, DebugPlaces* places, CodePlace origin);
+
+    /// Says where the instructions that follow come from.
+    void setOrigin(CodePlace origin);
+    [[nodiscard]] CodePlace origin() const { return m_origin; }
+    void setTensor(int tensor) { setOrigin({m_origin.stage, m_origin.loop, tensor}); }
 
     [[nodiscard]] llvm::IRBuilder<>& ir() { return m_ir; }
     [[nodiscard]] llvm::Module& module() const { return *m_function.getParent(); }
@@ -36,6 +44,8 @@ private:
     Ranges m_ranges;
     llvm::IRBuilder<> m_ir;
     std::vector<llvm::Value*> m_variables;
+    DebugPlaces* m_places;
+    CodePlace m_origin;
 };
 
 /// A function that returns nothing, with the attributes that all generated functions share.
@@ -54,11 +64,11 @@ void expandMath(loop::Kernel& kernel, const Target& target);
 /// Defines a function of the loop IR.
 [[nodiscard]] llvm::Function* emitTileFunction(llvm::Module& module, const std::string& name,
                                                const loop::Function& function,
-                                               const loop::Routines& routines,
-                                               const Target& target);
+                                               const loop::Routines& routines, const Target& target,
+                                               DebugPlaces* places);
 
-/// Defines SYMBOL_prepare, SYMBOL_compute and all that they call.
+/// Defines SYMBOL_prepare, SYMBOL_compute and all that they call. `places` may be null.
 void emitKernel(llvm::Module& module, const loop::Kernel& kernel, const Target& target,
-                const std::string& symbol);
+                const std::string& symbol, DebugPlaces* places);
 
 } // namespace hone::cpu

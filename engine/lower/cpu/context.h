@@ -21,6 +21,7 @@ struct Piece {
 struct Context {
     const Program& program;
     const Target& target;
+    Sharing sharing;
     Kernel kernel;
     /// The layout of each stage's buffer in the loop that is being lowered.
     std::vector<std::optional<Layout>> layouts;
@@ -61,10 +62,11 @@ void emitLoop(Context& context, int stage, const Loop& loop, const Box& box, Blo
 void emitInnerLoops(Context& context, int stage, int destination, int depth, const Box& box,
                     Block& out);
 
-/// Moves `body`, whose Reads still name stages, into a function of `kernel`, and returns its call.
-/// Variables below `firstInner` are set outside `body`. What they add to an offset becomes part of
-/// a pointer argument, so that equal tiles at different places share one function, and a tile
-/// never divides in its loops.
-[[nodiscard]] Call outline(Block body, ScalarType type, int firstInner, Kernel& kernel);
+/// Moves `body`, whose Reads still name stages, into a function of the kernel, and returns its
+/// call. Variables below `firstInner` are set outside `body`. What they add to an offset becomes
+/// part of a pointer argument, so that equal tiles at different places share one function, and a
+/// tile never divides in its loops.
+[[nodiscard]] Call outline(Context& context, Block body, ScalarType type, int firstInner,
+                           CodePlace origin);
 
 } // namespace hone::loop

@@ -14,7 +14,8 @@ struct Function {
     int variableCount = 0; ///< The variables that are passed. Those of its loops follow them.
     std::vector<Interval> ranges;
     Block body;
-    bool operator==(const Function&) const = default;
+    CodePlace origin;         ///< That of its first call.
+    std::vector<int> tensors; ///< The stage that each pointer points into, in its first call.
 };
 
 struct Buffer {
@@ -30,7 +31,8 @@ struct Kernel {
     std::vector<Buffer> buffers; ///< By stage.
     std::vector<Interval> ranges;
     std::vector<Function> functions;
-    Routines routines; ///< Empty until the back end has called `expandMath`.
+    std::vector<int> scheduledStages; ///< By stage: itself, or the one that it helps to guard.
+    Routines routines;                ///< Empty until the back end has called `expandMath`.
     Block prepare;
     Block compute;
     Int persistentBytes = 0;
@@ -39,7 +41,13 @@ struct Kernel {
 };
 
 /// For people to read.
-[[nodiscard]] std::string toText(const Kernel& kernel);
+[[nodiscard]] LinkedListing toListing(const Kernel& kernel);
+
+/// Which equal tiles share a function.
+enum class Sharing : std::uint8_t {
+    All,
+    SameOrigin, ///< Those from the same loops and tensors, so that origins hold for every call.
+};
 
 } // namespace hone::loop
 
@@ -48,6 +56,7 @@ namespace hone {
 /// The loops, buffers and register tiles of a schedule that `checkSchedule` accepts. Shapes are
 /// known, so every loop has constant bounds and each partial block gets code of its own.
 /// Throws Error if the code would be too large.
-[[nodiscard]] loop::Kernel lower(const Program& scheduled, const Target& target);
+[[nodiscard]] loop::Kernel lower(const Program& scheduled, const Target& target,
+                                 loop::Sharing sharing = loop::Sharing::All);
 
 } // namespace hone

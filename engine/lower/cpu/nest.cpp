@@ -46,10 +46,11 @@ Program withoutChoices(const GuardedProgram& guarded) {
 
 class Nest {
 public:
-    Nest(const GuardedProgram& guarded, const Target& target)
+    Nest(const GuardedProgram& guarded, const Target& target, Sharing sharing)
         : m_program(guarded.program), m_fallbacks(guarded.fallbacks),
           m_firstOfGuards(guarded.firstAdded), m_emitted(withoutChoices(guarded)),
-          m_dataflow(m_program), m_threaded(target.threads > 1), m_context{m_emitted, target} {
+          m_dataflow(m_program), m_threaded(target.threads > 1),
+          m_context{m_emitted, target, sharing} {
         for (const auto& [number, fallback] : m_fallbacks)
             m_guarded[fallback.direct] = number;
     }
@@ -94,6 +95,7 @@ private:
     void emitStage(int number, const Regions& regions, Block& out) {
         if (m_guarded.contains(number))
             return;
+        const OriginScope scope(out, {number});
         const Stage& stage = m_program[number];
         const Box region = regionOf(m_program, regions, number);
         const Layout& layout = m_context.layouts[number].emplace(stage, region);
@@ -163,6 +165,7 @@ private:
     /// Among parallel loops, `task` numbers the iterations of those from `place` on.
     void emitLoops(LoopPlace place, const Box& box, const Regions& regions,
                    const std::optional<Index>& task, Block& out) {
+        const OriginScope scope(out, {place.stage, place.position});
         if (!isOuter(place)) {
             emitInner(place, box, out);
         } else if (task && isParallel(place)) {
@@ -246,13 +249,33 @@ private:
     Context m_context;
 };
 
+/// Counts the code and the tensors of each guard as those of the stage that it guards.
+void moveOriginsToSchedule(Kernel& kernel, const GuardedProgram& guarded) {
+    for (int stage = 0; stage < kernel.program.size(); ++stage)
+        kernel.scheduledStages.push_back(guarded.inSchedule({stage}).stage);
+    if (guarded.owners.empty())
+        return;
+    const auto move = [&](auto& code) { code.origin = guarded.inSchedule(code.origin); };
+    forEachStatement(kernel.compute, move);
+    forEachStatement(kernel.prepare, move);
+    for (Function& function : kernel.functions) {
+        move(function);
+        forEachStatement(function.body, move);
+        for (int& tensor : function.tensors)
+            tensor = kernel.scheduledStages[tensor];
+    }
+}
+
 } // namespace
 
-loop::Kernel lower(const Program& scheduled, const Target& target) {
+loop::Kernel lower(const Program& scheduled, const Target& target, Sharing sharing) {
     if (isForGpu(scheduled))
         throw Error("this schedule is one for a GPU, and the target is a CPU",
                     "choose the target vulkan");
-    return Nest(expandGuards(scheduled, target), target).lower();
+    const GuardedProgram guarded = expandGuards(scheduled, target);
+    Kernel kernel = Nest(guarded, target, sharing).lower();
+    moveOriginsToSchedule(kernel, guarded);
+    return kernel;
 }
 
 } // namespace hone

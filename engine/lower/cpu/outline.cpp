@@ -61,11 +61,26 @@ Call separateArguments(Block& body, int firstInner) {
     return call;
 }
 
+bool haveSameCode(const Function& a, const Function& b) {
+    return a.type == b.type && a.pointerCount == b.pointerCount &&
+           a.variableCount == b.variableCount && a.ranges == b.ranges && a.body == b.body;
+}
+
+std::vector<CodePlace> originsIn(const Function& function) {
+    std::vector<CodePlace> origins{function.origin};
+    forEachStatement(function.body, [&](const Statement& one) { origins.push_back(one.origin); });
+    return origins;
+}
+
 } // namespace
 
-Call outline(Block body, ScalarType type, int firstInner, Kernel& kernel) {
+Call outline(Context& context, Block body, ScalarType type, int firstInner, CodePlace origin) {
+    Kernel& kernel = context.kernel;
     Call call = separateArguments(body, firstInner);
     Function function{type, countOf(call.pointers), countOf(call.variables)};
+    function.origin = origin;
+    for (const Expr& pointer : call.pointers)
+        function.tensors.push_back(pointer->source);
     std::vector<int> used{laneVariable};
     std::ranges::copy(call.variables, std::back_inserter(used));
     for (int variable = firstInner; variable < countOf(kernel.ranges); ++variable)
@@ -83,7 +98,12 @@ Call outline(Block body, ScalarType type, int firstInner, Kernel& kernel) {
     function.body = std::move(body);
     kernel.ranges.resize(firstInner);
 
-    const auto same = std::ranges::find(kernel.functions, function);
+    const auto same = std::ranges::find_if(kernel.functions, [&](const Function& known) {
+        if (context.sharing == Sharing::All)
+            return haveSameCode(known, function);
+        return known.tensors == function.tensors && haveSameCode(known, function) &&
+               originsIn(known) == originsIn(function);
+    });
     call.function = static_cast<int>(same - kernel.functions.begin());
     if (same == kernel.functions.end())
         kernel.functions.push_back(std::move(function));

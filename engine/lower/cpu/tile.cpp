@@ -55,6 +55,7 @@ public:
     /// Emits the loops that are too coarse to be part of a function, and calls for the rest.
     void emitCalls(int depth, const Box& box, Block& out) {
         if (!startsFunction(depth, box)) {
+            const OriginScope scope(out, {m_number, depth});
             emitLoop(m_context, m_number, m_stage.loops[depth], box, out,
                      [&](const Box& inner, Block& body) { emitCalls(depth + 1, inner, body); });
             return;
@@ -65,7 +66,8 @@ public:
         Block body;
         emit(depth, box, body);
         setActiveLanes(m_width);
-        out.push_back({outline(std::move(body), m_type, firstInner, m_context.kernel)});
+        const CodePlace around{m_number, depth - 1};
+        out.push_back({outline(m_context, std::move(body), m_type, firstInner, around), around});
     }
 
 private:
@@ -100,6 +102,7 @@ private:
     }
 
     void emit(int depth, const Box& box, Block& out) {
+        const OriginScope scope(out, {m_number, depth});
         if (startsTile(depth, box)) {
             emitTile(depth, box, out);
         } else if (depth == countOf(m_stage.loops)) {
@@ -169,6 +172,7 @@ private:
 
     /// The body at one point, or at `active` lanes from `first` on along the vector axis.
     void emitPoint(const Box& box, Int first, int active, Block& out) {
+        const OriginScope scope(out, {m_number, countOf(m_stage.loops)});
         m_context.countPoint(m_number);
         setActiveLanes(active);
         std::vector<Index> coordinates = listOf(box, &Span::base);
@@ -250,6 +254,7 @@ private:
     }
 
     void emitTile(int depth, const Box& box, Block& out) {
+        const OriginScope scope(out, {m_number, depth - 1});
         m_inTile = true;
         m_cells.clear();
         m_cellNumbers.clear();

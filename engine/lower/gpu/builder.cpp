@@ -160,7 +160,7 @@ std::string toText(const std::string& name, const Kernel& kernel, const Program&
         if (const std::optional<Index>& value = kernel.variables[number].value)
             text += fmt::format("let {} = {}\n", variable(number), hone::toText(*value, variable));
     }
-    return text + loop::toText(name, kernel.body, {variable, array}) +
+    return text + loop::toListing(name, kernel.body, {variable, array}).text +
            loop::toText(kernel.routines);
 }
 

@@ -71,6 +71,7 @@ private:
     using Iteration = std::function<void(const Index&, Block&)>;
 
     void emitStage(const GpuStage& shape, const Box& region, const Sink& sink, Block& out) {
+        const loop::OriginScope scope(out, {shape.stage});
         const Stage& stage = m_program[shape.stage];
         const Cursor start{std::vector<Index>(stage.axes.size())};
         Visit visit{shape, stage, sink, start.offsets, start.offsets};
@@ -120,6 +121,7 @@ private:
     }
 
     void emitLoops(Visit& visit, int position, const Cursor& cursor, Block& out) {
+        const loop::OriginScope scope(out, {visit.shape.stage, position});
         const Stage& stage = visit.stage;
         if (stage.reduction != Reduction::None && cursor.slot < 0 &&
             position == visit.shape.firstReduction)
@@ -277,7 +279,7 @@ private:
             Node moved = *place;
             moved.indices.front() =
                 moved.indices.front() + buffer * m_nest.findAttached(place->source)->tileElements;
-            stores.push_back({Store{Expr(std::move(moved)), value}});
+            stores.push_back({Store{Expr(std::move(moved)), value}, {place->source}});
         }
         return stores;
     }
@@ -367,6 +369,7 @@ private:
     }
 
     void emitReduction(Visit& visit, const Cursor& cursor, Block& out) {
+        const loop::OriginScope scope(out, {visit.shape.stage, visit.shape.firstReduction - 1});
         const Stage& stage = visit.stage;
         startAccumulators(visit, "acc", out);
         emitLoops(visit, visit.shape.firstReduction, {cursor.offsets, 0}, out);
