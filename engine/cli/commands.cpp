@@ -8,6 +8,7 @@
 #include "engine/cli/progress.h"
 #include "engine/ir/useful_work.h"
 #include "engine/library/reports/import_reports.h"
+#include "engine/library/reports/knob_report.h"
 #include "engine/library/reports/list_reports.h"
 #include "engine/library/reports/network_reports.h"
 #include "engine/library/reports/trial_reports.h"
@@ -92,6 +93,11 @@ Report show(const Arguments& arguments) {
     const auto database = requireDatabase(arguments);
     Report report = trialReport(*database, id);
     const std::optional<std::string> kind = arguments.text("--code");
+    if (arguments.has("--knobs")) {
+        if (kind)
+            throw UsageError("--knobs and --code each print something else", "give one of them");
+        report.text = knobReport(*database, requireTrial(*database, id)).text;
+    }
     if (!kind)
         return report;
     const Trial replayed = loadTrial(*database, id);
@@ -175,7 +181,8 @@ const std::vector<Command>& allCommands() {
         {"show",
          "Show a trial's result and decisions, or its code",
          {trial("ID"),
-          {"--code", "KIND", "Print only this listing", Arity::Optional, listingNames()}},
+          {"--code", "KIND", "Print only this listing", Arity::Optional, listingNames()},
+          {"--knobs", "", "Explain each of its knobs, and every decision that they offered"}},
          show},
         {"diff",
          "Compare two trials: their times, and the decisions that differ",

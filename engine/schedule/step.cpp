@@ -2,6 +2,7 @@
 
 #include "engine/ir/limits.h"
 #include "engine/ir/size.h"
+#include "engine/schedule/sentences.h"
 #include "engine/schedule/transforms/transforms.h"
 #include "engine/support/error.h"
 #include "engine/support/interruption.h"
@@ -23,8 +24,11 @@ template <typename Function>
 struct Entry {
     std::string_view name;
     std::vector<std::string_view> usage;
+    std::string_view sentence; ///< For users. The words of `usage` stand for the arguments.
     Function function;
     bool forGpu = false;
+
+    [[nodiscard]] TransformUsage described() const { return {name, usage, forGpu}; }
 };
 
 using Transform = std::function<void(Program&, const Arguments&)>;
@@ -58,33 +62,145 @@ auto unpacking(Result (*function)(Subject, Parameters...)) {
 const std::vector<Entry<Transform>>& transformRegistry() {
     using namespace transforms;
     static const std::vector<Entry<Transform>> entries = {
-        {"split", {"AXIS", "N"}, unpacking(split)},
-        {"reorder", {"LOOP", "..."}, unpacking(reorder)},
-        {"unroll", {"LOOP"}, unpacking(unroll)},
-        {"vectorize", {"LOOP"}, unpacking(vectorize)},
-        {"parallel", {"LOOP"}, unpacking(parallel)},
-        {"compute_at", {"STAGE", "LOOP"}, unpacking(computeAt)},
-        {"precompute", {"STAGE"}, unpacking(precompute)},
-        {"store_as", {"LEVEL", "..."}, unpacking(storeAs)},
-        {"prefetch", {"STAGE", "TENSOR", "N"}, unpacking(prefetch)},
-        {"inline", {"STAGE"}, unpacking(inlineStage)},
-        {"fuse", {"STAGE", "STAGE"}, unpacking(fuse)},
-        {"pack", {"STAGE", "N"}, unpacking(pack)},
-        {"extract", {"STAGE", "N"}, unpacking(extract)},
-        {"pad", {"STAGE", "N"}, unpacking(pad)},
-        {"flatten", {"AXIS", "AXIS"}, unpacking(flatten)},
-        {"factor", {"AXIS", "N"}, unpacking(factor)},
-        {"hoist", {"STAGE"}, unpacking(hoist)},
-        {"split_reduction", {"AXIS", "N"}, unpacking(splitReduction)},
-        {"split_phases", {"AXIS", "AXIS", "N"}, unpacking(splitPhases)},
-        {"winograd", {"N", "AXIS", "..."}, unpacking(winograd)},
-        {"bind_workgroups", {"LOOP"}, unpacking(bindWorkgroups), true},
-        {"bind_threads", {"LOOP"}, unpacking(bindThreads), true},
-        {"share", {"STAGE", "LOOP"}, unpacking(share), true},
-        {"fetch_ahead", {"STAGE"}, unpacking(fetchAhead), true},
-        {"double_buffer", {"STAGE"}, unpacking(doubleBuffer), true},
-        {"pad_rows", {"STAGE", "N"}, unpacking(padRows), true},
-        {"subgroup_reduce", {"STAGE"}, unpacking(subgroupReduce), true},
+        {"split",
+         {"AXIS", "N"},
+         "Adds a loop that walks AXIS in steps of N, named AXIS:N.",
+         unpacking(split)},
+        {"reorder",
+         {"LOOP", "..."},
+         "Puts these loops into this order, outermost first, among their present positions.",
+         unpacking(reorder)},
+        {"unroll",
+         {"LOOP"},
+         "Writes out every iteration of LOOP. Unrolled spatial loops inside a reduction loop are "
+         "the rows of a register tile.",
+         unpacking(unroll)},
+        {"vectorize",
+         {"LOOP"},
+         "Turns LOOP, the innermost loop, into as many vectors as it needs, the last one masked. "
+         "Along a reduction axis, each vector is an accumulator of its own.",
+         unpacking(vectorize)},
+        {"parallel",
+         {"LOOP"},
+         "Deals the iterations of LOOP out to the threads. Adjacent parallel loops share one set "
+         "of tasks, and cannot nest otherwise.",
+         unpacking(parallel)},
+        {"compute_at",
+         {"STAGE", "LOOP"},
+         "Computes, in each iteration of LOOP, the part of STAGE that the iteration reads. The "
+         "loop must enclose all readers.",
+         unpacking(computeAt)},
+        {"precompute",
+         {"STAGE"},
+         "Computes STAGE, which is work on constants, once at creation.",
+         unpacking(precompute)},
+        {"store_as",
+         {"LEVEL", "..."},
+         "Lays STAGE, an intermediate, out in this order, outermost first.",
+         unpacking(storeAs)},
+        {"prefetch",
+         {"STAGE", "TENSOR", "N"},
+         "Makes STAGE prefetch N bytes beyond each read of TENSOR or, in an output with the "
+         "stage's axes, beyond the matching element.",
+         unpacking(prefetch)},
+        {"inline",
+         {"STAGE"},
+         "Substitutes STAGE, which has no reduction, into its readers.",
+         unpacking(inlineStage)},
+        {"fuse",
+         {"STAGE", "STAGE"},
+         "Makes the first stage the epilogue of the second, a reduction that it alone reads, each "
+         "element once. The result has the first one's name.",
+         unpacking(fuse)},
+        {"pack",
+         {"STAGE", "N"},
+         "Copies read number N of STAGE into TENSOR_packed, which has the reader's axes. Distinct "
+         "reads count from 1, as written.",
+         unpacking(pack)},
+        {"extract",
+         {"STAGE", "N"},
+         "Moves call number N of STAGE into STAGE_shared, which every stage with that call then "
+         "reads. It counts the distinct calls of exp, expm1, log, log1p, tanh, erf and erfc, inner "
+         "ones first.",
+         unpacking(extract)},
+        {"pad",
+         {"STAGE", "N"},
+         "Copies the tensor of read number N of STAGE, an else read, with its border into "
+         "TENSOR_padded.",
+         unpacking(pad)},
+        {"flatten",
+         {"AXIS", "AXIS"},
+         "Joins two axes into one, as y and x into yx.",
+         unpacking(flatten)},
+        {"factor",
+         {"AXIS", "N"},
+         "Splits AXIS in two, as o into o and o_in. The inner axis has the extent N, with padding "
+         "if that does not divide the whole.",
+         unpacking(factor)},
+        {"hoist",
+         {"STAGE"},
+         "Moves the factors and divisors that do not change during the sum of STAGE to its "
+         "epilogue.",
+         unpacking(hoist)},
+        {"split_reduction",
+         {"AXIS", "N"},
+         "Reduces blocks of N along AXIS into a new stage, STAGE_partial, whose blocks can run in "
+         "parallel.",
+         unpacking(splitReduction)},
+        {"split_phases",
+         {"AXIS", "AXIS", "N"},
+         "For a position, a tap and the stride N, drops the terms that a select sets to zero, as "
+         "in a transposed convolution.",
+         unpacking(splitPhases)},
+        {"winograd",
+         {"N", "AXIS", "..."},
+         "Uses Winograd's F(N, 3), for tiles of 2 or 4, along each pair of a position and its "
+         "three taps. It adds STAGE_weights, _inputs, _products and _outputs, and a guard.",
+         unpacking(winograd)},
+        {"bind_workgroups",
+         {"LOOP"},
+         "Turns the iterations of LOOP into workgroups. Such loops stand outside all others; the "
+         "innermost varies fastest.",
+         unpacking(bindWorkgroups),
+         true},
+        {"bind_threads",
+         {"LOOP"},
+         "Turns the iterations of LOOP into the threads of a workgroup, wherever it stands; the "
+         "innermost varies fastest. On a reduction axis, the threads combine their results through "
+         "shared memory.",
+         unpacking(bindThreads),
+         true},
+        {"share",
+         {"STAGE", "LOOP"},
+         "In each iteration of LOOP, the workgroup computes into shared memory the part of STAGE "
+         "that its threads then read. The stage binds its own loops to threads, or else its "
+         "elements are dealt out in turn.",
+         unpacking(share),
+         true},
+        {"fetch_ahead",
+         {"STAGE"},
+         "Loads the next iteration's values of STAGE, a shared stage, into registers during this "
+         "one.",
+         unpacking(fetchAhead),
+         true},
+        {"double_buffer",
+         {"STAGE"},
+         "Loads the next iteration's values of STAGE into a second buffer, which leaves one "
+         "barrier per iteration. Stages that are shared at one loop are all staged alike.",
+         unpacking(doubleBuffer),
+         true},
+        {"pad_rows",
+         {"STAGE", "N"},
+         "Leaves N elements after each row of STAGE, a shared stage, so that the rows start in "
+         "different banks.",
+         unpacking(padRows),
+         true},
+        {"subgroup_reduce",
+         {"STAGE"},
+         "Combines the results of the threads of STAGE by subgroup operations, in place of shared "
+         "memory. All threads must work on the same elements.",
+         unpacking(subgroupReduce),
+         true},
     };
     return entries;
 }
@@ -112,15 +228,23 @@ std::optional<std::string> isConstant(const Program& program, StageRef tensor) {
 
 const std::vector<Entry<Constraint>>& constraintRegistry() {
     static const std::vector<Entry<Constraint>> entries = {
-        {"always", {}, unpacking(always)},
+        {"always", {}, "Holds for every schedule.", unpacking(always)},
         {"fits_registers",
          {"N", "N"},
+         "A tile is offered only if it fits in the registers.",
          atMost("the tile needs {} vector registers, and there are {}")},
-        {"fits_workgroup", {"N", "N"}, atMost("a workgroup needs {} threads, and may have {}")},
+        {"fits_workgroup",
+         {"N", "N"},
+         "A tile is offered only if the device allows a workgroup that many threads.",
+         atMost("a workgroup needs {} threads, and may have {}")},
         {"fits_shared",
          {"N", "N"},
+         "A decision is offered only if its tiles fit in a workgroup's shared memory.",
          atMost("a workgroup needs {} bytes of shared memory, and may have {}")},
-        {"is_constant", {"TENSOR"}, unpacking(isConstant)},
+        {"is_constant",
+         {"TENSOR"},
+         "A copy is made once only if its tensor is the same in every call.",
+         unpacking(isConstant)},
     };
     return entries;
 }
@@ -232,10 +356,20 @@ std::optional<std::string> whyNot(const Program& program, const Step& constraint
 }
 
 std::vector<TransformUsage> transformUsages() {
-    std::vector<TransformUsage> usages;
-    for (const Entry<Transform>& entry : transformRegistry())
-        usages.push_back({entry.name, entry.usage, entry.forGpu});
-    return usages;
+    return listOf(transformRegistry(), &Entry<Transform>::described);
+}
+
+std::vector<TransformUsage> constraintUsages() {
+    return listOf(constraintRegistry(), &Entry<Constraint>::described);
+}
+
+std::string_view sentenceOfStep(std::string_view name) {
+    const auto sentenceIn = [name](const auto& registry) {
+        const auto entry = std::ranges::find(registry, name, [](auto& one) { return one.name; });
+        return entry == registry.end() ? "" : entry->sentence;
+    };
+    const std::string_view sentence = sentenceIn(transformRegistry());
+    return sentence.empty() ? sentenceIn(constraintRegistry()) : sentence;
 }
 
 std::string toText(const Argument& argument, const Program& program) {

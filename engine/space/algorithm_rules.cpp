@@ -6,6 +6,29 @@
 #include <algorithm>
 
 namespace hone::space {
+
+const KnobKind algorithmKnob{
+    "STAGE.algorithm",
+    "Whether the convolution STAGE is rewritten: fewer multiplications against more passes over "
+    "the data.",
+    {{"direct", "Adds up every term of STAGE as it is written."},
+     {"winograd-N", "Computes STAGE by Winograd's algorithm, in tiles of N outputs along each "
+                    "axis. Larger tiles multiply less and transform more."},
+     {"phases", "Computes each phase of the stride of STAGE apart, and skips the terms that are "
+                "always zero."}}};
+
+const KnobKind flattenKnob{
+    "STAGE.flatten",
+    "Whether the short rows of STAGE are joined: fuller tiles against a pointer for each row.",
+    {{"no", "Keeps the axes of STAGE apart."},
+     {"AXES", "Joins AXES into one axis, so that a tile can span several rows."}}};
+
+const KnobKind splitReductionKnob{"STAGE.split_reduction",
+                                  "Whether the long reduction of STAGE is cut into parts: work for "
+                                  "more threads and accumulators against a second pass.",
+                                  {{"none", "Reduces each element of STAGE in one go."},
+                                   {"N", "Reduces N parts side by side, and then combines them."}}};
+
 namespace {
 
 /// `data[position + dilation * tap]`, with three taps.
@@ -172,7 +195,7 @@ void chooseReductionSplit(Walk& walk, int number) {
                  {{{"split_reduction", {AxisRef{number, axis}, ceilDiv(extent, parts)}}}}});
     }
     if (offers.size() > 1)
-        walk.decide(stage.name + ".split_reduction", std::move(offers));
+        walk.decide(splitReductionKnob.of(stage.name), std::move(offers));
 }
 
 /// Rows too short for a good tile can be joined, at the price of a pointer for each row.
@@ -191,7 +214,7 @@ void chooseFlattening(Walk& walk, int number) {
                  extent <= 4 ? 0.0 : 2.0});
     }
     if (offers.size() > 1)
-        walk.decide(stage.name + ".flatten", std::move(offers));
+        walk.decide(flattenKnob.of(stage.name), std::move(offers));
 }
 
 } // namespace
@@ -203,7 +226,7 @@ void chooseRewrite(Walk& walk, int number, bool withWinograd) {
         offerWinograd(stage, number, offers);
     offerPhases(walk.program(), number, offers);
     if (offers.size() > 1)
-        walk.decide(stage.name + ".algorithm", std::move(offers));
+        walk.decide(algorithmKnob.of(stage.name), std::move(offers));
 }
 
 void chooseAlgorithm(Walk& walk, int number) {

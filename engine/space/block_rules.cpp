@@ -7,6 +7,25 @@
 #include <cmath>
 
 namespace hone::space {
+
+const KnobKind orderKnob{
+    "STAGE.order",
+    "Which operand of STAGE has its panel stay in L1, while the other's block streams from L2.",
+    {{"rows-outer", "Holds one tile's rows, and sweeps the block's columns past them."},
+     {"columns-outer", "Holds one tile's columns, and sweeps the block's rows past them."}}};
+
+const KnobKind parallelKnob{
+    "STAGE.parallel",
+    "What the threads of STAGE divide. Each thread reads all of an operand that lacks those axes.",
+    {{"none", "Runs STAGE on one thread, which saves waking the others."},
+     {"axis-none", "Divides the axis called none among the threads."},
+     {"AXES", "Divides AXES among the threads."}}};
+
+const KnobKind blockKnob{"STAGE.block.AXES",
+                         "The size of a cache block or task along AXES. A larger one reuses more, "
+                         "until it outgrows the cache or leaves threads idle.",
+                         {{"N", "Works through STAGE in blocks of N along AXES."}}};
+
 namespace {
 
 using Threads = Plan::Threads;
@@ -42,7 +61,7 @@ void Planner::chooseOrder() {
              plan,
              columnsInner == preferColumnsInner ? 0.0 : 1.0});
     }
-    choose("order", std::move(candidates), 2);
+    choose(orderKnob.of(m_stage.name), std::move(candidates), 2);
 }
 
 double Planner::tilesAlong(const std::vector<int>& axes) const {
@@ -124,7 +143,7 @@ void Planner::chooseThreads() {
     const double best = std::ranges::min(candidates, {}, &Candidate::cost).cost;
     std::erase_if(candidates,
                   [&](const Candidate& candidate) { return candidate.cost > 1.7 * best; });
-    choose("parallel", std::move(candidates), 4);
+    choose(parallelKnob.of(m_stage.name), std::move(candidates), 4);
 }
 
 /// The cuts of `whole` into blocks of round or of equal size, in multiples of `grain` units.
@@ -179,7 +198,7 @@ void Planner::chooseReductionBlock() {
                  plan,
                  octaves(real(size), ideal) * (whole ? 0.3 : 1) + 4 * unevenness(cut)});
     }
-    choose("block." + nameOf(m_plan.reduction.axes), std::move(candidates), 6);
+    choose(blockKnob.of(m_stage.name, nameOf(m_plan.reduction.axes)), std::move(candidates), 6);
 }
 
 /// The points of a block of `side` that keep what it reuses in half of L2.
@@ -241,7 +260,8 @@ void Planner::chooseBlock(Side Plan::* member) {
              plan,
              octaves(real(size), ideal) + 2 * unevenness(cut) + (parallel ? 12 * idle : 0)});
     }
-    choose("block." + nameOf(side.axes), std::move(candidates), m_contraction || feeds ? 9 : 4);
+    choose(blockKnob.of(m_stage.name, nameOf(side.axes)), std::move(candidates),
+           m_contraction || feeds ? 9 : 4);
 }
 
 } // namespace hone::space

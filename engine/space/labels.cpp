@@ -14,10 +14,6 @@ namespace {
 
 constexpr std::string_view customMark = "-custom-";
 
-std::string withoutCustomMark(const std::string& decision) {
-    return decision.substr(0, decision.find(customMark));
-}
-
 bool hasEntry(const Trace& trace, const Trace::Entry& wanted) {
     return std::ranges::any_of(trace.entries(), [&](const Trace::Entry& entry) {
         return entry.knob->name == wanted.knob->name && entry.decision == wanted.decision &&
@@ -35,6 +31,10 @@ Trace::Entry markedCustom(const Trace::Entry& entry) {
 }
 
 } // namespace
+
+std::string withoutCustomMark(std::string_view decision) {
+    return std::string(decision.substr(0, decision.find(customMark)));
+}
 
 Assignment labelsOf(const Trace& read) {
     Assignment labels;

@@ -4,6 +4,9 @@
 
 namespace hone {
 
+/// "256" for "256-custom-3fa2c1", and any other decision as it is.
+[[nodiscard]] std::string withoutCustomMark(std::string_view decision);
+
 /// Prefers each decision that `read`, a trace from schedule text, names in a label.
 [[nodiscard]] Assignment labelsOf(const Trace& read);
 

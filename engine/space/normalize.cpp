@@ -9,6 +9,19 @@
 #include <cmath>
 
 namespace hone::space {
+
+const KnobKind normalizeKnob{
+    "normalize",
+    "Brings the workload into one form, however it was written. It has one decision.",
+    {{"yes", "Shares repeated calls, inlines copies, fuses epilogues and joins contiguous axes, "
+             "where they occur."}}};
+
+const KnobKind inlineKnob{"STAGE.inline",
+                          "Whether STAGE, which is read several times, is recomputed: more "
+                          "arithmetic against a buffer's traffic.",
+                          {{"yes", "Recomputes STAGE wherever it is read, and never stores it."},
+                           {"no", "Computes STAGE into a buffer, which its readers load."}}};
+
 namespace {
 
 /// A larger expression is stored, not merged into its reader. Storing costs a hundredth of its
@@ -248,7 +261,7 @@ void normalize(Walk& walk, const Inlining& inlining) {
         for (auto step = findFlattening(program, number); step && rewriter.attempt(*step);)
             step = findFlattening(program, number);
     }
-    walk.fix("normalize", "yes", std::move(rewriter.steps));
+    walk.fix(normalizeKnob.of(), "yes", std::move(rewriter.steps));
 }
 
 void chooseInlining(Walk& walk, const Inlining& inlining) {
@@ -280,7 +293,7 @@ void chooseInlining(Walk& walk, const Inlining& inlining) {
                                      operationCount(walk.program()[consumer].body);
                           });
         if (free || extraOperations <= 32)
-            walk.decide(stage.name + ".inline",
+            walk.decide(inlineKnob.of(stage.name),
                         {{{"yes", {1}}, {rewriter.steps}, free ? 0 : extraOperations},
                          {{"no", {2}}, {}, inlining.storingCost}});
     }

@@ -6,6 +6,22 @@
 #include <algorithm>
 
 namespace hone::space {
+
+const KnobKind packKnob{
+    "STAGE.pack.TENSOR",
+    "Whether and where TENSOR is copied for STAGE: contiguous, aligned reads against the time of "
+    "the copy.",
+    {{"none", "Reads TENSOR where it lies."},
+     {"once",
+      "Copies the constant TENSOR into the order in which STAGE reads it, once, at creation."},
+     {"whole", "Copies all of TENSOR into contiguous panels in each call, before STAGE begins."},
+     {"per-LOOP",
+      "Copies TENSOR into contiguous panels inside LOOP, only the part that one step reads."},
+     {"padded-whole",
+      "Copies all of TENSOR with its border in each call, so that STAGE tests no bounds."},
+     {"padded-per-LOOP",
+      "Copies TENSOR with its border inside LOOP, so that STAGE tests no bounds."}}};
+
 namespace {
 
 /// Offers a copy, made by `steps`, at each of its sites.
@@ -41,7 +57,7 @@ double costInPlace(const Stage& reader, const Access& operand, const Target& tar
                                                                                  : 0.05));
 }
 
-void choosePackingOf(Walk& walk, int number, const Access& operand, const std::string& knob) {
+void choosePackingOf(Walk& walk, int number, const Access& operand, const KnobName& knob) {
     const Stage reader = walk.program()[number];
     const Stage source = walk.program()[operand.read->source];
     const int vectorAxis =
@@ -105,7 +121,7 @@ void choosePacking(Walk& walk, int stage) {
         const bool moves =
             std::ranges::any_of(operand.strides, [](Int stride) { return stride != 0; });
         if (!operand.table && moves)
-            choosePackingOf(walk, stage, operand, program[stage].name + ".pack." + name);
+            choosePackingOf(walk, stage, operand, packKnob.of(program[stage].name, name));
     }
 }
 

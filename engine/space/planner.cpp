@@ -8,6 +8,12 @@
 
 namespace hone::space {
 
+const KnobKind loopsKnob{
+    "STAGE.loops",
+    "The loops of STAGE that are not searched. It has one decision.",
+    {{"fixed",
+      "Arranges the loops of STAGE as the other decisions and the analytic model dictate."}}};
+
 Planner::Planner(Walk& walk, int number, bool tuned)
     : m_walk(walk), m_target(walk.target()), m_number(number), m_stage(walk.program()[number]),
       m_tuned(tuned), m_footprints(walk.program()),
@@ -26,11 +32,11 @@ void Planner::run() {
     chooseBlock(m_plan.columnsInner ? &Plan::columns : &Plan::rows);
     chooseBlock(m_plan.columnsInner ? &Plan::rows : &Plan::columns);
     chooseUnrolling();
-    m_walk.fix(m_stage.name + ".loops", "fixed",
+    m_walk.fix(loopsKnob.of(m_stage.name), "fixed",
                stepsTo(m_walk.program(), m_number, m_plan.loops()));
 }
 
-void Planner::choose(const std::string& knob, std::vector<Candidate> candidates, std::size_t most,
+void Planner::choose(const KnobName& knob, std::vector<Candidate> candidates, std::size_t most,
                      bool alwaysAsk) {
     std::ranges::stable_sort(candidates, {}, &Candidate::cost);
     candidates.resize(std::min(candidates.size(), m_tuned ? most : 1));
@@ -41,7 +47,7 @@ void Planner::choose(const std::string& knob, std::vector<Candidate> candidates,
             offers.push_back({std::move(candidate.decision),
                               {stepsTo(m_walk.program(), m_number, candidate.plan.loops()),
                                std::move(candidate.constraint)}});
-        picked = m_walk.decide(m_stage.name + "." + knob, std::move(offers));
+        picked = m_walk.decide(knob, std::move(offers));
     }
     if (!candidates.empty())
         m_plan = std::move(candidates[picked].plan);

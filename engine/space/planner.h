@@ -24,7 +24,7 @@ private:
 
     /// Picks one of the `most` best candidates. A single candidate adds no knob, unless
     /// `alwaysAsk`.
-    void choose(const std::string& knob, std::vector<Candidate> candidates, std::size_t most,
+    void choose(const KnobName& knob, std::vector<Candidate> candidates, std::size_t most,
                 bool alwaysAsk = false);
     [[nodiscard]] std::string nameOf(const std::vector<int>& axes) const;
     [[nodiscard]] double volumeOf(const std::vector<int>& axes) const;

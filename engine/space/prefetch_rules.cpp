@@ -6,6 +6,16 @@
 #include <algorithm>
 
 namespace hone::space {
+
+const KnobKind prefetchKnob{
+    "STAGE.prefetch",
+    "How far ahead STAGE fetches its largest operand: less waiting for memory against more "
+    "instructions.",
+    {{"none", "Leaves prefetching to the processor."},
+     {"N", "Prefetches N bytes beyond each read."},
+     {"next-visit",
+      "Prefetches the next input row, and the output row that is about to be written."}}};
+
 namespace {
 
 /// Stages that take turns on a row leave memory idle while they compute. So one of them prefetches
@@ -49,7 +59,7 @@ void choosePrefetch(Walk& walk, int stage) {
                           {{{"prefetch", {StageRef{stage}, StageRef{largest}, bytes}}}}});
     if (const std::optional<Offer> ahead = nextVisitPrefetch(program, stage, largest))
         offers.push_back(*ahead);
-    walk.decide(program[stage].name + ".prefetch", std::move(offers));
+    walk.decide(prefetchKnob.of(program[stage].name), std::move(offers));
 }
 
 } // namespace hone::space

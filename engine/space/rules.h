@@ -14,7 +14,17 @@ struct Rules {
     void (*walk)(Walk& walk);
     void (*walkPlain)(Walk& walk);
     Features (*features)(const Program& scheduled, const Target& target);
+    std::vector<const KnobKind*> knobs; ///< All that it may offer, in the manual's order.
+    std::string_view manualPage;
 };
+
+/// The CPU's first.
+[[nodiscard]] std::span<const Rules> allRules();
+[[nodiscard]] const Rules& rulesOf(const Target& target);
+
+extern const KnobKind normalizeKnob, inlineKnob, algorithmKnob, flattenKnob, splitReductionKnob,
+    siteKnob, tileAxesKnob, registerTileKnob, orderKnob, parallelKnob, blockKnob, unrollKnob,
+    loopsKnob, packKnob, prefetchKnob;
 
 extern const Rules gpuRules;
 [[nodiscard]] Features cpuFeaturesOf(const Program& scheduled, const Target& target);

@@ -7,6 +7,16 @@
 #include <algorithm>
 
 namespace hone::space {
+
+const KnobKind siteKnob{
+    "STAGE.site",
+    "Where STAGE is computed. Further in, it stays in a nearer cache, but overlaps are computed "
+    "again.",
+    {{"whole", "Computes all of STAGE before anything reads it."},
+     {"once", "Computes STAGE from the constants once, at creation, and not in each call."},
+     {"per-LOOP", "Computes STAGE inside LOOP, only the part that one step reads, so that it stays "
+                  "in the cache."}}};
+
 namespace {
 
 /// How many loops of `stage` lie outside its register tile and innermost reduction loops.
@@ -150,7 +160,7 @@ void chooseSite(Walk& walk, int stage) {
         return;
     std::vector<Offer> offers = sitesFor(walk.program(), walk.target(), stage);
     if (offers.size() > 1)
-        walk.decide(walk.program()[stage].name + ".site", std::move(offers));
+        walk.decide(siteKnob.of(walk.program()[stage].name), std::move(offers));
 }
 
 } // namespace hone::space

@@ -32,7 +32,7 @@ void scheduleStages(Walk& walk) {
         const Stage stage = walk.program()[number];
         if (walk.program().isConstant(number)) {
             if (stage.site.kind != Site::Kind::Creation)
-                walk.fix(stage.name + ".site", "once", {{"precompute", {StageRef{number}}}});
+                walk.fix(siteKnob.of(stage.name), "once", {{"precompute", {StageRef{number}}}});
             chooseLoops(walk, number, false);
             continue;
         }
@@ -65,13 +65,25 @@ void walkPlainCpuSchedule(Walk& walk) {
         chooseLoops(walk, stage, false);
 }
 
-const Rules& rulesOf(const Target& target) {
+} // namespace
+
+std::span<const Rules> space::allRules() {
     static const std::array all{
-        Rules{&cpuHardware, walkCpuSpace, walkPlainCpuSchedule, cpuFeaturesOf}, gpuRules};
-    return *std::ranges::find(all, &hardwareOf(target), &Rules::hardware);
+        Rules{&cpuHardware,
+              walkCpuSpace,
+              walkPlainCpuSchedule,
+              cpuFeaturesOf,
+              {&normalizeKnob, &inlineKnob, &algorithmKnob, &flattenKnob, &splitReductionKnob,
+               &siteKnob, &tileAxesKnob, &registerTileKnob, &orderKnob, &parallelKnob, &blockKnob,
+               &unrollKnob, &loopsKnob, &packKnob, &prefetchKnob},
+              "schedules.md"},
+        gpuRules};
+    return all;
 }
 
-} // namespace
+const Rules& space::rulesOf(const Target& target) {
+    return *std::ranges::find(allRules(), &hardwareOf(target), &Rules::hardware);
+}
 
 double estimateSeconds(const Program& scheduled, const Target& target) {
     return featuresOf(scheduled, target).estimate;

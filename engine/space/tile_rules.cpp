@@ -1,5 +1,6 @@
 #include "engine/ir/lanes.h"
 #include "engine/space/planner.h"
+#include "engine/space/rules.h"
 
 #include <fmt/core.h>
 
@@ -7,6 +8,25 @@
 #include <cmath>
 
 namespace hone::space {
+
+const KnobKind tileAxesKnob{
+    "STAGE.tile_axes",
+    "The axes of the register tile of STAGE. Vectors want contiguous memory, and rows want loads "
+    "to share.",
+    {{"none", "Computes STAGE one element at a time, without vectors."},
+     {"ROW,COLUMN", "Lays the tile's rows along ROW and its vectors along COLUMN."},
+     {"AXIS", "Lays vectors along AXIS, in a tile of one row."}}};
+
+const KnobKind registerTileKnob{"STAGE.register_tile",
+                                "How much of STAGE is in registers at once. A larger tile reuses "
+                                "each load more and hides latency, but wastes more at the edges.",
+                                {{"MxN", "Keeps M rows by N columns of STAGE in registers."}}};
+
+const KnobKind unrollKnob{
+    "STAGE.unroll",
+    "How far the reduction of STAGE is unrolled: less loop overhead against more code.",
+    {{"N", "Takes N steps of the reduction in each pass of the innermost loop."}}};
+
 namespace {
 
 /// A tile is offered if its estimate is within this factor of the best. The analytic model is
@@ -42,7 +62,8 @@ void Planner::chooseTile() {
                              {real(tile.rowAxis + 2), real(tile.vectorAxis + 2)}}});
     }
     const auto& family =
-        families[m_tuned && axes.size() > 1 ? m_walk.decide(m_stage.name + ".tile_axes", axes) : 0];
+        families[m_tuned && axes.size() > 1 ? m_walk.decide(tileAxesKnob.of(m_stage.name), axes)
+                                            : 0];
 
     // Takes the best few heights of each width, so that every width is offered.
     std::map<Int, int> taken;
@@ -58,7 +79,7 @@ void Planner::chooseTile() {
              cycles,
              {"fits_registers", {needed, Int{m_target.vectorRegisters}}}});
     }
-    choose("register_tile", std::move(candidates), 8, true);
+    choose(registerTileKnob.of(m_stage.name), std::move(candidates), 8, true);
 }
 
 void Planner::chooseUnrolling() {
@@ -91,7 +112,7 @@ void Planner::chooseUnrolling() {
             candidates.push_back(
                 {{std::to_string(size), {real(size)}}, plan, octaves(real(size) * body, ideal)});
     }
-    choose("unroll", std::move(candidates), 4);
+    choose(unrollKnob.of(m_stage.name), std::move(candidates), 4);
 }
 
 } // namespace hone::space

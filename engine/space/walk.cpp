@@ -32,7 +32,8 @@ Walk::Walk(const Program& workload, const Target& target, const Assignment& assi
            std::mt19937_64* random)
     : m_trace(workload), m_target(target), m_assignment(assignment), m_random(random) {}
 
-int Walk::decide(const std::string& name, std::vector<Offer> offers) {
+int Walk::decide(const KnobName& knobName, std::vector<Offer> offers) {
+    const std::string& name = knobName.text();
     interruptionPoint();
     std::vector<int> order = numbersBetween(0, countOf(offers));
     blamingRule(name, [&] {
@@ -51,7 +52,7 @@ int Walk::decide(const std::string& name, std::vector<Offer> offers) {
     return order[picked];
 }
 
-void Walk::fix(const std::string& name, const std::string& decision, std::vector<Step> steps) {
+void Walk::fix(const KnobName& name, const std::string& decision, std::vector<Step> steps) {
     if (!steps.empty())
         decide(name, {{{decision}, {std::move(steps)}}});
 }

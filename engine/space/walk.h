@@ -1,4 +1,5 @@
 #pragma once
+#include "engine/space/knob_kind.h"
 #include "engine/space/space.h"
 
 namespace hone::space {
@@ -23,9 +24,9 @@ public:
 
     /// Adds a knob of the offers whose constraints hold, applies the one that the assignment
     /// picks, and returns its position in `offers`.
-    int decide(const std::string& name, std::vector<Offer> offers);
+    int decide(const KnobName& knobName, std::vector<Offer> offers);
     /// Adds a knob with one decision, unless there are no `steps`.
-    void fix(const std::string& name, const std::string& decision, std::vector<Step> steps);
+    void fix(const KnobName& name, const std::string& decision, std::vector<Step> steps);
 
 private:
     [[nodiscard]] int pick(const Knob& knob) const;

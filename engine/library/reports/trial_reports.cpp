@@ -1,6 +1,8 @@
 #include "engine/library/reports/trial_reports.h"
 
+#include "engine/library/knob_guide.h"
 #include "engine/library/machine_limit.h"
+#include "engine/library/reports/knob_report.h"
 #include "engine/library/run_workload.h"
 #include "engine/support/lists.h"
 #include "engine/support/units.h"
@@ -113,8 +115,8 @@ std::string trialText(Database& database, const TuningRecord& trial) {
     return trialText(database, trial, workloadRecordOfRun(database, database.storedRun(trial.run)));
 }
 
-std::string trialText(Database& database, const TuningRecord& trial,
-                      const WorkloadRecord& workload) {
+std::string trialText(Database& database, const TuningRecord& trial, const WorkloadRecord& workload,
+                      const KnobGuide* guide) {
     const TargetRecord target = database.target(trial.target);
     Rows facts{{"trial", fmt::format("{}, of run {}", trial.id, trial.run)},
                {"workload", describe(workload)},
@@ -138,7 +140,8 @@ std::string trialText(Database& database, const TuningRecord& trial,
         facts.push_back({"note", trial.note});
     Rows decisions;
     for (const DecisionRecord& decision : trial.trace)
-        decisions.push_back({decision.knob, decision.decision});
+        decisions.push_back(
+            {decision.knob, decision.decision, guide ? guide->decision(decision) : ""});
     return table(facts) + (decisions.empty() ? "" : "decisions\n" + table(decisions, "  "));
 }
 
@@ -210,7 +213,9 @@ Report trialReport(Database& database, RecordId id) {
     json["target"] = database.target(trial.target).description;
     json["samples"] = trial.samples;
     json.update(limitJson(database, trial));
-    return {trialText(database, trial), std::move(json)};
+    json["knobs"] = knobReport(database, trial).json;
+    const KnobGuide guide(database.target(trial.target));
+    return {trialText(database, trial, workload, &guide), std::move(json)};
 }
 
 Report diffReport(Database& database, RecordId firstId, RecordId secondId) {

@@ -6,6 +6,8 @@
 
 namespace hone {
 
+class KnobGuide;
+
 /// Nothing for an imported workload whose log does not tell.
 [[nodiscard]] std::optional<double> flopsOf(const WorkloadRecord& workload);
 
@@ -21,9 +23,11 @@ namespace hone {
 /// Its workload, target, outcome, speed and decisions.
 [[nodiscard]] std::string trialText(Database& database, const TuningRecord& trial);
 
-/// The same under the name and parameters of `workload`, not of the trial's run.
+/// The same under the name and parameters of `workload`, not of the trial's run. With a
+/// `guide`, each decision has its sentence.
 [[nodiscard]] std::string trialText(Database& database, const TuningRecord& trial,
-                                    const WorkloadRecord& workload);
+                                    const WorkloadRecord& workload,
+                                    const KnobGuide* guide = nullptr);
 
 /// The keys `executed_flops`, `executed_bytes`, `limit` and `of_limit`; null where not known.
 [[nodiscard]] Json limitJson(Database& database, const std::optional<TuningRecord>& trial);

@@ -15,6 +15,50 @@
 #include <cmath>
 
 namespace hone::space {
+
+const KnobKind threadTileKnob{
+    "STAGE.thread_tile",
+    "How much of STAGE one thread computes. More shares more loads, but takes registers and leaves "
+    "fewer threads.",
+    {{"MxN", "Keeps M rows by N columns of STAGE in each thread's registers."},
+     {"N", "Gives each thread N rows of STAGE. Four rows of four transpose in registers."}}};
+
+const KnobKind workgroupTileKnob{"STAGE.workgroup_tile",
+                                 "How much of the contraction STAGE one workgroup computes. More "
+                                 "saves traffic, but leaves fewer workgroups to fill the device.",
+                                 {{"MxN", "Gives each workgroup M rows by N columns of STAGE."}}};
+
+const KnobKind subgroupTileKnob{
+    "STAGE.subgroup_tile",
+    "How a subgroup's threads are laid over STAGE. A square reads the least shared memory, and a "
+    "wide tile stores longer runs.",
+    {{"MxN", "Gives each subgroup M rows by N columns of STAGE, at the device's subgroup size."}}};
+
+const KnobKind stagingKnob{
+    "STAGE.staging",
+    "How the operands of STAGE reach its threads: fewer and earlier global loads against shared "
+    "memory, registers and barriers.",
+    {{"none", "Has each thread load its operands from global memory."},
+     {"shared", "Copies the operands' tiles into shared memory, where the threads read them."},
+     {"prefetch",
+      "Uses shared memory, and loads the next tiles into registers while these are in use."},
+     {"double-buffer",
+      "Uses two sets of tiles in shared memory, and fills one while the other is read."}}};
+
+const KnobKind reductionStepKnob{"STAGE.reduction_step",
+                                 "The depth of the tiles of STAGE in shared memory: fewer barriers "
+                                 "against room for fewer workgroups.",
+                                 {{"N", "Stages N steps of the reduction at a time."}}};
+
+const KnobKind workgroupOrderKnob{
+    "STAGE.order",
+    "The order of the workgroups of STAGE, and so which operand those that run together share in "
+    "the cache.",
+    {{"rows", "Goes along each row of tiles in turn."},
+     {"columns", "Goes down each column of tiles in turn."},
+     {"bands-of-N",
+      "Goes down N tiles before it moves across, so that both operands are shared."}}};
+
 namespace {
 
 constexpr Int longestThreadSide = 8;
@@ -53,7 +97,7 @@ public:
         chooseOrder();
         std::vector<Step> steps;
         loops().arrange(m_walk.program(), m_number, steps);
-        m_questions.settle("loops", std::move(steps));
+        m_questions.settle(loopsKnob, std::move(steps));
         if (m_staging == Staging::None)
             return;
         Int used = sharedBytes(m_staging, m_step);
@@ -159,7 +203,7 @@ private:
                     "fits_registers", {registersOf(tile), GpuMachine::threadRegisters}};
             }
         }
-        m_thread = m_questions.askSizes("thread_tile", std::move(offers));
+        m_thread = m_questions.askSizes(threadTileKnob, std::move(offers));
     }
 
     void chooseWorkgroupTile() {
@@ -184,7 +228,7 @@ private:
                                                    {rows * columns, mostThreads(m_machine.gpu)}};
             }
         }
-        m_tile = m_questions.askSizes("workgroup_tile", std::move(offers));
+        m_tile = m_questions.askSizes(workgroupTileKnob, std::move(offers));
     }
 
     /// A square subgroup tile reads the least shared memory.
@@ -196,7 +240,7 @@ private:
             if (tile.rows <= m_tile.rows && tile.columns <= m_tile.columns)
                 offers.push_back(sizeOffer(tile, 1.01 * real(tile.rows) + real(tile.columns)));
         }
-        m_subgroup = m_questions.askSizes("subgroup_tile", std::move(offers));
+        m_subgroup = m_questions.askSizes(subgroupTileKnob, std::move(offers));
     }
 
     [[nodiscard]] Int shortestStep() const { return std::min<Int>(4, powerOfTwoAbove(m_depth)); }
@@ -215,7 +259,7 @@ private:
                               {{}, fitsShared(sharedBytes(staging, shortestStep()))},
                               (m_depth > 32 ? 4 - mode : mode) + (cramped ? 2.0 : 0.0)});
         }
-        m_staging = static_cast<Staging>(m_questions.askSize("staging", std::move(offers)));
+        m_staging = static_cast<Staging>(m_questions.askSize(stagingKnob, std::move(offers)));
     }
 
     /// The best step gives each thread about two vectors of each operand to copy.
@@ -233,7 +277,7 @@ private:
                 sizeOffer(step, octaves(real(step), ideal) + (m_depth % step == 0 ? 0 : 0.75)));
             offers.back().choice.constraint = fitsShared(sharedBytes(m_staging, step));
         }
-        m_step = m_questions.askSize("reduction_step", std::move(offers));
+        m_step = m_questions.askSize(reductionStepKnob, std::move(offers));
     }
 
     [[nodiscard]] Int widthOf(const SharedOperand& operand) const {
@@ -254,7 +298,7 @@ private:
         std::vector<Offer> offers;
         for (Int width = 1; width <= widest; width *= 2)
             offers.push_back(sizeOffer(width, -real(width)));
-        m_loadWidth = m_questions.askSize("load_width", std::move(offers));
+        m_loadWidth = m_questions.askSize(loadWidthKnob, std::move(offers));
     }
 
     void chooseUnrolling() {
@@ -268,7 +312,7 @@ private:
              (count == 1 || count * nodes <= m_machine.mostNodes);
              count *= 2)
             offers.push_back(sizeOffer(count, octaves(real(count), ideal)));
-        m_unrolling = m_questions.askSize("unroll", std::move(offers));
+        m_unrolling = m_questions.askSize(threadUnrollKnob, std::move(offers));
     }
 
     /// Concurrent workgroups share operands in the cache, best of all if their tiles form a square.
@@ -284,7 +328,7 @@ private:
                                   {},
                                   octaves(real(band), 8) + (tiles.columns > 16 ? 0 : 1.5)});
         }
-        m_band = m_questions.askSize("order", std::move(offers));
+        m_band = m_questions.askSize(workgroupOrderKnob, std::move(offers));
     }
 
     [[nodiscard]] Int step() const { return m_staging == Staging::None ? m_unrolling : m_step; }

@@ -7,6 +7,29 @@
 #include <ranges>
 
 namespace hone::space {
+
+const KnobKind fuseRowsKnob{
+    "STAGE.fuse_rows",
+    "Whether STAGE computes the reductions of its own rows, as in a softmax or a norm: fewer "
+    "passes over memory against fewer workgroups.",
+    {{"yes", "Has each workgroup reduce its own rows and then finish them, in one dispatch."},
+     {"no", "Gives each reduction that STAGE reads a dispatch of its own."}}};
+
+const KnobKind joinAxesKnob{
+    "STAGE.flatten",
+    "The axes of STAGE that are joined before it is tiled. It has one decision.",
+    {{"fixed",
+      "Joins the reduction's axes and, in a contraction, the axes that the same operands use."}}};
+
+const KnobKind partsKnob{
+    "STAGE.split_reduction",
+    "Whether the reduction of STAGE is cut into parts: work for more workgroups against a second "
+    "dispatch.",
+    {{"none", "Reduces each element of STAGE within one workgroup."},
+     {"N", "Reduces N parts side by side. A second dispatch combines them in a fixed order, so "
+           "results repeat exactly."},
+     {"fixed", "Cuts the reduction into parts that keep within the device's limit on loops."}}};
+
 namespace {
 
 /// A window of up to this many points keeps its axes, to be unrolled.
@@ -177,7 +200,7 @@ RowGroup chooseRowFusion(Walk& walk, const GpuMachine& machine, const GpuJob& jo
     const bool starves =
         4 * producer.elementCount() < machine.units && reductionSteps(producer) > 32768;
     const Offer apart{{"no", {2}}, {}, starves ? -1.0 : 1.0};
-    if (Questions(walk, job).ask("fuse_rows", {fused, apart}).name == "no")
+    if (Questions(walk, job).ask(fuseRowsKnob, {fused, apart}).name == "no")
         return {};
     return {found.attached, found.lineAxes.front()};
 }
@@ -219,7 +242,7 @@ bool chooseParts(Walk& walk, const GpuMachine& machine, const GpuJob& job) {
             sizeOffer(parts, octaves(real(parts), ideal) + (steps % parts ? 1 : 0.25)));
         offers.back().choice.steps = {splitInto(stage, job.stage, parts)};
     }
-    return Questions(walk, job).ask("split_reduction", std::move(offers), 6).name != "none";
+    return Questions(walk, job).ask(partsKnob, std::move(offers), 6).name != "none";
 }
 
 /// Adds the jobs that compute `job.stage`.
@@ -239,7 +262,7 @@ void addJobs(Walk& walk, const GpuMachine& machine, GpuJob job, std::vector<GpuJ
         flattening = contractionFlattening(stage, number);
     else if (steps > (hinted ? machine.longestReduction / 4 : largestWindow))
         addFlattening(number, reductionAxes(stage), flattening);
-    Questions(walk, job).settle("flatten", std::move(flattening));
+    Questions(walk, job).settle(joinAxesKnob, std::move(flattening));
 
     const bool maySplit = job.rows.attached.empty() && steps > largestWindow &&
                           (!hinted || steps > machine.longestReduction);
@@ -295,7 +318,7 @@ void walkPlainGpuSchedule(Walk& walk) {
              left = ceilDiv(left, machine.longestReduction))
             steps.push_back(
                 {"split_reduction", {AxisRef{number, stage.rank()}, machine.longestReduction}});
-        walk.fix(stage.name + ".split_reduction", "fixed", std::move(steps));
+        walk.fix(partsKnob.of(stage.name), "fixed", std::move(steps));
     }
 }
 

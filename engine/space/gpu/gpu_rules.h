@@ -1,9 +1,13 @@
 #pragma once
 #include "engine/space/gpu/machine.h"
-#include "engine/space/walk.h"
+#include "engine/space/rules.h"
 
 // The rules for a GPU. Like the CPU's, they depend on what a stage reads and how, never on a name.
 namespace hone::space {
+
+extern const KnobKind fuseRowsKnob, joinAxesKnob, partsKnob, threadTileKnob, workgroupTileKnob,
+    subgroupTileKnob, stagingKnob, reductionStepKnob, loadWidthKnob, threadUnrollKnob,
+    workgroupOrderKnob, copyKnob, layoutKnob, reductionThreadsKnob, workgroupKnob, combineKnob;
 
 /// One thread per element, with only the steps that keep a reduction within the loop limit.
 void walkPlainGpuSchedule(Walk& walk);

@@ -26,7 +26,7 @@ void walkGpuSpace(Walk& walk) {
     for (const GpuJob& job : jobs) {
         if (walk.program().isConstant(job.stage) &&
             walk.program()[job.stage].site.kind != Site::Kind::Creation)
-            walk.fix(job.name + ".site", "once", {{"precompute", {StageRef{job.stage}}}});
+            walk.fix(siteKnob.of(job.name), "once", {{"precompute", {StageRef{job.stage}}}});
     }
 }
 
@@ -73,6 +73,17 @@ Features gpuFeaturesOf(const Program& scheduled, const Target& target) {
 
 } // namespace
 
-const Rules gpuRules{&gpuHardware, walkGpuSpace, walkPlainGpuSchedule, gpuFeaturesOf};
+const Rules gpuRules{
+    &gpuHardware,
+    walkGpuSpace,
+    walkPlainGpuSchedule,
+    gpuFeaturesOf,
+    {&normalizeKnob,     &inlineKnob,        &algorithmKnob,        &siteKnob,
+     &loopsKnob,         &fuseRowsKnob,      &joinAxesKnob,         &partsKnob,
+     &threadTileKnob,    &workgroupTileKnob, &subgroupTileKnob,     &stagingKnob,
+     &reductionStepKnob, &loadWidthKnob,     &threadUnrollKnob,     &workgroupOrderKnob,
+     &copyKnob,          &layoutKnob,        &reductionThreadsKnob, &workgroupKnob,
+     &combineKnob},
+    "gpu-schedules.md"};
 
 } // namespace hone::space

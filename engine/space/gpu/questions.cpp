@@ -19,7 +19,8 @@ Offer sizeOffer(Sizes sizes, double cost) {
         cost};
 }
 
-Decision Questions::ask(const std::string& knob, std::vector<Offer> offers, std::size_t most) {
+Decision Questions::ask(const KnobKind& knob, std::vector<Offer> offers, std::size_t most,
+                        std::string_view subject) {
     std::ranges::stable_sort(offers, {}, &Offer::cost);
     std::set<std::string> names;
     std::erase_if(offers, [&](const Offer& offer) {
@@ -29,20 +30,20 @@ Decision Questions::ask(const std::string& knob, std::vector<Offer> offers, std:
     offers.resize(std::min(offers.size(), m_job.tuned ? most : 1));
     if (offers.size() == 1 && offers.front().choice.steps.empty())
         return offers.front().decision;
-    return offers[m_walk.decide(m_job.name + "." + knob, offers)].decision;
+    return offers[m_walk.decide(knob.of(m_job.name, subject), offers)].decision;
 }
 
-Int Questions::askSize(const std::string& knob, std::vector<Offer> offers) {
+Int Questions::askSize(const KnobKind& knob, std::vector<Offer> offers) {
     return static_cast<Int>(ask(knob, std::move(offers)).coordinates.front());
 }
 
-Sizes Questions::askSizes(const std::string& knob, std::vector<Offer> offers) {
+Sizes Questions::askSizes(const KnobKind& knob, std::vector<Offer> offers) {
     const std::vector<double> sizes = ask(knob, std::move(offers)).coordinates;
     return {static_cast<Int>(sizes[0]), static_cast<Int>(sizes[1])};
 }
 
-void Questions::settle(const std::string& knob, std::vector<Step> steps) {
-    m_walk.fix(m_job.name + "." + knob, "fixed", std::move(steps));
+void Questions::settle(const KnobKind& knob, std::vector<Step> steps, std::string_view subject) {
+    m_walk.fix(knob.of(m_job.name, subject), "fixed", std::move(steps));
 }
 
 void LoopList::add(int axis, Int step, LoopKind kind) {

@@ -22,12 +22,14 @@ public:
     Questions(Walk& walk, const GpuJob& job) : m_walk(walk), m_job(job) {}
 
     /// Picks one of the `most` cheapest offers whose constraints hold, and applies its steps.
-    /// Expects at least one such offer. A single offer without steps adds no knob.
-    Decision ask(const std::string& knob, std::vector<Offer> offers, std::size_t most = 16);
-    [[nodiscard]] Int askSize(const std::string& knob, std::vector<Offer> offers);
-    [[nodiscard]] Sizes askSizes(const std::string& knob, std::vector<Offer> offers);
+    /// Expects at least one such offer. A single offer without steps adds no knob. `subject`
+    /// ends the name of a knob that is about one tensor.
+    Decision ask(const KnobKind& knob, std::vector<Offer> offers, std::size_t most = 16,
+                 std::string_view subject = {});
+    [[nodiscard]] Int askSize(const KnobKind& knob, std::vector<Offer> offers);
+    [[nodiscard]] Sizes askSizes(const KnobKind& knob, std::vector<Offer> offers);
     /// Applies steps that follow from earlier decisions.
-    void settle(const std::string& knob, std::vector<Step> steps);
+    void settle(const KnobKind& knob, std::vector<Step> steps, std::string_view subject = {});
 
 private:
     Walk& m_walk;

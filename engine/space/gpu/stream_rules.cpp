@@ -10,6 +10,37 @@
 #include <ranges>
 
 namespace hone::space {
+
+const KnobKind loadWidthKnob{"STAGE.load_width",
+                             "How wide the global loads of STAGE are. Wider ones take fewer "
+                             "instructions, but more registers in each thread.",
+                             {{"N", "Has a thread move N elements with each load."}}};
+
+const KnobKind threadUnrollKnob{
+    "STAGE.unroll",
+    "How far a thread's loop over the reduction or row of STAGE is unrolled: more loads in flight "
+    "against more registers and code.",
+    {{"N", "Takes N steps in each pass of the innermost loop."},
+     {"all", "Unrolls the whole loop. A fused row is then read once, and stays in registers."}}};
+
+const KnobKind reductionThreadsKnob{"STAGE.reduction_threads",
+                                    "How many threads share one reduction or row of STAGE: more of "
+                                    "the device at work against more to combine.",
+                                    {{"N", "Gives each reduction or row to N threads."}}};
+
+const KnobKind workgroupKnob{
+    "STAGE.workgroup",
+    "The threads of a workgroup that work on different results of STAGE. Wide shapes coalesce, and "
+    "tall ones share rows.",
+    {{"MxN", "Puts N threads along the fastest axis of STAGE, by M along the others."}}};
+
+const KnobKind combineKnob{
+    "STAGE.combine",
+    "How the threads of one row of STAGE combine their results. Which is faster depends on the "
+    "device.",
+    {{"subgroups", "Combines them by subgroup operations, which need few barriers."},
+     {"shared", "Combines them through shared memory."}}};
+
 namespace {
 
 /// A shorter line is left to one thread.
@@ -38,7 +69,7 @@ public:
         chooseThreadTile();
         chooseWorkgroup();
         chooseUnrolling();
-        m_questions.settle("loops", steps());
+        m_questions.settle(loopsKnob, steps());
         chooseCombination();
     }
 
@@ -132,7 +163,7 @@ private:
         std::vector<Offer> offers;
         for (Int width = 1; width <= widest; width *= 2)
             offers.push_back(sizeOffer(width, -real(width)));
-        m_width = m_questions.askSize("load_width", std::move(offers));
+        m_width = m_questions.askSize(loadWidthKnob, std::move(offers));
     }
 
     void chooseLineThreads() {
@@ -153,7 +184,7 @@ private:
         for (Int count = 1; count <= std::min(threadLimit(), powerOfTwoAbove(vectors)); count *= 2)
             offers.push_back(sizeOffer(count, octaves(real(count), std::max(ideal, 1.0)) +
                                                   4 * (overhang(vectors, count) - 1)));
-        m_threads[m_line] = m_questions.askSize("reduction_threads", std::move(offers));
+        m_threads[m_line] = m_questions.askSize(reductionThreadsKnob, std::move(offers));
     }
 
     /// Gives each thread more rows, which share loads or, in a transposition, form vectors.
@@ -172,7 +203,7 @@ private:
             offers.push_back(sizeOffer(count, starved * overhang(extent, count) *
                                                   (1 + 0.2 * octaves(real(count), ideal))));
         }
-        m_tile = m_questions.askSize("thread_tile", std::move(offers));
+        m_tile = m_questions.askSize(threadTileKnob, std::move(offers));
     }
 
     /// Gives `most.columns` threads to the first of `m_across`, and up to `most.rows` to the other
@@ -219,7 +250,7 @@ private:
             }
         }
         m_rowsAtOnce =
-            distribute(requests[m_questions.ask("workgroup", std::move(offers)).name]).product();
+            distribute(requests[m_questions.ask(workgroupKnob, std::move(offers)).name]).product();
     }
 
     /// The steps that a thread takes along the line.
@@ -245,7 +276,7 @@ private:
                 break;
             }
         }
-        m_unrolling = m_questions.askSize("unroll", std::move(offers));
+        m_unrolling = m_questions.askSize(threadUnrollKnob, std::move(offers));
     }
 
     [[nodiscard]] Int lineBlock() const {
@@ -338,7 +369,7 @@ private:
             bySubgroups.choice.steps.push_back({"subgroup_reduce", {StageRef{producer}}});
         if (m_stage.reduction != Reduction::None)
             bySubgroups.choice.steps.push_back({"subgroup_reduce", {StageRef{m_number}}});
-        m_questions.ask("combine", {bySubgroups, {{"shared", {2}}, {}, 1}});
+        m_questions.ask(combineKnob, {bySubgroups, {{"shared", {2}}, {}, 1}});
     }
 
     Program m_program;

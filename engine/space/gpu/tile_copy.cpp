@@ -3,6 +3,23 @@
 #include <algorithm>
 
 namespace hone::space {
+
+const KnobKind copyKnob{
+    "STAGE.copy.TENSOR",
+    "How the threads of STAGE copy TENSOR into shared memory. It has one decision.",
+    {{"fixed", "Has neighbouring threads copy neighbouring vectors of TENSOR."}}};
+
+const KnobKind layoutKnob{
+    "STAGE.layout.TENSOR",
+    "How the tile of TENSOR lies in shared memory: bank conflicts when it is written against those "
+    "when it is read.",
+    {{"plain", "Keeps the order that TENSOR has in global memory."},
+     {"padded",
+      "Keeps the order of TENSOR, with a gap after each row to spread the rows over the banks."},
+     {"transposed", "Transposes the tile of TENSOR as it is copied."},
+     {"transposed-padded", "Transposes the tile of TENSOR, with a gap after each row to spread the "
+                           "rows over the banks."}}};
+
 namespace {
 
 /// A copy's stage and axes. The tile's two axes have their lengths as steps.
@@ -69,7 +86,7 @@ Int tileBytes(Int elements, ScalarType type, Staging staging) {
 
 Int shareOperand(Walk& walk, Questions& questions, const TileCopy& copy, Int used) {
     const CopyAxes axes = axesOf(walk.program(), copy);
-    questions.settle("copy." + copy.name, copySteps(walk.program(), copy, axes));
+    questions.settle(copyKnob, copySteps(walk.program(), copy, axes), copy.name);
 
     const ScalarType type = walk.program()[axes.stage].type;
     std::vector<Offer> offers;
@@ -93,7 +110,7 @@ Int shareOperand(Walk& walk, Questions& questions, const TileCopy& copy, Int use
             offers.push_back(std::move(offer));
         }
     }
-    return bytes[questions.ask("layout." + copy.name, std::move(offers)).name];
+    return bytes[questions.ask(layoutKnob, std::move(offers), 4, copy.name).name];
 }
 
 } // namespace hone::space

@@ -106,6 +106,17 @@ private slots:
         const QString show = QString("show %1").arg(tuned["best_trial"].toInt());
         QCOMPARE(json(show).value("decisions"), tuned["best_decisions"]);
         QVERIFY(hone(show).output.contains("GFLOP/s useful"));
+        const QJsonArray knobs = json(show)["knobs"].toArray();
+        QCOMPARE(knobs.size(), tuned["best_decisions"].toObject().size());
+        const QString shown = hone(show).output;
+        const QString explained = hone(show + " --knobs").output;
+        QVERIFY(shown.contains(" columns of C in registers.\n"));
+        for (const QJsonValue knob : knobs) {
+            QVERIFY(shown.contains(knob["does"].toString()));
+            QVERIFY(explained.contains(knob["trades"].toString()));
+            QVERIFY(explained.contains(
+                knob["offers"].toArray().last().toObject().value("does").toString()));
+        }
         QVERIFY(hone(show + " --code loops").output.contains("compute:\n"));
         QVERIFY(hone(show + " --code ir").output.contains("define "));
         QVERIFY(hone(show + " --code passes").output.contains("=== The loop IR\ncompute:\n"));

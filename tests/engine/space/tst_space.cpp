@@ -40,7 +40,8 @@ const Target avx2 = genericTarget(InstructionSet::Avx2);
 SearchSpace spaceOfRule(const Choice& choice, const std::string& pinned) {
     const auto walkRule = [choice](const Assignment& assignment, std::mt19937_64* random) {
         space::Walk walk(workloadOf("matmul").program, avx2, assignment, random);
-        walk.decide("C.rule", {{{"off"}}, {{"on"}, choice}});
+        walk.decide(KnobKind("STAGE.rule", "A rule under test.", {}).of("C"),
+                    {{{"off"}}, {{"on"}, choice}});
         return std::move(walk).finish();
     };
     return {.complete = walkRule, .pins = {{"C.rule", {pinned}}}};
