@@ -2,6 +2,7 @@
 
 #include "engine/cli/common_options.h"
 #include "engine/cli/machines.h"
+#include "engine/frontend/size_lists.h"
 #include "engine/library/network_inputs.h"
 #include "engine/search/task_scheduler.h"
 #include "engine/support/comma_numbers.h"
@@ -18,56 +19,10 @@ namespace {
 
 constexpr std::size_t mostTasks = 1000;
 
-/// A WORKLOAD, and each combination of the overrides that follow it.
+/// A WORKLOAD, and the overrides that follow it.
 struct WorkloadFamily {
     std::string name;
-    std::vector<std::vector<Parameter>> sizes{1};
-
-    [[nodiscard]] bool takes(const Parameter& parameter) const {
-        try {
-            std::ignore = loadWorkload(name, {parameter});
-            return true;
-        } catch (const Error&) {
-            return false;
-        }
-    }
-
-    /// Throws Error for a list that may be meant as one number, or have one in it.
-    void refuseAmbiguous(const Parameter& given) const {
-        const auto& [key, list] = given;
-        std::vector<std::string> numbers;
-        if (mayBeOneSize(list))
-            numbers.push_back(key + '=' + asGroupedNumber(list).value());
-        if (const auto decimal = asDecimalNumber(list); decimal && takes({key, *decimal}))
-            numbers.push_back(key + '=' + *decimal);
-        if (numbers.empty() && !hasPaddedItem(list))
-            return;
-        throw Error(fmt::format("'{}={}' is ambiguous: a comma may lie within a number, or between "
-                                "the values of a list",
-                                key, list),
-                    fmt::format("write {}, or end a list with a comma: {}={},",
-                                numbers.empty()
-                                    ? "each number without commas"
-                                    : fmt::format("{} for one value", fmt::join(numbers, " or ")),
-                                key, list));
-    }
-
-    void vary(const std::string& text) {
-        const Parameter given = parseOverride(text);
-        std::vector<std::string> values = splitAtCommas(given.value);
-        if (values.size() > 2 && values.back().empty())
-            values.pop_back();
-        else
-            refuseAmbiguous(given);
-        if (std::ranges::count(values, "") > 0)
-            throw Error(fmt::format("the list in '{}' has an empty place", text));
-        if (sizes.size() * values.size() > mostTasks)
-            throw Error(fmt::format("the lists give {} more than {} sizes", name, mostTasks));
-        for (const std::vector<Parameter>& overrides : std::exchange(sizes, {})) {
-            for (const std::string& value : values)
-                sizes.emplace_back(overrides).push_back({given.name, value});
-        }
-    }
+    std::vector<Parameter> lists;
 };
 
 /// Any other word counts as an override, even a malformed one.
@@ -83,7 +38,7 @@ std::vector<WorkloadFamily> chosenFamilies(const Arguments& arguments) {
         if (namesWorkload(word))
             families.push_back({word});
         else
-            asUsage([&] { families.back().vary(word); });
+            asUsage([&] { families.back().lists.push_back(parseOverride(word)); });
     }
     return families;
 }
@@ -111,8 +66,12 @@ std::vector<WeightedWorkload> chosenTasks(const Arguments& arguments) {
     std::vector<WeightedWorkload> tasks;
     std::vector<std::size_t> familyOfTask;
     for (std::size_t family = 0; family < families.size(); ++family) {
-        for (const std::vector<Parameter>& overrides : families[family].sizes) {
-            tasks.push_back({loadWorkload(families[family].name, overrides)});
+        const auto load = [&](const std::vector<Parameter>& overrides) {
+            return loadWorkload(families[family].name, overrides);
+        };
+        for (const std::vector<Parameter>& overrides :
+             asUsage([&] { return sizeCombinations(families[family].lists, mostTasks, load); })) {
+            tasks.push_back({load(overrides)});
             familyOfTask.push_back(family);
         }
     }
@@ -258,8 +217,8 @@ std::vector<Option> tuneOptions() {
     std::ranges::find(options, "WORKLOAD", &Option::name)->help =
         "A built-in workload's name, a .hone file, or an ONNX model";
     std::ranges::find(options, "OVERRIDES", &Option::name)->help =
-        "NAME=VALUE or NAME=V1,V2,... for the workload before it, and further workloads; or a "
-        "model's DIM=VALUE";
+        "NAME=VALUE, NAME=V1,V2,... or NAME=FIRST:LAST:x2 for the workload before it, and further "
+        "workloads; or a model's DIM=VALUE";
     return options;
 }
 
