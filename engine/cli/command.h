@@ -78,6 +78,7 @@ struct Command {
 // The commands that have a file of their own.
 [[nodiscard]] Command tuneCommand();
 [[nodiscard]] Command exportCommand();
+[[nodiscard]] Command profileCommand();
 [[nodiscard]] Command dropCommand();
 [[nodiscard]] Command dumpCommand();
 [[nodiscard]] Command targetsCommand();

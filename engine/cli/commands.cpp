@@ -184,6 +184,7 @@ const std::vector<Command>& allCommands() {
           {"--code", "KIND", "Print only this listing", Arity::Optional, listingNames()},
           {"--knobs", "", "Explain each of its knobs, and every decision that they offered"}},
          show},
+        profileCommand(),
         {"diff",
          "Compare two trials: their times, and the decisions that differ",
          {trial("FIRST"), {"SECOND", "", "Another trial's number", Arity::Required}},

@@ -104,7 +104,7 @@ private:
             m_applied->push_back({m_source.placeOf(words[0]), step, m_program});
         const bool hasLabel = !m_knob.options.empty();
         if (!hasLabel)
-            beginKnob(fmt::format("step.{}", m_stepCount), stepText(step, before));
+            beginKnob(unlabelledKnobName(m_stepCount), stepText(step, before));
         m_knob.options.front().choice.steps.push_back(std::move(step));
         if (!hasLabel)
             endKnob();
@@ -235,6 +235,10 @@ ScheduleReading readSchedule(std::string_view text, const Program& workload) {
 
 Trace loadSchedule(const std::string& path, const Program& workload) {
     return parseSchedule(readTextFile(path), workload, path);
+}
+
+std::string unlabelledKnobName(int step) {
+    return fmt::format("step.{}", step);
 }
 
 bool isLabelled(const Knob& knob) {

@@ -20,6 +20,8 @@ namespace hone {
 /// Parses the schedule file at `path`.
 [[nodiscard]] Trace loadSchedule(const std::string& path, const Program& workload);
 
+/// `step.N`, for the Nth step of a schedule.
+[[nodiscard]] std::string unlabelledKnobName(int step);
 /// False for the knob `step.N` of a step without a label, whose decision is the step itself.
 [[nodiscard]] bool isLabelled(const Knob& knob);
 

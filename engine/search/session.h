@@ -6,6 +6,9 @@
 
 namespace hone {
 
+struct Profile;
+struct Remedy;
+
 /// A search that its caller drives one round at a time. It must not outlive its Session.
 /// Dropping it before `finish` leaves its runs as if they had been killed.
 class Search {
@@ -45,7 +48,7 @@ public:
                        const std::stop_token& stop = {}, std::optional<RecordId> parent = {},
                        const GivenInputs& inputs = {}) override;
 
-    // Each of the next four gives nothing if it is stopped. Two trials must be valid, and of one
+    // Each of the next six gives nothing if it is stopped. Two trials must be valid, and of one
     // workload and target.
 
     /// Times two trials in turn for about a second, and stores the sitting.
@@ -64,6 +67,16 @@ public:
     std::optional<Sweep> sweep(RecordId trial, const std::string& knob,
                                const RunEvents& events = {}, const std::stop_token& stop = {},
                                const GivenInputs& inputs = {});
+
+    /// Where a trial's time goes, and why. It stores nothing. The shares are estimates for a trial
+    /// that failed or is from another machine. Throws Error if the trial cannot be built.
+    [[nodiscard]] std::optional<Profile> profile(RecordId id, const std::stop_token& stop = {});
+
+    /// Like `sweep`, over the edits of a remedy from the trial's profile. The trial itself is the
+    /// first point.
+    std::optional<Sweep> tryRemedy(RecordId trial, const Remedy& remedy,
+                                   const RunEvents& events = {}, const std::stop_token& stop = {},
+                                   const GivenInputs& inputs = {});
 
     /// The seconds of `plainTrace`, which is stored as a baseline and timed again only if
     /// disturbed. Throws Error if that kernel fails.

@@ -2,7 +2,11 @@
 #include "engine/ir/dataflow.h"
 #include "engine/target/target.h"
 
+#include <algorithm>
+
 namespace hone::space {
+
+inline constexpr double cyclesPerSecond = 3e9;
 
 /// The cycles to call a stage's function, and to start and join the threads.
 inline constexpr double callCycles = 25;
@@ -12,6 +16,14 @@ inline constexpr double launchCycles = 3000;
 [[nodiscard]] constexpr double handOverCycles(double bytes, double threads) {
     constexpr double cyclesBetweenCores = 0.6; // Per byte, between cores that may share no cache.
     return cyclesBetweenCores * bytes * (threads - 1) / threads;
+}
+
+/// The cycles of a stage's arithmetic and traffic together. Arithmetic hides most of the traffic
+/// from L2, and less of the rest.
+[[nodiscard]] constexpr double overlappedCycles(double arithmetic, double fromL2,
+                                                double fromFurther) {
+    return std::max(arithmetic, fromL2 + fromFurther) + 0.06 * std::min(arithmetic, fromL2) +
+           0.3 * std::min(arithmetic, fromFurther);
 }
 
 /// The analytic model works in floating point.

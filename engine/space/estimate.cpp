@@ -63,39 +63,7 @@ public:
 private:
     /// The bytes touched in one iteration of `loop`, or in a whole call.
     [[nodiscard]] double bytesTouched(std::optional<LoopPlace> loop) {
-        const auto [entry, isNew] = m_bytesTouched.try_emplace(
-            loop ? std::pair(loop->stage, loop->position) : std::pair(-1, -1));
-        if (!isNew)
-            return entry->second;
-        std::vector<int> stages = loop ? m_dataflow.stagesInside(*loop) : m_dataflow.order();
-        if (loop)
-            stages.push_back(loop->stage);
-        std::map<int, double> bytes;
-        for (const int number : stages) {
-            const Stage& stage = m_program[number];
-            if (!loop && runsAtCreation(m_program, number))
-                continue;
-            // A buffer that is filled anew inside the loop counts once.
-            const bool nested =
-                stage.site.kind == Site::Kind::InLoop && (!loop || number != loop->stage);
-            Box box = loop ? m_footprints.boxIn(number, *loop)
-                           : withReductionAxes(stage, wholeRegion(stage));
-            for (const Expr& read : stage.reads()) {
-                const bool refilled = m_program[read->source].site.kind == Site::Kind::InLoop &&
-                                      (!loop || (read->source != loop->stage &&
-                                                 runsInside(m_program, read->source, *loop)));
-                if (!refilled)
-                    bytes[read->source] =
-                        std::max(bytes[read->source], bytesRead(m_program, read, extentsOf(box)));
-            }
-            if (nested)
-                box = m_footprints.boxOf(number);
-            bytes[number] = resultBytes(stage, box);
-        }
-        for (const auto& [stage, touched] : bytes)
-            entry->second += touched;
-        entry->second /= loop ? 1 : m_target.threads;
-        return entry->second;
+        return m_footprints.workingSet(m_dataflow, loop) / (loop ? 1 : m_target.threads);
     }
 
     [[nodiscard]] std::optional<LoopPlace> commonLoop(int earlier, int later) const {
@@ -112,7 +80,6 @@ private:
     const Program& m_program;
     const Dataflow& m_dataflow;
     const Target& m_target;
-    std::map<std::pair<int, int>, double> m_bytesTouched;
 };
 
 /// Estimates the cycles of one stage, including the cache traffic due to its loops and site.
@@ -135,10 +102,7 @@ public:
         StageCost cost = tiling();
         const double arithmetic = arithmeticCycles(cost);
         const auto [fromL2, fromFurther] = trafficCycles();
-        // Arithmetic hides most of the traffic from L2, and less of the rest.
-        const double once = std::max(arithmetic, fromL2 + fromFurther) +
-                            0.06 * std::min(arithmetic, fromL2) +
-                            0.3 * std::min(arithmetic, fromFurther) + callCycles;
+        const double once = overlappedCycles(arithmetic, fromL2, fromFurther) + callCycles;
         const bool launches =
             m_target.threads > 1 &&
             std::ranges::count(m_stage.loops, LoopKind::Parallel, &Loop::kind) > 0;

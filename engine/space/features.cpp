@@ -8,7 +8,6 @@
 namespace hone {
 namespace {
 
-constexpr double cyclesPerSecond = 3e9;
 /// How many computing stages, and how many copying stages, get features of their own.
 constexpr std::size_t computingSlots = 4;
 constexpr std::size_t copyingSlots = 2;
@@ -140,7 +139,8 @@ Features space::cpuFeaturesOf(const Program& scheduled, const Target& target) {
     FeatureWriter writer(scheduled, costs);
     writer.addSlots(computing, computingSlots, stageWidth);
     writer.addSlots(copying, copyingSlots, copyWidth);
-    return {sumOver(costs, &StageCost::cycles) / cyclesPerSecond, std::move(writer).finish()};
+    return {sumOver(costs, &StageCost::cycles) / space::cyclesPerSecond,
+            std::move(writer).finish()};
 }
 
 } // namespace hone

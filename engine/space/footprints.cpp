@@ -1,5 +1,6 @@
 #include "engine/space/footprints.h"
 
+#include "engine/space/accesses.h"
 #include "engine/support/interruption.h"
 #include "engine/support/lists.h"
 
@@ -61,6 +62,42 @@ double Footprints::tripsOf(LoopPlace loop) {
         return 1;
     const Int extent = boxOutside(loop)[own.axis].extent;
     return std::max(1.0, static_cast<double>(extent) / static_cast<double>(own.step));
+}
+
+const std::map<int, double>& Footprints::bytesTouched(const Dataflow& dataflow,
+                                                      std::optional<LoopPlace> loop) {
+    const std::pair key = loop ? std::pair(loop->stage, loop->position) : std::pair(-1, -1);
+    if (const auto known = m_bytesTouched.find(key); known != m_bytesTouched.end())
+        return known->second;
+    std::map<int, double> bytes;
+    std::vector<int> stages = loop ? dataflow.stagesInside(*loop) : dataflow.order();
+    if (loop)
+        stages.push_back(loop->stage);
+    for (const int number : stages) {
+        const Stage& stage = m_program[number];
+        if (!loop && runsAtCreation(m_program, number))
+            continue;
+        // A buffer that is filled anew inside the loop counts once.
+        const bool nested =
+            stage.site.kind == Site::Kind::InLoop && (!loop || number != loop->stage);
+        Box box = loop ? boxIn(number, *loop) : withReductionAxes(stage, wholeRegion(stage));
+        for (const Expr& read : stage.reads()) {
+            const bool refilled = m_program[read->source].site.kind == Site::Kind::InLoop &&
+                                  (!loop || (read->source != loop->stage &&
+                                             runsInside(m_program, read->source, *loop)));
+            if (!refilled)
+                bytes[read->source] =
+                    std::max(bytes[read->source], bytesRead(m_program, read, extentsOf(box)));
+        }
+        if (nested)
+            box = boxOf(number);
+        bytes[number] = resultBytes(stage, box);
+    }
+    return m_bytesTouched[key] = std::move(bytes);
+}
+
+double Footprints::workingSet(const Dataflow& dataflow, std::optional<LoopPlace> loop) {
+    return sumOver(std::views::values(bytesTouched(dataflow, loop)), std::identity());
 }
 
 std::vector<Int> extentsOf(const Box& box) {

@@ -25,12 +25,19 @@ public:
     /// The trip count of `loop` alone, where a partial block counts as a fraction.
     [[nodiscard]] double tripsOf(LoopPlace loop);
 
+    /// By tensor, the bytes that one iteration of `loop` touches, or without one a whole call.
+    [[nodiscard]] const std::map<int, double>& bytesTouched(const Dataflow& dataflow,
+                                                            std::optional<LoopPlace> loop);
+    /// Their sum.
+    [[nodiscard]] double workingSet(const Dataflow& dataflow, std::optional<LoopPlace> loop);
+
 private:
     [[nodiscard]] Box boxOutside(LoopPlace loop);
 
     Program m_program;
     std::vector<Interval> m_ranges;
     std::map<std::tuple<int, int, int>, Box> m_boxes;
+    std::map<std::pair<int, int>, std::map<int, double>> m_bytesTouched;
 };
 
 [[nodiscard]] std::vector<Int> extentsOf(const Box& box);

@@ -1,4 +1,5 @@
 #pragma once
+#include "engine/space/diagnosis/diagnosis.h"
 #include "engine/space/estimate.h"
 #include "engine/space/walk.h"
 #include "engine/target/hardware.h"
@@ -8,12 +9,16 @@
 namespace hone::space {
 
 /// The search space of one class of hardware, with its analytic model. The functions are those
-/// behind `complete`, `plainTrace` and `featuresOf`.
+/// behind `complete`, `plainTrace`, `featuresOf`, `diagnose` and `editsAgainst`.
 struct Rules {
     const Hardware* hardware;
     void (*walk)(Walk& walk);
     void (*walkPlain)(Walk& walk);
     Features (*features)(const Program& scheduled, const Target& target);
+    std::vector<StageDiagnosis> (*diagnose)(const Program& scheduled, const Target& target);
+    /// Edits of the steps that may cure `symptom`, for schedules that no knob leads out of. May be null.
+    std::vector<ScheduleEdit> (*edits)(const Symptom& symptom, const Trace& trace,
+                                       const Target& target);
     std::vector<const KnobKind*> knobs; ///< All that it may offer, in the manual's order.
     std::string_view manualPage;
 };
@@ -28,6 +33,10 @@ extern const KnobKind normalizeKnob, inlineKnob, algorithmKnob, flattenKnob, spl
 
 extern const Rules gpuRules;
 [[nodiscard]] Features cpuFeaturesOf(const Program& scheduled, const Target& target);
+[[nodiscard]] std::vector<StageDiagnosis> cpuDiagnosisOf(const Program& scheduled,
+                                                         const Target& target);
+[[nodiscard]] std::vector<ScheduleEdit> cpuEditsAgainst(const Symptom& symptom, const Trace& trace,
+                                                        const Target& target);
 
 /// What it costs to store a value or to recompute it. The defaults are a CPU's.
 struct Inlining {

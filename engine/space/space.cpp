@@ -72,7 +72,7 @@ std::span<const Rules> space::allRules() {
         Rules{&cpuHardware,
               walkCpuSpace,
               walkPlainCpuSchedule,
-              cpuFeaturesOf,
+cpuFeaturesOf, cpuDiagnosisOf, cpuEditsAgainst,
               {&normalizeKnob, &inlineKnob, &algorithmKnob, &flattenKnob, &splitReductionKnob,
                &siteKnob, &tileAxesKnob, &registerTileKnob, &orderKnob, &parallelKnob, &blockKnob,
                &unrollKnob, &loopsKnob, &packKnob, &prefetchKnob},

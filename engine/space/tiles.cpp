@@ -84,6 +84,15 @@ double TileModel::rowWait(const Tile& tile, double steps) const {
     return manyRows && rowBytes >= distantLines * cacheLineBytes ? distantRowCycles : 0;
 }
 
+/// Until the unrolling is chosen, chains are counted on to hide the latency of the last few rows,
+/// but not that of narrow tails.
+double TileModel::chainsIn(const Tile& tile, Int rows, double cells, double steps) const {
+    if (tile.vectorAxis >= m_stage.rank() || (!tile.unrolling && rows == tile.rows))
+        return 1;
+    return std::min(real(chainsOf(m_stage, static_cast<Int>(cells), steps)),
+                    tile.unrolling.value_or(HUGE_VAL));
+}
+
 double TileModel::cyclesOfOne(const Tile& tile, Int rows, Int columns, double blocks) const {
     const double vectors = tile.vectorAxis < 0 ? 1 : real(ceilDiv(columns, m_lanes));
     const double cells = real(rows) * vectors;
@@ -95,9 +104,7 @@ double TileModel::cyclesOfOne(const Tile& tile, Int rows, Int columns, double bl
     for (const Access& operand : m_accesses.operands)
         loads += loadsOf(operand, tile, real(rows), vectors);
     const double arithmetic = cells * m_accesses.operations;
-    // Several accumulator chains hide the latency of the last few rows, but not of narrow tails.
-    const bool chained = rows < tile.rows && !folds;
-    const double chains = chained ? real(chainsOf(m_stage, static_cast<Int>(cells), steps)) : 1;
+    const double chains = chainsIn(tile, rows, cells, steps);
     const double wait = operationLatency * (m_stage.reduction == Reduction::Sum ? 1.1 : 1);
     const double latency = steps >= longReduction ? wait / chains : 0;
     // Each row is one more stream for the prefetchers and the cache's sets.

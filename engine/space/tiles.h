@@ -9,6 +9,9 @@ struct Tile {
     Int columns = 1;
     int rowAxis = -1;
     Int rows = 1;
+    /// The reduction steps in one pass of the loop, if they are chosen already. No more sets of
+    /// accumulators than these can take turns.
+    std::optional<double> unrolling;
 };
 
 /// The cost of register tiles for one stage, computed over `extents` at a time.
@@ -29,6 +32,7 @@ private:
                                  double vectors) const;
     [[nodiscard]] double stencilFactor(const Tile& tile) const;
     [[nodiscard]] double rowWait(const Tile& tile, double steps) const;
+    [[nodiscard]] double chainsIn(const Tile& tile, Int rows, double cells, double steps) const;
     [[nodiscard]] double cyclesOfOne(const Tile& tile, Int rows, Int columns, double blocks) const;
     [[nodiscard]] bool isFree(int axis) const;
     [[nodiscard]] bool sharesVectors(int vectorAxis, int rowAxis) const;

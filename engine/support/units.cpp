@@ -30,10 +30,12 @@ std::string formatSeconds(double seconds) {
 }
 
 std::string formatBytes(double bytes) {
-    constexpr double mebibyte = 1 << 20;
-    constexpr double gibibyte = 1 << 30;
-    return bytes < gibibyte ? fmt::format("{:.0f} MiB", bytes / mebibyte)
-                            : fmt::format("{:.1f} GiB", bytes / gibibyte);
+    constexpr std::array units{"B", "KiB", "MiB", "GiB"};
+    std::size_t unit = 0;
+    for (; bytes >= 1024 && unit + 1 < units.size(); ++unit)
+        bytes /= 1024;
+    const bool hasTenths = unit > 0 && bytes < 99.95 && std::lround(10 * bytes) % 10 != 0;
+    return fmt::format("{:.{}f} {}", bytes, hasTenths ? 1 : 0, units.at(unit));
 }
 
 std::string formatShare(double share) {

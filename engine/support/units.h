@@ -9,7 +9,7 @@ namespace hone {
 /// Three significant digits, and never an exponent: "0.0421", "87.3", "1250".
 [[nodiscard]] std::string formatNumber(double value);
 
-/// "512 MiB" or "1.5 GiB".
+/// "64 B", "48 KiB", "1.5 GiB".
 [[nodiscard]] std::string formatBytes(double bytes);
 
 /// "4.2%", "87%".

@@ -44,7 +44,7 @@ struct Remedy {
         Trace trace;
     };
     std::string title; ///< For a button: "Try smaller tiles".
-    std::string knob;  ///< The knob that it sweeps, or else the name of what it edits.
+    std::string knob;  ///< What its stored sweep is called: "remedies for spills".
     std::vector<Edit> edits;
 };
 
@@ -77,5 +77,9 @@ struct Profile {
     KernelProfile kernel;
     std::vector<Finding> findings; ///< The most costly first.
 };
+
+/// Joins what a back end told of `trial`'s kernel to the analytic model and the machine's limits.
+[[nodiscard]] Profile profileOf(const Trial& trial, const std::optional<Roof>& roof,
+                                KernelProfile kernel, std::string whyEstimated = {});
 
 } // namespace hone

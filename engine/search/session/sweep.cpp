@@ -1,3 +1,4 @@
+#include "engine/library/profile/profile.h"
 #include "engine/search/session.h"
 #include "engine/search/session/moves.h"
 #include "engine/search/session/side_by_side.h"
@@ -111,6 +112,37 @@ std::vector<SweepPoint*> addTrials(Sweep& sweep, const Batch& batch,
     return timed;
 }
 
+/// Stores the proposals as a run, and times them in turn with `origin`.
+std::optional<Sweep> timeSweep(const Measurer& measurer, const Trial& origin, Sweep sweep,
+                               std::vector<Proposal> proposals, const RunEvents& events,
+                               const std::stop_token& stop, const GivenInputs& inputs) {
+    const MeasureTask task = taskOfTrial(measurer, origin, inputs);
+    ShortRun plan{origin.workload,
+                  task,
+                  {.kind = RunKind::Sweep, .knob = sweep.knob},
+                  std::move(proposals),
+                  fmt::format("'{}' of trial {} is swept", sweep.knob, sweep.trial)};
+    bool isTimed = false;
+    plan.conclude = [&](RecordId run, const Batch& batch) {
+        auto kernels = rebuildTrials(measurer, task, {&origin}, stop);
+        if (!kernels)
+            return;
+        std::vector<Contender>& field = *kernels;
+        sweep.run = run;
+        const std::vector<SweepPoint*> timed = addTrials(sweep, batch, field);
+        isTimed =
+            runExperiment(measurer, task, field, stop, [&](Database& database, const Fit& fit) {
+                for (std::size_t index = 0; index < timed.size(); ++index) {
+                    timed[index]->seconds = fit.timeOf(field[index].name).value().seconds;
+                    timed[index]->ratio = fit.ratio(field.front().name, field[index].name);
+                }
+                return reportOf(database, sweep);
+            });
+    };
+    perform(measurer, std::move(plan), events, stop);
+    return isTimed ? std::optional(std::move(sweep)) : std::nullopt;
+}
+
 } // namespace
 
 std::optional<Sweep> Session::sweep(RecordId trial, const std::string& knob,
@@ -121,31 +153,22 @@ std::optional<Sweep> Session::sweep(RecordId trial, const std::string& knob,
     std::vector<Proposal> proposals;
     if (!runUntil({stop}, [&] { proposals = planSweep(origin, sweep); }))
         return std::nullopt;
-    const MeasureTask task = taskOfTrial(m_measurer, origin, inputs);
-    ShortRun plan{origin.workload,
-                  task,
-                  {.kind = RunKind::Sweep, .knob = knob},
-                  std::move(proposals),
-                  fmt::format("'{}' of trial {} is swept", knob, trial)};
-    bool isTimed = false;
-    plan.conclude = [&](RecordId run, const Batch& batch) {
-        auto kernels = rebuildTrials(m_measurer, task, {&origin}, stop);
-        if (!kernels)
-            return;
-        std::vector<Contender>& field = *kernels;
-        sweep.run = run;
-        const std::vector<SweepPoint*> timed = addTrials(sweep, batch, field);
-        isTimed =
-            runExperiment(m_measurer, task, field, stop, [&](Database& database, const Fit& fit) {
-                for (std::size_t index = 0; index < timed.size(); ++index) {
-                    timed[index]->seconds = fit.timeOf(field[index].name).value().seconds;
-                    timed[index]->ratio = fit.ratio(field.front().name, field[index].name);
-                }
-                return reportOf(database, sweep);
-            });
-    };
-    perform(m_measurer, std::move(plan), events, stop);
-    return isTimed ? std::optional(std::move(sweep)) : std::nullopt;
+    return timeSweep(m_measurer, origin, std::move(sweep), std::move(proposals), events, stop,
+                     inputs);
+}
+
+std::optional<Sweep> Session::tryRemedy(RecordId trial, const Remedy& remedy,
+                                        const RunEvents& events, const std::stop_token& stop,
+                                        const GivenInputs& inputs) {
+    const Trial origin = loadValidTrial(m_measurer, *m_measurer.read(), trial);
+    Sweep sweep{.trial = trial, .knob = remedy.knob, .points = {{"as it is", trial}}};
+    std::vector<Proposal> proposals;
+    for (const auto& [description, trace] : remedy.edits) {
+        sweep.points.push_back({description});
+        proposals.push_back({trace, trial});
+    }
+    return timeSweep(m_measurer, origin, std::move(sweep), std::move(proposals), events, stop,
+                     inputs);
 }
 
 } // namespace hone

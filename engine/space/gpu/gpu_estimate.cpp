@@ -195,7 +195,10 @@ private:
         m_cost.instructions += count * (moving + addressing);
         if (tile) {
             m_cost.sharedAccesses += count;
-            m_cost.sharedPasses += count * real(bankPasses(bytes, accessBytes));
+            const Int taken = bankPasses(bytes, accessBytes);
+            const Int needed = ceilDiv(distinctBlocks(bytes, accessBytes) * accessBytes, passBytes);
+            m_cost.sharedPasses += count * real(taken);
+            m_cost.conflictPasses += count * real(taken - needed);
             return elements;
         }
         const double moved = count * real(distinctBlocks(bytes, sectorBytes) * sectorBytes);
@@ -311,7 +314,8 @@ private:
             std::min(real(GpuMachine::threadRegisters), real(GpuMachine::unitRegisters) / lanes);
         const double spilled = std::max(1.0, cost.registers / available);
         const double bulky = std::max(1.0, cost.unrolledInstructions / m_machine.quickCode);
-        cost.instructions *= spilled * spilled * (1 + 0.1 * std::log2(bulky));
+        cost.spilling = spilled * spilled;
+        cost.instructions *= cost.spilling * (1 + 0.1 * std::log2(bulky));
         if (m_machine.software)
             cost.instructions += cost.barriers * 4 * cost.registers;
 
@@ -338,11 +342,7 @@ private:
                              (m_roundTrips + 1) * roundTripCycles +
                              (cost.barriers + m_sharedTrips) * sharedTripCycles;
         cost.latencyCycles = std::max(1.0, rounds / resident) * alone;
-        double cubes = 0;
-        for (const double cycles : {cost.issueCycles, cost.passCycles, cost.cacheCycles,
-                                    cost.memoryCycles, cost.latencyCycles})
-            cubes += cycles * cycles * cycles;
-        cost.seconds = dispatchSeconds + std::cbrt(cubes) / GpuMachine::hertz;
+        cost.seconds = cost.secondsOfCycles();
     }
 
     const Program& m_program;
@@ -363,6 +363,13 @@ private:
 
 } // namespace
 } // namespace space
+
+double DispatchCost::secondsOfCycles() const {
+    double cubes = 0;
+    for (const double cycles : {issueCycles, passCycles, cacheCycles, memoryCycles, latencyCycles})
+        cubes += cycles * cycles * cycles;
+    return space::dispatchSeconds + std::cbrt(cubes) / space::GpuMachine::hertz;
+}
 
 std::vector<DispatchCost> dispatchCostsOf(const Program& scheduled, const Gpu& gpu) {
     const space::GpuMachine machine(gpu);

@@ -12,6 +12,7 @@ struct DispatchCost {
     double workgroups = 0;
     double sharedBytes = 0;
     double registers = 0; ///< Per thread.
+    double spilling = 1;  ///< The factor by which spilled registers add to `instructions`.
     double occupancy = 0; ///< The share of a unit's threads that are resident.
     double accumulators = 0;
     double reducingThreads = 1;
@@ -29,6 +30,7 @@ struct DispatchCost {
     double sectorBytes = 0; ///< Bytes really moved; more if accesses coalesce badly.
     double sharedAccesses = 0;
     double sharedPasses = 0;
+    double conflictPasses = 0; ///< The part of `sharedPasses` that is due to bank conflicts.
 
     // Cycles of the whole dispatch, which overlap with each other.
     double issueCycles = 0;
@@ -37,6 +39,9 @@ struct DispatchCost {
     double memoryCycles = 0;
     double latencyCycles = 0;
     double seconds = 0;
+
+    /// What `seconds` is on a real GPU, given those cycles.
+    [[nodiscard]] double secondsOfCycles() const;
 };
 
 /// One for each dispatch of a run, in order. Throws Error if the schedule cannot run on a GPU.

@@ -1,4 +1,5 @@
 #pragma once
+#include "engine/space/diagnosis/diagnosis.h"
 #include "engine/space/gpu/machine.h"
 #include "engine/space/rules.h"
 
@@ -39,5 +40,8 @@ void chooseContractionLoops(Walk& walk, const GpuMachine& machine, const GpuJob&
 /// Decides `load_width`, `reduction_threads`, `thread_tile`, `workgroup`, `unroll` and `combine`
 /// for maps, stencils, reductions and rows.
 void chooseStreamLoops(Walk& walk, const GpuMachine& machine, const GpuJob& job);
+
+[[nodiscard]] std::vector<StageDiagnosis> gpuDiagnosisOf(const Program& scheduled,
+                                                         const Target& target);
 
 } // namespace hone::space

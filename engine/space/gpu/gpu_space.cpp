@@ -78,6 +78,7 @@ const Rules gpuRules{
     walkGpuSpace,
     walkPlainGpuSchedule,
     gpuFeaturesOf,
+ gpuDiagnosisOf, nullptr,
     {&normalizeKnob,     &inlineKnob,        &algorithmKnob,        &siteKnob,
      &loopsKnob,         &fuseRowsKnob,      &joinAxesKnob,         &partsKnob,
      &threadTileKnob,    &workgroupTileKnob, &subgroupTileKnob,     &stagingKnob,

@@ -1,0 +1,13 @@
+#pragma once
+#include "engine/library/profile/profile.h"
+#include "engine/space/diagnosis/diagnosis.h"
+
+namespace hone {
+
+/// Weighs the analytic model's symptoms by the measured shares, checks them against the machine
+/// code and the threads' samples, and adds what only those show. Expects the rest of `profile`.
+[[nodiscard]] std::vector<Finding> findingsOf(const Profile& profile,
+                                              const std::vector<StageDiagnosis>& diagnosis,
+                                              const Trial& trial);
+
+} // namespace hone
