@@ -35,7 +35,8 @@ hone_unite_folders(hone)
 
 # The same program for `./dev bundle`. It holds the parts of LLVM that it uses, and finds its
 # other libraries in ../lib.
-llvm_map_components_to_libnames(llvm_parts orcjit passes debuginfodwarf X86CodeGen AArch64CodeGen ARMCodeGen)
+llvm_map_components_to_libnames(llvm_parts orcjit passes debuginfodwarf mca
+    X86CodeGen AArch64CodeGen ARMCodeGen X86Disassembler AArch64Disassembler ARMDisassembler)
 add_executable(hone_portable EXCLUDE_FROM_ALL $<TARGET_OBJECTS:hone>)
 target_link_libraries(hone_portable PRIVATE hone_engine ${llvm_parts})
 target_link_options(hone_portable PRIVATE LINKER:--gc-sections,--as-needed,--disable-new-dtags)

@@ -41,6 +41,7 @@ struct HotLoop {
 
     CodePlace place; ///< The loop of the schedule that it runs.
     double share = 0;
+    bool isLoop = true; ///< False for a tile function, one call of which counts as an iteration.
     std::vector<Instruction> instructions;
     int accumulators = 0; ///< Vector registers that carry a result from one iteration to the next.
 
@@ -83,7 +84,8 @@ struct KernelProfile {
     };
 
     double seconds = 0; ///< Of one call while it was profiled; 0 if it was not run.
-    Int samples = 0;
+    Int samples = 0;    ///< Those in the kernel's own code; on a GPU, the calls that were timed.
+    bool busy = false;  ///< Other programs took cores meanwhile, so threads may seem idle.
     std::vector<PlaceShare> places; ///< Each place's own time, without the loops inside it.
     std::vector<ThreadShare> threads;
     std::vector<HotLoop> hotLoops; ///< The hottest first.

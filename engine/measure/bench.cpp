@@ -1,7 +1,6 @@
 #include "engine/measure/bench.h"
 
 #include <algorithm>
-#include <cmath>
 
 namespace hone {
 
@@ -39,8 +38,7 @@ Sampler Bench::samplerOf(const CompiledKernel& kernel, double roughSeconds) {
     return [this, &loaded, cold = m_executor->task.target.cold] {
         const bool warmUp =
             !cold && m_sampled != &loaded && loaded.fastestSeconds < longestWarmUpSeconds;
-        const Int calls =
-            cold ? 1 : std::max(1L, std::lround(sampleSeconds / loaded.fastestSeconds));
+        const Int calls = cold ? 1 : callsInSample(loaded.fastestSeconds);
         const double seconds = loaded.code->sample(calls, warmUp);
         loaded.fastestSeconds = std::min(loaded.fastestSeconds, seconds);
         m_sampled = &loaded;

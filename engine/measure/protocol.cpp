@@ -176,6 +176,7 @@ static void jsonFields(HotLoop::Instruction& instruction, JsonFields& field) {
 static void jsonFields(HotLoop& loop, JsonFields& field) {
     field("place", loop.place);
     field.within("share", loop.share, 0.0, mostShare);
+    field("is_loop", loop.isLoop);
     field("instructions", loop.instructions);
     field.within("accumulators", loop.accumulators, 0, 1 << 16);
     field("model", loop.model, printable<100>);
@@ -221,6 +222,7 @@ static void jsonFields(KernelProfile::Counter& counter, JsonFields& field) {
 static void jsonFields(KernelProfile& profile, JsonFields& field) {
     field.within("seconds", profile.seconds, leastTime, mostTime);
     field.within("samples", profile.samples, 0, largestSize);
+    field("busy", profile.busy);
     field("places", profile.places);
     field("threads", profile.threads);
     field("hot_loops", profile.hotLoops);

@@ -40,6 +40,10 @@ bool isSettled(const std::vector<double>& ratios, double spentSeconds) {
 
 } // namespace
 
+Int callsInSample(double seconds) {
+    return std::max(1L, std::lround(sampleSeconds / seconds));
+}
+
 double secondsOf(const std::function<void()>& action) {
     const auto start = std::chrono::steady_clock::now();
     action();

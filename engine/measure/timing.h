@@ -18,6 +18,9 @@ inline constexpr double contenderRatio = 1.2;
 /// Takes one sample of a kernel, and returns the seconds of one call.
 using Sampler = std::function<double()>;
 
+/// How many calls of `seconds` each make up a sample.
+[[nodiscard]] Int callsInSample(double seconds);
+
 /// The wall time that `action` takes; never 0.
 [[nodiscard]] double secondsOf(const std::function<void()>& action);
 

@@ -1,8 +1,7 @@
-#include "engine/backend/cpu/compile.h"
+#include "engine/backend/cpu/code_profiler.h"
 #include "engine/backend/cpu/cross.h"
 #include "engine/backend/cpu/loaded_kernel.h"
 #include "engine/backend/host.h"
-#include "engine/backend/kernel_profile.h"
 #include "engine/schedule/trace.h"
 
 namespace hone {
@@ -54,7 +53,10 @@ void addCpuBackend(std::vector<Backend>& all) {
                  return listingOf(scheduled, target,
                                   mathExpanded ? Listing::LoopsWithMath : Listing::Loops);
              },
-         .inspect = [](const Program&, const Target&) { return KernelProfile{}; },
+         .inspect =
+             [](const Program& scheduled, const Target& target) {
+                 return cpu::CodeProfiler(scheduled, target).estimated();
+             },
          .makeExecutor = makeCpuExecutor,
          .probeRoof = probeRoof,
          .compilesSlowly = true});

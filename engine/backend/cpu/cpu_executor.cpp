@@ -1,7 +1,8 @@
-#include "engine/backend/cpu/compile.h"
+#include "engine/backend/cpu/code_profiler.h"
 #include "engine/backend/cpu/loaded_kernel.h"
 #include "engine/backend/host.h"
 #include "engine/measure/bench.h"
+#include "engine/measure/event_counters.h"
 #include "engine/measure/guarded_buffer.h"
 #include "engine/measure/kernel_memory.h"
 #include "engine/support/system_limits.h"
@@ -32,9 +33,8 @@ struct CpuExecutor final : Executor {
     }
 
     std::unique_ptr<Kernel> load(const CompiledKernel& kernel) override;
-    KernelProfile profile(const Program& scheduled) override {
-        return {.seconds = load(compileForCpu(scheduled, task.target))->sample(1, true)};
-    }
+    KernelProfile profile(const Program& scheduled) override;
+    void checkLoadable(const CompiledKernel& kernel) const;
 
     /// Gives the guarded inputs `data`, and the guarded outputs poison.
     void prepareCheck(const TestData& data) {
@@ -96,6 +96,57 @@ public:
     }
 
     double sample(Int calls, bool warmUp) override {
+        setUpCalls();
+        if (warmUp)
+            m_code.compute(m_call);
+        return timeCalls(calls);
+    }
+
+    /// `profiler` holds this kernel.
+    KernelProfile profile(const cpu::CodeProfiler& profiler) {
+        // Flushes, or other programs, may leave the kernel little of the time.
+        constexpr std::uint32_t enoughSamples = 1000;
+        constexpr double longestSeconds = 3 * profileSeconds;
+        setUpCalls();
+        const Target& target = m_host.task.target;
+        const std::vector<pid_t> threads = threadsOf(m_host.pool.get(), target.threads);
+        EventCounters counters(threads, hardwareEvents());
+        ThreadSampler sampler(threads, profiler.edgesAt(m_code.computeAddress()));
+        std::vector<double> times;
+        Int allCalls = 0;
+        const auto setCounting = [&](bool counting) {
+            sampler.setCounting(false);
+            counters.setCounting(counting);
+            sampler.setCounting(counting);
+        };
+        const auto watchOneSample = [&] {
+            if (target.cold) {
+                setCounting(false);
+                setUpCalls();
+            }
+            if (target.cold || times.empty())
+                setCounting(true);
+            const Int calls = target.cold || times.empty() ? 1 : callsInSample(times.back());
+            times.push_back(timeCalls(calls));
+            allCalls += calls;
+        };
+        for (double spent = 0;
+             spent < (sampler.progress() < enoughSamples ? longestSeconds : profileSeconds);)
+            spent += secondsOf(watchOneSample);
+        setCounting(false);
+        KernelProfile profile = profiler.sampled(sampler.finish());
+        profile.seconds = median(times);
+        profile.counters = counters.perCall(allCalls);
+        return profile;
+    }
+
+    std::string mismatch(const Reference& reference) override {
+        return m_host.mismatchIn(m_host.blocks, reference);
+    }
+
+private:
+    /// Creates the state for timing if there is none yet, and flushes caches that are to be cold.
+    void setUpCalls() {
         if (m_state.empty()) {
             Block persistent = Block::forState(m_kernel.persistentBytes);
             Block scratch = Block::forState(m_kernel.scratchBytes);
@@ -107,8 +158,10 @@ public:
             std::ranges::for_each(m_host.blocks, &Block::flush);
             std::ranges::for_each(m_state, &Block::flush);
         }
-        if (warmUp)
-            m_code.compute(m_call);
+    }
+
+    /// The mean seconds of `calls` in a row.
+    [[nodiscard]] double timeCalls(Int calls) const {
         const double seconds = secondsOf([&] {
             for (Int call = 0; call < calls; ++call)
                 m_code.compute(m_call);
@@ -116,11 +169,6 @@ public:
         return seconds / static_cast<double>(calls);
     }
 
-    std::string mismatch(const Reference& reference) override {
-        return m_host.mismatchIn(m_host.blocks, reference);
-    }
-
-private:
     /// Runs the kernel's `prepare`, and returns the call for `compute`, which points to `tensors`.
     /// As in an exported library, the first gets the constants alone, and the second gets no
     /// constant that it has no use for.
@@ -148,7 +196,7 @@ private:
     hone_call m_call{};
 };
 
-std::unique_ptr<Executor::Kernel> CpuExecutor::load(const CompiledKernel& kernel) {
+void CpuExecutor::checkLoadable(const CompiledKernel& kernel) const {
     if (kernel.usedByCompute.size() != stages.size())
         throw Error("the kernel was built for another workload");
     // The check and the timing each have a copy of the state.
@@ -157,7 +205,17 @@ std::unique_ptr<Executor::Kernel> CpuExecutor::load(const CompiledKernel& kernel
         2 * static_cast<double>(bytes) > usableBytes)
         throw Error(fmt::format("the kernel needs {} MiB of its own, which is too much for memory",
                                 bytes >> 20));
+}
+
+std::unique_ptr<Executor::Kernel> CpuExecutor::load(const CompiledKernel& kernel) {
+    checkLoadable(kernel);
     return std::make_unique<CpuKernel>(*this, kernel);
+}
+
+KernelProfile CpuExecutor::profile(const Program& scheduled) {
+    const cpu::CodeProfiler profiler(scheduled, task.target);
+    checkLoadable(profiler.kernel());
+    return CpuKernel(*this, profiler.kernel()).profile(profiler);
 }
 
 } // namespace

@@ -16,14 +16,17 @@ void initializeLlvm() {
         LLVMInitializeX86Target();
         LLVMInitializeX86TargetMC();
         LLVMInitializeX86AsmPrinter();
+        LLVMInitializeX86Disassembler();
         LLVMInitializeAArch64TargetInfo();
         LLVMInitializeAArch64Target();
         LLVMInitializeAArch64TargetMC();
         LLVMInitializeAArch64AsmPrinter();
+        LLVMInitializeAArch64Disassembler();
         LLVMInitializeARMTargetInfo();
         LLVMInitializeARMTarget();
         LLVMInitializeARMTargetMC();
         LLVMInitializeARMAsmPrinter();
+        LLVMInitializeARMDisassembler();
     });
 }
 

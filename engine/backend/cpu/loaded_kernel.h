@@ -12,6 +12,9 @@ public:
 
     void prepare(const hone_call& call) const { m_prepare(&call); }
     void compute(const hone_call& call) const { m_compute(&call); }
+    [[nodiscard]] std::uintptr_t computeAddress() const {
+        return reinterpret_cast<std::uintptr_t>(m_compute);
+    }
 
 private:
     std::shared_ptr<void> m_linker; ///< Owns the code.

@@ -1,4 +1,5 @@
 #include "engine/backend/vulkan/device_kernel.h"
+#include "engine/backend/vulkan/dispatch_profile.h"
 #include "engine/measure/bench.h"
 
 #include <algorithm>
@@ -19,10 +20,7 @@ struct DeviceExecutor final : Executor {
     }
 
     std::unique_ptr<Kernel> load(const CompiledKernel& kernel) override;
-    KernelProfile profile(const Program& scheduled) override {
-        const CompiledKernel kernel = backendOf(task.target).compile(scheduled, task.target);
-        return {.seconds = load(kernel)->sample(1, true)};
-    }
+    KernelProfile profile(const Program& scheduled) override;
 
     [[nodiscard]] bool keepsNonFinite() const override {
         return std::ranges::all_of(stages, [&](int stage) {
@@ -132,6 +130,13 @@ std::unique_ptr<Executor::Kernel> DeviceExecutor::load(const CompiledKernel& ker
                 throw Error("the kernel writes to its input '" + tensor(binding.buffer).name + "'");
     upload(timedInputs);
     return std::make_unique<LoadedShaders>(*this, std::move(compiled));
+}
+
+KernelProfile DeviceExecutor::profile(const Program& scheduled) {
+    upload(timedInputs);
+    const CompiledShaders compiled = compileShaders(generateShaders(scheduled, task.target));
+    DeviceKernel code(device, compiled, buffers);
+    return profileDispatches(scheduled, device, code);
 }
 
 } // namespace

@@ -1,6 +1,7 @@
 #include "engine/backend/vulkan/device_kernel.h"
 
 #include "engine/measure/kernel_memory.h"
+#include "engine/support/lists.h"
 
 namespace hone {
 
@@ -59,6 +60,26 @@ double DeviceKernel::Pass::run(Int calls, bool warmUp) {
         total += seconds;
     }
     return total;
+}
+
+std::vector<std::vector<double>> DeviceKernel::Pass::timeDispatches(Int calls) {
+    const std::size_t count = m_dispatches.size();
+    std::vector seconds(count, std::vector<double>(calls));
+    for (hone_part part{}; (part = hone_pass_next(m_pass.get(), calls, part)).count > 0;) {
+        part.count = std::min<std::uint64_t>(part.count, VulkanDevice::mostLaps);
+        std::vector<VulkanDevice::Recorder> laps;
+        for (std::uint64_t lap = 0; lap < part.count; ++lap) {
+            const hone_part one{part.first + lap, 1, part.first_workgroup, part.workgroups};
+            laps.emplace_back([this, one](VkCommandBuffer commands) {
+                hone_pass_record_part(m_binding.get(), one, commands);
+            });
+        }
+        const std::vector<double> times = m_device.timeLaps({}, laps);
+        for (std::uint64_t lap = 0; lap < part.count; ++lap)
+            seconds[(part.first + lap) % count][(part.first + lap) / count] += times[lap];
+        hone_pass_learn(m_pass.get(), part, sumOver(times, std::identity()));
+    }
+    return seconds;
 }
 
 DeviceKernel::DeviceKernel(VulkanDevice& device, const CompiledShaders& compiled,

@@ -20,6 +20,12 @@ public:
     /// Some drivers compile a shader in its first call.
     double run(Int calls = 1, bool warmUp = false);
 
+    /// For each dispatch of a run, its seconds in each of `calls` in a row.
+    [[nodiscard]] std::vector<std::vector<double>> timeDispatches(Int calls) {
+        return m_run->timeDispatches(calls);
+    }
+    [[nodiscard]] std::span<const hone_dispatch> dispatches() const { return m_run->dispatches(); }
+
     /// What the canaries of all its buffers show; empty if they are intact.
     [[nodiscard]] std::string damage() const;
 
@@ -32,6 +38,8 @@ private:
              const std::vector<DeviceBuffer*>& buffers);
         /// The seconds of `calls` in all, over as many submissions as keep each of them short.
         double run(Int calls, bool warmUp);
+        [[nodiscard]] std::vector<std::vector<double>> timeDispatches(Int calls);
+        [[nodiscard]] std::span<const hone_dispatch> dispatches() const { return m_dispatches; }
 
     private:
         VulkanDevice& m_device;

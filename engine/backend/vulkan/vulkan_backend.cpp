@@ -1,4 +1,5 @@
 #include "engine/backend/vulkan/device_kernel.h"
+#include "engine/backend/vulkan/dispatch_profile.h"
 #include "engine/backend/vulkan/shader_listings.h"
 #include "engine/measure/bench.h"
 #include "engine/support/units.h"
@@ -69,7 +70,7 @@ void addVulkanBackend(std::vector<Backend>& all) {
                                    {"glsl", "GLSL", true, glslListing},
                                    {"spirv", "SPIR-V", true, spirvListing}}),
          .printLoopIr = loopIrListing,
-         .inspect = [](const Program&, const Target&) { return KernelProfile{}; },
+         .inspect = inspectDispatches,
          .makeExecutor =
              [](const MeasureTask& task) {
                  return makeDeviceExecutor(task, sharedDevice(task.target));

@@ -1,6 +1,7 @@
 #include "engine/backend/vulkan/vulkan_device.h"
 
 #include "engine/measure/timing.h"
+#include "engine/support/lists.h"
 
 #include <fmt/core.h>
 
@@ -20,12 +21,6 @@ VKAPI_ATTR VkBool32 VKAPI_CALL noteComplaint(VkDebugUtilsMessageSeverityFlagBits
     if (auto& text = *static_cast<std::string*>(complaints); text.size() < enoughText)
         text += fmt::format("{}\n", data->pMessage);
     return VK_FALSE;
-}
-
-template <typename Function>
-Function extensionFunction(const hone_gpu& gpu, const char* name) {
-    return reinterpret_cast<Function>(
-        gpu.handles.get_instance_proc_addr(gpu.handles.instance, name));
 }
 
 } // namespace
@@ -104,7 +99,7 @@ void VulkanDevice::open() {
     m_tickMask = ~std::uint64_t{0} >> (64 - bits);
     const VkQueryPoolCreateInfo pool{.sType = VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO,
                                      .queryType = VK_QUERY_TYPE_TIMESTAMP,
-                                     .queryCount = 2};
+                                     .queryCount = mostLaps + 1};
     checkVulkan(m_gpu.vkCreateQueryPool(m_gpu.handles.device, &pool, nullptr, &m_timestamps),
                 "create timestamps");
 }
@@ -125,26 +120,37 @@ void VulkanDevice::submit(const Recorder& record) {
 }
 
 double VulkanDevice::time(const Recorder& warmUp, const Recorder& timed) {
+    return timeLaps(warmUp, {&timed, 1}).front();
+}
+
+std::vector<double> VulkanDevice::timeLaps(const Recorder& warmUp, std::span<const Recorder> laps) {
     if (m_timestamps == VK_NULL_HANDLE) {
         if (warmUp)
             submit(warmUp);
-        return secondsOf([&] { submit(timed); });
+        return listOf(laps, [&](const Recorder& lap) { return secondsOf([&] { submit(lap); }); });
     }
+    const auto count = static_cast<std::uint32_t>(laps.size() + 1);
     submit([&](VkCommandBuffer commands) {
-        m_gpu.vkCmdResetQueryPool(commands, m_timestamps, 0, 2);
+        m_gpu.vkCmdResetQueryPool(commands, m_timestamps, 0, count);
         if (warmUp)
             warmUp(commands);
-        // At this stage, each is written once all commands before it are done.
-        m_gpu.vkCmdWriteTimestamp(commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, m_timestamps, 0);
-        timed(commands);
-        m_gpu.vkCmdWriteTimestamp(commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, m_timestamps, 1);
+        for (std::uint32_t query = 0; query < count; ++query) {
+            if (query > 0)
+                laps[query - 1](commands);
+            // At this stage, each is written once all commands before it are done.
+            m_gpu.vkCmdWriteTimestamp(commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, m_timestamps,
+                                      query);
+        }
     });
-    std::array<std::uint64_t, 2> ticks{};
-    checkVulkan(m_gpu.vkGetQueryPoolResults(m_gpu.handles.device, m_timestamps, 0, 2, sizeof ticks,
-                                            ticks.data(), sizeof ticks[0],
+    std::vector<std::uint64_t> ticks(count);
+    checkVulkan(m_gpu.vkGetQueryPoolResults(m_gpu.handles.device, m_timestamps, 0, count,
+                                            count * sizeof ticks[0], ticks.data(), sizeof ticks[0],
                                             VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WAIT_BIT),
                 "read timestamps");
-    return std::max(static_cast<double>((ticks[1] - ticks[0]) & m_tickMask) * m_tickSeconds, 1e-9);
+    return listOf(numbersBetween(0, countOf(laps)), [&](int lap) {
+        const std::uint64_t passed = (ticks[lap + 1] - ticks[lap]) & m_tickMask;
+        return std::max(static_cast<double>(passed) * m_tickSeconds, 1e-9);
+    });
 }
 
 VulkanDevice& sharedDevice(const Target& target) {

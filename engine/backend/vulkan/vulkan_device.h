@@ -3,6 +3,7 @@
 #include "resources/runtime/hone_gpu.h"
 
 #include <functional>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -21,6 +22,13 @@ struct DeviceList {
 
 /// Throws Error, or DeviceLost, unless `result` is a success. `attempt` follows "cannot".
 void checkVulkan(VkResult result, const std::string& attempt);
+
+/// A function of an extension that is enabled on the started `gpu`, or on its device.
+template <typename Function>
+[[nodiscard]] Function extensionFunction(const hone_gpu& gpu, const char* name) {
+    return reinterpret_cast<Function>(
+        gpu.handles.get_instance_proc_addr(gpu.handles.instance, name));
+}
 
 /// An open device, for one thread at a time. Its functions throw as `checkVulkan` does.
 class VulkanDevice {
@@ -42,6 +50,10 @@ public:
     /// Like `submit`, and returns the seconds that the device took for `timed`; never 0. If the
     /// queue has no timestamps, that is wall time. `warmUp` may be empty.
     [[nodiscard]] double time(const Recorder& warmUp, const Recorder& timed);
+    /// The same for each of up to `mostLaps` recorders, which run in order.
+    [[nodiscard]] std::vector<double> timeLaps(const Recorder& warmUp,
+                                               std::span<const Recorder> laps);
+    static constexpr std::uint32_t mostLaps = 256;
 
     /// What the validation layer has said since the last call.
     [[nodiscard]] std::string takeComplaints() { return std::exchange(m_complaints, {}); }

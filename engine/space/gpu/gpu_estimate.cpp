@@ -20,9 +20,6 @@ constexpr Int bankCount = 32;
 constexpr Int passBytes = 4 * bankCount;
 // The resources of one compute unit.
 constexpr double unitLanes = 128;
-constexpr double unitThreads = 2048;
-constexpr double unitWorkgroups = 32;
-constexpr double discreteSharedBytes = 96 << 10;
 constexpr double unitCacheBytes = 256 << 10;
 constexpr double cacheBytesPerCycle = 32;
 constexpr double memoryBytesPerCycle = 12;
@@ -319,15 +316,11 @@ private:
         if (m_machine.software)
             cost.instructions += cost.barriers * 4 * cost.registers;
 
-        const double unitShared =
-            std::max(real(m_machine.gpu.sharedBytes),
-                     m_machine.gpu.kind == GpuKind::Discrete ? discreteSharedBytes : 0);
         const double rounds = std::ceil(cost.workgroups / units);
-        const double resident = std::max(
-            1.0, std::floor(std::min({rounds, unitWorkgroups, unitThreads / lanes,
-                                      real(GpuMachine::unitRegisters) / (cost.registers * lanes),
-                                      unitShared / std::max(cost.sharedBytes, 1.0)})));
-        cost.occupancy = resident * lanes / unitThreads;
+        const auto residency =
+            m_machine.residency(cost.workgroups, lanes, cost.registers, cost.sharedBytes);
+        const double resident = residency.workgroups;
+        cost.occupancy = residency.occupancy;
         if (m_machine.software) {
             cost.issueCycles = rounds * subgroups() * cost.instructions * 2;
             cost.seconds = 30 * dispatchSeconds + cost.issueCycles / GpuMachine::hertz;

@@ -22,6 +22,26 @@ double GpuMachine::starvation(double threads) const {
     return std::max(1.0, busyThreads / threads);
 }
 
+GpuMachine::Residency GpuMachine::residency(double workgroups, double threads, double registers,
+                                            double sharedBytes) const {
+    constexpr double unitThreads = 2048;
+    constexpr double unitWorkgroups = 32;
+    constexpr double discreteSharedBytes = 96 << 10;
+    const double unitShared =
+        std::max(real(gpu.sharedBytes), gpu.kind == GpuKind::Discrete ? discreteSharedBytes : 0);
+    const double lanes = std::ceil(threads / real(subgroup)) * real(subgroup);
+    using Bound = std::pair<double, const char*>;
+    const auto [most, limit] = std::ranges::min(
+        std::initializer_list<Bound>{{unitThreads / lanes, "threads"},
+                                     {std::ceil(workgroups / real(units)), "too few workgroups"},
+                                     {unitWorkgroups, "small workgroups"},
+                                     {real(unitRegisters) / (registers * lanes), "registers"},
+                                     {unitShared / std::max(sharedBytes, 1.0), "shared memory"}},
+        {}, &Bound::first);
+    const double resident = std::max(1.0, std::floor(most));
+    return {resident, resident * lanes / unitThreads, limit};
+}
+
 Int strideAlong(const Address& address, int axis, int axisCount) {
     std::vector<Int> point(axisCount);
     const Int origin = evaluate(address.offset, point);

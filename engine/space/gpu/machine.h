@@ -13,6 +13,13 @@ struct GpuMachine {
     static constexpr Int threadRegisters = 255;
     static constexpr Int unitRegisters = 65536;
 
+    /// How much of a dispatch one unit holds at a time.
+    struct Residency {
+        double workgroups = 1;
+        double occupancy = 0;   ///< The share of the threads that the unit could hold.
+        const char* limit = ""; ///< For people: what keeps it from holding more.
+    };
+
     const Gpu& gpu;
     bool software = false;
     Int units = 1;
@@ -29,6 +36,9 @@ struct GpuMachine {
 
     /// How many times slower a dispatch is for having only `threads`.
     [[nodiscard]] double starvation(double threads) const;
+    /// `threads` and `sharedBytes` are one workgroup's, and `registers` one thread's.
+    [[nodiscard]] Residency residency(double workgroups, double threads, double registers,
+                                      double sharedBytes) const;
 };
 
 /// How far `address` moves with one step along `axis`, at the origin.
