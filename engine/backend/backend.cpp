@@ -39,7 +39,8 @@ std::vector<ListingKind> listingsWith(std::initializer_list<ListingKind> own) {
         {"schedule", "Schedule", false,
          [](const Trace& trace, const Target&) { return printSchedule(trace); }},
         {"nest", "Loop nest", false,
-         [](const Trace& trace, const Target&) { return printNest(trace.result()); }}};
+         [](const Trace& trace, const Target&) { return printNest(trace.result()); },
+         [](const Trace& trace, const Target&) { return linkedNest(trace.result()); }}};
     all.insert(all.end(), own);
     return all;
 }

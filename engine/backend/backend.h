@@ -1,4 +1,5 @@
 #pragma once
+#include "engine/ir/linked_listing.h"
 #include "engine/ir/program.h"
 #include "engine/support/error.h"
 #include "engine/target/roof.h"
@@ -32,6 +33,8 @@ struct ListingKind {
     bool compiles = false;  ///< Whether it takes enough of a core to disturb a timing.
     /// Throws Error if the schedule cannot be lowered.
     std::string (*print)(const Trace& trace, const Target& target) = nullptr;
+    /// The same with the place of each line in the trace's result. Null for the schedule.
+    LinkedListing (*link)(const Trace& trace, const Target& target) = nullptr;
 };
 
 /// The driver has given the device up. Nothing more can be done with it in this process.

@@ -20,7 +20,8 @@ struct NestLine {
     int depth = 0;
     std::string code;
     std::string comment;
-    int stage = -1; ///< -1 on a heading.
+    int stage = -1;    ///< -1 on a heading.
+    int position = -1; ///< As `CodePlace::loop`.
     std::optional<LoopRef> loop;
 };
 
@@ -40,6 +41,19 @@ std::string tripText(const Loop& loop, Int extent) {
     if (extent % loop.step == 0)
         return fmt::format("{} times", count);
     return fmt::format("{} times, the last {} of {}", count, extent % loop.step, loop.step);
+}
+
+/// The position of the innermost loop around a reduction's accumulators, or -1.
+int loopAroundTile(const Stage& stage) {
+    int first = countOf(stage.loops);
+    for (int position = first - 1; position >= 0; --position) {
+        const Loop& loop = stage.loops[position];
+        if (stage.axes[loop.axis].reduces)
+            first = position;
+        else if (loop.kind != LoopKind::Unrolled && loop.kind != LoopKind::Vector)
+            break;
+    }
+    return first - 1;
 }
 
 /// Follows each loop's first, full iteration, so sizes are those of a whole block.
@@ -98,9 +112,9 @@ private:
             Span& span = box[loop.axis];
             if (epilogueDepth == 0 && stage.axes[loop.axis].reduces)
                 epilogueDepth = depth;
-            m_lines.push_back({depth++,
-                               fmt::format("{} {}", keywordOf(loop.kind), toText(name, m_program)),
-                               hasSizes(number) ? tripText(loop, span.extent) : "", number, name});
+            m_lines.push_back(
+                {depth++, fmt::format("{} {}", keywordOf(loop.kind), toText(name, m_program)),
+                 hasSizes(number) ? tripText(loop, span.extent) : "", number, position, name});
             m_ranges.push_back({0, std::max<Int>(span.extent / loop.step - 1, 0)});
             span = {span.base + Index::variable(countOf(m_ranges) - 1) * loop.step,
                     m_forGpu ? loop.step : std::min(span.extent, loop.step)};
@@ -127,7 +141,7 @@ private:
         const Stage& stage = m_program[number];
         for (const auto& [source, bytes] : stage.prefetches) {
             m_lines.push_back({depth, fmt::format("prefetch {} +{}", m_program[source].name, bytes),
-                               "bytes ahead", number});
+                               "bytes ahead", number, countOf(stage.loops)});
         }
         const auto axes = listOf(std::span(stage.axes).first(stage.rank()), &Axis::name);
         const std::string element = fmt::format("{}[{}]", stage.name, fmt::join(axes, ", "));
@@ -136,13 +150,14 @@ private:
         m_lines.push_back({depth,
                            fmt::format("{} {}= {}", stage.epilogue ? "acc" : element, update,
                                        toText(stage.body, stage, m_program)),
-                           "", number});
+                           "", number, countOf(stage.loops)});
         if (stage.subgroupReduction)
-            m_lines.push_back({epilogueDepth, "combine by subgroups", "", number});
+            m_lines.push_back(
+                {epilogueDepth, "combine by subgroups", "", number, loopAroundTile(stage)});
         if (stage.epilogue) {
             m_lines.push_back({epilogueDepth,
                                element + " = " + toText(stage.epilogue, stage, m_program),
-                               "each finished element", number});
+                               "each finished element", number, loopAroundTile(stage)});
         }
     }
 
@@ -181,15 +196,26 @@ bool namesLoop(const Step& step, LoopRef loop) {
     });
 }
 
+LinkedListing nestWithoutAccesses(const Program& program) {
+    LinkedListing listing;
+    for (const NestLine& line : NestWriter(program).write()) {
+        listing.add(fmt::format("{}{}{}{}\n", std::string(std::size_t{2} * line.depth, ' '),
+                                line.code, line.comment.empty() ? "" : "  # ", line.comment),
+                    {line.stage, line.position});
+    }
+    return listing;
+}
+
 } // namespace
 
 std::string printNest(const Program& program) {
-    std::string text;
-    for (const NestLine& line : NestWriter(program).write()) {
-        text += fmt::format("{}{}{}{}\n", std::string(std::size_t{2} * line.depth, ' '), line.code,
-                            line.comment.empty() ? "" : "  # ", line.comment);
-    }
-    return text;
+    return nestWithoutAccesses(program).text;
+}
+
+LinkedListing linkedNest(const Program& program) {
+    LinkedListing listing = nestWithoutAccesses(program);
+    listing.findAccesses([&](std::string_view name) { return program.find(name); });
+    return listing;
 }
 
 std::vector<int> nestLinesOf(const Step& step, const Program& before, const Program& after) {

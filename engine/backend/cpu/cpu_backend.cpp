@@ -30,8 +30,14 @@ std::optional<Target> hostStandIn(const Target& target) {
 }
 
 template <Listing Level>
-std::string printCompiled(const Trace& trace, const Target& target) {
-    return listingOf(trace.result(), target, Level);
+ListingKind compiledListing(std::string_view name, std::string_view title) {
+    return {name, title, true,
+            [](const Trace& trace, const Target& target) {
+                return listingOf(trace.result(), target, Level);
+            },
+            [](const Trace& trace, const Target& target) {
+                return linkedListingOf(trace.result(), target, Level);
+            }};
 }
 
 } // namespace
@@ -45,9 +51,9 @@ void addCpuBackend(std::vector<Backend>& all) {
          .standInFor = hostStandIn,
          .compile = [](const Program& scheduled,
                        const Target& target) { return compileForCpu(scheduled, target); },
-         .listings = listingsWith({{"loops", "Lowered loops", true, printCompiled<Listing::Loops>},
-                                   {"ir", "LLVM IR", true, printCompiled<Listing::LlvmIr>},
-                                   {"asm", "Assembly", true, printCompiled<Listing::Assembly>}}),
+         .listings = listingsWith({compiledListing<Listing::Loops>("loops", "Lowered loops"),
+                                   compiledListing<Listing::LlvmIr>("ir", "LLVM IR"),
+                                   compiledListing<Listing::Assembly>("asm", "Assembly")}),
          .printLoopIr =
              [](const Program& scheduled, const Target& target, bool mathExpanded) {
                  return listingOf(scheduled, target,

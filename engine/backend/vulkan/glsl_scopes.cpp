@@ -39,31 +39,34 @@ std::string identifierOf(std::string_view name) {
     return first.empty() || first == "gl" || first == "GL" ? "x" + text : text;
 }
 
-Scopes::Scopes(const gpu::Kernel& kernel) : m_kernel(kernel) {}
+Scopes::Scopes(const gpu::Kernel& kernel, CodePlace origin)
+    : m_kernel(kernel), m_scopes{{.origin = origin}}, m_origin(origin) {}
 
-void Scopes::add(const std::string& line) {
-    m_scopes.back().lines += indentation(countOf(m_scopes) - 1) + line + "\n";
+void Scopes::add(const std::string& line, int tensor) {
+    m_scopes.back().lines.add(indentation(countOf(m_scopes) - 1) + line + "\n",
+                              {m_origin.stage, m_origin.loop, tensor});
 }
 
 void Scopes::open(std::string head, int variable) {
     m_loopDepths[variable] = countOf(m_scopes);
-    m_scopes.push_back({std::move(head)});
+    m_scopes.push_back({std::move(head), m_origin});
 }
 
 void Scopes::close() {
     const Scope closed = std::move(m_scopes.back());
     m_scopes.pop_back();
+    m_origin = closed.origin;
     add(closed.head + " {");
-    m_scopes.back().lines += closed.lines;
+    m_scopes.back().lines.add(closed.lines);
     add("}");
 }
 
-std::string Scopes::finish() && {
+LinkedListing Scopes::finish() && {
     return std::move(m_scopes.front().lines);
 }
 
 Scopes::Placed Scopes::define(const std::string& type, const Placed& value, int version,
-                              std::string name) {
+                              std::string name, int tensor) {
     const std::pair key{value.text, version};
     for (int depth = 0; depth <= value.depth; ++depth) {
         if (const auto known = m_scopes[depth].names.find(key);
@@ -73,12 +76,16 @@ Scopes::Placed Scopes::define(const std::string& type, const Placed& value, int 
     if (name.empty())
         name = fmt::format("{}{}", type == "int" ? 'n' : type == "bool" ? 'c' : 'v', m_nameCount++);
     Scope& scope = m_scopes[value.depth];
-    scope.lines += fmt::format("{}{} {} = {};\n", indentation(value.depth), type, name, value.text);
+    const CodePlace origin = &scope == &m_scopes.back() ? m_origin : scope.origin;
+    scope.lines.add(
+        fmt::format("{}{} {} = {};\n", indentation(value.depth), type, name, value.text),
+        {origin.stage, origin.loop, tensor});
     return {scope.names[key] = std::move(name), value.depth};
 }
 
-std::string Scopes::value(const std::string& type, const std::string& text, int version) {
-    return define(type, {text, countOf(m_scopes) - 1}, version).text;
+std::string Scopes::value(const std::string& type, const std::string& text, int version,
+                          int tensor) {
+    return define(type, {text, countOf(m_scopes) - 1}, version, {}, tensor).text;
 }
 
 std::string Scopes::variableName(int variable) const {

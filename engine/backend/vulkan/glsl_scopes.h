@@ -10,17 +10,20 @@ namespace hone::glsl {
 /// name; an index is computed outside every loop that does not change it.
 class Scopes {
 public:
-    explicit Scopes(const gpu::Kernel& kernel);
+    Scopes(const gpu::Kernel& kernel, CodePlace origin);
 
-    void add(const std::string& line);
+    /// Says where the next lines come from. One that is moved to an outer block has that block's.
+    void setOrigin(CodePlace origin) { m_origin = origin; }
+    /// `tensor` is the stage that the line loads or stores, if any.
+    void add(const std::string& line, int tensor = -1);
     /// Starts a block below `head`. If that is a loop, `variable` is its counter.
     void open(std::string head, int variable = -1);
     void close();
-    [[nodiscard]] std::string finish() &&;
+    [[nodiscard]] LinkedListing finish() &&;
 
     /// A name for `text`, which is reused if an open block has named the same `text` and `version`.
     [[nodiscard]] std::string value(const std::string& type, const std::string& text,
-                                    int version = 0);
+                                    int version = 0, int tensor = -1);
     [[nodiscard]] std::string variableName(int variable) const;
     /// A name plus a constant, which a load can hold in its instruction. Throws Error if 32 bits
     /// are too few.
@@ -31,7 +34,8 @@ public:
 private:
     struct Scope {
         std::string head;
-        std::string lines;
+        CodePlace origin;
+        LinkedListing lines;
         std::map<std::pair<std::string, int>, std::string> names;
     };
     /// An expression, and the outermost scope in which all its names are defined.
@@ -41,14 +45,15 @@ private:
     };
 
     [[nodiscard]] Placed define(const std::string& type, const Placed& value, int version = 0,
-                                std::string name = {});
+                                std::string name = {}, int tensor = -1);
     [[nodiscard]] Placed variable(int number);
     [[nodiscard]] Placed atom(const Atom& atom);
     [[nodiscard]] Placed terms(const Index& index);
     [[nodiscard]] Placed sum(const Index& index);
 
     const gpu::Kernel& m_kernel;
-    std::vector<Scope> m_scopes{1};
+    std::vector<Scope> m_scopes;
+    CodePlace m_origin;
     std::map<int, int> m_loopDepths; ///< By variable.
     int m_nameCount = 0;
 };

@@ -39,24 +39,29 @@ class ShaderWriter {
 public:
     ShaderWriter(const Program& program, const GpuNest& nest, const gpu::Kernel& kernel)
         : m_program(program), m_nest(nest), m_kernel(kernel), m_type(program[nest.host.stage].type),
-          m_scopes(kernel), m_sharedWidths(sharedWidths(kernel)) {}
+          m_scopes(kernel, {nest.host.stage}), m_sharedWidths(sharedWidths(kernel)) {}
 
-    std::string write(const std::array<Int, 3>& grid) && {
+    LinkedListing write(const std::array<Int, 3>& grid) && {
         writeNumbers(grid);
         writeBlock(m_kernel.body);
         std::string controls;
         for (const ScalarType type : m_kernel.floatTypes)
             controls += fmt::format(floatControlsSource, traitsOf(type).bits);
-        return fmt::format(
-            "#version 450\n{}#extension GL_EXT_spirv_intrinsics : require\n"
-            "// Infinities, NaN and the sign of zero are kept.\n{}\nlayout(local_size_x = {}) "
-            "in;\n\n{}{}\n"
-            "void main() {{\n{}{}}}\n",
-            m_kernel.usesSubgroups ? "#extension GL_KHR_shader_subgroup_arithmetic : require\n"
+        LinkedListing source;
+        source.add(fmt::format("#version 450\n{}#extension GL_EXT_spirv_intrinsics : require\n"
+                               "// Infinities, NaN and the sign of zero are kept.\n{}\n",
+                               m_kernel.usesSubgroups
+                                   ? "#extension GL_KHR_shader_subgroup_arithmetic : require\n"
                                    : "",
-            controls, m_nest.host.threads, declarations(), functionDefinitions(m_kernel),
-            m_usesZero ? fmt::format(zeroSource, typeName(m_type)) : "",
-            std::move(m_scopes).finish());
+                               controls),
+                   {}, true);
+        source.add(fmt::format("layout(local_size_x = {}) in;\n\n", m_nest.host.threads));
+        writeDeclarations(source);
+        source.add(functionDefinitions(m_kernel) + "\nvoid main() {\n");
+        source.add(m_usesZero ? fmt::format(zeroSource, typeName(m_type)) : "");
+        source.add(std::move(m_scopes).finish());
+        source.add("}\n");
+        return source;
     }
 
 private:
@@ -86,25 +91,29 @@ private:
     }
 
     /// A buffer is declared once for each width that it is accessed with.
-    [[nodiscard]] std::string declarations() const {
-        std::string text;
+    void writeDeclarations(LinkedListing& out) const {
         for (int binding = 0; binding < countOf(m_nest.tensors); ++binding) {
             const int tensor = m_nest.tensors[binding];
             for (const auto& [source, width] : m_views) {
                 if (source == tensor)
-                    text += fmt::format(
-                        "layout(std430, binding = {0}) restrict {1} buffer "
-                        "Binding{0}x{2} {{ {3} {4}[]; }};\n",
-                        binding, tensor == m_nest.host.stage ? "writeonly" : "readonly", width,
-                        typeName(m_program[tensor].type, width), arrayName(source, width));
+                    out.add(fmt::format("layout(std430, binding = {0}) restrict {1} buffer "
+                                        "Binding{0}x{2} {{ {3} {4}[]; }};\n",
+                                        binding,
+                                        tensor == m_nest.host.stage ? "writeonly" : "readonly",
+                                        width, typeName(m_program[tensor].type, width),
+                                        arrayName(source, width)),
+                            {.tensor = tensor});
             }
         }
         for (const auto& [array, width] : m_sharedWidths)
-            text +=
+            out.add(
                 fmt::format("shared {} {}[{}];\n", typeName(m_kernel.shared.at(array).type, width),
-                            arrayName(array, width), m_kernel.shared.at(array).elements / width);
-        return text;
+                            arrayName(array, width), m_kernel.shared.at(array).elements / width),
+                {.tensor = stageOfArray(array)});
     }
+
+    /// The partial results of a stage's threads count as that stage.
+    [[nodiscard]] int stageOfArray(int array) const { return array % m_program.size(); }
 
     [[nodiscard]] std::string arrayName(int source, Int width) const {
         const auto shared = m_kernel.shared.find(source);
@@ -160,7 +169,8 @@ private:
         if (read->outside)
             text = fmt::format("{} ? {} : {}({})", guardOf(part), text, type,
                                number(*read->outside, read->type));
-        const std::string name = m_scopes.value(type, text, m_versions[read->source]);
+        const std::string name =
+            m_scopes.value(type, text, m_versions[read->source], stageOfArray(read->source));
         return part.width == 1 ? name : name + "." + componentNames[part.component];
     }
 
@@ -244,7 +254,8 @@ private:
                                           fmt::join(components, ", "));
         const std::string guard = guardOf(part);
         m_scopes.add(fmt::format("{}{} = {};", guard.empty() ? "" : "if (" + guard + ") ",
-                                 memory(part), value));
+                                 memory(part), value),
+                     stageOfArray(part.source));
         m_waiting.erase(key);
         ++m_versions[part.source];
     }
@@ -276,6 +287,7 @@ private:
         Neighbours stores;
         for (std::size_t at = 0, end = 0; at < block.size(); ++at) {
             m_loads = &loads;
+            m_scopes.setOrigin(block[at].origin);
             if (at >= end)
                 stores = storesFrom(block, at, end);
             if (const auto* assign = std::get_if<loop::Assign>(&block[at].node))
@@ -314,8 +326,8 @@ private:
 
 } // namespace
 
-std::string shaderText(const Program& program, const GpuNest& nest, const gpu::Kernel& kernel,
-                       const std::array<Int, 3>& grid) {
+LinkedListing shaderSource(const Program& program, const GpuNest& nest, const gpu::Kernel& kernel,
+                           const std::array<Int, 3>& grid) {
     return ShaderWriter(program, nest, kernel).write(grid);
 }
 

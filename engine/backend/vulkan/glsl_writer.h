@@ -8,7 +8,7 @@ namespace hone::glsl {
 /// The compute shader of `kernel`, which was lowered from `nest` and has been through `expandMath`.
 /// Binding n is `nest.tensors[n]`. `grid` holds at least the nest's workgroups; those that are left
 /// over do nothing.
-[[nodiscard]] std::string shaderText(const Program& program, const GpuNest& nest,
-                                     const gpu::Kernel& kernel, const std::array<Int, 3>& grid);
+[[nodiscard]] LinkedListing shaderSource(const Program& program, const GpuNest& nest,
+                                         const gpu::Kernel& kernel, const std::array<Int, 3>& grid);
 
 } // namespace hone::glsl

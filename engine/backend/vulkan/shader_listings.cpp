@@ -11,16 +11,94 @@
 namespace hone {
 namespace {
 
+using DispatchPrinter = std::function<LinkedListing(const Dispatch&)>;
+
+int stageOfDispatch(const Dispatch& dispatch, const Shaders& shaders) {
+    return shaders
+        .buffers[std::ranges::find(dispatch.bindings, true, &ShaderBinding::written)->buffer]
+        .stage;
+}
+
 /// What `print` gives for each dispatch, below a `comment` that names it.
-std::string eachDispatch(const Shaders& shaders, std::string_view comment,
-                         const std::function<std::string(const Dispatch&)>& print) {
-    std::string text;
-    for (const auto* dispatches : {&shaders.creation, &shaders.run})
-        for (const Dispatch& dispatch : *dispatches)
-            text += fmt::format("{}{} {}, {}\n{}", text.empty() ? "" : "\n", comment, dispatch.name,
-                                dispatches == &shaders.run ? "in each run" : "once, at creation",
-                                print(dispatch));
-    return text;
+LinkedListing eachDispatch(const Shaders& shaders, std::string_view comment,
+                           const DispatchPrinter& print) {
+    LinkedListing listing;
+    for (const auto* dispatches : {&shaders.creation, &shaders.run}) {
+        for (const Dispatch& dispatch : *dispatches) {
+            listing.add(listing.text.empty() ? "" : "\n");
+            listing.add(
+                fmt::format("{} {}, {}\n", comment, dispatch.name,
+                            dispatches == &shaders.run ? "in each run" : "once, at creation"),
+                {stageOfDispatch(dispatch, shaders)});
+            listing.add(print(dispatch));
+        }
+    }
+    return listing;
+}
+
+LinkedListing dispatchesOf(const Shaders& shaders) {
+    LinkedListing listing;
+    for (const ShaderBuffer& buffer : shaders.buffers)
+        listing.add(fmt::format("buffer {}: {}[{}]  # {}\n", buffer.name, nameOf(buffer.type),
+                                buffer.bytes / bytesOf(buffer.type), nameOf(buffer.kind)),
+                    {.tensor = buffer.stage});
+    listing.add("\n");
+    listing.add(eachDispatch(shaders, "#", [&](const Dispatch& dispatch) {
+        const int stage = stageOfDispatch(dispatch, shaders);
+        LinkedListing lines;
+        lines.add(fmt::format("grid {}\nworkgroup {}\nshared {} bytes\n",
+                              fmt::join(dispatch.grid, " x "), fmt::join(dispatch.workgroup, " x "),
+                              dispatch.sharedBytes),
+                  {stage});
+        for (int slot = 0; const auto& [buffer, written] : dispatch.bindings)
+            lines.add(fmt::format("binding {} {} {}\n", slot++, written ? "writes" : "reads",
+                                  shaders.buffers[buffer].name),
+                      {stage, -1, shaders.buffers[buffer].stage});
+        return lines;
+    }));
+    return listing;
+}
+
+LinkedListing glslOf(const Shaders& shaders) {
+    return eachDispatch(shaders, "//", [](const Dispatch& dispatch) {
+        return LinkedListing{dispatch.glsl, dispatch.glslLines};
+    });
+}
+
+LinkedListing plainSpirvOf(const Dispatch& dispatch) {
+    LinkedListing listing;
+    listing.add(disassemble(compileGlsl(dispatch.glsl)));
+    return listing;
+}
+
+/// Each instruction of a function has the place of the line of GLSL that it comes from.
+LinkedListing spirvOf(const Shaders& shaders) {
+    return eachDispatch(shaders, ";", [](const Dispatch& dispatch) {
+        LinkedListing listing = plainSpirvOf(dispatch);
+        const std::vector<int> sources = sourceLinesOf(dispatch.glsl);
+        const int first = countOf(listing.lines) - countOf(sources);
+        for (int line = 0; line < countOf(listing.lines); ++line) {
+            if (line < first)
+                listing.lines[line].isDirective = true;
+            else if (const int source = sources[line - first]; source > 0)
+                listing.lines[line].place = dispatch.glslLines.at(source - 1).place;
+        }
+        return listing;
+    });
+}
+
+template <LinkedListing (*Write)(const Shaders&)>
+LinkedListing linkShaders(const Trace& trace, const Target& target) {
+    LinkedListing listing = Write(generateShaders(trace.result(), target));
+    const GuardedProgram guarded = expandGuards(trace.result(), target);
+    for (LinkedListing::Line& line : listing.lines)
+        line.place = guarded.inSchedule(line.place);
+    return listing;
+}
+
+template <LinkedListing (*Write)(const Shaders&)>
+std::string printShaders(const Trace& trace, const Target& target) {
+    return Write(generateShaders(trace.result(), target)).text;
 }
 
 } // namespace
@@ -38,32 +116,15 @@ std::string loopIrListing(const Program& scheduled, const Target& target, bool m
     return text;
 }
 
-std::string dispatchListing(const Trace& trace, const Target& target) {
-    const Shaders shaders = generateShaders(trace.result(), target);
-    std::string text;
-    for (const ShaderBuffer& buffer : shaders.buffers)
-        text += fmt::format("buffer {}: {}[{}]  # {}\n", buffer.name, nameOf(buffer.type),
-                            buffer.bytes / bytesOf(buffer.type), nameOf(buffer.kind));
-    return text + '\n' + eachDispatch(shaders, "#", [&](const Dispatch& dispatch) {
-               std::string lines = fmt::format(
-                   "grid {}\nworkgroup {}\nshared {} bytes\n", fmt::join(dispatch.grid, " x "),
-                   fmt::join(dispatch.workgroup, " x "), dispatch.sharedBytes);
-               for (int slot = 0; const ShaderBinding& binding : dispatch.bindings)
-                   lines += fmt::format("binding {} {} {}\n", slot++,
-                                        binding.written ? "writes" : "reads",
-                                        shaders.buffers[binding.buffer].name);
-               return lines;
-           });
-}
-
-std::string glslListing(const Trace& trace, const Target& target) {
-    return eachDispatch(generateShaders(trace.result(), target), "//", &Dispatch::glsl);
-}
-
 std::string spirvListing(const Trace& trace, const Target& target) {
-    return eachDispatch(generateShaders(trace.result(), target), ";", [](const Dispatch& dispatch) {
-        return disassemble(compileGlsl(dispatch.glsl));
-    });
+    return eachDispatch(generateShaders(trace.result(), target), ";", plainSpirvOf).text;
+}
+
+std::vector<ListingKind> shaderListings() {
+    return listingsWith(
+        {{"dispatches", "Dispatches", true, printShaders<dispatchesOf>, linkShaders<dispatchesOf>},
+         {"glsl", "GLSL", true, printShaders<glslOf>, linkShaders<glslOf>},
+         {"spirv", "SPIR-V", true, spirvListing, linkShaders<spirvOf>}});
 }
 
 } // namespace hone

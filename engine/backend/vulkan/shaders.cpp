@@ -66,7 +66,9 @@ Shaders generateShaders(const Program& scheduled, const Target& target) {
                           .grid = foldedGrid(host, nest.workgroups, gpu),
                           .sharedBytes = nest.sharedBytes,
                           .operations = kernel.operations};
-        dispatch.glsl = glsl::shaderText(program, nest, kernel, dispatch.grid);
+        LinkedListing source = glsl::shaderSource(program, nest, kernel, dispatch.grid);
+        dispatch.glsl = std::move(source.text);
+        dispatch.glslLines = std::move(source.lines);
         for (const int tensor : nest.tensors)
             dispatch.bindings.push_back(
                 {bufferFor(program, tensor, shaders.buffers), tensor == nest.host.stage});

@@ -1,4 +1,5 @@
 #pragma once
+#include "engine/ir/linked_listing.h"
 #include "engine/ir/program.h"
 #include "engine/target/target.h"
 
@@ -38,6 +39,8 @@ struct Dispatch {
     std::vector<ShaderBinding> bindings;
     Int sharedBytes = 0;
     double operations = 0; ///< Of one workgroup, roughly. They say where a long dispatch is cut.
+    /// With the places of `expandGuards`' Program.
+    std::vector<LinkedListing::Line> glslLines;
 };
 
 /// What a device must offer beyond Vulkan 1.1. No shader depends on the size of a subgroup.

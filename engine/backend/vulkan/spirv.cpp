@@ -26,7 +26,7 @@ TBuiltInResource unlimitedResources() {
     return resources;
 }
 
-Spirv translateGlsl(const std::string& glsl) {
+Spirv translateGlsl(const std::string& glsl, bool withLines = false) {
     static std::mutex glslangLock; // glslang has tables that all compilations share.
     const std::scoped_lock lock(glslangLock);
     [[maybe_unused]] static const bool started = glslang::InitializeProcess();
@@ -46,7 +46,9 @@ Spirv translateGlsl(const std::string& glsl) {
     if (!program.link(rules))
         throw Error(fmt::format("the shader does not link: {:.600}", program.getInfoLog()));
     Spirv module;
-    glslang::GlslangToSpv(*program.getIntermediate(EShLangCompute), module);
+    glslang::SpvOptions options;
+    options.generateDebugInfo = withLines;
+    glslang::GlslangToSpv(*program.getIntermediate(EShLangCompute), module, &options);
     return module;
 }
 
@@ -90,6 +92,26 @@ Spirv compileGlsl(const std::string& glsl) {
     if (!tools.Validate(module))
         throw Error(fmt::format("the shader's SPIR-V is not valid: {:.600}", complaints));
     return module;
+}
+
+std::vector<int> sourceLinesOf(const std::string& glsl) {
+    constexpr std::size_t headerWords = 5;
+    constexpr std::uint32_t opLine = 8;
+    constexpr std::uint32_t opFunction = 54;
+    const Spirv module = translateGlsl(glsl, true);
+    std::vector<int> lines;
+    int line = 0;
+    // An instruction's first word holds its length, and below that its opcode.
+    for (std::size_t at = headerWords; at < module.size(); at += module[at] >> 16U) {
+        const std::uint32_t opcode = module[at] & 0xffffU;
+        if (opcode == opLine)
+            line = static_cast<int>(module[at + 2]);
+        else if (opcode == opFunction)
+            lines.push_back(line = 0);
+        else if (!lines.empty())
+            lines.push_back(line);
+    }
+    return lines;
 }
 
 std::string disassemble(const Spirv& module) {

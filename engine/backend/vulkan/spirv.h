@@ -14,6 +14,10 @@ using Spirv = std::vector<std::uint32_t>;
 
 [[nodiscard]] std::string disassemble(const Spirv& module);
 
+/// For each instruction of that module from its first function on, the line of `glsl` that it comes
+/// from, counted from 1, or else 0.
+[[nodiscard]] std::vector<int> sourceLinesOf(const std::string& glsl);
+
 struct CompiledShaders {
     Shaders shaders;
     std::map<std::string, Spirv> modules; ///< By the name of their dispatch.

@@ -66,9 +66,7 @@ void addVulkanBackend(std::vector<Backend>& all) {
          .checkSupports = checkFitsOnDevice,
          .standInFor = sameDeviceHere,
          .compile = compileForVulkan,
-         .listings = listingsWith({{"dispatches", "Dispatches", true, dispatchListing},
-                                   {"glsl", "GLSL", true, glslListing},
-                                   {"spirv", "SPIR-V", true, spirvListing}}),
+         .listings = shaderListings(),
          .printLoopIr = loopIrListing,
          .inspect = inspectDispatches,
          .makeExecutor =

@@ -4,7 +4,9 @@
 #include "engine/backend/cpu/cross.h"
 #include "engine/backend/cpu/loaded_kernel.h"
 #include "engine/backend/host.h"
+#include "engine/library/code_links.h"
 #include "engine/lower/cpu/kernel.h"
+#include "engine/schedule/nest_text.h"
 #include "engine/schedule/schedule_text.h"
 #include "tests/support/space_cases.h"
 
@@ -37,6 +39,23 @@ std::set<CodePlace> placesOf(const LinkedListing& listing, std::string_view part
     return places;
 }
 
+/// The lines that are matched so, without their indentation, and after them the matched accesses.
+QStringList litIn(const LinkedListing& listing, const CodeLinks::Highlight& highlight,
+                  CodeLinks::Match match = CodeLinks::Match::Same) {
+    const QStringList lines = QString::fromStdString(listing.text).split('\n');
+    QStringList lit;
+    for (int line = 0; line < countOf(highlight.lines); ++line) {
+        if (highlight.lines[line] == match)
+            lit << lines[line].section("  #", 0, 0).trimmed();
+    }
+    for (int at = 0; at < countOf(highlight.accesses); ++at) {
+        const auto [line, begin, end, tensor] = listing.accesses[at];
+        if (highlight.accesses[at])
+            lit << lines[line].mid(begin, end - begin);
+    }
+    return lit;
+}
+
 } // namespace
 
 class LinkedListingsTest : public QObject {
@@ -44,18 +63,15 @@ class LinkedListingsTest : public QObject {
 private slots:
     void annotatingChangesNoCode_data() {
         QTest::addColumn<QString>("workload");
-        QTest::addColumn<QString>("pins");
         for (const char* workload : {"matmul M=50 N=70 K=90", "softmax M=64 N=300", "attention"})
-            QTest::newRow(workload) << workload << "";
+            QTest::newRow(workload) << workload;
     }
     void annotatingChangesNoCode() {
         QFETCH(QString, workload);
-        QFETCH(QString, pins);
         for (const Target& target : {genericTarget(InstructionSet::Avx512, 2),
                                      crossTarget("aarch64-linux-gnu", "cortex-a72"),
                                      crossTarget("thumbv7em-none-eabihf", "cortex-m4")}) {
-            const Program scheduled =
-                complete(workloadOf(workload).program, target, pinning(pins)).result();
+            const Program scheduled = complete(workloadOf(workload).program, target).result();
             const AnnotatedKernel annotated = compileAnnotated(scheduled, target);
             QVERIFY(annotated.code.size() > 100);
             QVERIFY(compileForCpu(scheduled, target).object.find(annotated.code) !=
@@ -119,6 +135,61 @@ private slots:
             QVERIFY(stage < scheduled.size() && tensor < scheduled.size());
             QVERIFY(stage < 0 || loop <= countOf(scheduled[stage].loops));
         }
+    }
+
+    void shadersKnowTheirLoopAndTensor() {
+        const Trace trace = complete(workloadOf("matmul").program, nvidiaGpu());
+        const CodePlace statement = CodeLinks(trace.input(), trace.result()).busiestStatement();
+        std::map<std::string_view, LinkedListing> linked;
+        for (const ListingKind& kind : std::span(backendNamed("vulkan").listings).subspan(1)) {
+            const LinkedListing& listing = linked[kind.name] = kind.link(trace, nvidiaGpu());
+            QVERIFY(listing.text == kind.print(trace, nvidiaGpu()));
+            QCOMPARE(listing.lines.size(), wholeLinesOf(listing.text).size());
+        }
+        QVERIFY(placesOf(linked["glsl"], "= fma(") == std::set{statement});
+        QVERIFY(placesOf(linked["spirv"], " Fma ") == std::set{statement});
+        QCOMPARE(placesOf(linked["glsl"], "= A_0x").begin()->tensor, 0);
+        QVERIFY(placesOf(linked["dispatches"], "reads B") ==
+                (std::set<CodePlace>{{statement.stage, -1, 1}}));
+        QVERIFY(placesOf(withoutDirectives(linked["spirv"]), "OpDecorate").empty());
+    }
+
+    void aLoopLightsItsOwnCodeAndMarksWhatIsInside() {
+        const Trace trace = tiledProduct();
+        const CodeLinks links(trace.input(), trace.result());
+        const LinkedListing nest = linkedNest(trace.result());
+        QCOMPARE(litIn(nest, links.inCode(nest, {2, 3})), {"unrolled C.i:1"});
+        QCOMPARE(litIn(nest, links.inCode(nest, {2, 3}), CodeLinks::Match::Inside),
+                 QStringList({"vector C.j:1", "C[i, j] += A[i, k] * B[k, j]"}));
+        QCOMPARE(litIn(nest, links.inCode(nest, {2, 1, 2})).back(), "C[i, j]");
+        const LinkedListing assembly =
+            withoutDirectives(linkedListingOf(trace.result(), avx2, Listing::Assembly));
+        QVERIFY(assembly.text.starts_with("tile0:") && placesOf(assembly, "\t.").size() <= 4);
+        QCOMPARE(litIn(assembly, links.inCode(assembly, {2, 3})).filter("vfmadd").size(), 8);
+        QCOMPARE(litIn(assembly, links.inCode(assembly, {2, -1, 0})).filter("vbroad").size(), 4);
+        QCOMPARE(litIn(assembly, links.inCode(assembly, {99, 3, 99})), QStringList());
+        QVERIFY(links.busiestStatement() == (CodePlace{2, 5}));
+        QVERIFY(translated({2, 2}, trace.input(), trace.result()) == (CodePlace{2, 2}));
+        QVERIFY(translated({2, 3}, trace.result(), trace.input()) == (CodePlace{2, 0}));
+        QVERIFY(translated({2, 0}, trace.result(), trace.input()) == (CodePlace{2, -1}));
+    }
+
+    void theFormulaStandsForAddedAndMergedStages() {
+        const Workload workload = workloadOf("# X[0]\r\nin X: f32[9]\r\nT[i: 9] = X[i] * 2\r\n"
+                                             "out Y[i: 9] = T[i] + (\r\n  X[8 - i])");
+        const Program scheduled =
+            parseSchedule("hone-schedule 1\npack Y 2\ninline T", workload.program).result();
+        const CodeLinks links(workload.program, scheduled);
+        const LinkedListing formula = linkedFormula(workload);
+        const LinkedListing nest = linkedNest(scheduled);
+        QCOMPARE(formula.accesses.size(), 5);
+        QCOMPARE(litIn(formula, links.inFormula(formula, {2, 0})),
+                 QStringList({"T[i: 9] = X[i] * 2", "out Y[i: 9] = T[i] + (", "X[8 - i])"}));
+        QCOMPARE(links.originOf(3), 0);
+        QCOMPARE(litIn(formula, links.inFormula(formula, {3, 0})).front(), "in X: f32[9]");
+        QCOMPARE(litIn(nest, links.inCode(nest, {1})).front(), "for Y.i:1");
+        QCOMPARE(links.computedAt({1}).stage, 2);
+        QVERIFY(litIn(nest, links.inCode(nest, {2, -1, 0})).contains("X_packed[i]"));
     }
 };
 
