@@ -33,7 +33,7 @@ public:
 
     /// Throws Error if `kernel` was not built for this task.
     [[nodiscard]] virtual std::unique_ptr<Kernel> load(const CompiledKernel& kernel) = 0;
-    /// Builds a schedule of this task, and watches it run on the timed data for `profileSeconds`.
+    /// Builds a schedule of this task, and watches it run on the timed data.
     [[nodiscard]] virtual KernelProfile profile(const Program& scheduled) = 0;
     /// False for a device that may take all values for finite.
     [[nodiscard]] virtual bool keepsNonFinite() const { return true; }

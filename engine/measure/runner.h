@@ -61,7 +61,7 @@ public:
                                                         double budgetSeconds,
                                                         const Interruption& interruption) = 0;
 
-    /// Builds `schedule`, and watches it run for about 0.3 s, or one call. Its outputs are not
+    /// Builds `schedule`, and watches it run for under a second, or one call. Its outputs are not
     /// checked. Places refer to `schedule.result()`. Also throws Error if it cannot be built, or
     /// crashes or hangs.
     [[nodiscard]] virtual std::optional<KernelProfile>

@@ -9,7 +9,7 @@ namespace hone {
 /// How long a sample lasts, unless one call takes longer.
 inline constexpr double sampleSeconds = 1e-3;
 
-/// How long a kernel is watched for its profile, unless one call takes longer.
+/// The least time for which a kernel is watched for its profile.
 inline constexpr double profileSeconds = 0.3;
 
 /// A candidate this near the incumbent may yet win, so it is checked on all data.

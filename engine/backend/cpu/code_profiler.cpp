@@ -35,17 +35,22 @@ CodeProfiler::CodeProfiler(const Program& scheduled, const Target& target)
     : m_program(scheduled), m_annotated(compileAnnotated(scheduled, target)), m_processor(target) {
     for (const auto& [name, begin, end] : m_annotated.functions) {
         const auto instructions = disassemble(m_processor, m_annotated.code, begin, end);
+        const int first = countOf(m_offsets);
         CodePlace latest;
         for (const MachineInstruction& instruction : instructions) {
             // What LLVM has added by itself, such as a spill, belongs with the code before it.
             const CodePlace own = m_annotated.placeAt(instruction.offset);
             latest = own.stage >= 0 ? own : CodePlace{latest.stage, latest.loop};
+            m_previous.push_back(std::max(countOf(m_offsets) - 1, first));
             m_offsets.push_back(instruction.offset);
             m_places.push_back(latest);
         }
         if (name.starts_with("tile"))
             std::ranges::move(bodiesOf(m_processor, instructions), std::back_inserter(m_bodies));
     }
+    for (const auto& [instructions, isLoop] : m_bodies)
+        if (isLoop)
+            m_previous[numberOf(instructions.front())] = numberOf(instructions.back());
 }
 
 int CodeProfiler::numberOf(const MachineInstruction& instruction) const {
@@ -108,9 +113,11 @@ KernelProfile CodeProfiler::sampled(const std::vector<ThreadSampler::Counts>& th
         for (std::size_t at = 0; at < inBins.size(); ++at) {
             if (inBins[at] == 0)
                 continue;
-            shares[at] += inBins[at];
-            byPlace[{m_places[at].stage, m_places[at].loop}] += inBins[at];
-            byStage[{m_places[at].stage}] += inBins[at];
+            // A processor takes an interrupt once the instruction that it waited for is done.
+            const int cause = m_previous[at];
+            shares[cause] += inBins[at];
+            byPlace[{m_places[cause].stage, m_places[cause].loop}] += inBins[at];
+            byStage[{m_places[cause].stage}] += inBins[at];
             profile.samples += inBins[at];
         }
         auto parts = sharesOf(byStage, total);

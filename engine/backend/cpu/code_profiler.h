@@ -31,9 +31,11 @@ private:
     Program m_program;
     AnnotatedKernel m_annotated;
     Processor m_processor;
-    std::vector<Int> m_offsets;      ///< Of every instruction, in order.
-    std::vector<CodePlace> m_places; ///< The same.
-    std::vector<CodeBody> m_bodies;  ///< Those of the tile functions.
+    std::vector<CodeBody> m_bodies; ///< Those of the tile functions.
+    // For every instruction, in order.
+    std::vector<Int> m_offsets;
+    std::vector<CodePlace> m_places;
+    std::vector<int> m_previous; ///< The one of its function that usually runs before it.
 };
 
 } // namespace hone::cpu

@@ -105,7 +105,7 @@ public:
     /// `profiler` holds this kernel.
     KernelProfile profile(const cpu::CodeProfiler& profiler) {
         // Flushes, or other programs, may leave the kernel little of the time.
-        constexpr std::uint32_t enoughSamples = 1000;
+        constexpr std::uint32_t enoughSamples = 2000; // They give a share to about one point.
         constexpr double longestSeconds = 3 * profileSeconds;
         setUpCalls();
         const Target& target = m_host.task.target;

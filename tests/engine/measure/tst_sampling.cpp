@@ -199,6 +199,17 @@ private slots:
         QCOMPARE(sumOver(hottest.instructions, &HotLoop::Instruction::share), hottest.share);
     }
 
+    void theInstructionThatWaitsGetsTheTime() {
+        const Trace trace =
+            scheduleOf("in X: f32[8192, 1040]\nout Y[j: 64] = sum(k: 8192) X[k, 16 * j]", "");
+        const HotLoop loop = profiled(trace, hostTarget(1)).hotLoops.at(0);
+        const double ofStatement =
+            sumOver(loop.instructions, [&](const HotLoop::Instruction& each) {
+                return each.place.loop > loop.place.loop ? each.share : 0;
+            });
+        QVERIFY(ofStatement > 0.5);
+    }
+
     void aFlushIsNotCounted() {
         Target target = hostTarget(1);
         target.cold = true;
