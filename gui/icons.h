@@ -32,6 +32,8 @@ inline constexpr Glyph fork{
 inline constexpr Glyph explain{"M2.5 2.5v11M6.2 2.5v4.5M9.8 7v3M13.5 10v3.5"};
 inline constexpr Glyph copy{"M5.5 5.5h8v8h-8zM2.5 10.5v-8h8"};
 inline constexpr Glyph close{"M4 4l8 8M12 4l-8 8"};
+inline constexpr Glyph folded{"M6 3l5 5-5 5"};
+inline constexpr Glyph unfolded{"M3 6l5 5 5-5"};
 inline constexpr Glyph warning{"M8 2l6.5 11.5h-13zM8 6.5v3M8 11.5v.1"};
 inline constexpr Glyph check{"M3 8.5l3.3 3.3 6.7-7.5"};
 inline constexpr Glyph workload{"M2.5 2.5h11v11h-11zM8 2.5v11M2.5 8h11"};

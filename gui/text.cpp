@@ -6,8 +6,6 @@
 #include "engine/target/target_json.h"
 #include "engine/timing/sitting.h"
 
-#include <cmath>
-
 namespace hone::gui {
 namespace {
 
@@ -35,8 +33,8 @@ QString speedText(double flops, double seconds) {
     return flops > 0 ? qt(formatNumber(gigaflops(flops, seconds)) + " GFLOP/s") : timeText(seconds);
 }
 
-QString changeText(double ratio) {
-    return QString("%1%2%").arg(ratio < 1 ? "−" : "+").arg(std::abs(ratio - 1) * 100, 0, 'f', 1);
+QString speedupText(double timeRatio, const QString& other) {
+    return qt(formatSpeedup(timeRatio, other.toStdString()));
 }
 
 QString countText(qint64 count, const char* noun) {

@@ -23,6 +23,8 @@ template <typename Strings>
 
 inline constexpr const char* disturbedNote =
     "Disturbed: it has been timed only on a busy machine, so it may be faster than this.";
+/// What to do about high noise or a disturbed time.
+inline constexpr const char* noiseAdvice = "Close other programs, then time it again.";
 
 /// "3.07 ms".
 [[nodiscard]] QString timeText(double seconds);
@@ -33,8 +35,13 @@ inline constexpr const char* disturbedNote =
 /// "87.3 GFLOP/s", or the time where there is no arithmetic to count.
 [[nodiscard]] QString speedText(double flops, double seconds);
 
-/// "+3.1%" for a ratio of 1.031.
-[[nodiscard]] QString changeText(double ratio);
+/// As `formatSpeedup`: "4.2x faster", "12% slower than #4".
+[[nodiscard]] QString speedupText(double timeRatio, const QString& other = {});
+
+/// "#212": a trial's number in the database, which is the only one that it has.
+[[nodiscard]] inline QString trialName(qint64 trial) {
+    return '#' + QString::number(trial);
+}
 
 /// "1 trial", "2 trials".
 [[nodiscard]] QString countText(qint64 count, const char* noun);

@@ -1,5 +1,6 @@
 #pragma once
 #include <string>
+#include <string_view>
 
 namespace hone {
 
@@ -14,5 +15,10 @@ namespace hone {
 
 /// "4.2%", "87%".
 [[nodiscard]] std::string formatShare(double share);
+
+/// Every comparison of two times: "4.2x faster", "12% slower" or "as fast", and with `other`,
+/// "12% slower than trial 4". `timeRatio` is the subject's time over the other's. The figure is the
+/// longer time over the shorter, so swapping the two changes only the word.
+[[nodiscard]] std::string formatSpeedup(double timeRatio, std::string_view other = {});
 
 } // namespace hone

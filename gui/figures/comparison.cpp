@@ -1,6 +1,5 @@
 #include "gui/figures/comparison.h"
 
-#include "engine/support/units.h"
 #include "engine/timing/statistics.h"
 #include "gui/figures/knob_survey.h"
 #include "gui/text.h"
@@ -10,20 +9,8 @@
 namespace hone::gui {
 namespace {
 
-QString hashed(RecordId trial) {
-    return '#' + QString::number(trial);
-}
-
 QString choiceText(const std::optional<std::string>& decision) {
     return decision ? qt(*decision) : QString("—");
-}
-
-/// "8.1% less time", "2.30 times the time".
-QString ratioText(double ratio) {
-    if (ratio >= 2)
-        return QObject::tr("%1 times as much time").arg(qt(formatNumber(ratio)));
-    return (ratio < 1 ? QObject::tr("%1% less time") : QObject::tr("%1% more time"))
-        .arg(std::abs(ratio - 1) * 100, 0, 'f', 1);
 }
 
 QString headlineOf(Verdict verdict) {
@@ -37,18 +24,18 @@ std::optional<Assessment> whyIncomparable(const TuningRecord& first, const Tunin
         return Assessment{.headline = headline, .detail = detail};
     };
     if (first.id == second.id)
-        return because(QObject::tr("= %1 is the baseline itself").arg(hashed(first.id)),
+        return because(QObject::tr("= %1 is the baseline itself").arg(trialName(first.id)),
                        QObject::tr("Select another trial in the table or in a plot."));
     for (const TuningRecord* trial : {&second, &first}) {
         if (!reportedSeconds(*trial))
             return because(QObject::tr("✕ %1 has no time: %2")
-                               .arg(hashed(trial->id), qt(nameOf(trial->status))),
+                               .arg(trialName(trial->id), qt(nameOf(trial->status))),
                            qt(trial->message).section('\n', 0, 0).left(300));
     }
     if (first.workload == second.workload && first.target == second.target)
         return std::nullopt;
     return because(
-        QObject::tr("≠ Cannot rank %1 against %2").arg(hashed(second.id), hashed(first.id)),
+        QObject::tr("≠ Cannot rank %1 against %2").arg(trialName(second.id), trialName(first.id)),
         first.workload != second.workload ? QObject::tr("They compute different workloads.")
                                           : QObject::tr("They ran on different targets."));
 }
@@ -84,10 +71,9 @@ void addSamples(Figure& figure, const std::vector<double>& samples, double row) 
 QString effectText(const ExplainStep& step) {
     if (step.deltaSeconds == 0)
         return QObject::tr("no change");
-    const QString delta =
-        (step.deltaSeconds < 0 ? "−" : "+") + timeText(std::abs(step.deltaSeconds));
+    const QString delta = speedupText(step.seconds / (step.seconds - step.deltaSeconds));
     if (step.ratio.verdict() == Verdict::CannotTell)
-        return QObject::tr("%1, within noise").arg(delta);
+        return QObject::tr("%1, within the noise").arg(delta);
     return step.share ? QObject::tr("%1, %2% of the gap").arg(delta).arg(qRound(*step.share * 100))
                       : delta;
 }
@@ -108,17 +94,16 @@ Assessment assess(const TuningRecord& first, const TuningRecord& second,
     } else if (stored && stored->ratio.paired) {
         assessment.verdict = stored->ratio.verdict();
         assessment.headline = headlineOf(assessment.verdict);
-        assessment.detail = QObject::tr("Side by side it takes %1 (95% interval %2 to %3): %4.")
-                                .arg(ratioText(after / before), changeText(stored->ratio.low),
-                                     changeText(stored->ratio.high), times);
+        assessment.detail = QObject::tr("Side by side it is %1 (95% interval %2 to %3): %4.")
+                                .arg(speedupText(after / before), speedupText(stored->ratio.low), speedupText(stored->ratio.high), times);
     } else {
         assessment.isEstimate = true;
         assessment.headline = QObject::tr("? No verdict on %1 against %2");
         assessment.detail =
-            QObject::tr("It takes an estimated %1: %2.").arg(ratioText(after / before), times);
+            QObject::tr("By estimate it is %1: %2.").arg(speedupText(after / before), times);
         assessment.advice = QObject::tr("Time them side by side for a verdict.");
     }
-    assessment.headline = assessment.headline.arg(hashed(second.id), hashed(first.id));
+    assessment.headline = assessment.headline.arg(trialName(second.id), trialName(first.id));
     return assessment;
 }
 
@@ -134,8 +119,8 @@ Figure samplesFigure(const TuningRecord& first, const TuningRecord& second,
                   .x = {.title = QObject::tr("Time of one call (box: middle half; line: median)"),
                         .format = PlotAxis::Format::Seconds},
                   .y = {.format = PlotAxis::Format::Categories,
-                        .categories = {QObject::tr("Baseline %1").arg(hashed(first.id)),
-                                       QObject::tr("Current %1").arg(hashed(second.id))},
+                        .categories = {QObject::tr("Baseline %1").arg(trialName(first.id)),
+                                       QObject::tr("Current %1").arg(trialName(second.id))},
                         .reversed = true}};
     addSamples(figure, a, 0);
     addSamples(figure, b, 1);
@@ -163,7 +148,7 @@ Figure waterfallFigure(const Explanation& explanation) {
     const Comparison::Side& first = explanation.ends.first;
     const Comparison::Side& second = explanation.ends.second;
     Figure figure{
-        .title = QObject::tr("From %1 to %2").arg(hashed(first.trial), hashed(second.trial)),
+        .title = QObject::tr("From %1 to %2").arg(trialName(first.trial), trialName(second.trial)),
         .caption =
             QObject::tr("with the times that the explanation found; a bar selects its trial"),
         .x = {.title = QObject::tr("Time of one call"),
@@ -188,7 +173,7 @@ Figure waterfallFigure(const Explanation& explanation) {
             {.kind = Series::Kind::Boxes, .ink = ink, .marks = {std::move(bar)}});
     };
     const auto addEnd = [&](const Comparison::Side& side) {
-        const QString name = QObject::tr("Trial %1").arg(hashed(side.trial));
+        const QString name = QObject::tr("Trial %1").arg(trialName(side.trial));
         addBar(
             name, timeText(side.seconds), Ink::Accent,
             {.toX = side.seconds, .id = side.trial, .text = name + ": " + timeText(side.seconds)});
@@ -223,8 +208,8 @@ void DifferenceModel::setTrials(const TuningRecord& first, const TuningRecord& s
     if (rows == m_rows && m_trials == std::pair(first.id, second.id))
         return;
     m_trials = {first.id, second.id};
-    m_headings[First].title = tr("Baseline %1").arg(hashed(first.id));
-    m_headings[Second].title = tr("Current %1").arg(hashed(second.id));
+    m_headings[First].title = tr("Baseline %1").arg(trialName(first.id));
+    m_headings[Second].title = tr("Current %1").arg(trialName(second.id));
     reset(std::move(rows));
 }
 

@@ -71,9 +71,8 @@ void addMedians(Figure& figure, const KnobSurvey& survey, const KnobColumn& knob
 QString sweepPointText(const SweepPoint& point, const Speedometer& speed) {
     QString text = "Swept " + qt(point.decision) + ": " + speed.text(*point.seconds);
     if (point.ratio)
-        text += QString("\n%1× the time that the sweep began from (%2)")
-                    .arg(point.ratio->value, 0, 'f', 2)
-                    .arg(qt(nameOf(point.ratio->verdict())));
+        text += '\n' + speedupText(point.ratio->value, "the sweep's start") +
+                (point.ratio->verdict() == Verdict::CannotTell ? ", within the noise" : "");
     for (const DecisionDifference& change : point.alsoChanged)
         text += "\nalso " + qt(change.knob) + " = " + qt(change.second.value_or("n/a"));
     return text;
@@ -201,10 +200,7 @@ QString sweepVerdict(const Sweep& sweep) {
     if (!fastest)
         return start +
                QString("no decision is clearly faster than that of trial #%1.").arg(sweep.trial);
-    return start + qt(fastest->decision) +
-           QString(" takes %1% less time than trial #%2.")
-               .arg(100 * (1 - fastest->ratio->value), 0, 'f', 1)
-               .arg(sweep.trial);
+    return start + qt(fastest->decision) + " is " + speedupText(fastest->ratio->value, "trial " + trialName(sweep.trial)) + '.';
 }
 
 Figure predictionFigure(const KnobSurvey& survey, Forecaster forecaster) {

@@ -11,16 +11,14 @@ namespace {
 void addComparison(TrialFacts& facts, const TuningRecord& trial, const TuningRecord& baseline,
                    const std::optional<Comparison>& stored) {
     const Assessment assessment = assess(baseline, trial, stored);
-    const QString name = QString("#%1").arg(baseline.id);
     facts.verdict = assessment.verdict;
     facts.canBeSettled = assessment.isEstimate;
     if (trial.id == baseline.id)
         facts.againstBaseline = "This is the baseline";
     if (assessment.ratio)
         facts.againstBaseline =
-            QString("%1 against %2: %3")
-                .arg(changeText(*assessment.ratio), name,
-                     assessment.isEstimate ? "an estimate" : qt(nameOf(facts.verdict)));
+            speedupText(*assessment.ratio, trialName(baseline.id)) +
+            (assessment.isEstimate ? ", an estimate" : facts.verdict == Verdict::CannotTell ? ", within the noise" : "");
     if (trial.workload != baseline.workload)
         return;
     for (const DecisionDifference& difference : differingDecisions(trial, baseline)) {

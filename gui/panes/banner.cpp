@@ -8,7 +8,7 @@
 
 namespace hone::gui {
 
-Banner::Banner() {
+Banner::Banner(Kind kind) {
     auto* dismiss = new QToolButton;
     dismiss->setIcon(iconOf(glyphs::close));
     dismiss->setAccessibleName("Dismiss");
@@ -19,6 +19,7 @@ Banner::Banner() {
     m_message->setMaximumHeight(mostLines * fontMetrics().lineSpacing());
     setSizePolicy(QSizePolicy::Preferred, QSizePolicy::Maximum);
     setLayout(hbox({{m_message, 1}, {dismiss, 0, Qt::AlignTop}}, {.margins = {40, 5, 6, 5}}));
+    dismiss->setHidden(kind == Kind::Standing);
     hide();
 }
 
@@ -30,6 +31,13 @@ void Banner::showError(const QString& message) {
 
 void Banner::showNotice(const QString& message) {
     present(glyphs::check, &Colours::good, message);
+}
+
+void Banner::showWarning(const QString& message) {
+    if (message.isEmpty())
+        hide();
+    else if (message != this->message())
+        present(glyphs::warning, &Colours::warning, message);
 }
 
 QString Banner::message() const {
@@ -51,7 +59,7 @@ void Banner::paintEvent(QPaintEvent* /*event*/) {
     QPainter painter(this);
     painter.fillRect(rect(), faded(colours().*m_colour, 0.14F));
     painter.fillRect(0, 0, 3, height(), colours().*m_colour);
-    iconOf(m_glyph, m_colour).paint(&painter, 13, 9, 18, 18);
+    iconOf(m_glyph, m_colour).paint(&painter, 13, std::min(9, (height() - 18) / 2), 18, 18);
 }
 
 } // namespace hone::gui

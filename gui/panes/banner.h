@@ -10,9 +10,13 @@ namespace hone::gui {
 class Banner final : public QFrame {
     Q_OBJECT
 public:
-    Banner();
+    /// A `Standing` banner is part of a pane: it has no button, and lasts as long as its cause.
+    enum class Kind : std::uint8_t { Dismissible, Standing };
+    explicit Banner(Kind kind = Kind::Dismissible);
     void showError(const QString& message);
     void showNotice(const QString& message);
+    /// An empty message hides it.
+    void showWarning(const QString& message);
     /// Empty while hidden.
     [[nodiscard]] QString message() const;
 

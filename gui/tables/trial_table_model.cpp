@@ -23,7 +23,7 @@ constexpr std::array<TrialHeading, TrialTableModel::FirstKnob> trialHeadings{{
      "The workload's useful operations, divided by that time. A schedule may execute more or "
      "fewer"},
     {"vs baseline", "Time over baseline",
-     "How much more or less time it takes than the baseline. Compare gives the verdict"},
+     "How much faster or slower it is than the baseline. Compare gives the verdict"},
     {"Status", "Status",
      "Whether it was built, ran and gave the right output, and whether its time is disturbed"},
     {"Predicted", "Predicted (s)", "The cost model's time, before the trial was timed"},
@@ -116,7 +116,7 @@ QString TrialTableModel::Cells::textOf(int place, int column) const {
     case Throughput:
         return qt(formatNumber(value));
     case AgainstBaseline:
-        return changeText(value);
+        return speedupText(value);
     case Status:
         return trial.disturbed ? "disturbed" : qt(nameOf(trial.status));
     case Elapsed:

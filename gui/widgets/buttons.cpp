@@ -1,13 +1,28 @@
 #include "gui/widgets/buttons.h"
 
 #include "gui/icons.h"
+#include "gui/text.h"
 
 #include <QAction>
 #include <QClipboard>
 #include <QGuiApplication>
 #include <QStyle>
+#include <QToolButton>
 
 namespace hone::gui {
+namespace {
+
+template <typename Control>
+void enableControl(Control* control, const QString& obstacle) {
+    // A tip that differs from the last obstacle is the control's own, also if it was set meanwhile.
+    if (control->toolTip() != control->property("obstacle").toString())
+        control->setProperty("ownTip", control->toolTip());
+    control->setProperty("obstacle", plainToolTip(obstacle));
+    control->setToolTip(control->property(obstacle.isEmpty() ? "ownTip" : "obstacle").toString());
+    control->setEnabled(obstacle.isEmpty());
+}
+
+} // namespace
 
 QPushButton* textButton(const QString& name, const QString& text, const QString& toolTip,
                         const QKeySequence& keys) {
@@ -24,16 +39,39 @@ QPushButton* buttonFor(QAction* action) {
     button->setObjectName(action->objectName());
     button->setAutoDefault(false);
     const auto follow = [button, action] {
-        const QString keys = action->shortcut().toString(QKeySequence::NativeText);
         button->setText(action->iconText());
         button->setIcon(action->icon());
-        const QString tip = action->statusTip().isEmpty() ? action->toolTip() : action->statusTip();
-        button->setToolTip(tip + (keys.isEmpty() ? "" : " (" + keys + ")"));
+        button->setToolTip(action->toolTip());
         button->setEnabled(action->isEnabled());
     };
     follow();
     QObject::connect(action, &QAction::changed, button, follow);
     QObject::connect(button, &QPushButton::clicked, action, &QAction::trigger);
+    return button;
+}
+
+void enableUnless(QAction* action, const QString& obstacle) {
+    enableControl(action, obstacle);
+}
+
+void enableUnless(QWidget* widget, const QString& obstacle) {
+    enableControl(widget, obstacle);
+}
+
+QAbstractButton* foldButton(const QString& name, const QString& text, QWidget* content) {
+    auto* button = new QToolButton;
+    button->setObjectName(name);
+    button->setText(text);
+    button->setCheckable(true);
+    button->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
+    button->setIconSize({12, 12});
+    button->setStyleSheet("QToolButton:checked:!hover { background: transparent; }");
+    const auto follow = [button, content](bool open) {
+        button->setIcon(iconOf(open ? glyphs::unfolded : glyphs::folded, &Colours::muted));
+        content->setVisible(open);
+    };
+    QObject::connect(button, &QToolButton::toggled, content, follow);
+    follow(false);
     return button;
 }
 

@@ -11,6 +11,14 @@ namespace hone::gui {
 
 /// A button that triggers `action`, and follows its text, tip and state.
 [[nodiscard]] QPushButton* buttonFor(QAction* action);
+/// Enables an action or widget unless there is an `obstacle`, which then stands in for its tool tip.
+void enableUnless(QAction* action, const QString& obstacle);
+void enableUnless(QWidget* widget, const QString& obstacle);
+
+/// A heading with an arrow that shows and hides `content`, which begins hidden.
+[[nodiscard]] QAbstractButton* foldButton(const QString& name, const QString& text,
+                                          QWidget* content);
+
 /// Fills a pane's chief button with the accent colour.
 QPushButton* makePrimary(QPushButton* button);
 

@@ -46,9 +46,7 @@ Json stepJson(const ExplainStep& step) {
 void addStepRows(Rows& rows, const ExplainStep& step) {
     const bool clear = step.ratio.verdict() != Verdict::CannotTell;
     rows.push_back({"", "", "", std::to_string(step.trial), formatSeconds(step.seconds),
-                    step.deltaSeconds == 0 ? "none"
-                                           : (step.deltaSeconds < 0 ? "-" : "+") +
-                                                 formatSeconds(std::abs(step.deltaSeconds)),
+                    formatSpeedup(step.seconds / (step.seconds - step.deltaSeconds)),
                     step.share ? fmt::format("{}%", std::lround(100 * *step.share)) : "-",
                     !step.note.empty() || clear ? step.note : "within the noise"});
     for (const auto& [knob, first, second] : step.changes) {
@@ -82,7 +80,7 @@ std::vector<std::string> pointRow(const SweepPoint& point, RecordId origin) {
     return {point.decision,
             trial,
             formatSeconds(*point.seconds),
-            fmt::format("{:.2f}x", point.ratio->value),
+            point.trial == origin ? "-" : formatSpeedup(point.ratio->value),
             point.trial == origin ? "the start" : nameOf(point.ratio->verdict()),
             moved.empty() ? "" : fmt::format("with {}", fmt::join(moved, " "))};
 }
@@ -184,13 +182,13 @@ Json comparisonJson(const Comparison& comparison) {
 
 std::string comparisonText(const Comparison& comparison) {
     const PairedRatio& ratio = comparison.ratio;
+    const std::string claim =
+        fmt::format("Trial {} is {}", comparison.second.trial,
+                    formatSpeedup(ratio.value, fmt::format("trial {}", comparison.first.trial)));
     if (!ratio.paired)
-        return fmt::format("Trial {} takes {:.2f}x the time of trial {}. A verdict needs the two "
-                           "timed side by side, as 'hone explain' does.\n",
-                           comparison.second.trial, ratio.value, comparison.first.trial);
-    return fmt::format("Trial {} takes {:.2f}x the time of trial {} ({:.2f}x to {:.2f}x): {}.\n",
-                       comparison.second.trial, ratio.value, comparison.first.trial, ratio.low,
-                       ratio.high, nameOf(ratio.verdict()));
+        return claim + ", by estimate. A verdict needs the two timed side by side, as 'hone explain' does.\n";
+    return fmt::format("{} ({} to {}): {}.\n", claim, formatSpeedup(ratio.low),
+                       formatSpeedup(ratio.high), nameOf(ratio.verdict()));
 }
 
 Json conditionsJson(const Conditions& conditions) {
@@ -270,7 +268,7 @@ Report explanationReport(const Explanation& explanation) {
 
 Report sweepReport(const Sweep& sweep) {
     Json json{{"trial", sweep.trial}, {"knob", sweep.knob}, {"run", sweep.run}};
-    Rows rows{{sweep.knob, "trial", "time", "ratio", "verdict"}};
+    Rows rows{{sweep.knob, "trial", "time", "change", "verdict"}};
     for (const SweepPoint& point : sweep.points) {
         json["points"].push_back(pointJson(point));
         rows.push_back(pointRow(point, sweep.trial));

@@ -37,7 +37,7 @@ class KnobGuide;
 
 [[nodiscard]] Json comparisonJson(const Comparison& comparison);
 
-/// "Trial 9 takes 0.82x the time of trial 4 (0.80x to 0.84x): faster.", as a line.
+/// "Trial 9 is 22% faster than trial 4 (25% faster to 19% faster): faster.", as a line.
 [[nodiscard]] std::string comparisonText(const Comparison& comparison);
 
 /// The keys `input_runs` and `pins`.
