@@ -3,9 +3,10 @@
 #include "engine/search/tune_job.h"
 #include "gui/icons.h"
 #include "gui/jobs/timing_jobs.h"
+#include "gui/state/obstacles.h"
 #include "gui/state/run_request.h"
-#include "gui/state/saved_workers.h"
 #include "gui/state/workbench.h"
+#include "gui/widgets/buttons.h"
 
 #include <QMainWindow>
 #include <QMenuBar>
@@ -23,40 +24,55 @@ void describeAction(QAction* action, const QString& text, const QString& tip) {
 void enableRunCommands(const Commands& commands, Workbench& workbench) {
     const RunQueue& queue = workbench.timingJobs().queue();
     const RunDetails* shown = workbench.run();
-    const bool canGoOn = queue.phase() == RunQueue::Phase::Idle && shown &&
-                         !shown->policy.empty() && shown->run.state != RunState::Running &&
-                         shown->machine && mayRun(*shown->machine);
-    const bool resumes =
-        queue.phase() == RunQueue::Phase::Paused || (canGoOn && isResumable(shown->run));
+    const bool idle = queue.phase() == RunQueue::Phase::Idle;
+    const QString obstacle = queue.isSteerable() ? QString()
+                             : idle              ? whyNotContinued(shown)
+                                                 : "The search is starting or ending.";
+    const bool resumes = queue.phase() == RunQueue::Phase::Paused ||
+                         (idle && obstacle.isEmpty() && isResumable(shown->run));
     if (const QString text = resumes ? "&Resume" : "&Pause"; commands.pause->text() != text) {
         describeAction(commands.pause, text,
                        resumes ? "Go on with the budget that is left"
                                : "Rest, and free the machine");
         commands.pause->setIcon(iconOf(resumes ? glyphs::play : glyphs::pause));
     }
-    commands.pause->setEnabled(resumes || queue.isSteerable());
-    commands.extend->setEnabled(canGoOn || queue.isSteerable());
-    commands.stop->setEnabled(workbench.timingJobs().isBusy() &&
-                              queue.phase() != RunQueue::Phase::Stopping);
-    // A search writes to the open database until it ends.
-    commands.openDatabase->setEnabled(!workbench.timingJobs().isBusy());
-    commands.openFolder->setEnabled(!workbench.timingJobs().isBusy());
-    commands.newDatabase->setEnabled(!workbench.timingJobs().isBusy());
+    enableUnless(commands.pause, idle && !resumes && obstacle.isEmpty()
+                                     ? "This run has ended. Extend gives it more budget."
+                                     : obstacle);
+    enableUnless(commands.extend, obstacle);
+    const bool busy = workbench.timingJobs().isBusy();
+    enableUnless(commands.stop, !busy ? "Nothing is running in this window."
+                                : queue.phase() == RunQueue::Phase::Stopping ? "It is stopping."
+                                                                             : "");
+    for (QAction* action : {commands.openDatabase, commands.openFolder, commands.newDatabase})
+        enableUnless(action, busy ? "A run is writing to the open database. Stop it first." : "");
+}
+
+QString whyNoExport(const Workbench& workbench) {
+    const RunDetails* shown = workbench.run();
+    if (!shown || !can(Ability::Replay, shown->workload))
+        return whyNotContinued(shown);
+    const auto trial = workbench.currentTrial();
+    const bool valid = whyNoTime(trial.get()).isEmpty() && trial->workload.id == shown->workload.id;
+    return valid || !shown->best.why.empty() || workbench.network()
+               ? ""
+               : "This workload has no valid trial yet.";
 }
 
 void enableTrialCommands(const Commands& commands, const Workbench& workbench) {
     const auto trial = workbench.currentTrial();
-    const bool valid = trial && reportedSeconds(trial->record);
-    commands.selectBest->setEnabled(workbench.trials().bestRow() >= 0);
-    const RunDetails* shown = workbench.run();
-    commands.exportKernel->setEnabled(shown &&
-                                      (!shown->best.why.empty() || workbench.network() ||
-                                       (valid && trial->workload.id == shown->workload.id)));
-    commands.pin->setEnabled(valid && trial->record.id != workbench.baselineId());
-    commands.clearBaseline->setEnabled(workbench.baselineId() != 0);
-    commands.fork->setEnabled(trial && trial->replayed);
-    commands.explain->setEnabled(valid && trial->record.id != workbench.baselineId());
-    commands.filter->setEnabled(workbench.run() != nullptr);
+    const auto unlessBaseline = [&](const QString& obstacle) {
+        return obstacle.isEmpty() && trial->record.id == workbench.baselineId()
+                   ? "This trial is the baseline. Select another."
+                   : obstacle;
+    };
+    enableUnless(commands.selectBest, workbench.trials().best() ? "" : "No trial has a time yet.");
+    enableUnless(commands.exportKernel, whyNoExport(workbench));
+    enableUnless(commands.pin, unlessBaseline(whyNoTime(trial.get())));
+    enableUnless(commands.clearBaseline, workbench.baselineId() != 0 ? "" : "No trial is pinned.");
+    enableUnless(commands.fork, whyNotBuilt(trial.get()));
+    enableUnless(commands.explain, unlessBaseline(whyNotTimed(trial.get())));
+    enableUnless(commands.filter, workbench.run() ? "" : "There is no run yet.");
 }
 
 } // namespace
@@ -130,6 +146,9 @@ Commands::Commands(QMainWindow& window) {
 
     menu = window.menuBar()->addMenu("&Help");
     about = add("about", "&About Hone", "Its version and licence");
+    // A disabled entry says why in its tool tip.
+    for (QMenu* each : window.menuBar()->findChildren<QMenu*>())
+        each->setToolTipsVisible(true);
 }
 
 void connectCommands(const Commands& commands, Workbench& workbench) {

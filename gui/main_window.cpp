@@ -55,6 +55,8 @@ QStringList droppedFiles(const QDropEvent& event) {
 QString mergeSummary(const QString& path, const ImportReport& report) {
     QString summary = QString("Merged %1: %2 new, of %3.")
                           .arg(path, QString::number(report.added), trialCountText(report.records));
+    if (report.addedSittings > 0)
+        summary += " Known trials gained " + countText(report.addedSittings, "sitting") + '.';
     if (!report.skipped.empty())
         summary +=
             QString(" Skipped %1; the first because %2")
@@ -286,9 +288,6 @@ void MainWindow::mergeDatabase(const QString& path) {
 }
 
 void MainWindow::exportKernel() {
-    const RunDetails* shown = m_workbench.run();
-    if (const auto reason = shown ? whyNot(Ability::Replay, shown->workload) : std::nullopt)
-        return m_workbench.warn("There is nothing to export: " + qt(reason->cause()));
     auto* dialog = new ExportDialog(m_workbench, this);
     dialog->setAttribute(Qt::WA_DeleteOnClose);
     connect(dialog, &ExportDialog::exported, m_banner, &Banner::showNotice);

@@ -36,8 +36,7 @@ Workspace::Workspace(Workbench& workbench, const Commands& commands)
     createTabs(commands);
     createDocks(commands);
     connect(commands.resetLayout, &QAction::triggered, this, &Workspace::resetLayout);
-    for (const auto signal : {&Workbench::runChanged, &Workbench::runUpdated})
-        connect(&workbench, signal, this, &Workspace::showTitles);
+    connect(&workbench, &Workbench::runUpdated, this, &Workspace::showTitles);
     connect(&workbench, &Workbench::trialsAppended, this, &Workspace::showTitles);
     connect(&workbench.timingJobs().queue(), &RunQueue::changed, this, &Workspace::showTitles);
     connect(&workbench, &Workbench::runChanged, this, &Workspace::followNetwork);
@@ -55,7 +54,7 @@ void Workspace::createTabs(const Commands& commands) {
     m_tabs->addTab(makeNetworkTab(m_workbench), "Network");
     m_runTitle->setContentsMargins(0, 0, 10, 6);
     m_runTitle->setAlignment(Qt::AlignRight | Qt::AlignBottom);
-    m_runTitle->setMaximumWidth(48 * fontMetrics().horizontalAdvance('0'));
+    m_tabs->installEventFilter(this);
     m_tabs->setCornerWidget(m_runTitle);
     setCentralWidget(m_tabs);
     setFocusProxy(m_tabs);
@@ -108,6 +107,53 @@ void Workspace::showEvent(QShowEvent* event) {
         return;
     resetLayout();
     restoreState(QSettings().value("layout").toByteArray(), layoutVersion);
+    m_dragged = QSettings().value("draggedDocks").toStringList();
+    fitDocks();
+}
+
+bool Workspace::event(QEvent* event) {
+    // The separators are no widgets, so their drags arrive here.
+    if (event->type() == QEvent::MouseButtonPress)
+        m_sizesAtPress = dockSizes();
+    const bool handled = QMainWindow::event(event);
+    if (event->type() == QEvent::MouseButtonRelease) {
+        const QMap<QString, int> sizes = dockSizes();
+        for (const QString& name : m_sizesAtPress.keys())
+            if (sizes[name] != m_sizesAtPress[name] && !m_dragged.contains(name))
+                m_dragged << name;
+        m_sizesAtPress.clear();
+    } else if (event->type() == QEvent::Resize && m_laidOut) {
+        fitDocks();
+    }
+    return handled;
+}
+
+bool Workspace::eventFilter(QObject* watched, QEvent* event) {
+    if (watched == m_tabs && event->type() == QEvent::Resize)
+        showTitles();
+    return QMainWindow::eventFilter(watched, event);
+}
+
+QMap<QString, int> Workspace::dockSizes() const {
+    return {{m_library->objectName(), m_library->width()},
+            {m_inspector->objectName(), m_inspector->width()},
+            {m_details->objectName(), m_details->height()}};
+}
+
+void Workspace::fitDocks() {
+    const auto fit = [this](QDockWidget* dock, Qt::DockWidgetArea home, int size) {
+        if (dockWidgetArea(dock) == home && !dock->isFloating() &&
+            !m_dragged.contains(dock->objectName()))
+            resizeDocks({dock}, {size},
+                        home == Qt::BottomDockWidgetArea ? Qt::Vertical : Qt::Horizontal);
+    };
+    const int digit = fontMetrics().horizontalAdvance('0');
+    fit(m_library, Qt::LeftDockWidgetArea, std::clamp(width() / 7, 29 * digit, 40 * digit));
+    fit(m_inspector, Qt::RightDockWidgetArea,
+        std::clamp(width() * 18 / 100, 37 * digit, 52 * digit));
+    // A small window needs its height for the tabs, and a large one shares what it has to spare.
+    fit(m_details, Qt::BottomDockWidgetArea,
+        std::max(height() * 27 / 100, height() / 2 - 10 * fontMetrics().height()));
 }
 
 void Workspace::resetLayout() {
@@ -120,11 +166,8 @@ void Workspace::resetLayout() {
         addDockWidget(area, dock);
         dock->show();
     }
-    const int digit = fontMetrics().horizontalAdvance('0');
-    resizeDocks({m_library, m_inspector},
-                {std::max(29 * digit, width() / 7), std::max(37 * digit, width() / 6)},
-                Qt::Horizontal);
-    resizeDocks({m_details}, {height() * 27 / 100}, Qt::Vertical);
+    m_dragged.clear();
+    fitDocks();
 }
 
 void Workspace::saveLayout() const {
@@ -132,6 +175,7 @@ void Workspace::saveLayout() const {
         return;
     QSettings settings;
     settings.setValue("layout", saveState(layoutVersion));
+    settings.setValue("draggedDocks", m_dragged);
     settings.setValue("tab", m_tabs->currentIndex());
 }
 
@@ -149,14 +193,15 @@ void Workspace::followNetwork() {
     findChild<QAction*>("showNetwork")->setEnabled(search != nullptr);
     if (std::exchange(m_network, shown) != shown && search)
         m_tabs->setCurrentIndex(tab);
+    showTitles();
 }
 
 void Workspace::showTitles() {
     const RunDetails* shown = m_workbench.run();
     const QString title = shown ? titleOf(shown->run) + " · " + qt(describe(shown->workload)) : "";
     // The corner takes the room that its text asks for, even from the tabs.
-    m_runTitle->setText(
-        fontMetrics().elidedText(title, Qt::ElideRight, m_runTitle->maximumWidth()));
+    const int room = m_tabs->width() - m_tabs->tabBar()->sizeHint().width() - 24;
+    m_runTitle->setText(fontMetrics().elidedText(title, Qt::ElideRight, room));
     m_runTitle->setToolTip(plainToolTip(title));
     m_detailTabs->setTabText(problemsTab,
                              withCount("Problems", m_workbench.trials().failedCount()));

@@ -23,12 +23,18 @@ public:
     [[nodiscard]] bool releaseEdits();
 
 protected:
+    bool event(QEvent* event) override;
+    bool eventFilter(QObject* watched, QEvent* event) override;
     void showEvent(QShowEvent* event) override;
 
 private:
     void createTabs(const Commands& commands);
     void createDocks(const Commands& commands);
     void resetLayout();
+    /// Sizes the docks to suit the window, except those that the user has dragged.
+    void fitDocks();
+    /// The width or height of each dock, whichever its separator sets, by its name.
+    [[nodiscard]] QMap<QString, int> dockSizes() const;
     void showTitles();
     /// Shows the Network tab only for a network's runs, and raises it for each new network.
     void followNetwork();
@@ -42,6 +48,8 @@ private:
     QDockWidget* m_details = nullptr;
     QTabBar* m_detailTabs = named(new QTabBar, "details", "Details of the run");
     quint64 m_network = 0; ///< The uid of the shown network's first run.
+    QMap<QString, int> m_sizesAtPress;
+    QStringList m_dragged;
     bool m_laidOut = false;
 };
 

@@ -53,7 +53,7 @@ std::string remarkOnTiming(Database& database, std::span<const RunSummary> runs,
             " Trial {} took less, but with an older code generator or a looser tolerance.",
             outdated->id);
     if (timeOf(best).value().disturbed)
-        remark += " It has been timed only on a busy machine.";
+        remark += " It has been timed only on a busy machine; close other programs and tune again.";
     return remark;
 }
 

@@ -101,6 +101,41 @@ void readReport(Database& database, const char* kind, const JsonValue& report,
     experiments.push_back(std::move(experiment));
 }
 
+/// The sittings that two kernels share. The sides of `comparison` get the longest one's samples.
+Evidence sharedEvidence(Database& database, const TuningRecord& trial, const std::string& one,
+                        const std::string& other, Comparison& comparison) {
+    Evidence shared;
+    for (const SittingRecord& record :
+         database.sittingsWith(trial.workload, trial.target, one, other)) {
+        shared.add(record.sitting);
+        const auto samplesOf = [&](const std::string& kernel) -> const std::vector<double>& {
+            return std::ranges::find(record.sitting.series, kernel, &Sitting::Series::kernel)
+                ->samples;
+        };
+        if (samplesOf(one).size() >= comparison.first.samples.size()) {
+            comparison.first.samples = samplesOf(one);
+            comparison.second.samples = samplesOf(other);
+        }
+    }
+    return shared;
+}
+
+/// Nothing unless the two kernels were timed in turn on `data` for long enough.
+std::optional<Comparison> comparisonOnData(Database& database, const TuningRecord& first,
+                                           const TuningRecord& second, const std::string& data) {
+    const std::string one = first.codeHash + data;
+    const std::string other = second.codeHash + data;
+    Comparison comparison{.first = {first.id}, .second = {second.id}, .onOtherData = true};
+    Evidence shared = sharedEvidence(database, first, one, other, comparison);
+    if (comparison.first.samples.empty())
+        return std::nullopt;
+    const Fit fit(std::move(shared));
+    comparison.first.seconds = fit.timeOf(one).value().seconds;
+    comparison.second.seconds = fit.timeOf(other).value().seconds;
+    comparison.ratio = fit.ratio(one, other);
+    return comparison.ratio.paired ? std::optional(std::move(comparison)) : std::nullopt;
+}
+
 } // namespace
 
 Comparison storedComparison(Database& database, const TuningRecord& first,
@@ -108,20 +143,14 @@ Comparison storedComparison(Database& database, const TuningRecord& first,
     const TimeOfKernel one{kernelOf(first), timeOf(first).value()};
     const TimeOfKernel other{kernelOf(second), timeOf(second).value()};
     Comparison comparison{{first.id, one.time.seconds}, {second.id, other.time.seconds}};
-    Evidence shared;
-    for (const SittingRecord& record :
-         database.sittingsWith(first.workload, first.target, one.kernel, other.kernel)) {
-        shared.add(record.sitting);
-        const auto samplesOf = [&](const std::string& kernel) -> const std::vector<double>& {
-            return std::ranges::find(record.sitting.series, kernel, &Sitting::Series::kernel)
-                ->samples;
-        };
-        if (samplesOf(one.kernel).size() >= comparison.first.samples.size()) {
-            comparison.first.samples = samplesOf(one.kernel);
-            comparison.second.samples = samplesOf(other.kernel);
-        }
+    comparison.ratio =
+        ratioOf(sharedEvidence(database, first, one.kernel, other.kernel, comparison), one, other);
+    if (comparison.ratio.paired || (first.data.empty() && second.data.empty()))
+        return comparison;
+    for (const std::string& data : {second.data, first.data, std::string()}) {
+        if (std::optional<Comparison> found = comparisonOnData(database, first, second, data))
+            return *std::move(found);
     }
-    comparison.ratio = ratioOf(shared, one, other);
     return comparison;
 }
 

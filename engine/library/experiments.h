@@ -14,9 +14,15 @@ struct Comparison {
     Side first;
     Side second;
     PairedRatio ratio; ///< The second's time over the first's.
+    /// The times are of both kernels on one set of data, which is not that of both trials.
+    bool onOtherData = false;
 };
 
-/// What the store knows of two valid trials of one task, now.
+inline constexpr const char* otherDataNote =
+    "Both were timed on the same data, which is not that of both trials' own times.";
+
+/// What the store knows of two valid trials of one task, now. If they have not met on their own
+/// data, that includes their sittings on the data of one of them, or on random values.
 [[nodiscard]] Comparison storedComparison(Database& database, const TuningRecord& first,
                                           const TuningRecord& second);
 

@@ -125,9 +125,9 @@ RunOutcome Session::measure(const Workload& workload, const Target& target, cons
 }
 
 std::optional<Comparison> Session::compare(RecordId first, RecordId second,
-                                           const std::stop_token& stop) {
+                                           const std::stop_token& stop, const GivenInputs& inputs) {
     const auto [one, other] = loadRivals(m_measurer, first, second);
-    const MeasureTask task = taskOfTrial(m_measurer, one);
+    const MeasureTask task = taskOfTrial(m_measurer, one, inputs);
     const auto field = rebuildTrials(m_measurer, task, {&one, &other}, stop);
     if (!field || !runExperiment(m_measurer, task, *field, stop))
         return std::nullopt;

@@ -49,11 +49,12 @@ public:
                        const GivenInputs& inputs = {}) override;
 
     // Each of the next six gives nothing if it is stopped. Two trials must be valid, and of one
-    // workload and target.
+    // workload and target. Samples count towards a trial's time only if it ran on `inputs` too.
 
     /// Times two trials in turn for about a second, and stores the sitting.
     [[nodiscard]] std::optional<Comparison> compare(RecordId first, RecordId second,
-                                                    const std::stop_token& stop = {});
+                                                    const std::stop_token& stop = {},
+                                                    const GivenInputs& inputs = {});
 
     /// Moves from `first` to `second` a decision at a time, stores each step as a trial, and times
     /// them all in turn.

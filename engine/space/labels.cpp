@@ -66,4 +66,8 @@ Trace withTrueLabels(const Trace& read, const Trace& walk, const Trace* parent) 
     return trace;
 }
 
+bool isCustomDecision(std::string_view decision) {
+    return decision.find(customMark) != std::string_view::npos;
+}
+
 } // namespace hone

@@ -19,4 +19,7 @@ namespace hone {
 [[nodiscard]] Trace withTrueLabels(const Trace& read, const Trace& walk,
                                    const Trace* parent = nullptr);
 
+/// Whether `decision` has such a name of its own, as its steps were edited.
+[[nodiscard]] bool isCustomDecision(std::string_view decision);
+
 } // namespace hone

@@ -46,8 +46,9 @@ std::string formatSpeedup(double timeRatio, std::string_view other) {
     const double factor = std::max(timeRatio, 1 / timeRatio);
     if (factor < 1.0005)
         return other.empty() ? "as fast" : fmt::format("as fast as {}", other);
-    const std::string amount = factor < 1.995 ? formatShare(factor - 1)
-                                              : fmt::format("{:.{}f}x", factor, factor < 9.95 ? 1 : 0);
+    const std::string amount = factor < 1.995
+                                   ? formatShare(factor - 1)
+                                   : fmt::format("{:.{}f}x", factor, factor < 9.95 ? 1 : 0);
     return fmt::format("{} {}{}{}", amount, timeRatio < 1 ? "faster" : "slower",
                        other.empty() ? "" : " than ", other);
 }

@@ -95,7 +95,10 @@ Assessment assess(const TuningRecord& first, const TuningRecord& second,
         assessment.verdict = stored->ratio.verdict();
         assessment.headline = headlineOf(assessment.verdict);
         assessment.detail = QObject::tr("Side by side it is %1 (95% interval %2 to %3): %4.")
-                                .arg(speedupText(after / before), speedupText(stored->ratio.low), speedupText(stored->ratio.high), times);
+                                .arg(speedupText(after / before), speedupText(stored->ratio.low),
+                                     speedupText(stored->ratio.high), times);
+        if (stored->onOtherData)
+            assessment.advice = otherDataNote;
     } else {
         assessment.isEstimate = true;
         assessment.headline = QObject::tr("? No verdict on %1 against %2");

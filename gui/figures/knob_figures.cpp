@@ -200,7 +200,8 @@ QString sweepVerdict(const Sweep& sweep) {
     if (!fastest)
         return start +
                QString("no decision is clearly faster than that of trial #%1.").arg(sweep.trial);
-    return start + qt(fastest->decision) + " is " + speedupText(fastest->ratio->value, "trial " + trialName(sweep.trial)) + '.';
+    return start + qt(fastest->decision) + " is " +
+           speedupText(fastest->ratio->value, "trial " + trialName(sweep.trial)) + '.';
 }
 
 Figure predictionFigure(const KnobSurvey& survey, Forecaster forecaster) {

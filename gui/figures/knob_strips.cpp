@@ -87,9 +87,7 @@ KnobStrips knobStrips(const KnobSurvey& survey, int chosen, std::optional<PlotRa
     const double count = std::max(survey.trials.size(), 10);
     KnobStrips result{
         {.title = "Decisions trial by trial",
-         .x = {.title = "Trials",
-               .format = Format::Whole,
-               .range = PlotRange{1 - 0.015 * count, 1.015 * count}},
+         .x = trialAxis(survey.trials),
          .y = {.format = Format::Categories, .reversed = true, .leastPixelsPerUnit = 14},
          .right = {.format = Format::Categories}}};
     Figure& figure = result.figure;

@@ -73,8 +73,11 @@ Series ParallelCoordinates::labels(const KnobSurvey& survey) const {
     Series series{.kind = Series::Kind::Labels, .ink = Ink::Text, .backed = true};
     for (const double height : {0.0, 0.25, 0.5, 0.75, 1.0}) {
         const double seconds = 1 / std::lerp(1 / m_slowest, 1 / m_fastest, height);
-        series.marks.push_back(
-            {.x = -0.22, .y = height, .text = qt(formatNumber(survey.speed(seconds)))});
+        // The heading has the unit of a rate, but that of a time depends on the time.
+        const QString text = survey.speed.quantity == Quantity::Time
+                                 ? timeText(seconds)
+                                 : qt(formatNumber(survey.speed(seconds)));
+        series.marks.push_back({.x = -0.22, .y = height, .text = text});
     }
     for (int place = 0; place < countOf(m_axes); ++place) {
         const KnobAxis& axis = m_axes[place];

@@ -52,17 +52,27 @@ void addTrialDots(Figure& figure, const TrialSet& trials, std::span<const std::u
         figure.series.push_back(std::move(*series));
 }
 
+/// Fits the axis to the marks so far. A level widens it only if it is near them.
 void addLevels(Figure& figure, const RunDetails& run, const TrialSet& trials,
                const Speedometer& speed) {
+    constexpr double near = 1.25;
+    const PlotRange marks = fittedRange(figure, Qt::Vertical);
+    const bool hasMarks = trials.best() != nullptr;
+    std::vector<Series> levels;
+    std::vector<Series> beyond;
     const auto add = [&](const QString& name, double seconds, Ink ink, Dash dash, bool onFastSide) {
+        const double y = speed(seconds);
+        const bool isFar = hasMarks && (y > marks.high * near || y < marks.low / near);
+        const QString gap =
+            isFar ? ", " + speedupText(seconds / trials.best()->seconds, "the best") : "";
         const bool above = onFastSide != (speed.quantity == Quantity::Time);
-        figure.series.push_back(
-            {.kind = Series::Kind::Levels,
-             .ink = ink,
-             .dash = dash,
-             .size = 1.2,
-             .alignment = above ? Qt::AlignTop : Qt::AlignBottom,
-             .marks = {{.y = speed(seconds), .text = name + ' ' + speed.text(seconds)}}});
+        (isFar ? beyond : levels)
+            .push_back({.kind = Series::Kind::Levels,
+                        .ink = ink,
+                        .dash = dash,
+                        .size = 1.2,
+                        .alignment = above ? Qt::AlignTop : Qt::AlignBottom,
+                        .marks = {{.y = y, .text = name + ' ' + speed.text(seconds) + gap}}});
     };
     if (const MachineLimit* limit = trials.bestLimit();
         limit && limit->shareAt(trials.best()->seconds))
@@ -73,6 +83,12 @@ void addLevels(Figure& figure, const RunDetails& run, const TrialSet& trials,
         add(kernel.name, kernel.seconds, untuned ? Ink::Muted : Ink::Good,
             untuned ? Dash::Dotted : Dash::DashDot, false);
     }
+    figure.series.insert(figure.series.begin(), levels.begin(), levels.end());
+    if (beyond.empty())
+        return;
+    figure.y.range = fittedRange(figure, Qt::Vertical);
+    figure.y.range->high *= 1.04; // Room for their texts.
+    figure.series.insert(figure.series.begin(), beyond.begin(), beyond.end());
 }
 
 } // namespace
@@ -83,12 +99,7 @@ Figure progressFigure(const RunDetails& run, const TrialSet& trials,
                       const ProgressView& view) {
     const Speedometer speed = Speedometer::of(run.workload, view.quantity);
     Figure figure{
-        .x = {.title = view.byWallTime ? "Wall time (s)" : "Trials",
-              .format = view.byWallTime ? PlotAxis::Format::Number : PlotAxis::Format::Whole,
-              .fromZero = true},
-        .y = speed.axis(),
-        .placeholder = whyNoTrials(&run, trials)};
-    addLevels(figure, run, trials, speed);
+        .x = trialAxis(trials), .y = speed.axis(), .placeholder = whyNoTrials(&run, trials)};
     addTrialDots(figure, trials, mask, speed, view);
     std::vector<Series> others;
     for (const auto& other : overlays) {
@@ -109,6 +120,13 @@ Figure progressFigure(const RunDetails& run, const TrialSet& trials,
             if (const int row = other->trials.rowOf(mark.id); row >= 0)
                 mark.text = curve.name + '\n' + describeTrial(other->trials[row], theirs);
     }
+    if (view.byWallTime)
+        figure.x = {.title = "Wall time (s)", .fromZero = true};
+    else if (!others.empty()) // Each run's trials have numbers of their own.
+        figure.x = {
+            .title = "Count of trials", .format = PlotAxis::Format::Whole, .fromZero = true};
+    if (!trials.best() && others.empty() && run.baselineKernels.empty())
+        figure.y = {.title = "No trial has a time", .format = PlotAxis::Format::None};
     figure.series.push_back({.kind = Series::Kind::Steps,
                              .name = others.empty()
                                          ? "Best so far"
@@ -126,6 +144,7 @@ Figure progressFigure(const RunDetails& run, const TrialSet& trials,
                                             .y = speed(best->seconds),
                                             .id = best->id,
                                             .disturbed = best->disturbed}}});
+    addLevels(figure, run, trials, speed);
     setDisturbedApart(figure);
     return figure;
 }

@@ -14,8 +14,8 @@ struct ProgressView {
     bool byWallTime = false;          ///< Else by the count of trials.
 };
 
-/// Every trial and the best so far, between the untuned kernel and the roof. `mask` has a 0 for
-/// each row to dim.
+/// Every trial and the best so far, on an axis that fits them, with the untuned kernel and the
+/// roof. `mask` has a 0 for each row to dim.
 [[nodiscard]] Figure progressFigure(const RunDetails& run, const TrialSet& trials,
                                     std::span<const std::uint8_t> mask,
                                     std::span<const std::shared_ptr<const OverlaidRun>> overlays,

@@ -1,6 +1,7 @@
 #include "gui/figures/speed.h"
 
 #include "engine/library/abilities.h"
+#include "engine/support/lists.h"
 #include "engine/support/units.h"
 #include "gui/text.h"
 
@@ -32,6 +33,15 @@ PlotAxis Speedometer::axis() const {
             .title = "Time of one call", .format = PlotAxis::Format::Seconds, .logarithmic = true};
     return {.title = quantity == Quantity::Gigaflops ? "Useful GFLOP/s" : "Useful GB/s",
             .fromZero = true};
+}
+
+PlotAxis trialAxis(const TrialSet& trials) {
+    const double count = std::max(trials.size(), 10);
+    return {.title = "Trial",
+            .format = PlotAxis::Format::Trials,
+            .trials =
+                listOf(trials.rows(), [](const TrialEntry& trial) { return qint64{trial.id}; }),
+            .range = PlotRange{1 - 0.02 * count, 1.02 * count}};
 }
 
 std::vector<MemoryLevel> bandwidthsOf(const RunDetails& run) {

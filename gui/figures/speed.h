@@ -25,6 +25,9 @@ struct Speedometer {
     [[nodiscard]] PlotAxis axis() const;
 };
 
+/// The run's trials at 1, 2, 3 and so on, each labelled with its number.
+[[nodiscard]] PlotAxis trialAxis(const TrialSet& trials);
+
 /// From L1 to memory, of which a GPU has only the last; none without a measured roof.
 [[nodiscard]] std::vector<MemoryLevel> bandwidthsOf(const RunDetails& run);
 

@@ -1,6 +1,7 @@
 #include "gui/jobs/side_by_side.h"
 
 #include "engine/search/session.h"
+#include "engine/support/error.h"
 #include "gui/jobs/timing_jobs.h"
 #include "gui/state/workbench.h"
 
@@ -50,18 +51,31 @@ void SideBySide::read() {
 }
 
 void SideBySide::time() {
-    if (isTiming())
-        return;
-    m_timing = m_pair;
-    const auto finish = [this, pair = m_pair] {
+    if (!isTiming())
+        begin(m_pair, tr("Timing #%1 beside #%2").arg(m_pair.second).arg(m_pair.first));
+}
+
+void SideBySide::timeAlone(RecordId trial) {
+    begin({trial, trial}, tr("Timing #%1").arg(trial));
+}
+
+void SideBySide::begin(Pair pair, const QString& title) {
+    m_timing = pair;
+    const auto finish = [this, pair] {
         if (m_timing == pair)
             m_timing.reset();
         emit changed();
     };
     m_workbench.timingJobs().experiment(
-        tr("Timing #%1 beside #%2").arg(m_pair.second).arg(m_pair.first), this,
-        [pair = m_pair](Session& session, const std::stop_token& stop) {
-            return session.compare(pair.first, pair.second, stop).has_value();
+        title, this,
+        [pair, data = &m_workbench.timingJobs().queue().data()](Session& session,
+                                                                const std::stop_token& stop) {
+            const GivenInputs inputs = data->ofTrial(session.database(), pair.second);
+            if (pair.first == pair.second && inputs.empty() &&
+                !requireTrial(*openDatabase(session.database()), pair.first).data.empty())
+                throw Error("this trial ran on your data, which this window has not read",
+                            "start a run with the same Inputs");
+            return session.compare(pair.first, pair.second, stop, inputs).has_value();
         },
         [finish](bool) { finish(); },
         [this, finish](const QString& message) {

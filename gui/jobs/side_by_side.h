@@ -23,6 +23,11 @@ public:
     /// Times them in the background, unless that is under way. A failure becomes a warning.
     void time();
     [[nodiscard]] bool isTiming() const { return m_timing == m_pair; }
+    /// Takes more samples of one trial, on its own data.
+    void timeAlone(RecordId trial);
+    [[nodiscard]] bool isTimingAlone() const {
+        return m_timing && m_timing->first == m_timing->second;
+    }
 
 signals:
     void changed();
@@ -30,6 +35,7 @@ signals:
 private:
     using Pair = std::pair<RecordId, RecordId>;
     void read();
+    void begin(Pair pair, const QString& title);
 
     Workbench& m_workbench;
     Pair m_pair;

@@ -19,7 +19,11 @@ Banner::Banner(Kind kind) {
     m_message->setMaximumHeight(mostLines * fontMetrics().lineSpacing());
     setSizePolicy(QSizePolicy::Preferred, QSizePolicy::Maximum);
     setLayout(hbox({{m_message, 1}, {dismiss, 0, Qt::AlignTop}}, {.margins = {40, 5, 6, 5}}));
-    dismiss->setHidden(kind == Kind::Standing);
+    dismiss->setHidden(kind != Kind::Dismissible);
+    if (kind == Kind::Inline) {
+        m_message->setWordWrap(false);
+        layout()->setContentsMargins(38, 1, 10, 1);
+    }
     hide();
 }
 

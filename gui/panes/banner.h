@@ -11,7 +11,8 @@ class Banner final : public QFrame {
     Q_OBJECT
 public:
     /// A `Standing` banner is part of a pane: it has no button, and lasts as long as its cause.
-    enum class Kind : std::uint8_t { Dismissible, Standing };
+    /// An `Inline` one is the same on one slim line.
+    enum class Kind : std::uint8_t { Dismissible, Standing, Inline };
     explicit Banner(Kind kind = Kind::Dismissible);
     void showError(const QString& message);
     void showNotice(const QString& message);

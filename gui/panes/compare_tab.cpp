@@ -10,6 +10,7 @@
 #include "gui/panes/verdict_view.h"
 #include "gui/plots/plot.h"
 #include "gui/plots/refresher.h"
+#include "gui/state/obstacles.h"
 #include "gui/state/workbench.h"
 #include "gui/text.h"
 #include "gui/widgets/buttons.h"
@@ -163,8 +164,11 @@ private:
             assessment.advice.clear();
         }
         m_verdict->present(assessment);
-        m_time->setEnabled(assessment.canBeTimed);
-        m_explain->setEnabled(assessment.canBeTimed && !m_explaining);
+        QString obstacle = whyNotTimed(m_second.get());
+        if (obstacle.isEmpty() && !assessment.canBeTimed)
+            obstacle = assessment.headline.mid(2);
+        enableUnless(m_time, obstacle);
+        enableUnless(m_explain, m_explaining ? tr("An explanation is under way.") : obstacle);
         m_swap->setEnabled(first.id != second.id);
 
         const std::vector<ListingKind>& kinds =

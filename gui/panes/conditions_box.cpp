@@ -12,8 +12,7 @@ ConditionsBox::ConditionsBox(Workbench& workbench)
       m_dropPins(
           textButton("dropPins", "Drop the pins", "Let trials with other decisions be the best")) {
     m_why->setAlignment(Qt::AlignTop);
-    // A form would give a wrapping label the height that it needs at its narrowest.
-    setFixedHeight(m_dropData->sizeHint().height() * 2 + 3);
+    setFixedHeight(fontMetrics().height());
     setLayout(hbox({{m_why, 1}, vbox({m_dropData, m_dropPins}, {.spacing = 3})}));
     onClick(m_dropData, this, [this] { drop(true); })->hide();
     onClick(m_dropPins, this, [this] { drop(false); })->hide();
@@ -70,6 +69,9 @@ void ConditionsBox::present(const std::vector<Task>& tasks) {
                                        : "Held to your data or to pins: " + held.join(", "));
     m_dropData->setVisible(data);
     m_dropPins->setVisible(pins);
+    // A form would give a wrapping label the height that it needs at its narrowest.
+    const bool isBrief = !data && !pins && fontMetrics().horizontalAdvance(m_why->text()) < width();
+    setFixedHeight(isBrief ? fontMetrics().height() : m_dropData->sizeHint().height() * 2 + 3);
 }
 
 void ConditionsBox::drop(bool data) {

@@ -16,6 +16,7 @@
 #include <QCheckBox>
 #include <QFileDialog>
 #include <QRegularExpression>
+#include <QScreen>
 
 namespace hone::gui {
 namespace {
@@ -69,14 +70,21 @@ ExportDialog::ExportDialog(Workbench& workbench, QWidget* parent)
     m_language->setExpanding(false);
     m_language->setDrawBase(false);
     m_usage->setReadOnly(true);
+    m_usage->setMinimumHeight(3 * fontMetrics().height());
+    m_usage->setTabChangesFocus(true);
     m_usage->setFont(codeFont());
     m_usage->setLineWrapMode(QPlainTextEdit::NoWrap);
     offerNetwork();
     offerTrials();
 
     addRows();
+    QWidget* more = widgetOf(m_more);
+    m_fold = foldButton("moreOptions", "More &options", more);
     setLayout(vbox({m_heading,
+                    m_outcome,
                     m_form,
+                    {m_fold, 0, Qt::AlignLeft},
+                    more,
                     hbox({{headingLabel(1, "Calling it"), 1}, m_language}),
                     {m_usage, 1},
                     m_banner,
@@ -84,9 +92,15 @@ ExportDialog::ExportDialog(Workbench& workbench, QWidget* parent)
                    {.spacing = 8, .margins = {18, 16, 18, 16}}));
     showTriple();
     setWorking(false);
-    resize(92 * fontMetrics().horizontalAdvance('0'),
-           sizeHint().height() - 3 * fontMetrics().height());
+    m_name->setFocus();
+    const auto fitHeight = [this](int width) {
+        layout()->activate();
+        resize(width, std::min(layout()->totalHeightForWidth(width),
+                               screen()->availableSize().height() - 48));
+    };
+    fitHeight(92 * fontMetrics().horizontalAdvance('0'));
 
+    connect(m_fold, &QAbstractButton::toggled, this, [this, fitHeight] { fitHeight(width()); });
     connect(m_triple, &QComboBox::currentTextChanged, this, &ExportDialog::showTriple);
     connect(m_cpu, &QComboBox::currentIndexChanged, this, &ExportDialog::showTarget);
     connect(m_runtime, &QComboBox::currentIndexChanged, this, &ExportDialog::showOptions);
@@ -98,15 +112,17 @@ ExportDialog::ExportDialog(Workbench& workbench, QWidget* parent)
 }
 
 void ExportDialog::addRows() {
-    m_scheduleRow = browsedField(m_schedule, "&Open…", [this] {
+    m_scheduleRow = browsedField(m_schedule, "Open…", [this] {
         return QFileDialog::getOpenFileName(this, "Export a schedule", m_schedule->text(),
                                             "Schedules (*.schedule manifest.json);;All files (*)");
     });
     m_form->setVerticalSpacing(5);
-    m_form->addRow("For", processorRow());
+    m_more->setVerticalSpacing(4);
+    m_more->setContentsMargins(22, 0, 0, 0);
     m_form->addRow("&What", m_subject);
     m_form->addRow(QString(), m_conditions);
     m_form->addRow("File", m_scheduleRow);
+    m_form->addRow("For", processorRow());
     m_form->addRow(QString(), m_untimed);
     m_form->addRow("&Name", m_name);
     m_form->addRow("Folder", browsedField(m_folder, "&Browse…", [this] {
@@ -116,12 +132,12 @@ void ExportDialog::addRows() {
     m_extras = {named(new QCheckBox("LLVM &IR"), "emitIr"),
                 named(new QCheckBox("&Assembly"), "emitAsm"),
                 named(new QCheckBox("The &trace as JSON"), "emitTrace")};
-    m_form->addRow("Also write", hbox({m_extras[0], m_extras[1], m_extras[2], spacer()}));
-    m_form->addRow("C co&mpiler", m_compiler);
-    m_form->addRow("To&lerance", m_tolerance);
-    m_form->addRow("In&puts", m_inputs);
-    m_form->addRow("&Runtime", m_runtime);
-    m_fixedRows = m_form->rowCount();
+    m_more->addRow("Also write", hbox({m_extras[0], m_extras[1], m_extras[2], spacer()}));
+    m_more->addRow("C co&mpiler", m_compiler);
+    m_more->addRow("To&lerance", m_tolerance);
+    m_more->addRow("In&puts", m_inputs);
+    m_more->addRow("&Runtime", m_runtime);
+    m_fixedRows = m_more->rowCount();
 }
 
 QLayout* ExportDialog::processorRow() {
@@ -292,18 +308,18 @@ void ExportDialog::showNamesOf(const ExportJob& asked) {
 
 void ExportDialog::showOptions() {
     m_options.clear();
-    while (m_form->rowCount() > m_fixedRows)
-        m_form->removeRow(m_fixedRows);
+    while (m_more->rowCount() > m_fixedRows)
+        m_more->removeRow(m_fixedRows);
     QWidget* previous = m_runtime;
     for (const RuntimeOption& option : builtinRuntimes().kind(job().runtime).options) {
         m_options << fieldForOption(option);
-        m_form->addRow(qt(option.name), m_options.back());
+        m_more->addRow(qt(option.name), m_options.back());
         if (auto* box = qobject_cast<QCheckBox*>(m_options.back())) {
             box->setText(qt(option.summary));
         } else {
             QLabel* summary = colouredLabel(&Colours::muted, qt(option.summary));
             summary->setWordWrap(false);
-            m_form->addRow(QString(), summary);
+            m_more->addRow(QString(), summary);
         }
         setTabOrder(std::exchange(previous, m_options.back()), m_options.back());
     }
@@ -314,6 +330,9 @@ void ExportDialog::showUsage() {
     const ExportJob asked = job();
     ExportRequest kernel{.name = asked.name.toStdString(),
                          .runtime = builtinRuntimes().create(asked.runtime)};
+    m_outcome->setText(QString("You get a C library that needs no Hone and is yours to ship: %1.h "
+                               "and lib%1.a%2, with a program that checks it.")
+                           .arg(asked.name, isFreestanding(kernel.runtime) ? "" : " or .so"));
     if (asked.subject.ofNetwork)
         kernel.name +=
             '_' + std::ranges::find(m_network->tasks, m_workload.id, [](const auto& own) {

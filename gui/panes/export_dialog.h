@@ -71,23 +71,26 @@ private:
     std::shared_ptr<const Network> m_tasks; ///< The tasks of `m_network`, once they have been read.
     std::vector<Offer> m_offers;            ///< Each item of `m_subject` holds an index into this.
     QLabel* m_heading = headingLabel(1.2);
-    QComboBox* m_subject = named(new QComboBox, "exported", "exported");
+    QLabel* m_outcome = named(plainLabel(), "exportOutcome");
+    QComboBox* m_subject = named(new QComboBox, "exported", "What to export");
     ConditionsBox* m_conditions;
     InputsButton* m_inputs =
         named(new InputsButton("Those that this window has read, if any"), "exportInputs");
-    QLineEdit* m_schedule = named(new QLineEdit, "scheduleFile", "scheduleFile");
+    QLineEdit* m_schedule = named(new QLineEdit, "scheduleFile", "Schedule file");
     QWidget* m_scheduleRow = nullptr;
-    QComboBox* m_triple = named(new QComboBox, "triple", "triple");
-    QComboBox* m_cpu = named(new QComboBox, "processor", "processor");
+    QComboBox* m_triple = named(new QComboBox, "triple", "Machine");
+    QComboBox* m_cpu = named(new QComboBox, "processor", "Processor");
     QSpinBox* m_threads = named(new QSpinBox, "crossThreads", "Threads");
     QLabel* m_untimed = named(unwrapped(colouredLabel(&Colours::muted)), "untimed");
-    QLineEdit* m_name = named(new QLineEdit, "name", "name");
-    QLineEdit* m_folder = named(new QLineEdit, "folder", "folder");
+    QLineEdit* m_name = named(new QLineEdit, "name", "Name");
+    QLineEdit* m_folder = named(new QLineEdit, "folder", "Folder");
     QLineEdit* m_compiler = named(new QLineEdit, "compiler", "compiler");
     QLineEdit* m_tolerance = named(new QLineEdit, "tolerance", "tolerance");
     QList<QCheckBox*> m_extras; ///< In the order of Extra.
     QComboBox* m_runtime = named(new QComboBox, "runtime", "runtime");
     QFormLayout* m_form = new QFormLayout;
+    QFormLayout* m_more = new QFormLayout; ///< What few need, which `m_fold` hides.
+    QAbstractButton* m_fold = nullptr;
     int m_fixedRows = 0;
     QList<QWidget*> m_options; ///< Each has its option's name as its object name.
     QTabBar* m_language = named(new QTabBar, "language");

@@ -21,6 +21,8 @@ QString importOutcome(const QString& name, const ImportReport& report) {
             .arg(report.stopped ? "Cancelled the import of" : "Imported", name,
                  countText(report.records, "record"), countText(report.workloads, "workload"),
                  QString::number(report.added), QString::number(report.failed));
+    if (report.addedSittings > 0)
+        text += " Known trials gained " + countText(report.addedSittings, "sitting") + '.';
     if (report.stopped)
         text += " They are kept, and importing again adds the rest.";
     if (report.skippedCount > 0)

@@ -29,7 +29,7 @@ private:
     void followRun() {
         const RunDetails* shown = m_workbench.run();
         const bool imported = shown && can(Ability::Retune, shown->workload);
-        m_retune->setEnabled(imported);
+        enableUnless(m_retune, imported ? "" : "Only a run imported from TVM needs this.");
         setVisible(imported);
         if (imported)
             m_text->setText(QString("Timed by %1, on its own target. Hone cannot build these "

@@ -1,19 +1,19 @@
 #include "gui/panes/activity_panes.h"
 
-#include "engine/support/arithmetic.h"
 #include "gui/commands.h"
 #include "gui/figures/trial_facts.h"
 #include "gui/jobs/side_by_side.h"
 #include "gui/look.h"
+#include "gui/panes/banner.h"
+#include "gui/panes/decision_table.h"
 #include "gui/panes/verdict_view.h"
+#include "gui/state/obstacles.h"
 #include "gui/text.h"
 #include "gui/widgets/buttons.h"
 #include "gui/widgets/layouts.h"
 
-#include <QHeaderView>
 #include <QLineEdit>
 #include <QProgressBar>
-#include <QTreeWidget>
 
 namespace hone::gui {
 namespace {
@@ -26,14 +26,6 @@ QLayout* labelRow(QLabel* left, QLabel* right) {
 class Inspector final : public QWidget {
 public:
     Inspector(Workbench& workbench, const Commands& commands) : m_workbench(workbench) {
-        m_decisions->setHeaderLabels({"Knob", "Decision", "Baseline"});
-        m_decisions->setRootIsDecorated(false);
-        m_decisions->setAlternatingRowColors(true);
-        m_decisions->setFrameShape(QFrame::NoFrame);
-        m_decisions->header()->setSectionResizeMode(QHeaderView::Stretch);
-        m_decisions->header()->setSectionResizeMode(0, QHeaderView::ResizeToContents);
-        m_decisions->header()->setStretchLastSection(false);
-        styleHeader(m_decisions->header());
         m_note->setPlaceholderText("Add a note");
 
         QLayout* buttons =
@@ -54,6 +46,10 @@ public:
             m_workbench.selectTrial(m_shown);
             SideBySide::of(m_workbench).time();
         });
+        connect(m_retime, &QPushButton::clicked, this, [this] {
+            m_workbench.selectTrial(m_shown);
+            SideBySide::of(m_workbench).timeAlone(m_shown);
+        });
         // Selects the trial, so that a new best does not replace it while the user types a note.
         connect(m_note, &QLineEdit::textEdited, this, [this] { m_workbench.selectTrial(m_shown); });
         connect(m_note, &QLineEdit::editingFinished, this, &Inspector::saveNote);
@@ -69,6 +65,8 @@ private:
         return vbox({labelRow(m_title, m_standing),
                      labelRow(m_time, m_speed),
                      m_interval,
+                     m_warning,
+                     {m_retime, 0, Qt::AlignLeft},
                      m_message,
                      m_comparison,
                      {m_settle, 0, Qt::AlignLeft},
@@ -89,8 +87,8 @@ private:
         const bool isBest =
             m_workbench.trials().best() && m_workbench.trials().best()->id == m_shown;
         const SideBySide& sideBySide = SideBySide::of(m_workbench);
-        const TrialFacts facts =
-            factsOf(*trial, m_workbench.baseline().get(), isBest, sideBySide.comparison());
+        const TrialFacts facts = factsOf(*trial, m_workbench.baseline().get(), isBest,
+                                         sideBySide.comparison(), m_workbench.trials());
         m_title->setText(facts.title);
         m_standing->setText(facts.standing);
         m_time->setText(facts.time);
@@ -102,6 +100,10 @@ private:
             remarks << QString("The workload's best is #%1. ").arg(best.trial->id) + qt(best.why);
         remarks.removeAll("");
         setTextOrHide(m_interval, remarks.join('\n'));
+        m_warning->showWarning(facts.warning);
+        m_retime->setVisible(!facts.warning.isEmpty());
+        enableUnless(m_retime,
+                     sideBySide.isTimingAlone() ? "It is being timed." : whyNotTimed(trial.get()));
         setTextOrHide(m_message, facts.message);
         m_message->setToolTip(plainToolTip(facts.message));
         setTextOrHide(m_comparison, facts.againstBaseline);
@@ -111,38 +113,10 @@ private:
         setTextOrHide(m_roof, facts.roof);
         m_roofBar->setVisible(facts.roofShare.has_value());
         m_roofBar->setValue(qRound(100 * facts.roofShare.value_or(0)));
-        showDecisions(facts);
+        m_decisions->present(facts.decisions);
         if (const QString note = qt(trial->record.userNote);
             !m_note->isModified() && m_note->text() != note)
             m_note->setText(note);
-    }
-
-    void showDecisions(const TrialFacts& facts) {
-        while (m_decisions->topLevelItemCount() > countOf(facts.decisions))
-            delete m_decisions->takeTopLevelItem(m_decisions->topLevelItemCount() - 1);
-        bool anyDiffers = false;
-        for (int row = 0; row < countOf(facts.decisions); ++row) {
-            const TrialFacts::Decision& decision = facts.decisions[row];
-            QTreeWidgetItem* item = m_decisions->topLevelItem(row);
-            if (!item)
-                item = new QTreeWidgetItem(m_decisions);
-            const QStringList cells{decision.knob, decision.decision, decision.baseline};
-            for (int column = 0; column < cells.size(); ++column) {
-                item->setText(column, cells[column]);
-                item->setToolTip(column, plainToolTip(cells[column]));
-            }
-            const int digit = fontMetrics().horizontalAdvance('0');
-            const int width =
-                std::min(fontMetrics().horizontalAdvance(decision.decision), 13 * digit);
-            item->setSizeHint(1, {width + 2 * digit, fontMetrics().height() + 6});
-            // TVM's knobs can have names so long that they would leave their decisions no room.
-            const bool isLong = fontMetrics().horizontalAdvance(decision.knob) > 21 * digit;
-            item->setSizeHint(0, isLong ? QSize(22 * digit, fontMetrics().height()) : QSize());
-            anyDiffers = anyDiffers || !decision.baseline.isEmpty();
-        }
-        m_decisions->setColumnHidden(2, !anyDiffers);
-        m_decisions->header()->setSectionResizeMode(1, anyDiffers ? QHeaderView::ResizeToContents
-                                                                  : QHeaderView::Stretch);
     }
 
     void saveNote() {
@@ -161,13 +135,16 @@ private:
     QLabel* m_time = named(headingLabel(1.6), "trialFigure");
     QLabel* m_speed = elidedLabel();
     QLabel* m_interval = named(colouredLabel(&Colours::muted), "trialInterval");
+    Banner* m_warning = named(new Banner(Banner::Kind::Standing), "trialWarning");
+    QPushButton* m_retime =
+        textButton("timeAgain", "Time again", "Take a second of new samples of this trial");
     QLabel* m_message = plainLabel();
     QLabel* m_comparison = named(plainLabel(), "againstBaseline");
     QPushButton* m_settle = textButton("settleComparison", "Time side by side",
                                        "Time this trial in turn with the baseline, for a verdict");
     QLabel* m_roof = plainLabel();
     QProgressBar* m_roofBar = new QProgressBar;
-    QTreeWidget* m_decisions = named(new QTreeWidget, "decisions", "Decisions");
+    DecisionTable* m_decisions = named(new DecisionTable, "decisions", "Decisions");
     QLineEdit* m_note = named(new QLineEdit, "trialNote", "Note on this trial");
     RecordId m_shown = 0;
 };

@@ -10,6 +10,8 @@
 #include "gui/plots/trial_plot.h"
 #include "gui/state/brushed_region.h"
 #include "gui/state/knob_controls.h"
+#include "gui/state/obstacles.h"
+#include "gui/state/saved_workers.h"
 #include "gui/state/workbench.h"
 #include "gui/text.h"
 #include "gui/widgets/buttons.h"
@@ -160,6 +162,9 @@ private:
                 action->setToolTip("These knobs are TVM's, and Hone's searches have others");
             }
         }
+        if (const RunDetails* run = m_workbench.run();
+            run && run->machine && !mayRun(*run->machine))
+            enableUnless(m_search, whyNotContinued(run));
         m_clear->setEnabled(!m_workbench.filter().isEmpty());
         m_clear->setToolTip("Remove all brushes, and the rest of the filter");
         m_held->setText("Searches and the best keep " + restrictionsText(restrictions));

@@ -7,6 +7,7 @@
 #include "gui/plots/trial_plot.h"
 #include "gui/state/workbench.h"
 #include "gui/text.h"
+#include "gui/widgets/buttons.h"
 #include "gui/widgets/layouts.h"
 
 #include <QComboBox>
@@ -100,7 +101,7 @@ private:
 
     void refresh() {
         const RunDetails* run = m_workbench.run();
-        for (QWidget* control : std::initializer_list<QWidget*>{m_quantity, m_against, m_overlay})
+        for (QWidget* control : std::initializer_list<QWidget*>{m_quantity, m_overlay})
             control->setEnabled(run != nullptr);
         m_save->setEnabled(m_workbench.trials().size() > 0);
         m_measure->setToolTip(m_baselines.offer());
@@ -114,8 +115,10 @@ private:
                 ->setEnabled(Speedometer::of(run->workload, quantity).quantity == quantity);
         if (!knowsWallTime(run->workload, run->run)) {
             m_against->setCurrentIndex(0);
-            m_against->setEnabled(false);
         }
+        enableUnless(m_against, knowsWallTime(run->workload, run->run)
+                                    ? ""
+                                    : "This log does not say when its trials were timed.");
         // Ansor's and AutoTVM's runs have nothing but times.
         const auto hasOnlyTimes = [](const auto& other) {
             return Speedometer::of(other->details.workload).quantity == Quantity::Time;

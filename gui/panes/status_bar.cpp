@@ -19,6 +19,7 @@ StatusBar::StatusBar(Workbench& workbench) : m_workbench(workbench) {
     m_progress->setTextVisible(false);
     m_progress->setFixedSize(160, 6);
     addWidget(m_status);
+    addWidget(m_warning);
     addWidget(m_message, 1);
     addPermanentWidget(m_progress);
     addPermanentWidget(m_database);
@@ -29,7 +30,8 @@ StatusBar::StatusBar(Workbench& workbench) : m_workbench(workbench) {
     connect(m_tick, &QTimer::timeout, this, &StatusBar::showStatus);
     connect(m_forget, &QTimer::timeout, m_message, &QLabel::clear);
     connect(&workbench, &Workbench::informed, this, &StatusBar::mention);
-    for (const auto signal : {&Workbench::runChanged, &Workbench::runUpdated})
+    for (const auto signal :
+         {&Workbench::runChanged, &Workbench::runUpdated, &Workbench::trialsUpdated})
         connect(&workbench, signal, this, &StatusBar::showStatus);
     connect(&workbench.timingJobs(), &TimingJobs::activityChanged, this, &StatusBar::showStatus);
     showStatus();
@@ -43,6 +45,7 @@ void StatusBar::mention(const QString& message) {
 void StatusBar::showStatus() {
     const Status status = statusOf(m_workbench);
     m_status->setText(status.parts.join("  ·  "));
+    m_warning->showWarning(status.warning);
     m_progress->setVisible(status.share.has_value());
     m_progress->setValue(qRound(100 * status.share.value_or(0)));
     m_database->setText(QDir(qt(m_workbench.path())).dirName());

@@ -1,5 +1,6 @@
 #pragma once
 #include "gui/look.h"
+#include "gui/panes/banner.h"
 
 #include <QProgressBar>
 #include <QStatusBar>
@@ -23,6 +24,7 @@ private:
 
     Workbench& m_workbench;
     QLabel* m_status = named(elidedLabel(), "status");
+    Banner* m_warning = named(new Banner(Banner::Kind::Inline), "noiseWarning");
     QLabel* m_message = elidedLabel(&Colours::muted);
     QLabel* m_database = elidedLabel(&Colours::muted);
     QProgressBar* m_progress = new QProgressBar;

@@ -1,5 +1,6 @@
 #include "gui/panes/activity_panes.h"
 
+#include "gui/figures/knob_statistics.h"
 #include "gui/icons.h"
 #include "gui/jobs/background.h"
 #include "gui/look.h"
@@ -40,8 +41,13 @@ public:
             });
         });
 
+        m_allKnobs->setCheckable(true);
+        m_allKnobs->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
+        m_allKnobs->setIconSize({12, 12});
+        m_allKnobs->setToolTip("Also show the knobs on which all trials of this run agree");
+        connect(m_allKnobs, &QToolButton::toggled, this, &TrialsPane::showCount);
         m_count->setAlignment(Qt::AlignRight | Qt::AlignVCenter);
-        m_tools->setLayout(hbox({{m_count, 1}, copy}, {.spacing = 12}));
+        m_tools->setLayout(hbox({{m_count, 1}, m_allKnobs, copy}, {.spacing = 12}));
         setLayout(vbox({m_table}));
         setFocusProxy(m_table);
 
@@ -135,12 +141,30 @@ private:
             all == 0  ? (running ? "The first trials are on their way." : "This run has no trials.")
             : unknown ? "This run has no knob named " + qt(*unknown) + "."
                       : "No trial passes the filter.");
+        hideIdleColumns();
+    }
+
+    /// Hides the columns that would be empty, or the same in every row.
+    void hideIdleColumns() {
+        const RunDetails* run = m_workbench.run();
         m_table->setColumnHidden(TrialTableModel::AgainstBaseline, !m_workbench.baseline());
         m_table->setColumnHidden(TrialTableModel::Throughput, m_workbench.flops() <= 0);
+        m_table->setColumnHidden(TrialTableModel::Predicted, run && run->policy.empty());
+        m_table->setColumnHidden(TrialTableModel::Elapsed,
+                                 run && !knowsWallTime(run->workload, run->run));
+        const std::vector<KnobColumn>& knobs = m_workbench.trials().knobs();
+        const auto varying = std::ranges::count_if(knobs, varies);
+        const bool folds = varying > 0 && !m_allKnobs->isChecked();
+        for (int knob = 0; knob < countOf(knobs); ++knob)
+            m_table->setColumnHidden(TrialTableModel::FirstKnob + knob,
+                                     folds && !varies(knobs[knob]));
+        m_allKnobs->setVisible(varying > 0 && varying < countOf(knobs));
+        m_allKnobs->setText(countText(countOf(knobs) - varying, "unvaried knob"));
+        m_allKnobs->setIcon(iconOf(folds ? glyphs::folded : glyphs::unfolded, &Colours::muted));
     }
 
     void fitColumns(int first) {
-        const QStringList widest{"00000000",     "000 ms", "", "",
+        const QStringList widest{"00000000",     "000 ms", "", "0.0% slower",
                                  "wrong output", "",       "", "a short remark"};
         const QFontMetrics metrics = fontMetrics();
         for (int column = first; column < m_model->columnCount(); ++column) {
@@ -160,6 +184,7 @@ private:
     TrialTableModel* m_model = new TrialTableModel(m_workbench);
     DataTable* m_table = new DataTable(m_model, "Trials");
     QLabel* m_count = named(elidedLabel(&Colours::muted), "trialCount");
+    QToolButton* m_allKnobs = named(new QToolButton, "allKnobs");
     QWidget* m_tools = new QWidget(this);
     /// The rows in view before they move, each with its distance from the top.
     std::vector<std::pair<QPersistentModelIndex, int>> m_inView;

@@ -43,7 +43,8 @@ struct Series {
         Boxes,    ///< Filled: bars, bands and cells.
         Segments, ///< Whiskers, connectors and medians.
         Labels,   ///< Text beside (x, y), as `alignment` says.
-        Levels,   ///< A line across the plot at each y, with its text on it.
+        Levels,   ///< A line across the plot at each y, with its text. Off the scale, only the
+                  ///< text shows, at the edge.
     };
     Kind kind = Kind::Dots;
     QString name{}; ///< In the legend, unless it is empty or there are no marks.
@@ -69,6 +70,7 @@ struct PlotAxis {
     enum class Format : std::uint8_t {
         Number,
         Whole,
+        Trials,     ///< `trials[i]` stands at i + 1, and ticks give its number: "#212".
         Seconds,    ///< Values are seconds, and ticks carry a unit: "250 µs".
         Categories, ///< `categories[i]` stands at i.
         None,
@@ -77,6 +79,7 @@ struct PlotAxis {
     Format format = Format::Number;
     std::vector<QString> categories{};
     std::vector<double> places{}; ///< Where the categories stand instead, if not empty.
+    std::vector<qint64> trials{};
     bool logarithmic = false;
     bool reversed = false;
     bool fromZero = false;

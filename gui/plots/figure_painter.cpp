@@ -241,22 +241,27 @@ void FigurePainter::paintLines(const Series& series, const Projection& projectio
 void FigurePainter::paintRule(const Series& series, const Mark& mark,
                               const Projection& projection) {
     const QRectF& area = projection.area;
-    const QPointF at(area.right(), projection.y(mark.y));
-    if (!area.adjusted(-1, -1, 1, 1).contains(at))
-        return;
+    const double y = projection.y(mark.y);
+    const bool above = y < area.top() - 1;
+    const bool below = y > area.bottom() + 1;
     m_painter.setPen(pen(series));
-    m_painter.drawLine(at, QPointF(area.left(), at.y()));
+    if (!above && !below)
+        m_painter.drawLine(QPointF(area.right(), y), QPointF(area.left(), y));
     if (mark.text.isEmpty())
         return;
-    QRectF place({}, m_painter.fontMetrics().size(0, mark.text) + QSize(8, 0));
-    if (series.alignment.testFlag(Qt::AlignBottom))
-        place.moveTopRight({at.x() - 2, std::min(at.y() + 1, area.bottom() - place.height())});
-    else
-        place.moveBottomRight({at.x() - 2, std::max(at.y() - 1, area.top() + place.height())});
+    const QString text = (above ? "↑ " : below ? "↓ " : "") + mark.text;
+    QRectF place({}, m_painter.fontMetrics().size(0, text) + QSize(8, 0));
+    const double top = series.alignment.testFlag(Qt::AlignBottom) ? y + 1 : y - 1 - place.height();
+    place.moveTopRight(
+        {area.right() - 2, std::max(area.top(), std::min(top, area.bottom() - place.height()))});
     const auto covers = [&](const RuleText& other) { return other.place.intersects(place); };
-    while (std::ranges::any_of(m_ruleTexts, covers))
+    while (std::ranges::any_of(m_ruleTexts, covers)) {
         place.translate(-12, 0);
-    m_ruleTexts.push_back({mark.text, place, colourOf(series.ink, series.variant)});
+        if (place.left() < area.left())
+            place.moveTopRight({area.right() - 2,
+                                place.top() + (y < area.center().y() ? 1 : -1) * place.height()});
+    }
+    m_ruleTexts.push_back({text, place, colourOf(series.ink, series.variant)});
 }
 
 void FigurePainter::paintLabel(const Series& series, const Mark& mark,

@@ -14,14 +14,17 @@ using AxisFormat = PlotAxis::Format;
 class NumberTicker final : public QCPAxisTicker {
 public:
     NumberTicker(const PlotAxis& axis, int count)
-        : m_format(axis.format), m_logarithmic(axis.logarithmic) {
+        : m_format(axis.format), m_logarithmic(axis.logarithmic), m_trials(axis.trials) {
         setTickCount(std::max(count, 2));
+        if (!m_trials.empty()) // Puts the ticks at round numbers, where those have no gaps.
+            setTickOrigin(static_cast<double>(1 - m_trials.front()));
     }
 
 private:
     double getTickStep(const QCPRange& range) override {
         const double step = QCPAxisTicker::getTickStep(range);
-        return m_format == AxisFormat::Whole ? std::max(1.0, std::floor(step)) : step;
+        const bool whole = m_format == AxisFormat::Whole || m_format == AxisFormat::Trials;
+        return whole ? std::max(1.0, std::floor(step)) : step;
     }
 
     QVector<double> createTickVector(double step, const QCPRange& range) override {
@@ -40,6 +43,8 @@ private:
 
     QString getTickLabel(double tick, const QLocale& /*locale*/, QChar /*format*/,
                          int /*precision*/) override {
+        if (const qint64 place = std::llround(tick) - 1; m_format == AxisFormat::Trials)
+            return place >= 0 && place < std::ssize(m_trials) ? trialName(m_trials[place]) : "";
         if (m_format != AxisFormat::Seconds || tick == 0)
             return QString::number(tick, 'g', 7);
         // Uses the usual unit, with as many digits as a zoomed axis needs.
@@ -51,6 +56,7 @@ private:
 
     AxisFormat m_format;
     bool m_logarithmic;
+    std::vector<qint64> m_trials;
 };
 
 class PaintedLayer final : public QCPLayerable {

@@ -3,6 +3,7 @@
 #include "engine/search/session.h"
 #include "gui/figures/knob_figures.h"
 #include "gui/jobs/timing_jobs.h"
+#include "gui/state/obstacles.h"
 #include "gui/state/workbench.h"
 #include "gui/text.h"
 
@@ -69,15 +70,11 @@ void KnobControls::freeAll() {
 }
 
 QString KnobControls::whyNoSweep() const {
-    if (const RunDetails* run = m_workbench.run(); run && !can(Ability::Replay, run->workload))
-        return "Hone cannot build TVM's schedules, so it cannot time their decisions.";
+    if (const QString obstacle = whyNotTimed(m_workbench.currentTrial().get()); !obstacle.isEmpty())
+        return obstacle;
     if (m_sweeping)
         return "A sweep is under way.";
-    if (!decision())
-        return "Select a trial that has this knob.";
-    return m_workbench.currentTrial()->record.status == TrialStatus::Ok
-               ? QString()
-               : QString("Select a trial that did not fail.");
+    return decision() ? "" : "Select a trial that has this knob.";
 }
 
 void KnobControls::sweep() {

@@ -28,7 +28,16 @@ DataSets KnownData::heldBy(Database& database, RecordId workload) const {
     return named(digests);
 }
 
+GivenInputs KnownData::ofTrial(const std::filesystem::path& database, RecordId trial) const {
+    const auto stored = openDatabase(database, IfMissing::ReadEmpty);
+    const DataSets sets =
+        named({runOptionsOf(stored->run(requireTrial(*stored, trial).run)).inputs});
+    return sets.empty() ? GivenInputs() : sets.front();
+}
+
 GivenInputs KnownData::forTrial(const std::filesystem::path& database, RecordId trial) const {
+    if (GivenInputs own = ofTrial(database, trial); !own.empty())
+        return own;
     const auto stored = openDatabase(database, IfMissing::ReadEmpty);
     const DataSets sets = heldBy(*stored, requireTrial(*stored, trial).workload);
     return sets.empty() ? GivenInputs() : sets.front();

@@ -14,7 +14,9 @@ public:
     [[nodiscard]] DataSets named(const std::set<std::string>& digests) const;
     /// The known data sets that are a condition of the workload's best.
     [[nodiscard]] DataSets heldBy(Database& database, RecordId workload) const;
-    /// A known data set for the workload of `trial`, or none.
+    /// The known data set that `trial` ran on, or none.
+    [[nodiscard]] GivenInputs ofTrial(const std::filesystem::path& database, RecordId trial) const;
+    /// That, or else a known data set that is a condition of its workload's best.
     [[nodiscard]] GivenInputs forTrial(const std::filesystem::path& database, RecordId trial) const;
 
 private:

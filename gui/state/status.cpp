@@ -1,11 +1,15 @@
 #include "gui/state/status.h"
 
+#include "engine/support/units.h"
 #include "gui/jobs/timing_jobs.h"
 #include "gui/state/workbench.h"
 #include "gui/text.h"
 
 namespace hone::gui {
 namespace {
+
+/// Above this, a few samples cannot tell the leaders of a search apart.
+constexpr double highNoise = 0.03;
 
 QString roughDuration(double seconds) {
     if (seconds < 100)
@@ -23,8 +27,11 @@ Status statusOfShownRun(const Workbench& workbench) {
                                 .arg(run.id)
                                 .arg(running ? "running elsewhere" : qt(nameOf(run.state))),
                             trialCountText(workbench.trials().size()),
-                            QString("%1 failed").arg(workbench.trials().failedCount()),
-                            QString("%1 s").arg(run.wallSeconds, 0, 'f', 1)}};
+                            QString("%1 failed").arg(workbench.trials().failedCount())}};
+    if (knowsWallTime(workbench.run()->workload, run))
+        status.parts << QString("%1 s").arg(run.wallSeconds, 0, 'f', 1);
+    if (const TrialEntry* best = workbench.trials().best(); best && best->disturbed)
+        status.warning = QString("The best was timed on a busy machine. ") + noiseAdvice;
     if (run.state == RunState::Finished && !run.endReason.empty())
         status.parts << qt(run.endReason).section('\n', 0, 0);
     return status;
@@ -41,16 +48,18 @@ Status statusOf(RunQueue::Phase phase, const RunProgress& progress) {
     if (phase == RunQueue::Phase::Stopping)
         return {.parts = {"Stopping; every trial is kept…"}, .busy = true};
 
-    const QString count = progress.budgetTrials
-                              ? QString("%1/%2").arg(progress.trials).arg(*progress.budgetTrials)
-                              : QString::number(progress.trials);
-    Status status{
-        .parts = {(phase == RunQueue::Phase::Paused ? "paused at trial " : "running trial ") +
-                      count,
-                  QString("%1 failed").arg(progress.failed)},
-        .busy = true};
-    if (progress.noise)
-        status.parts << QString("noise %1%").arg(100 * *progress.noise, 0, 'f', 1);
+    const QString count =
+        progress.budgetTrials
+            ? QString("%1 of %2").arg(progress.trials).arg(trialCountText(*progress.budgetTrials))
+            : trialCountText(progress.trials);
+    Status status{.parts = {phase == RunQueue::Phase::Paused ? "Paused" : "Running", count,
+                            QString("%1 failed").arg(progress.failed)},
+                  .busy = true};
+    if (progress.noise > highNoise)
+        status.warning = QString("High noise, %1. Close other programs, or pause until they end.")
+                             .arg(qt(formatShare(progress.noise.value_or(0))));
+    else if (progress.noise)
+        status.parts << "noise " + qt(formatShare(*progress.noise));
     double share = progress.budgetSeconds ? progress.seconds / *progress.budgetSeconds : 0;
     if (progress.budgetTrials)
         share = std::max(share, static_cast<double>(progress.trials) /

@@ -11,7 +11,8 @@ namespace hone::gui {
 
 /// A button that triggers `action`, and follows its text, tip and state.
 [[nodiscard]] QPushButton* buttonFor(QAction* action);
-/// Enables an action or widget unless there is an `obstacle`, which then stands in for its tool tip.
+/// Enables an action or widget unless there is an `obstacle`, which then stands in for its tool
+/// tip.
 void enableUnless(QAction* action, const QString& obstacle);
 void enableUnless(QWidget* widget, const QString& obstacle);
 

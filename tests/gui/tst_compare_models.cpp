@@ -103,8 +103,8 @@ private slots:
         const Figure figure = waterfallFigure(explanation);
         QCOMPARE(figure.y.categories, (std::vector<QString>{"Trial #1", "C.block.k: 64 → 256",
                                                             "a: x → — +1 more", "Trial #3"}));
-        QCOMPARE(figure.right.categories[1], "−2.10 ms, 105% of the gap");
-        QCOMPARE(figure.right.categories[2], "+100 µs, within noise");
+        QCOMPARE(figure.right.categories[1], "2.1x faster, 105% of the gap");
+        QCOMPARE(figure.right.categories[2], "5.3% slower, within the noise");
         const Mark& bar = figure.series[1].marks.front();
         QCOMPARE(bar.id, 9);
         QCOMPARE(bar.x, 4e-3);

@@ -80,9 +80,15 @@ private slots:
         QVERIFY(textOf("verdictDetail").contains("cannot"));
         QVERIFY(m_fixture->find<QAbstractItemView>("differences").model()->rowCount() > 3);
         QVERIFY(!m_fixture->find<QPushButton>("timeSideBySide").isEnabled());
-        m_fixture->find<QAction>("exportKernel").trigger();
-        QVERIFY(m_fixture->warning().contains("TVM's Ansor"));
-        QVERIFY(!m_fixture->find<QAction>("extend").isEnabled());
+        QVERIFY(m_fixture->find<QPushButton>("timeSideBySide").toolTip().contains("Ansor"));
+        for (const char* name : {"exportKernel", "fork", "explain", "extend", "pause"}) {
+            const auto& action = m_fixture->find<QAction>(name);
+            QVERIFY2(!action.isEnabled() && action.toolTip().contains("TVM's Ansor"), name);
+        }
+        QVERIFY(m_fixture->tune());
+        QVERIFY(m_fixture->find<QAction>("exportKernel").isEnabled());
+        QCOMPARE(m_fixture->find<QAction>("exportKernel").toolTip(),
+                 "Write a kernel as a C library (Ctrl+E)");
     }
 
     void proposesTheLikelyBuiltinOrSaysWhyNot() {

@@ -2,6 +2,7 @@
 #include "engine/library/baselines.h"
 #include "gui/jobs/baseline_kernel_timer.h"
 #include "gui/jobs/run_queue.h"
+#include "gui/panes/banner.h"
 #include "gui/plots/plot.h"
 #include "gui/state/run_request.h"
 #include "gui/tables/library_model.h"
@@ -16,6 +17,7 @@
 #include <QAbstractItemModelTester>
 #include <QHeaderView>
 #include <QLabel>
+#include <QPushButton>
 #include <QScrollBar>
 #include <QSignalSpy>
 #include <QTableView>
@@ -188,10 +190,10 @@ private slots:
         workbench().setBaseline(1);
         workbench().setOverlaid(1, true);
         QVERIFY(show(Tab::Progress));
-        QCOMPARE(cell(later, TrialTableModel::AgainstBaseline), "−50.0%");
+        QCOMPARE(cell(later, TrialTableModel::AgainstBaseline), "2.0x faster");
         test::storeSitting(*m_database, {{1, 2.5e-3}});
         QVERIFY(show(Tab::Progress));
-        QCOMPARE(cell(later, TrialTableModel::AgainstBaseline), "−20.0%");
+        QCOMPARE(cell(later, TrialTableModel::AgainstBaseline), "25% faster");
         QCOMPARE(workbench().overlays().at(0)->trials[0].seconds, 2.5e-3);
     }
 
@@ -238,16 +240,16 @@ private slots:
         workbench().setBaseline(1);
         QVERIFY(show(Tab::Compare));
         VERIFY_SAYS(label("verdict"), "No verdict on #2 against #1");
-        VERIFY_SAYS(label("verdictDetail"), "an estimated 75.0% less time");
-        QCOMPARE(label("againstBaseline"), "−75.0% against #1: an estimate");
+        VERIFY_SAYS(label("verdictDetail"), "By estimate it is 4.0x faster");
+        QCOMPARE(label("againstBaseline"), "4.0x faster than #1, an estimate");
 
         test::storeSitting(*m_database, {{1, 1.07e-3}, {2, 1e-3}});
         for (int restarts = 0; restarts < 2; ++restarts) {
             QVERIFY(show(Tab::Compare));
             VERIFY_SAYS(label("verdict"), "#2 is faster than #1");
-            VERIFY_SAYS(label("verdictDetail"), "6.5% less time");
-            QCOMPARE(label("againstBaseline"), "−6.5% against #1: faster");
-            QCOMPARE(cell(2, TrialTableModel::AgainstBaseline), "−6.5%");
+            VERIFY_SAYS(label("verdictDetail"), "7.0% faster");
+            QCOMPARE(label("againstBaseline"), "7.0% faster than #1");
+            QCOMPARE(cell(2, TrialTableModel::AgainstBaseline), "7.0% faster");
             m_fixture->reopen();
             workbench().setBaseline(1);
         }
@@ -324,12 +326,13 @@ private slots:
         QCOMPARE(model().rowCount(), 1);
         QCOMPARE(cell(trial, TrialTableModel::Status), "disturbed");
         VERIFY_SAYS(cell(trial, TrialTableModel::Time, Qt::ToolTipRole).toString(), "busy machine");
-        VERIFY_SAYS(label("trialInterval"), "busy machine");
+        VERIFY_SAYS(m_fixture->find<Banner>("trialWarning").message(), "Close other programs");
+        QVERIFY(m_fixture->find<QPushButton>("timeAgain").isVisible());
 
         test::storeSitting(*m_database, {{trial, 2.5e-3}});
         QVERIFY(show(Tab::Progress));
         QCOMPARE(model().rowCount(), 0);
-        QVERIFY(!label("trialInterval").contains("busy"));
+        QCOMPARE(m_fixture->find<Banner>("trialWarning").message(), "");
     }
 
     void aDisturbedBaselineKernelIsTimedAgainByTheNextSearch() {

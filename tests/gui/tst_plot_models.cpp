@@ -129,11 +129,50 @@ private slots:
         for (const Series& series : figure.series)
             if (series.kind == Series::Kind::Levels)
                 levels << series.marks.at(0).text;
-        QCOMPARE(levels, (QStringList{"Best schedule at the multiply-add peak: 100 GFLOP/s",
-                                      "Untuned 1.00 GFLOP/s", "OpenBLAS 50.0 GFLOP/s"}));
+        QCOMPARE(
+            levels,
+            (QStringList{
+                "Best schedule at the multiply-add peak: 100 GFLOP/s, 5.0x faster than the best",
+                "OpenBLAS 50.0 GFLOP/s, 2.5x faster than the best", "Untuned 1.00 GFLOP/s"}));
         QCOMPARE(fittedRange(figure, Qt::Vertical).low, 0);
         QCOMPARE(pointsOf(plot({Quantity::Time, true}), "Best"), (QList<QPointF>{{0.4, 0.05}}));
         QCOMPARE(pointsOf(plot({Quantity::Gigabytes}), "Best"), (QList<QPointF>{{4, 0.02}}));
+    }
+
+    void progressFitsTheTrialsAndOnlyANearRoof() {
+        const auto top = [](double seconds) {
+            const TrialSet trials = withLimit(timed({2 * seconds, seconds}));
+            return fittedRange(progressFigure(details(), trials, maskOf(trials), {}, {}),
+                               Qt::Vertical)
+                .high;
+        };
+        QVERIFY(top(0.2) > 5 && top(0.2) < 6);
+        QVERIFY(top(0.012) > 100);
+    }
+
+    void axesGiveTrialsTheirOwnNumbers() {
+        TrialSet trials;
+        for (const RecordId id : {41, 42, 57}) {
+            const std::string tile = std::to_string(id);
+            trials.append({.rows = {{.id = id, .time = MeasuredTime{0.1}, .traceEnd = 1}},
+                           .knobs = {"C.tile"},
+                           .decisions = {{0, tile}},
+                           .traces = {0}});
+        }
+        for (const Figure& figure : {progressFigure(details(), trials, maskOf(trials), {}, {}),
+                                     knobStrips(surveyOf(trials), 0, {}).figure}) {
+            QCOMPARE(figure.x.format, PlotAxis::Format::Trials);
+            for (const Series& series : figure.series)
+                for (const Mark& mark : series.marks)
+                    QVERIFY(mark.id == 0 || figure.x.trials.at(qRound(mark.x) - 1) == mark.id);
+        }
+    }
+
+    void anAxisOfTimesHasTheirUnit() {
+        const TrialSet trials = searched(20);
+        const KnobSurvey survey(trials, maskOf(trials), {Quantity::Time}, 0);
+        const Figure figure = ParallelCoordinates(survey, survey.knobs).figure(survey, {}, 0);
+        QVERIFY(figure.series.back().marks.at(0).text.endsWith(" ms"));
     }
 
     void dotsLineAndBestFollowATimeThatMoves() {
@@ -332,7 +371,7 @@ private slots:
         QCOMPARE(pointsOf(figure, "Swept from #3"), (QList<QPointF>{{50, 0}, {100, 1}}));
         QCOMPARE(marksOf(figure, "Median").size(), 3U);
         QCOMPARE(marksOf(figure, "No valid schedule").at(0).text, "too large");
-        QCOMPARE(sweepVerdict(sweep), "Swept C.tile: 6 takes 50.0% less time than trial #3.");
+        QCOMPARE(sweepVerdict(sweep), "Swept C.tile: 6 is 2.0x faster than trial #3.");
     }
 };
 

@@ -199,11 +199,11 @@ private slots:
         QCOMPARE(m_workbench->baseline()->record.run, first);
         const TrialFacts facts =
             factsOf(*m_workbench->currentTrial(), m_workbench->baseline().get(), true);
-        QCOMPARE(facts.againstBaseline, "−5.0% against #3: an estimate");
+        QCOMPARE(facts.againstBaseline, "5.3% faster than #3, an estimate");
         const Comparison paired{{3, 2e-3}, {6, 1.6e-3}, {0.8, 0.78, 0.82, true}};
         QCOMPARE(factsOf(*m_workbench->currentTrial(), m_workbench->baseline().get(), true, paired)
                      .againstBaseline,
-                 "−20.0% against #3: faster");
+                 "25% faster than #3");
         QCOMPARE(facts.decisions[0].baseline, "4x24");
         QCOMPARE(facts.decisions[1].baseline, "");
         m_workbench->showRun(beginMadeUpRun(*m_database, "softmax"));
@@ -223,14 +223,18 @@ private slots:
     }
 
     void theStatusCountsDownTheNearerLimit() {
-        const RunProgress progress{.seconds = 10,
-                                   .budgetSeconds = 100,
-                                   .trials = 400,
-                                   .failed = 9,
-                                   .budgetTrials = 2000,
-                                   .noise = 0.011};
+        RunProgress progress{.seconds = 10,
+                             .budgetSeconds = 100,
+                             .trials = 400,
+                             .failed = 9,
+                             .budgetTrials = 2000,
+                             .noise = 0.011};
         QCOMPARE(statusOf(RunQueue::Phase::Searching, progress).parts.join(" | "),
-                 "running trial 400/2000 | 9 failed | noise 1.1% | about 40 s left");
+                 "Running | 400 of 2000 trials | 9 failed | noise 1.1% | about 40 s left");
+        QCOMPARE(statusOf(RunQueue::Phase::Searching, progress).warning, "");
+        progress.noise = 0.23;
+        QCOMPARE(statusOf(RunQueue::Phase::Searching, progress).warning,
+                 "High noise, 23%. Close other programs, or pause until they end.");
     }
 
     void theCommandLineSurvivesAShell() {

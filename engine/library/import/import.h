@@ -10,11 +10,12 @@
 namespace hone {
 
 struct ImportReport {
-    std::string format = "hone"; ///< Or the tuner of TVM's that wrote the first record.
-    std::int64_t records = 0;    ///< Sound trials that were read, failed ones included.
-    std::int64_t added = 0;      ///< The records that were new to the database.
-    std::int64_t failed = 0;     ///< The records whose status is not Ok.
-    std::int64_t workloads = 0;  ///< The distinct workloads of the records.
+    std::string format = "hone";    ///< Or the tuner of TVM's that wrote the first record.
+    std::int64_t records = 0;       ///< Sound trials that were read, failed ones included.
+    std::int64_t added = 0;         ///< The records that were new to the database.
+    std::int64_t addedSittings = 0; ///< New sittings of trials that it had already.
+    std::int64_t failed = 0;        ///< The records whose status is not Ok.
+    std::int64_t workloads = 0;     ///< The distinct workloads of the records.
     std::optional<double> bestSeconds;
     /// The first `mostSkippedListed`, by file and line. From a database, `line` is the trial's id.
     std::vector<SkippedLine> skipped;

@@ -282,7 +282,8 @@ bool RecordImporter::addTrial(const LogRecord& record) {
     }
     for (SittingRecord sitting : record.sittings) {
         sitting.trial = trial.id;
-        database.commitSitting(sitting);
+        if (database.commitSitting(sitting) && known)
+            ++m_state.report.addedSittings;
     }
     if (trial.statedRetiming && trial.status == TrialStatus::Ok) {
         StatedRetiming& latest = m_retimings[{trial.workload, trial.target}][trial.id];

@@ -11,9 +11,14 @@ namespace {
 
 std::string importText(const ImportReport& report) {
     constexpr std::int64_t mostShown = 10;
+    const std::string sittings =
+        report.addedSittings == 0
+            ? ""
+            : fmt::format(", and {} sitting{} of known trials", report.addedSittings,
+                          report.addedSittings == 1 ? "" : "s");
     Rows rows{{"format", report.format},
               {"records", fmt::format("{} ({} failed)", report.records, report.failed)},
-              {"added", std::to_string(report.added)},
+              {"added", std::to_string(report.added) + sittings},
               {"workloads", std::to_string(report.workloads)},
               {"best time", report.bestSeconds ? formatSeconds(*report.bestSeconds) : "-"}};
     for (const SkippedLine& skipped :
@@ -40,6 +45,7 @@ Report importReport(const ImportReport& report) {
     Json json{{"format", report.format},
               {"records", report.records},
               {"added", report.added},
+              {"added_sittings", report.addedSittings},
               {"failed", report.failed},
               {"workloads", report.workloads},
               {"best_seconds", orNull(report.bestSeconds)},

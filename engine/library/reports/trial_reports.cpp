@@ -186,9 +186,11 @@ std::string comparisonText(const Comparison& comparison) {
         fmt::format("Trial {} is {}", comparison.second.trial,
                     formatSpeedup(ratio.value, fmt::format("trial {}", comparison.first.trial)));
     if (!ratio.paired)
-        return claim + ", by estimate. A verdict needs the two timed side by side, as 'hone explain' does.\n";
-    return fmt::format("{} ({} to {}): {}.\n", claim, formatSpeedup(ratio.low),
-                       formatSpeedup(ratio.high), nameOf(ratio.verdict()));
+        return claim + ", by estimate. A verdict needs the two timed side by side, as 'hone "
+                       "explain' does.\n";
+    return fmt::format("{} ({} to {}): {}.{}\n", claim, formatSpeedup(ratio.low),
+                       formatSpeedup(ratio.high), nameOf(ratio.verdict()),
+                       comparison.onOtherData ? std::string(" ") + otherDataNote : "");
 }
 
 Json conditionsJson(const Conditions& conditions) {

@@ -2,6 +2,7 @@
 
 #include "engine/library/machine_limit.h"
 #include "engine/support/error.h"
+#include "engine/support/stable_hash.h"
 #include "engine/target/target_json.h"
 
 #include <fmt/core.h>
@@ -21,6 +22,10 @@ double toleranceOf(const MeasureTask& task) {
     for (const int output : task.workload.withRole(Role::Output))
         loosest = std::max(loosest, traitsOf(task.workload[output].type).tolerance);
     return task.tolerance.value_or(loosest);
+}
+
+std::string dataOf(const MeasureTask& task) {
+    return task.inputs.empty() ? "" : '/' + hexDigest(digestOf(task.inputs));
 }
 
 void requireMachineOf(const Measurer& measurer, const Target& target, const std::string& subject) {

@@ -29,6 +29,9 @@ inline constexpr const char* stoppedByUser = "stopped by the user";
 /// The tolerance that a task's trials are stored with.
 [[nodiscard]] double toleranceOf(const MeasureTask& task);
 
+/// The `TuningRecord::data` of what is timed on the task's inputs.
+[[nodiscard]] std::string dataOf(const MeasureTask& task);
+
 /// Throws Error, about `subject`, unless the runner's machine is that of `target`.
 void requireMachineOf(const Measurer& measurer, const Target& target, const std::string& subject);
 

@@ -2,7 +2,6 @@
 
 #include "engine/search/model/cost_model.h"
 #include "engine/space/estimate.h"
-#include "engine/support/stable_hash.h"
 #include "engine/timing/statistics.h"
 
 #include <fmt/core.h>
@@ -23,8 +22,7 @@ Run::Run(Context context, const RunStart& start)
       m_history(m_context.database, m_context.task, start.workload, start.target),
       m_pins(m_context.database, m_context.pins, start.run), m_outcome{.start = start},
       m_leaders(m_context.database.evidence(start.workload, start.target)),
-      m_data(m_context.task.inputs.empty() ? ""
-                                           : '/' + hexDigest(digestOf(m_context.task.inputs))) {
+      m_data(dataOf(m_context.task)) {
     m_outcome.start.pins = m_context.pins;
     for (const TuningRecord& record : m_context.database.trialsOfRun(start.run, 0))
         tally(record);

@@ -73,8 +73,8 @@ std::optional<std::vector<Contender>> rebuildTrials(const Measurer& measurer,
             return std::nullopt;
         if (build->status != TrialStatus::Ok)
             throw Error(fmt::format("trial {} no longer builds: {}", record.id, build->message));
-        kernels.push_back(
-            {record.id, kernelOf(record), std::move(build->kernel), timeOf(record).value()});
+        kernels.push_back({record.id, record.codeHash + dataOf(task), std::move(build->kernel),
+                           timeOf(record).value()});
     }
     return kernels;
 }

@@ -20,7 +20,8 @@ namespace hone {
 [[nodiscard]] MeasureTask taskOfTrial(const Measurer& measurer, const Trial& trial,
                                       const GivenInputs& inputs = {});
 
-/// The kernels of valid trials. Nothing if stopped. Throws Error if one no longer builds.
+/// The kernels of valid trials, named for the task's data, so that their samples count for a trial
+/// only if it ran on that data. Nothing if stopped. Throws Error if one no longer builds.
 [[nodiscard]] std::optional<std::vector<Contender>>
 rebuildTrials(const Measurer& measurer, const MeasureTask& task,
               const std::vector<const Trial*>& trials, const std::stop_token& stop);

@@ -75,6 +75,72 @@ private slots:
         QCOMPARE(stored(2, 1).ratio.verdict(), Verdict::Faster);
     }
 
+    void samplesCountOnlyForTrialsOfTheSameData_data() {
+        QTest::addColumn<bool>("trialsHaveData");
+        QTest::newRow("trials on the user's data") << true;
+        QTest::newRow("experiments on the user's data") << false;
+    }
+    void samplesCountOnlyForTrialsOfTheSameData() {
+        QFETCH(bool, trialsHaveData);
+        const GivenInputs data{{0, {.digest = "mine"}}};
+        const GivenInputs own = trialsHaveData ? data : GivenInputs();
+        const GivenInputs other = trialsHaveData ? GivenInputs() : data;
+        Bench bench;
+        bench.machine.trueSeconds = [](int kernel) { return kernel == 1 ? 1e-3 : 2e-3; };
+        TuneJob job = bench.job({.trials = 2});
+        job.tasks.front().inputs = own;
+        bench.session.tune(job);
+        const auto times = [&] {
+            return std::pair(timeOf(bench.record(1)), timeOf(bench.record(2)));
+        };
+        const auto before = times();
+
+        bench.machine.trueSeconds = [](int kernel) { return kernel == 1 ? 1e-4 : 4e-4; };
+        const Comparison comparison = bench.session.compare(1, 2, {}, other).value();
+        if (trialsHaveData) {
+            QVERIFY(comparison.onOtherData);
+            QCOMPARE(comparison.ratio.value, 0.25);
+        }
+        QCOMPARE(bench.session.explain(1, 2, {}, {}, other)->ends.second.seconds, 1e-4);
+        QVERIFY(bench.session.sweep(1, "C.register_tile", {}, {}, other));
+        const Trace edit = byHand(bench, "");
+        const RunOutcome child =
+            bench.session.measure(bench.workload, bench.target, edit, {}, {}, {}, 2, other);
+        QVERIFY(child.againstParent->onOtherData);
+        QCOMPARE(child.againstParent->ratio.verdict(), Verdict::Slower);
+        QVERIFY(times() == before);
+
+        QVERIFY(!bench.session.compare(1, 2, {}, own)->onOtherData);
+        QVERIFY(times() != before);
+    }
+
+    void anImportCountsTheSittingsThatKnownTrialsGain() {
+        Bench bench;
+        bench.tune({.trials = 3});
+        const std::filesystem::path copy = bench.path.parent_path() / "copy.db";
+        QCOMPARE(importRecords(copy, bench.path).addedSittings, 0);
+        QVERIFY(bench.session.compare(1, 2));
+        const ImportReport report = importRecords(copy, bench.path);
+        QVERIFY(report.added == 0 && report.addedSittings == 1);
+        QVERIFY(importReport(report).text.find("1 sitting of known trials") != std::string::npos);
+        QCOMPARE(importRecords(copy, bench.path).addedSittings, 0);
+    }
+
+    void wordsASpeedup_data() {
+        QTest::addColumn<double>("timeRatio");
+        QTest::addColumn<QString>("text");
+        QTest::newRow("far faster") << 0.24 << "4.2x faster than it";
+        QTest::newRow("a little slower") << 1.12 << "12% slower than it";
+        QTest::newRow("the same, swapped") << 1 / 1.12 << "12% faster than it";
+        QTest::newRow("rounds to twice") << 1.999 << "2.0x slower than it";
+        QTest::newRow("no decimals") << 250.0 << "250x slower than it";
+        QTest::newRow("rounds to nothing") << 1.0004 << "as fast as it";
+    }
+    void wordsASpeedup() {
+        QFETCH(double, timeRatio);
+        QTEST(QString::fromStdString(formatSpeedup(timeRatio, "it")), "text");
+    }
+
     void sweepsAndExplanationsReadBackAsTheyWere() {
         Bench bench;
         storeDistantPair(bench);
@@ -305,4 +371,6 @@ private slots:
 };
 
 QTEST_GUILESS_MAIN(ExperimentsTest)
+#include "engine/library/reports/import_reports.h"
+#include "engine/support/units.h"
 #include "tst_experiments.moc"
