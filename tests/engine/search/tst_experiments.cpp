@@ -1,9 +1,11 @@
 #include "engine/library/baselines.h"
 #include "engine/library/import/import.h"
+#include "engine/library/reports/import_reports.h"
 #include "engine/library/reports/trial_reports.h"
 #include "engine/library/run_workload.h"
 #include "engine/schedule/schedule_text.h"
 #include "engine/search/session/moves.h"
+#include "engine/support/units.h"
 #include "tests/support/errors.h"
 #include "tests/support/fake_machine.h"
 
@@ -371,6 +373,4 @@ private slots:
 };
 
 QTEST_GUILESS_MAIN(ExperimentsTest)
-#include "engine/library/reports/import_reports.h"
-#include "engine/support/units.h"
 #include "tst_experiments.moc"
