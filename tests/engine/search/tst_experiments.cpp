@@ -373,4 +373,6 @@ private slots:
 };
 
 QTEST_GUILESS_MAIN(ExperimentsTest)
+#include "engine/library/reports/import_reports.h"
+#include "engine/support/units.h"
 #include "tst_experiments.moc"
