@@ -70,6 +70,7 @@ void enableTrialCommands(const Commands& commands, const Workbench& workbench) {
     enableUnless(commands.exportKernel, whyNoExport(workbench));
     enableUnless(commands.pin, unlessBaseline(whyNoTime(trial.get())));
     enableUnless(commands.clearBaseline, workbench.baselineId() != 0 ? "" : "No trial is pinned.");
+    enableUnless(commands.profile, whyNotBuilt(trial.get()));
     enableUnless(commands.fork, whyNotBuilt(trial.get()));
     enableUnless(commands.explain, unlessBaseline(whyNotTimed(trial.get())));
     enableUnless(commands.filter, workbench.run() ? "" : "There is no run yet.");
@@ -135,6 +136,8 @@ Commands::Commands(QMainWindow& window) {
     pin->setIconText("Pin");
     clearBaseline = add("clearBaseline", "&Clear the baseline", "Clear the baseline",
                         "Ctrl+Shift+D", glyphs::close);
+    profile =
+        add("profile", "P&rofile", "See where its time goes, and why", "Ctrl+U", glyphs::profile);
     fork = add("fork", "&Fork", "Edit a copy of this schedule", "Ctrl+K", glyphs::fork);
     explain = add("explain", "&Explain", "Time each decision that differs from the baseline",
                   "Ctrl+J", glyphs::explain);
@@ -173,6 +176,7 @@ void connectCommands(const Commands& commands, Workbench& workbench) {
     on(commands.selectBest, [&] { workbench.selectTrial(workbench.trials().best()->id); });
     on(commands.pin, [&] { workbench.setBaseline(workbench.currentTrialId()); });
     on(commands.clearBaseline, [&] { workbench.setBaseline(0); });
+    on(commands.profile, [&] { workbench.profile(workbench.currentTrialId()); });
     on(commands.fork, [&] { workbench.fork(workbench.currentTrialId()); });
     on(commands.explain, [&] { workbench.explain(); });
 

@@ -31,6 +31,7 @@ struct Commands {
     QAction* selectBest = nullptr;
     QAction* pin = nullptr;
     QAction* clearBaseline = nullptr;
+    QAction* profile = nullptr;
     QAction* fork = nullptr;
     QAction* explain = nullptr;
     QAction* filter = nullptr;

@@ -30,6 +30,7 @@ inline constexpr Glyph pin{"M5 2.5h6M6 2.5v4l-2 3h8l-2-3v-4M8 9.5v4.5"};
 inline constexpr Glyph fork{
     "M8 14v-4.5l-4-3.5v-3.5M8 9.5l4-3.5v-3.5M2.3 4l1.7-1.7 1.7 1.7M10.3 4l1.7-1.7 1.7 1.7"};
 inline constexpr Glyph explain{"M2.5 2.5v11M6.2 2.5v4.5M9.8 7v3M13.5 10v3.5"};
+inline constexpr Glyph profile{"M2.5 3h11M2.5 6.3h7M12 6.3h1.5M4.5 9.7h5M4.5 13h2.5"};
 inline constexpr Glyph copy{"M5.5 5.5h8v8h-8zM2.5 10.5v-8h8"};
 inline constexpr Glyph close{"M4 4l8 8M12 4l-8 8"};
 inline constexpr Glyph folded{"M6 3l5 5-5 5"};

@@ -45,30 +45,34 @@ Workspace::Workspace(Workbench& workbench, const Commands& commands)
 
 void Workspace::createTabs(const Commands& commands) {
     m_tabs->tabBar()->setAccessibleName("Views of the run");
+    const auto add = [&](QWidget* view, const QString& title, int key) {
+        const int tab = m_tabs->addTab(view, title);
+        // The settings know a tab by its key, which stays the same when others are added.
+        m_tabs->tabBar()->setTabData(tab, key - 1);
+        if (QSettings().value("tab", 1).toInt() == key - 1)
+            m_tabs->setCurrentIndex(tab);
+        QAction* show = makeAction(this, "show" + title, title, "Show this tab",
+                                   QKeySequence(QString("Ctrl+%1").arg(key)));
+        connect(show, &QAction::triggered, this, [this, tab] {
+            m_tabs->setCurrentIndex(tab);
+            m_tabs->tabBar()->setFocus();
+        });
+        commands.viewMenu->insertAction(commands.darkTheme, show);
+    };
     // In the order of Tab.
-    m_tabs->addTab(makeSummaryTab(m_workbench), "Summary");
-    m_tabs->addTab(makeProgressTab(m_workbench), "Progress");
-    m_tabs->addTab(makeKnobsTab(m_workbench), "Knobs");
-    m_tabs->addTab(makeCompareTab(m_workbench), "Compare");
-    m_tabs->addTab(m_code, "Code");
-    m_tabs->addTab(makeNetworkTab(m_workbench), "Network");
+    add(makeSummaryTab(m_workbench), "Summary", 1);
+    add(makeProgressTab(m_workbench), "Progress", 2);
+    add(makeProfileTab(m_workbench), "Profile", 7);
+    add(makeKnobsTab(m_workbench), "Knobs", 3);
+    add(makeCompareTab(m_workbench), "Compare", 4);
+    add(m_code, "Code", 5);
+    add(makeNetworkTab(m_workbench), "Network", 6);
     m_runTitle->setContentsMargins(0, 0, 10, 6);
     m_runTitle->setAlignment(Qt::AlignRight | Qt::AlignBottom);
     m_tabs->installEventFilter(this);
     m_tabs->setCornerWidget(m_runTitle);
     setCentralWidget(m_tabs);
     setFocusProxy(m_tabs);
-    m_tabs->setCurrentIndex(QSettings().value("tab", static_cast<int>(Tab::Progress)).toInt());
-    for (int tab = 0; tab < m_tabs->count(); ++tab) {
-        const QString title = m_tabs->tabText(tab);
-        QAction* show = makeAction(this, "show" + title, title, "Show this tab",
-                                   QKeySequence(QString("Ctrl+%1").arg(tab + 1)));
-        connect(show, &QAction::triggered, this, [this, tab] {
-            m_tabs->setCurrentIndex(tab);
-            m_tabs->tabBar()->setFocus();
-        });
-        commands.viewMenu->insertAction(commands.darkTheme, show);
-    }
     commands.viewMenu->insertSeparator(commands.darkTheme);
     connect(&m_workbench, &Workbench::tabRequested, this,
             [this](Tab tab) { m_tabs->setCurrentIndex(static_cast<int>(tab)); });
@@ -81,7 +85,8 @@ void Workspace::createDocks(const Commands& commands) {
     m_library = makeDock("Library", library);
     m_inspector = makeDock("Inspector", makeInspector(m_workbench, commands));
     const QList<DockPage> pages{
-        makeTrialsPage(m_workbench, {commands.pin, commands.fork, commands.explain}),
+        makeTrialsPage(m_workbench,
+                       {commands.pin, commands.profile, commands.fork, commands.explain}),
         makeProblemsPage(m_workbench),
         makeQueuePage(m_workbench),
         makeLogPage(m_workbench),
@@ -176,7 +181,7 @@ void Workspace::saveLayout() const {
     QSettings settings;
     settings.setValue("layout", saveState(layoutVersion));
     settings.setValue("draggedDocks", m_dragged);
-    settings.setValue("tab", m_tabs->currentIndex());
+    settings.setValue("tab", m_tabs->tabBar()->tabData(m_tabs->currentIndex()));
 }
 
 bool Workspace::releaseEdits() {

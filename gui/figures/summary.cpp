@@ -1,6 +1,7 @@
 #include "gui/figures/summary.h"
 
 #include "engine/support/units.h"
+#include "gui/figures/roofline.h"
 #include "gui/text.h"
 
 #include <QLocale>
@@ -49,7 +50,7 @@ struct Contestant {
     QString name;
     double seconds;
     Ink ink;
-    Shape shape;
+    Shape shape = Shape::Disc;
     RecordId trial = 0;
 };
 
@@ -66,63 +67,36 @@ std::vector<Contestant> contestantsOf(const RunDetails& run, const TrialSet& tri
     return all;
 }
 
-Figure bandwidthFigure(const RunDetails& run, const std::vector<Contestant>& contestants) {
-    const Speedometer speed = Speedometer::of(run.workload, Quantity::Gigabytes);
-    Figure figure{.title = "Bandwidth",
-                  .caption = "this workload only moves data",
-                  .x = speed.axis(),
-                  .y = {.format = PlotAxis::Format::Categories}};
+/// A bar for each, which is labelled with its rate.
+Figure rateBars(const std::vector<Contestant>& bars, const Speedometer& speed) {
+    Figure figure{.x = speed.axis(),
+                  .y = {.format = PlotAxis::Format::Categories, .reversed = true}};
     Series labels{.kind = Series::Kind::Labels, .ink = Ink::Text, .alignment = Qt::AlignRight};
     double longest = 0;
-    const auto add = [&](const QString& name, double rate, Ink ink, RecordId trial) {
+    for (const Contestant& bar : bars) {
         const double y = countOf(figure.y.categories);
-        figure.y.categories.push_back(name);
+        const double rate = speed(bar.seconds);
+        figure.y.categories.push_back(bar.name);
         figure.series.push_back({.kind = Series::Kind::Boxes,
-                                 .ink = ink,
-                                 .marks = {{0, y - 0.3, rate, y + 0.3, trial}}});
+                                 .ink = bar.ink,
+                                 .marks = {{0, y - 0.33, rate, y + 0.33, bar.trial}}});
         labels.marks.push_back({.x = rate, .y = y, .text = qt(formatNumber(rate))});
         longest = std::max(longest, rate);
-    };
-    for (const Contestant& kernel : contestants)
-        add(kernel.name, speed(kernel.seconds), kernel.ink, kernel.trial);
-    for (const MemoryLevel& level : bandwidthsOf(run))
-        add((level.byCopying ? "Copying " : "Reading ") + qt(level.name),
-            level.bytesPerSecond / 1e9, Ink::Faint, 0);
-    figure.x.range = {0, 1.18 * longest};
-    figure.y.reversed = true;
+    }
+    figure.x.range = {0, 1.22 * longest};
+    figure.x.zoomable = false;
     figure.series.push_back(std::move(labels));
     return figure;
 }
 
-/// A slope for each level, of which the one that holds the tensors joins the flat roof.
-void addCeilings(Figure& figure, const RunDetails& run, const MachineLimit& limit, double peak) {
-    const auto [left, right] = *figure.x.range;
-    Series labels{.kind = Series::Kind::Labels, .ink = Ink::Muted, .backed = true};
-    double share = 0.1;
-    for (const MemoryLevel& level : bandwidthsOf(run)) {
-        const double rate = level.bytesPerSecond / 1e9;
-        const bool home = level.name == limit.level;
-        const QString text = qt(level.name) + ": " + qt(formatNumber(rate)) + " GB/s";
-        Series line{.kind = Series::Kind::Line,
-                    .name = home ? "Roof" : "",
-                    .ink = home ? Ink::Accent : Ink::Faint,
-                    .size = home ? 2 : 1.2,
-                    .marks = {{.x = left, .y = left * rate, .text = text},
-                              {.x = peak / rate, .y = peak},
-                              {right, peak}}};
-        figure.series.insert(home ? figure.series.end() : figure.series.begin(), std::move(line));
-        // Each label stands lower than the last, so that close slopes keep theirs apart.
-        const double y = peak * std::pow(figure.y.range->low / peak, share += 0.17);
-        labels.marks.push_back({.x = y / rate, .y = y, .text = qt(level.name)});
-    }
-    figure.series.push_back(std::move(labels));
-    figure.series.push_back({.kind = Series::Kind::Labels,
-                             .ink = Ink::Muted,
-                             .alignment = Qt::AlignTop | Qt::AlignRight,
-                             .marks = {{.x = left,
-                                        .y = peak,
-                                        .text = "Peak for these instructions: " +
-                                                qt(formatNumber(peak)) + " GFLOP/s"}}});
+Figure bandwidthFigure(const RunDetails& run, std::vector<Contestant> bars) {
+    for (const MemoryLevel& level : bandwidthsOf(run))
+        bars.push_back({(level.byCopying ? "Copying " : "Reading ") + qt(level.name),
+                        run.workload.bytes / level.bytesPerSecond, Ink::Faint});
+    Figure figure = rateBars(bars, Speedometer::of(run.workload, Quantity::Gigabytes));
+    figure.title = "Bandwidth";
+    figure.caption = "this workload only moves data";
+    return figure;
 }
 
 QString capacityText(Int bytes) {
@@ -157,11 +131,25 @@ Fact resultOf(const RunDetails& run, const TrialSet& trials) {
     origin += shown.trial != 0 ? QString("trial #%1").arg(shown.trial) : "a deleted trial";
     if (shown.trial != 0 && shown.run != run.run.id)
         origin += QString(" of run %1").arg(shown.run);
-    QStringList lines{time, origin, shown.time.disturbed ? disturbedNote : ""};
+    QStringList lines{time, origin};
     if (run.machine && isSoftwareDriver(*run.machine))
         lines << softwareDriverNote;
-    lines.removeAll("");
     return {speed.text(shown.time.seconds), lines.join('\n')};
+}
+
+QString cautionOf(const RunDetails& run, const TrialSet& trials) {
+    constexpr double mostUncertainty = 0.05;
+    const TrialEntry* best = trials.best();
+    const MeasuredTime time = run.result ? run.result->time : best ? best->time() : MeasuredTime();
+    if (time.disturbed)
+        return QString(disturbedNote) + ' ' + noiseAdvice;
+    const double uncertainty = time.hasInterval() ? (time.high - time.low) / 2 / time.seconds : 0;
+    if (uncertainty <= mostUncertainty || run.run.state == RunState::Running ||
+        !can(Ability::Replay, run.workload))
+        return {};
+    return QString("Noisy: this time is known only to within %1, so the search may have missed a "
+                   "faster kernel. %2")
+        .arg(qt(formatShare(uncertainty)), noiseAdvice);
 }
 
 QString standingOf(const RunDetails& run, const TrialSet& trials) {
@@ -201,8 +189,8 @@ std::vector<Fact> factsOf(const RunDetails& run, const TrialSet& trials) {
                              text.section(' ', 1) + ", with " + qt(limit->ratesAt(best->seconds))});
         }
         for (const BaselineKernel& kernel : run.baselineKernels)
-            facts.push_back({qt(formatNumber(kernel.seconds / best->seconds)) + "×",
-                             kernel.name + ", " + speed.text(kernel.seconds)});
+            facts.push_back({speedupText(best->seconds / kernel.seconds),
+                             "beside " + kernel.name + ", " + speed.text(kernel.seconds)});
     }
     QString effort =
         knowsWallTime(run.workload, run.run) ? "in " + timeText(run.run.wallSeconds) : "imported";
@@ -276,9 +264,36 @@ Outlook outlookOf(const RunDetails& run, const TrialSet& trials) {
                     .arg(run.best.trial->run)};
     Outlook outlook = outlookFromCurve(trials);
     if (share > 0 && outlook.answer != Answer::Unlikely)
-        outlook.reason += QString(" The same executed work could run %1× as fast at most.")
-                              .arg(qt(formatNumber(1 / share)));
+        outlook.reason += " The same executed work could run at most " + speedupText(share) + '.';
     return outlook;
+}
+
+std::optional<Figure> contestFigure(const RunDetails& run, const TrialSet& trials) {
+    const TrialEntry* best = trials.best();
+    const Speedometer speed = Speedometer::of(run.workload);
+    if (!best || speed.quantity == Quantity::Time)
+        return std::nullopt;
+    std::vector<Contestant> bars = contestantsOf(run, trials);
+    std::vector<const TrialEntry*> timed;
+    for (const TrialEntry& trial : trials.rows())
+        if (trial.isTimed())
+            timed.push_back(&trial);
+    if (timed.size() > 2) {
+        const auto middle = timed.begin() + countOf(timed) / 2;
+        std::ranges::nth_element(timed, middle, {}, &TrialEntry::seconds);
+        bars.push_back({.name = "Median trial",
+                        .seconds = (*middle)->seconds,
+                        .ink = Ink::Accent,
+                        .trial = (*middle)->id});
+    }
+    if (const MachineLimit* limit = trials.bestLimit())
+        bars.push_back({"At its limit", limit->seconds, Ink::Faint});
+    std::ranges::stable_sort(bars, {}, &Contestant::seconds);
+    Figure figure = rateBars(bars, speed);
+    figure.title = "How it compares";
+    figure.caption = std::exchange(figure.x.title, {});
+    figure.x.format = PlotAxis::Format::None;
+    return figure;
 }
 
 Figure rooflineFigure(const RunDetails& run, const TrialSet& trials) {
@@ -293,9 +308,6 @@ Figure rooflineFigure(const RunDetails& run, const TrialSet& trials) {
     if (!limit || !(limit->arithmeticSeconds > 0))
         return {.placeholder = "The roofline needs a best trial whose schedule Hone can replay."};
 
-    const double peak = gigaflops(limit->work.flops(), limit->arithmeticSeconds);
-    PlotRange height{peak / 30, peak * 2};
-    PlotRange width{HUGE_VAL, 3e9 * peak / levels.back().bytesPerSecond};
     std::vector<Series> points;
     for (const Contestant& kernel : contestants) {
         // The others compute the workload directly, so they execute about its useful work.
@@ -303,8 +315,6 @@ Figure rooflineFigure(const RunDetails& run, const TrialSet& trials) {
         const double flops = isBest ? limit->work.flops() : run.workload.flops;
         const double intensity = flops / (isBest ? limit->work.bytes : run.workload.bytes);
         const double rate = gigaflops(flops, kernel.seconds);
-        height = {std::min(height.low, rate / 2), std::max(height.high, rate * 1.5)};
-        width = {std::min(width.low, intensity / 3), std::max(width.high, intensity * 3)};
         const QString text = QString("%1: %2 GFLOP/s %3, at %4 operations a byte")
                                  .arg(kernel.name, qt(formatNumber(rate)),
                                       isBest ? "executed" : "useful", qt(formatNumber(intensity)));
@@ -315,14 +325,9 @@ Figure rooflineFigure(const RunDetails& run, const TrialSet& trials) {
              .size = isBest ? 13.0 : 9.0,
              .marks = {{.x = intensity, .y = rate, .id = kernel.trial, .text = text}}});
     }
-    width.low = std::min(width.low, 2e9 * height.low / levels.front().bytesPerSecond);
-    Figure figure{
-        .title = "Roofline",
-        .caption = contestants.size() > 1 ? "Best by executed work, the others by useful work" : "",
-        .x = {.title = "Executed operations per byte", .logarithmic = true, .range = width},
-        .y = {.title = "Executed GFLOP/s", .logarithmic = true, .range = height}};
-    addCeilings(figure, run, *limit, peak);
-    std::ranges::move(points, std::back_inserter(figure.series));
+    Figure figure = rooflineOver(std::move(points), levels, *limit);
+    figure.caption =
+        contestants.size() > 1 ? "Best by executed work, the others by useful work" : "";
     return figure;
 }
 

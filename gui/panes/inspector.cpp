@@ -32,7 +32,7 @@ public:
             hbox({buttonFor(commands.pin), buttonFor(commands.fork), buttonFor(commands.explain)},
                  {.spacing = 4});
         QLayout* foot = vbox({m_note, buttons}, {.spacing = 6, .margins = {8, 8, 8, 8}});
-        m_content->setLayout(vbox({layOutFacts(), {m_decisions, 1}, foot}, {.spacing = 0}));
+        m_content->setLayout(vbox({layOutFacts(commands), {m_decisions, 1}, foot}, {.spacing = 0}));
         setLayout(vbox({m_empty, m_content}));
         setFocusProxy(m_decisions);
 
@@ -57,7 +57,7 @@ public:
     }
 
 private:
-    [[nodiscard]] QLayout* layOutFacts() {
+    [[nodiscard]] QLayout* layOutFacts(const Commands& commands) {
         m_message->setMaximumHeight(8 * fontMetrics().lineSpacing());
         m_roofBar->setAccessibleName("Share of the roof");
         m_roofBar->setTextVisible(false);
@@ -71,7 +71,8 @@ private:
                      m_comparison,
                      {m_settle, 0, Qt::AlignLeft},
                      m_roof,
-                     m_roofBar},
+                     hbox({{m_roofBar, 1}, {buttonFor(commands.profile), 0, Qt::AlignLeft}},
+                          {.spacing = 8})},
                     {.spacing = 4, .margins = {10, 4, 10, 12}});
     }
 

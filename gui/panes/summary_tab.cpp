@@ -1,136 +1,70 @@
 #include "gui/panes/tabs.h"
 
+#include "gui/figures/profile_facts.h"
 #include "gui/figures/progress.h"
 #include "gui/figures/summary.h"
 #include "gui/jobs/baseline_kernel_timer.h"
+#include "gui/jobs/timing_jobs.h"
 #include "gui/look.h"
+#include "gui/panes/banner.h"
 #include "gui/plots/refresher.h"
 #include "gui/plots/trial_plot.h"
+#include "gui/state/saved_workers.h"
 #include "gui/state/workbench.h"
 #include "gui/text.h"
+#include "gui/widgets/buttons.h"
+#include "gui/widgets/cards.h"
 
-#include <QGridLayout>
-#include <QPushButton>
-#include <QScrollArea>
 #include <QStackedLayout>
 
 namespace hone::gui {
 namespace {
 
-/// A pair of labels for each Fact, made when first needed. Unused ones are hidden.
-class FactLabels {
-public:
-    using Lay = std::function<void(int place, QLabel* value, QLabel* meaning)>;
-
-    FactLabels(QLabel* (*makeValue)(), Lay lay) : m_makeValue(makeValue), m_lay(std::move(lay)) {}
-
-    void show(std::vector<Fact> facts) {
-        for (int place = countOf(m_labels); place < countOf(facts); ++place) {
-            const auto& [value, meaning] =
-                m_labels.emplace_back(m_makeValue(), colouredLabel(&Colours::muted));
-            m_lay(place, value, meaning);
-        }
-        facts.resize(m_labels.size());
-        for (std::size_t place = 0; place < facts.size(); ++place) {
-            setTextOrHide(m_labels.at(place).first, facts[place].value);
-            setTextOrHide(m_labels.at(place).second, facts[place].meaning);
-        }
-    }
-
-private:
-    QLabel* (*m_makeValue)();
-    Lay m_lay;
-    std::vector<std::pair<QLabel*, QLabel*>> m_labels;
-};
-
-QGridLayout* summaryCard(int margin = 10) {
-    auto* grid = new QGridLayout(card());
-    grid->setContentsMargins(margin + 2, margin, margin + 2, margin);
-    grid->setHorizontalSpacing(14);
-    grid->setVerticalSpacing(2);
-    return grid;
-}
-
 class SummaryTab final : public QWidget {
 public:
     explicit SummaryTab(Workbench& workbench)
         : m_workbench(workbench), m_baselines(BaselineKernelTimer::of(workbench)),
+          m_profiles(Profiles::of(workbench)), m_contest(trialPlot("How it compares", workbench)),
           m_roofline(trialPlot("Roofline", workbench)), m_pages(new QStackedLayout(this)),
           m_refresher(this, [this] { refresh(); }) {
-        auto* page = new QWidget;
-        auto* grid = new QGridLayout(page);
-        grid->setContentsMargins(8, 8, 8, 8);
-        grid->setSpacing(8);
-        QGridLayout* plot = summaryCard(2);
-        plot->addWidget(m_roofline);
-        m_roofline->setMinimumHeight(200);
-        grid->addWidget(resultCard(), 0, 0, 1, 2);
-        grid->addWidget(plot->parentWidget(), 1, 0, 2, 1);
-        grid->addWidget(outlookCard(), 1, 1);
-        grid->addWidget(machineCard(), 2, 1);
-        grid->setColumnStretch(0, 3);
-        grid->setColumnStretch(1, 2);
-        grid->setRowStretch(2, 1);
-
-        auto* scroller = new QScrollArea;
-        scroller->setAccessibleName("Summary");
-        scroller->setFrameShape(QFrame::NoFrame);
-        scroller->setWidgetResizable(true);
-        scroller->setWidget(page);
+        QWidget* contest = cardAround(m_contest);
+        QWidget* why = whyCard();
+        QWidget* outlook = cardOf(vbox({m_outlook, m_reason, spacer()}, {.spacing = 2}));
+        QWidget* roof = cardAround(m_roofline);
+        QWidget* machine =
+            cardOf(vbox({headingLabel(1, "Machine"), m_machine, spacer()}, {.spacing = 2}));
         m_pages->addWidget(emptyLabel(whyNoTrials(nullptr, {})));
-        m_pages->addWidget(scroller);
+        m_pages->addWidget(new CardPage("Summary", resultCard(),
+                                        {{{1, {outlook, contest, why, roof, machine}}},
+                                         {{44, {outlook, contest, why, machine}}, {56, {roof}}},
+                                         {{30, {outlook, contest, why}}, {32, {roof, machine}}}}));
         followRun(m_refresher, workbench);
         connect(&m_baselines, &BaselineKernelTimer::changed, &m_refresher, &Refresher::soon);
+        connect(&workbench.timingJobs(), &TimingJobs::activityChanged, &m_refresher,
+                &Refresher::soon);
+        connect(&m_profiles, &Profiles::changed, &m_refresher, &Refresher::now);
     }
 
 private:
     QWidget* resultCard() {
         m_measure->setToolTip("On this run's threads, to hold the result against");
         connect(m_measure, &QPushButton::clicked, &m_baselines, &BaselineKernelTimer::measure);
-        auto* facts = new QGridLayout;
-        facts->setContentsMargins(0, 6, 0, 0);
-        facts->setHorizontalSpacing(14);
-        facts->setVerticalSpacing(0);
-        for (int column = 0; column < 4; ++column)
-            facts->setColumnStretch(column, 1);
-        m_facts.emplace([] { return headingLabel(1.2); },
-                        [facts](int place, QLabel* value, QLabel* meaning) {
-                            meaning->setAlignment(Qt::AlignTop);
-                            facts->addWidget(value, 0, place);
-                            facts->addWidget(meaning, 1, place);
-                        });
-        QGridLayout* grid = summaryCard();
-        grid->addWidget(m_title, 0, 0, 1, 3);
-        grid->addWidget(m_result, 1, 0);
-        grid->addWidget(m_certainty, 1, 1);
-        grid->addWidget(m_measure, 1, 2);
-        grid->addWidget(m_standing, 2, 0, 1, 3);
-        grid->addLayout(facts, 3, 0, 1, 3);
-        grid->setColumnStretch(1, 1);
-        return grid->parentWidget();
+        m_result->setMinimumWidth(0);
+        return cardOf(vbox({m_title, hbox({m_result, {m_certainty, 1}, m_measure}, {.spacing = 14}),
+                            m_caution, m_standing, m_facts},
+                           {.spacing = 4}));
     }
 
-    QWidget* outlookCard() {
-        QGridLayout* grid = summaryCard();
-        grid->addWidget(m_outlook, 0, 0);
-        grid->addWidget(m_reason, 1, 0);
-        return grid->parentWidget();
-    }
-
-    QWidget* machineCard() {
-        QGridLayout* grid = summaryCard();
-        grid->addWidget(headingLabel(1, "Machine"), 0, 0, 1, 2);
-        m_machine.emplace([] { return plainLabel(); },
-                          [grid](int place, QLabel* value, QLabel* meaning) {
-                              meaning->setWordWrap(false);
-                              meaning->setMinimumWidth(0);
-                              grid->addWidget(meaning, place + 1, 0, Qt::AlignTop);
-                              grid->addWidget(value, place + 1, 1);
-                              grid->setRowStretch(place + 1, 0);
-                              grid->setRowStretch(place + 2, 1);
-                          });
-        grid->setColumnStretch(1, 1);
-        return grid->parentWidget();
+    QWidget* whyCard() {
+        QPushButton* open =
+            textButton("openProfile", "Open the profile", "Show the best trial in the Profile tab");
+        onClick(open, this, [this] {
+            if (const TrialEntry* best = m_workbench.trials().best())
+                m_workbench.profile(best->id);
+        });
+        return cardOf(vbox({hbox({{headingLabel(1, "Where its time goes"), 1}, open}), m_stages,
+                            m_findings, m_remark, spacer()},
+                           {.spacing = 6}));
     }
 
     void refresh() {
@@ -147,27 +81,60 @@ private:
                          qt(nameOf(run->run.state)));
         m_result->setText(result.value);
         m_certainty->setText(result.meaning);
+        m_caution->showWarning(cautionOf(*run, trials));
         setTextOrHide(m_standing, standingOf(*run, trials));
         m_measure->setText(m_baselines.offer());
         m_measure->setVisible(!m_measure->text().isEmpty());
-        m_facts->show(factsOf(*run, trials));
+        m_facts->setFacts(factsOf(*run, trials));
         m_outlook->setText(outlook.headline());
         m_reason->setText(outlook.reason);
-        m_machine->show(machineFactsOf(*run));
-        m_roofline->setFigure(rooflineFigure(*run, trials));
+        m_machine->setFacts(machineFactsOf(*run));
+        showOnCard(*m_contest, contestFigure(*run, trials));
+        showOnCard(*m_roofline, rooflineFigure(*run, trials));
+        showWinner(*run,
+                   trials.best() && can(Ability::Replay, run->workload) ? trials.best()->id : 0);
+    }
+
+    void showWinner(const RunDetails& run, RecordId best) {
+        showCardOf(m_stages, best != 0);
+        if (best == 0)
+            return;
+        // Unasked, it takes only an idle machine, and starts no worker on another.
+        if (!m_workbench.timingJobs().isBusy() && !m_profiles.wouldPauseSearch() && run.machine &&
+            workersFor(*run.machine).empty())
+            m_profiles.request(best);
+        const auto profile = m_profiles.find(best);
+        m_stages->setPortions(profile ? stagePortions(*profile) : std::vector<Portion>());
+        m_findings->setFacts(profile ? topFindings(*profile) : std::vector<Fact>());
+        QStringList remarks{m_profiles.failureOf(best)};
+        if (m_profiles.isTaking(best))
+            remarks << "Profiling the best trial…";
+        else if (!profile)
+            remarks << "A profile shows its time by stage and loop, and what to try.";
+        if (profile && profile->findings.empty())
+            remarks << verdictWithoutFindings(*profile).value + '.';
+        if (profile && !profile->whyEstimated.empty())
+            remarks << "The shares are estimates.";
+        setTextOrHide(m_remark, remarks.join(' ').trimmed());
     }
 
     Workbench& m_workbench;
     BaselineKernelTimer& m_baselines;
+    Profiles& m_profiles;
     QLabel* m_title = colouredLabel(&Colours::muted);
     QLabel* m_result = named(unwrapped(headingLabel(2.2)), "result");
     QLabel* m_certainty = named(plainLabel(), "certainty");
+    Banner* m_caution = named(new Banner(Banner::Kind::Standing), "summaryCaution");
     QLabel* m_standing = named(plainLabel(), "standing");
     QPushButton* m_measure = new QPushButton;
+    FactPanel* m_facts = new FactPanel(Qt::Horizontal);
     QLabel* m_outlook = named(headingLabel(1), "outlook");
     QLabel* m_reason = plainLabel();
-    std::optional<FactLabels> m_facts;
-    std::optional<FactLabels> m_machine;
+    PortionBar* m_stages = named(new PortionBar("The best trial's time, by stage"), "winnerStages");
+    FactPanel* m_findings = new FactPanel(Qt::Vertical);
+    QLabel* m_remark = colouredLabel(&Colours::muted);
+    FactPanel* m_machine = new FactPanel(Qt::Vertical);
+    Plot* m_contest;
     Plot* m_roofline;
     QStackedLayout* m_pages;
     Refresher m_refresher;

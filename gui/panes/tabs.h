@@ -7,11 +7,14 @@ namespace hone::gui {
 
 class Workbench;
 
-/// The current run's result, its roofline and machine, and whether more tuning is likely to pay.
+/// The current run's result, how it compares, what its winner is like, and whether to tune more.
 [[nodiscard]] QWidget* makeSummaryTab(Workbench& workbench);
 
 /// Plots the current run's trials and best so far, with its baseline kernels and overlaid runs.
 [[nodiscard]] QWidget* makeProgressTab(Workbench& workbench);
+
+/// Where the current trial's time goes and why, with experiments that test each cause.
+[[nodiscard]] QWidget* makeProfileTab(Workbench& workbench);
 
 /// What the search decided, which decisions matter, and the controls that steer it.
 [[nodiscard]] QWidget* makeKnobsTab(Workbench& workbench);

@@ -15,7 +15,7 @@ namespace hone::gui {
 
 class TimingJobs;
 
-enum class Tab : std::uint8_t { Summary, Progress, Knobs, Compare, Code, Network };
+enum class Tab : std::uint8_t { Summary, Progress, Profile, Knobs, Compare, Code, Network };
 
 /// What all panes share: the open database, the current run with its trials, and one current trial,
 /// baseline and filter. It lives on the window's thread and reads in the background, so a setter's
@@ -126,6 +126,11 @@ public:
 
     /// Selects `trial`, shows the Code tab and emits `forkRequested`.
     void fork(RecordId trial);
+    /// Selects `trial` and shows the Profile tab.
+    void profile(RecordId trial) {
+        selectTrial(trial);
+        showTab(Tab::Profile);
+    }
     /// Shows the Compare tab and emits `explainRequested`. Without a baseline it first pins the
     /// current trial's parent, else the run's first valid trial.
     void explain();

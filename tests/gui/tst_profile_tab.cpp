@@ -1,0 +1,184 @@
+/// The Profile tab and Summary's part of it, in the real window on the real engine.
+#include "engine/measure/machine.h"
+#include "engine/space/space.h"
+#include "gui/panes/banner.h"
+#include "gui/plots/icicle_view.h"
+#include "gui/plots/plot.h"
+#include "gui/state/profiles.h"
+#include "gui/state/run_request.h"
+#include "gui/text.h"
+#include "gui/widgets/cards.h"
+#include "tests/gui/support/test_registry.h"
+#include "tests/gui/support/window_fixture.h"
+
+#include <QAction>
+#include <QLabel>
+#include <QPushButton>
+#include <QSignalSpy>
+#include <QTabWidget>
+#include <QTableView>
+
+namespace hone::gui {
+
+class ProfileTabTest : public QObject {
+    Q_OBJECT
+
+    template <typename T>
+    T& find(const QString& name = {}) {
+        return m_fixture->find<T>(name);
+    }
+    Workbench& workbench() { return m_fixture->workbench(); }
+    Profiles& profiles() { return Profiles::of(workbench()); }
+    QString shownTab() {
+        auto& tabs = find<QTabWidget>("tabs");
+        return tabs.tabText(tabs.currentIndex());
+    }
+    /// Waits until the tab shows that trial's profile.
+    [[nodiscard]] bool shows(RecordId trial) {
+        return eventually([&] {
+            const auto& method = find<QLabel>("profileMethod");
+            return method.isVisible() &&
+                   method.text().startsWith("Trial " + trialName(trial) + ' ');
+        });
+    }
+
+    /// Stores the current workload with the smallest register tile, which leaves the units waiting.
+    void storeSlowTrial() {
+        Trial slow = *workbench().currentTrial()->replayed;
+        slow.trace = complete(slow.workload.program, slow.target,
+                              {.preferred = {{"C.register_tile", {"1x1", {1, 1}}}}});
+        workbench().timingJobs().measure(
+            slow, this, [this](const TuningRecord& stored) { m_slow = stored.id; });
+    }
+
+    std::optional<WindowFixture> m_fixture;
+    RecordId m_slow = 0;
+
+private slots:
+    void initTestCase() {
+        m_fixture.emplace();
+        QVERIFY(m_fixture->tune("matmul M=96 N=128 K=128", 6));
+    }
+    void cleanupTestCase() { m_fixture.reset(); }
+
+    void nothingIsProfiledOutOfSight() {
+        pass(std::chrono::milliseconds(500));
+        QVERIFY(!profiles().isTakingAny() && !profiles().find(workbench().currentTrialId()));
+    }
+
+    void summaryShowsTheWinnersStagesAndLeadsToTheProfile() {
+        workbench().showTab(Tab::Summary);
+        QVERIFY(eventually([&] { return !find<PortionBar>("winnerStages").portions().empty(); }));
+        QCOMPARE(find<PortionBar>("winnerStages").portions().front().name.left(1), "C");
+        find<QPushButton>("openProfile").click();
+        QCOMPARE(shownTab(), "Profile");
+        QVERIFY(shows(workbench().trials().best()->id));
+    }
+
+    void theCardsShareASelectionAndLeadToTheCode() {
+        const auto profile = profiles().find(workbench().currentTrialId());
+        QCOMPARE(profile->whyEstimated, "");
+        QCOMPARE(find<QLabel>("profileTime").text(), find<QLabel>("trialFigure").text());
+        QVERIFY(find<QTableView>("instructions").isVisible());
+        QVERIFY(find<QTableView>("instructions").model()->rowCount() > 0);
+        QVERIFY(!find<QTableView>("dispatches").isVisible());
+
+        auto& icicle = find<IcicleView>();
+        QTest::keyClick(&icicle, Qt::Key_Down);
+        QTest::keyClick(&icicle, Qt::Key_Down);
+        const CodePlace place = profile->nest.at(icicle.selected()).place;
+        QCOMPARE(find<QTableView>("stages")
+                     .selectionModel()
+                     ->selectedRows()
+                     .at(0)
+                     .siblingAtColumn(1)
+                     .data(),
+                 qt(profile->program[place.stage].name));
+        QVERIFY(find<QLabel>("profileSelection").text().contains("of the time"));
+
+        std::optional<CodePlace> revealed;
+        const QObject context;
+        connect(&workbench(), &Workbench::revealRequested, &context,
+                [&](CodePlace asked) { revealed = asked; });
+        find<QAction>("revealLine").trigger();
+        QCOMPARE(shownTab(), "Code");
+        QVERIFY(revealed == place);
+    }
+
+    void profileAgainReplacesTheProfile() {
+        find<QAction>("showProfile").trigger();
+        QCOMPARE(find<QAction>("showProfile").shortcut(), QKeySequence("Ctrl+7"));
+        const auto before = profiles().find(workbench().currentTrialId());
+        find<QPushButton>("profileAgain").click();
+        QVERIFY(m_fixture->settle());
+        QVERIFY(profiles().find(before->trial) != before);
+    }
+
+    void aFindingsButtonFindsAFasterTrial() {
+        storeSlowTrial();
+        QVERIFY(m_fixture->settle());
+        workbench().showTab(Tab::Progress);
+        workbench().selectTrial(m_slow);
+        QVERIFY(m_fixture->settle());
+        find<QAction>("profile").trigger();
+        QVERIFY(shows(m_slow));
+        const auto profile = profiles().find(m_slow);
+        QVERIFY(!profile->findings.empty());
+        QTest::mouseClick(&find<QWidget>("finding"), Qt::LeftButton);
+        QCOMPARE(profile->nest.at(find<IcicleView>().selected()).place.stage,
+                 profile->findings.front().place.stage);
+
+        QTest::keyClick(&find<QPushButton>("tryRemedy"), Qt::Key_Space);
+        QVERIFY(m_fixture->settle());
+        const QString outcome = find<QLabel>("remedyOutcome").text();
+        QVERIFY2(outcome.contains("faster: #"), qPrintable(outcome));
+        find<QPushButton>("compareRemedy").click();
+        QCOMPARE(shownTab(), "Compare");
+        QCOMPARE(workbench().baselineId(), m_slow);
+        QVERIFY(outcome.contains(trialName(workbench().selectedTrial()) + ','));
+        QVERIFY(m_fixture->settle());
+    }
+
+    void anOutcomeOutlastsTheWindow() {
+        const Remedy remedy = profiles().find(m_slow)->findings.front().remedy.value();
+        const RecordId run = profiles().attemptAt(m_slow, remedy).value().sweep.value().run;
+        m_fixture->reopen();
+        QCOMPARE(profiles().attemptAt(m_slow, remedy).value().sweep.value().run, run);
+    }
+
+    void aLiveSearchIsPausedOnlyOnRequest() {
+        workbench().showTab(Tab::Progress);
+        RunQueue& queue = workbench().timingJobs().queue();
+        queue.add(WindowFixture::requestFor("matmul M=64 N=64 K=96", 100000));
+        QVERIFY(eventually(
+            [&] { return queue.isLive(workbench().run()->run.id) && workbench().currentTrial(); }));
+        workbench().showTab(Tab::Profile);
+        pass(std::chrono::milliseconds(800));
+        QVERIFY(find<QPushButton>("profileOffer").isVisible());
+        QVERIFY(!profiles().isTakingAny() && !profiles().find(workbench().currentTrialId()));
+        find<QPushButton>("profileOffer").click();
+        QVERIFY(shows(workbench().selectedTrial()));
+        QVERIFY(queue.isSteerable());
+        queue.stop();
+        QVERIFY(m_fixture->settle());
+    }
+
+    void aVulkanKernelShowsItsDispatches() {
+        RunRequest request = WindowFixture::requestFor("matmul M=32 N=32 K=32", 2);
+        request.target = localTarget({"vulkan"});
+        workbench().timingJobs().queue().add(request);
+        QVERIFY(m_fixture->settle());
+        workbench().profile(workbench().trials().best()->id);
+        QVERIFY(shows(workbench().selectedTrial()));
+        QVERIFY(find<QTableView>("dispatches").isVisible());
+        QVERIFY(find<QTableView>("dispatches").model()->index(0, 2).data().toInt() > 0);
+        QVERIFY(!find<QTableView>("instructions").isVisible());
+        QCOMPARE(m_fixture->warning(), "");
+    }
+};
+
+HONE_GUI_TEST(ProfileTabTest)
+
+} // namespace hone::gui
+
+#include "tst_profile_tab.moc"
