@@ -361,5 +361,4 @@ HONE_GUI_TEST(OneTimeTest)
 
 } // namespace hone::gui
 
-#include "gui/panes/banner.h"
 #include "tst_one_time.moc"

@@ -373,6 +373,4 @@ private slots:
 };
 
 QTEST_GUILESS_MAIN(ExperimentsTest)
-#include "engine/library/reports/import_reports.h"
-#include "engine/support/units.h"
 #include "tst_experiments.moc"
