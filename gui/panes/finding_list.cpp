@@ -33,8 +33,9 @@ public:
         setLayout(
             vbox({heading, plainLabel(qt(m_finding.message)), makeButtons(), m_outcome, m_onwards},
                  {.spacing = 4, .margins = {34, 8, 10, 8}}));
-        for (QWidget* part : findChildren<QWidget*>() << this)
+        for (QWidget* part : findChildren<QWidget*>())
             part->installEventFilter(this);
+        installEventFilter(this);
         connect(&Profiles::of(list.m_workbench), &Profiles::changed, this, &Row::showOutcome);
         showOutcome();
     }
