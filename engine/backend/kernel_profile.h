@@ -39,7 +39,7 @@ struct HotLoop {
         double share = 0;
     };
 
-    CodePlace place; ///< The loop of the schedule that it runs.
+    CodePlace place; ///< The loop of the schedule that it runs; -1 if there is none.
     double share = 0;
     bool isLoop = true; ///< False for a tile function, one call of which counts as an iteration.
     std::vector<Instruction> instructions;

@@ -271,7 +271,14 @@ std::vector<std::pair<Request, Reply>> exchanges() {
         {RoofRequest{device}, Roof{1, 2, 3, 4, 5, 6}},
         {BlasRequest{task}, Note{Note::Kind::Busy, 1.5}},
         {DescribeRequest{true}, Machine{"1.0", "a compiler", task.target, {device}}},
-        {InputRequest{"digest", 4, "bytes"}, Prepared{}}};
+        {InputRequest{"digest", 4, "bytes"}, Prepared{}},
+        {ProfileRequest{{task}},
+         KernelProfile{.seconds = 1,
+                       .places = {{{0, 1}, 1}},
+                       .threads = {{1, {{{0}, 1}}}},
+                       .hotLoops = {{.instructions = {{"nop"}}}},
+                       .dispatches = {{.stages = {0}, .registers = 32, .statistics = {{"a", "b"}}}},
+                       .counters = {{"cycles", 1}}}}};
 }
 
 /// The first letter says what follows: a greeting, a request, or the reply to the nth exchange.

@@ -58,11 +58,12 @@ int CodeProfiler::numberOf(const MachineInstruction& instruction) const {
                             m_offsets.begin());
 }
 
-/// A loop ends in its own branch, and a function starts in the loop that calls it.
+/// A function's return, like a loop's branch, comes last and belongs to the loop that repeats it.
 CodePlace CodeProfiler::placeOf(const CodeBody& body) const {
-    const CodePlace place =
-        m_places[numberOf(body.isLoop ? body.instructions.back() : body.instructions.front())];
-    return {place.stage, place.loop};
+    const CodePlace last = m_places[numberOf(body.instructions.back())];
+    if (last.stage < 0)
+        return {};
+    return {last.stage, std::min(last.loop, countOf(m_program[last.stage].loops) - 1)};
 }
 
 std::vector<std::uintptr_t> CodeProfiler::edgesAt(std::uintptr_t computeAddress) const {

@@ -7,6 +7,7 @@
 #include "engine/measure/kernel_memory.h"
 #include "engine/measure/protocol.h"
 #include "engine/measure/thread_sampler.h"
+#include "engine/measure/worker_pool.h"
 #include "engine/schedule/schedule_text.h"
 #include "engine/support/lists.h"
 #include "tests/support/errors.h"
@@ -145,6 +146,17 @@ private slots:
         QCOMPARE(countIn(loop, Store), 1);
     }
 
+    void aTileWithoutALoopIsOneBody_data() { addProcessors(); }
+    void aTileWithoutALoopIsOneBody() {
+        QFETCH(Target, target);
+        const Trace trace = scheduleOf("in X: f32[16]\nout Y[i: 16] = X[i] * 3", "vectorize Y.i:1");
+        const HotLoop body = inspected(trace, target).hotLoops.at(0);
+        QVERIFY(!body.isLoop);
+        QVERIFY((body.place == CodePlace{trace.result().find("Y")}));
+        QCOMPARE(countIn(body, Arithmetic), 64 / target.vectorBytes);
+        QVERIFY(body.cycles > 0);
+    }
+
     void ranksLoopsByTheirTripCounts() {
         const Trace trace = scheduleOf(oneAndThree, "");
         const KernelProfile profile = inspected(trace, genericTarget(InstructionSet::Avx2));
@@ -232,6 +244,21 @@ private slots:
         const Trace trace = scheduleOf("in X: f32[64]\nout Y[] = sum(k: 64) X[k]", "");
         const KernelProfile profile = profiled(trace, hostTarget(1));
         QVERIFY(shareOf(profile.places, trace.result().find("Y")) > 0.5);
+    }
+
+    void aWorkerOfAnotherMachineProfilesToo() {
+        const auto pool = std::make_shared<WorkerPool>(
+            std::vector<std::string>{HONE_EXECUTABLE " worker"}, nullptr);
+        const auto runner = makeWorkerRunner({.pool = pool});
+        const Trace trace = scheduleOf(oneAndThree, "");
+        const MeasureTask task{trace.input(), hostTarget(1)};
+        QCOMPARE(runner->profile(task, trace, {}).value().hotLoops.size(), 2);
+        // The sampler leaves the worker fit for timing.
+        const CompiledKernel kernel = backendOf(task.target).compile(trace.result(), task.target);
+        QCOMPARE(runner->run(task, kernel, nullptr, {}).value().status, TrialStatus::Ok);
+        std::stop_source stopped;
+        stopped.request_stop();
+        QVERIFY(!runner->profile(task, trace, {stopped.get_token()}));
     }
 
     void findsEveryThreadOfAPool() {
