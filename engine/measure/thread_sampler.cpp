@@ -2,7 +2,6 @@
 
 #include "engine/support/error.h"
 #include "engine/support/lists.h"
-#include "resources/runtime/hone_pool.h"
 
 #include <ucontext.h>
 #include <unistd.h>

@@ -1,4 +1,6 @@
 #pragma once
+#include "resources/runtime/hone_pool.h"
+
 #include <sys/types.h>
 
 #include <atomic>
@@ -6,8 +8,6 @@
 #include <memory>
 #include <span>
 #include <vector>
-
-struct hone_pool;
 
 namespace hone {
 
