@@ -98,7 +98,7 @@ public:
         tiles.resize(std::min(tiles.size(), 3 * shapesEach));
         for (const Tile& tile : tiles) {
             const std::string rows = tile.rowAxis < 0 ? "" : axisName(tile.rowAxis) + ",";
-            offerLoops(fmt::format("a {}x{} tile of {} on {}{}", tile.rows, tile.columns,
+            offerLoops(fmt::format("{}x{} tiles of {} on {}{}", tile.rows, tile.columns,
                                    m_stage.name, rows, axisName(tile.vectorAxis)),
                        loopsWithTile(m_stage, tile));
         }

@@ -248,13 +248,17 @@ private:
         const double steps = productOver(std::span(m_extents).subspan(m_stage.rank()), real);
         const bool storesOften = m_cost.blocks > 1 && steps / m_cost.blocks < 16;
         const double own =
- std::min(arithmeticOfFullTiles(), arithmeticOf(accesses)) / m_cost.visits;
+            std::min(arithmeticOfFullTiles(), arithmeticOf(accesses)) / m_cost.visits;
         double best = own;
         for (const Tile& tile : model.candidates() | std::views::join) {
             if (scalar || tile.vectorAxis == m_tile.vectorAxis)
                 best = std::min(best, model.cycles(tile, storesOften ? 1 : m_cost.blocks));
         }
-        const double waste = savedByArithmetic(best / own);
+        // A tile that loads less also draws less from L2.
+        Cycles then = m_now;
+        then.arithmetic *= best / own;
+        then.fromL2 *= best / own;
+        const double waste = 1 - then.total() / m_now.total();
         const Int cells = m_tile.rows * vectors();
         const Int accumulators = cells * (folds() ? 1
                                                   : std::min(chainsOf(m_stage, cells, steps),
@@ -295,9 +299,11 @@ private:
         if (m_reuses.empty())
             return;
         const double now = withTraffic(&Reuse::workingSet, levelNames.size()).total();
-        // A block in L2 is the usual design, so L1 is to blame only for a stage that waits for L2.
+        // A block in L2 is the usual design, so L1 is to blame only if a good tile waits for L2.
         const Cycles inL2 = withTraffic(&Reuse::workingSet, 2);
-        const bool waitsForL2 = inL2.fromL2 > inL2.arithmetic;
+        const bool waitsForL2 =
+            inL2.fromL2 > inL2.arithmetic &&
+            std::ranges::count(m_symptoms, Cause::SmallTile, &Symptom::cause) == 0;
         const double then = (waitsForL2 ? withTraffic(&Reuse::workingSet, 1) : inL2).total();
         const Reuse& worst = costliest([&](const Reuse& reuse) {
             const int level = levelHolding(m_target, reuse.workingSet);

@@ -63,7 +63,7 @@ struct StageDiagnosis {
 
 struct ScheduleEdit {
     std::string knob;     ///< The knob that it changes. Empty for an edit of the steps.
-    std::string decision; ///< Or else what it does: "a tile of 6x64 on i,j".
+    std::string decision; ///< Or else what it does: "6x64 tiles of C on i,j".
     Trace trace;
 };
 

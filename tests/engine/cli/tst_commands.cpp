@@ -56,6 +56,29 @@ class CommandsTest : public QObject {
 private slots:
     void init() { m_folder = std::make_unique<QTemporaryDir>(); }
 
+    void profilesATrialAndTriesItsRemedy() {
+        write("plain.schedule", "hone-schedule 1\n");
+        json("measure " + smallMatmul + "--schedule plain.schedule");
+        const QJsonObject profile = json("profile 1");
+        QVERIFY(profile["measured"].toBool());
+        QCOMPARE(profile["seconds"], json("show 1")["seconds"]);
+        QCOMPARE(profile["limit"], "multiply-add peak");
+        const QJsonValue stage = profile["stages"][0];
+        QCOMPARE(stage["name"], "C");
+        QCOMPARE(stage["share"], 1);
+        QCOMPARE(stage["executed_flops"], 2 * 48 * 40 * 32);
+        QCOMPARE(stage["bytes"], 4 * (48 * 32 + 32 * 40 + 48 * 40));
+        QCOMPARE(stage["of_limit"], profile["of_limit"]);
+        QCOMPARE(profile["findings"][0]["kind"], "scalar-code");
+        QVERIFY(hone("profile 1").expecting(0).output.contains("--try scalar-code"));
+
+        QVERIFY(hone("profile 1 --try spills").expecting(1).errors.contains("it has scalar-code"));
+        const QJsonObject tried = json("profile 1 --try");
+        QCOMPARE(tried["points"][1]["verdict"], "faster");
+        QVERIFY(tried["best_trial"].toInt() > 1);
+        QVERIFY(hone("profile 99").expecting(1).errors.contains("99"));
+    }
+
     void tunesResumesListsAndExportsAModel() {
         QVERIFY(QFile::copy(HONE_FIXTURES "/onnx/small_net.onnx", m_folder->filePath("a.onnx")));
         const QString model = " a.onnx --layout model --threads 1 ";
