@@ -68,6 +68,7 @@ std::optional<MachineLimit> limitOf(const Work& work, const Target& target, cons
     MachineLimit limit{.work = work,
                        .arithmeticSeconds = std::max({multiplying, all, dividing}),
                        .level = home->name,
+                       .levelBytesPerSecond = home->bytesPerSecond,
                        .roofQuality = roof.quality};
     const auto consider = [&](double seconds, const std::string& name) {
         // Where one unit does all the arithmetic, the two peaks are equal, and the first names it.

@@ -18,6 +18,7 @@ struct MachineLimit {
     std::string name;
     double arithmeticSeconds = 0; ///< What the instructions alone take.
     std::string level;            ///< The nearest level of memory that may hold the work's bytes.
+    double levelBytesPerSecond = 0;
     RoofQuality roofQuality = RoofQuality::Quiet;
 
     /// From 0 to 1. None for a kernel that beats the limit, which proves the roof too low.

@@ -8,6 +8,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
 namespace hone {
 namespace {
@@ -23,7 +24,8 @@ constexpr std::chrono::milliseconds remedyTime{5000};
 struct Suspect {
     Symptom symptom;
     double cost = 0;
-    double uncapped = 0; ///< The cost without regard to the stage's limit, which breaks ties.
+    double uncapped = 0;  ///< The cost without regard to the stage's limit, which breaks ties.
+    std::set<int> stages; ///< Those that it slows.
 };
 
 int countOfKind(const HotLoop& loop, std::initializer_list<InstructionKind> kinds) {
@@ -62,9 +64,6 @@ std::string evidenceIn(const HotLoop& loop, Cause cause) {
     if (cause == Cause::FewAccumulators && loop.cycles > 1.2 * loop.throughputCycles)
         return fmt::format(" By LLVM's model, an iteration takes {} cycles and has work for {}.",
                            formatNumber(loop.cycles), formatNumber(loop.throughputCycles));
-    if (cause == Cause::Unexplained && !loop.busiestUnit.empty())
-        return fmt::format(" By LLVM's model, its hot loop of {} instructions asks most of {}.",
-                           loop.instructions.size(), loop.busiestUnit);
     return "";
 }
 
@@ -95,17 +94,6 @@ void addSuspectsOf(const Profile& profile, const StageProfile& stage, std::vecto
     if (loop)
         checkSpills(*loop, stage.name, symptoms);
     const double shortfall = shortfallOf(profile, stage);
-    const bool isExplained = std::ranges::any_of(
-        symptoms, [&](const Symptom& one) { return one.waste * stage.share >= leastCost; });
-    if (!isExplained && stage.limit && stage.ofLimit && shortfall >= leastUnexplained) {
-        symptoms.push_back(
-            {Cause::Unexplained,
-             {stage.stage},
-             1 - *stage.ofLimit,
-             fmt::format("{} runs at {} of the {}, and shows none of the usual "
-                         "faults. That limit may be out of any schedule's reach.",
-                         stage.name, formatShare(*stage.ofLimit), stage.limit->name)});
-    }
     for (Symptom& symptom : symptoms) {
         const double uncapped = symptom.waste * stage.share;
         const double cost =
@@ -117,10 +105,99 @@ void addSuspectsOf(const Profile& profile, const StageProfile& stage, std::vecto
         if (same != suspects.end()) {
             same->cost += cost;
             same->uncapped += uncapped;
+            same->stages.insert(stage.stage);
             continue;
         }
         symptom.message += loop ? evidenceIn(*loop, symptom.cause) : "";
-        suspects.push_back({std::move(symptom), cost, uncapped});
+        suspects.push_back({std::move(symptom), cost, uncapped, {stage.stage}});
+    }
+}
+
+/// What the measurements say of a stage that falls short of its limit with no symptom.
+Symptom measuredSymptom(const Profile& profile, const StageProfile& stage) {
+    const MachineLimit& limit = stage.limit.value();
+    const double ofLimit = stage.ofLimit.value();
+    const std::string start =
+        fmt::format("{} runs at {} of the {}.", stage.name, formatShare(ofLimit), limit.name);
+    const auto symptom = [&](Cause cause, const std::string& why) {
+        return Symptom{cause, {stage.stage}, 1 - ofLimit, start + " " + why};
+    };
+    if (profile.kernel.seconds > 0 && profile.kernel.seconds < 0.8 * profile.seconds) {
+        return symptom(
+            Cause::Unexplained,
+            fmt::format("The kernel took only {} while it was profiled, so the trial may "
+                        "have been timed on a busy machine.",
+                        formatSeconds(profile.kernel.seconds)));
+    }
+    const std::string& level = profile.limit.value().level;
+    const double bytesPerSecond = profile.limit.value().levelBytesPerSecond;
+    if (const double streaming = bytesPerSecond > 0 ? stage.work.bytes / bytesPerSecond : 0;
+        streaming > 0.2 * stage.seconds && streaming > limit.arithmeticSeconds / 2) {
+        return symptom(
+            Cause::MemoryWaits,
+            fmt::format("It moves {} to or from {}, which takes {} of its {} even as one "
+                        "plain stream, and its arithmetic does not hide all of that.",
+                        formatBytes(stage.work.bytes), level,
+                        formatSeconds(std::min(streaming, stage.seconds)),
+                        formatSeconds(stage.seconds)));
+    }
+    using enum InstructionKind;
+    const HotLoop* loop = hotLoopOf(profile, stage.stage);
+    const int useful = loop ? countOfKind(*loop, {MultiplyAdd, Arithmetic, Division}) : 0;
+    // Two arithmetic instructions a cycle are as many as most processors can start.
+    if (loop && loop->cycles > 1.25 * std::max(loop->multiplyAddCycles, useful / 2.0)) {
+        const int count = countOf(loop->instructions);
+        return symptom(Cause::InstructionMix,
+                       fmt::format("Of its hot loop's {} instructions, {} do arithmetic. By LLVM's "
+                                   "model an iteration takes {} cycles, set by {}.",
+                                   count, useful, formatNumber(loop->cycles),
+                                   loop->cycles > 1.2 * loop->throughputCycles
+                                       ? "instructions that wait for each other"
+                                       : loop->busiestUnit));
+    }
+    return symptom(
+        Cause::Unexplained,
+        "It shows none of the usual faults, so it probably waits for data, or that limit "
+        "is out of any schedule's reach.");
+}
+
+/// Unless the kernel is near its limit, adds a suspect for each stage that falls far short of its
+/// own and has none. If there is then none at all, the stage that loses most gets one.
+void explainTheRest(const Profile& profile, std::vector<Suspect>& suspects) {
+    if (!profile.whyEstimated.empty() || profile.ofLimit.value_or(1) > 1 - leastUnexplained)
+        return;
+    const auto shortfall = [&](const StageProfile& stage) {
+        return stage.ofLimit ? shortfallOf(profile, stage) : 0;
+    };
+    const auto add = [&](const StageProfile& stage) {
+        suspects.push_back({measuredSymptom(profile, stage), shortfall(stage), shortfall(stage)});
+    };
+    for (const StageProfile& stage : profile.stages) {
+        const auto slowsIt = [&](const Suspect& one) { return one.stages.contains(stage.stage); };
+        if (shortfall(stage) >= 2 * leastCost && std::ranges::none_of(suspects, slowsIt))
+            add(stage);
+    }
+    const StageProfile& worst = *std::ranges::max_element(profile.stages, {}, shortfall);
+    if (suspects.empty() && shortfall(worst) >= leastCost)
+        add(worst);
+
+    // The kernel's limit lets all its work overlap, but its stages run one after another.
+    const double inTurn = sumOver(profile.stages, [](const StageProfile& stage) {
+        return stage.limit ? std::min(stage.limit->seconds, stage.seconds) : 0;
+    });
+    const MachineLimit& limit = profile.limit.value();
+    if (const double cost = (inTurn - limit.seconds) / profile.seconds; cost >= 2 * leastCost) {
+        suspects.push_back(
+            {{Cause::StagesInTurn,
+              {worst.stage},
+              cost,
+              fmt::format(
+                  "The stages run one after another, so one's arithmetic hides none of "
+                  "another's traffic. With each at its own limit, the kernel would reach {} "
+                  "of the {}.",
+                  formatShare(limit.seconds / inTurn), limit.name)},
+             cost,
+             cost});
     }
 }
 
@@ -179,6 +256,7 @@ std::vector<Finding> findingsOf(const Profile& profile,
     }
     checkThreads(profile, suspects);
     std::erase_if(suspects, [](const Suspect& suspect) { return suspect.cost < leastCost; });
+    explainTheRest(profile, suspects);
     std::ranges::stable_sort(suspects, std::greater(), [](const Suspect& suspect) {
         return std::pair(suspect.cost, suspect.uncapped);
     });

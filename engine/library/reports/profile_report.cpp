@@ -44,7 +44,7 @@ Json limitName(const std::optional<MachineLimit>& limit) {
 void addFindings(const Profile& profile, Report& report) {
     report.json["findings"] = Json::array();
     report.text +=
-        profile.findings.empty() ? "\nNothing was found that wastes time.\n" : "\nfindings\n";
+        profile.findings.empty() ? "\nNo stage wastes much of the time.\n" : "\nfindings\n";
     for (int number = 0; const Finding& finding : profile.findings) {
         report.text += fmt::format("  {}. {}: about {} of the time\n{}", ++number, finding.title,
                                    formatShare(finding.cost), wrapped(finding.message, "     "));

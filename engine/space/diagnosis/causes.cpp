@@ -68,6 +68,18 @@ const CauseTraits& traitsOf(Cause cause) {
          "Try hiding it",
          {"staging", "workgroup_tile", "workgroup", "thread_tile", "reduction_step", "unroll",
           "split_reduction", "reduction_threads"}},
+        {"memory-waits",
+         "It waits for memory",
+         "Try other ways to stream",
+         {"prefetch", "site", "block", "register_tile", "load_width"}},
+        {"instruction-mix",
+         "Other instructions hold up the arithmetic",
+         "Try other inner loops",
+         {"register_tile", "tile_axes", "unroll", "pack", "inline"}},
+        {"stages-in-turn",
+         "The stages do not overlap",
+         "Try joining them",
+         {"site", "inline", "prefetch", "fuse_rows"}},
         {"unexplained", "No known cause", "Try its neighbours", {}}};
     return all.at(static_cast<std::size_t>(cause));
 }

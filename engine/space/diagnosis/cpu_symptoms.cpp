@@ -263,7 +263,7 @@ private:
         const Int accumulators = cells * (folds() ? 1
                                                   : std::min(chainsOf(m_stage, cells, steps),
                                                              static_cast<Int>(m_cost.unrolling)));
-        if (m_tile.rows * vectors() >= m_target.vectorRegisters / 2 && !storesOften)
+        if (m_tile.rows > 1 && cells >= m_target.vectorRegisters / 2 && !storesOften)
             return; // No larger tile fits, so the difference is within the model's error.
         if (scalar) {
             add(Cause::ScalarCode, statement(), waste,

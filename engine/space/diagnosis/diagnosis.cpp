@@ -111,20 +111,24 @@ std::vector<ScheduleEdit> editsAgainst(const Symptom& symptom, const Trace& trac
         now.wastedSeconds - secondsWastedBy(symptom, trace.result(), target) / 2;
     std::set<std::string> seen{stepsKey(trace.entries())};
     std::multimap<double, ScheduleEdit> cures;
-    const auto addCures = [&](std::vector<ScheduleEdit> edits) {
+    std::multimap<double, ScheduleEdit> others;
+    const auto judge = [&](std::vector<ScheduleEdit> edits) {
         for (ScheduleEdit& edit : edits) {
             interruptionPoint();
             if (edit.trace.result() == trace.result() ||
                 !seen.insert(stepsKey(edit.trace.entries())).second)
                 continue;
             const Outlook then = outlookOf(edit.trace.result(), target, symptom);
-            if (then.wastedSeconds <= mayRemain && then.seconds < modelError * now.seconds)
-                cures.emplace(then.seconds, std::move(edit));
+            const bool isCure =
+                then.wastedSeconds <= mayRemain && then.seconds < modelError * now.seconds;
+            (isCure ? cures : others).emplace(then.seconds, std::move(edit));
         }
     };
-    addCures(knobEdits(symptom, trace, target));
+    judge(knobEdits(symptom, trace, target));
     if (const auto edits = space::rulesOf(target).edits; edits && cures.empty())
-        addCures(edits(symptom, trace, target));
+        judge(edits(symptom, trace, target));
+    if (cures.empty())
+        cures = std::move(others);
     std::vector<ScheduleEdit> best;
     for (auto cure = cures.begin(); cure != cures.end() && best.size() < mostEdits; ++cure)
         best.push_back(std::move(cure->second));

@@ -26,7 +26,11 @@ enum class Cause : std::uint8_t {
     Uncoalesced,
     BankConflicts,
     LowOccupancy,
-    Unexplained, ///< Only a measurement can show it.
+    // Only a measurement shows these.
+    MemoryWaits,
+    InstructionMix,
+    StagesInTurn,
+    Unexplained,
 };
 
 struct CauseTraits {
@@ -68,8 +72,8 @@ struct ScheduleEdit {
 };
 
 /// A few schedules near `trace` in which `symptom` is gone or much smaller, the likely fastest
-/// first. Where changing one knob will do, they stay in the search space. The symptom may be one
-/// that only a measurement has shown.
+/// first. Where changing one knob will do, they stay in the search space. If the model knows no
+/// cure, or not the symptom, they are its best among the changes that bear on the cause.
 [[nodiscard]] std::vector<ScheduleEdit> editsAgainst(const Symptom& symptom, const Trace& trace,
                                                      const Target& target);
 
