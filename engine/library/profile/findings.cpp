@@ -201,10 +201,10 @@ void explainTheRest(const Profile& profile, std::vector<Suspect>& suspects) {
     }
 }
 
-/// The samples have the last word on idle threads.
+/// The samples have the last word on idle threads, unless other programs took the cores.
 void checkThreads(const Profile& profile, std::vector<Suspect>& suspects) {
     const auto& threads = profile.kernel.threads;
-    if (threads.size() < 2)
+    if (threads.size() < 2 || profile.kernel.busy)
         return;
     const auto working = listOf(threads, &KernelProfile::ThreadShare::working);
     const double idle = 1 - sumOver(working, std::identity()) / countOf(working);

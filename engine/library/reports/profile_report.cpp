@@ -192,11 +192,14 @@ Report profileReport(const Profile& profile) {
                    {"seconds", timed ? Json(profile.seconds) : Json()},
                    {"limit", limitName(profile.limit)},
                    {"of_limit", orNull(profile.ofLimit)},
+                   {"disturbed", profile.kernel.busy},
                    {"measured", profile.whyEstimated.empty()}}};
     report.text += timed ? " takes " + formatSeconds(profile.seconds) : " has no time";
     report.text += profile.limit ? ": " + profile.limit->textAt(profile.seconds) + ".\n" : ".\n";
     if (!profile.whyEstimated.empty())
         report.text += profile.whyEstimated + " The shares are the analytic model's.\n";
+    if (profile.kernel.busy)
+        report.text += "Other programs took cores meanwhile, so threads may seem idle.\n";
     addFindings(profile, report);
     addStages(profile, report);
     addLoops(profile, report);
