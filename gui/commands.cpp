@@ -59,6 +59,18 @@ QString whyNoExport(const Workbench& workbench) {
                : "This workload has no valid trial yet.";
 }
 
+/// Without a baseline, Explain takes the trial's parent or another trial of the run.
+QString whyNoRival(const Workbench& workbench, const LoadedTrial& trial) {
+    if (const auto baseline = workbench.baseline())
+        return baseline->record.target == trial.record.target
+                   ? ""
+                   : "The baseline ran on another target.";
+    const TrialSet& trials = workbench.trials();
+    return trial.record.parent || trials.size() - trials.failedCount() > 1
+               ? ""
+               : "Explain needs two trials. Pin one of another run, or extend this one.";
+}
+
 void enableTrialCommands(const Commands& commands, const Workbench& workbench) {
     const auto trial = workbench.currentTrial();
     const auto unlessBaseline = [&](const QString& obstacle) {
@@ -72,7 +84,8 @@ void enableTrialCommands(const Commands& commands, const Workbench& workbench) {
     enableUnless(commands.clearBaseline, workbench.baselineId() != 0 ? "" : "No trial is pinned.");
     enableUnless(commands.profile, whyNotBuilt(trial.get()));
     enableUnless(commands.fork, whyNotBuilt(trial.get()));
-    enableUnless(commands.explain, unlessBaseline(whyNotTimed(trial.get())));
+    const QString obstacle = unlessBaseline(whyNotTimed(trial.get()));
+    enableUnless(commands.explain, obstacle.isEmpty() ? whyNoRival(workbench, *trial) : obstacle);
     enableUnless(commands.filter, workbench.run() ? "" : "There is no run yet.");
 }
 
@@ -187,6 +200,7 @@ void connectCommands(const Commands& commands, Workbench& workbench) {
     for (const auto signal : {&Workbench::runChanged, &Workbench::runUpdated,
                               &Workbench::currentTrialChanged, &Workbench::baselineChanged})
         QObject::connect(&workbench, signal, commands.stop, enable);
+    QObject::connect(&workbench, &Workbench::trialsAppended, commands.stop, enable);
     QObject::connect(&timingJobs, &TimingJobs::activityChanged, commands.stop, enable);
     enable();
 }

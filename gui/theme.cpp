@@ -142,6 +142,20 @@ public:
         }
     }
 
+    void drawControl(ControlElement element, const QStyleOption* option, QPainter* painter,
+                     const QWidget* widget) const override {
+        const auto* list = qstyleoption_cast<const QStyleOptionComboBox*>(option);
+        if (element != CE_ComboBoxLabel || !list)
+            return QProxyStyle::drawControl(element, option, painter, widget);
+        // Qt would cut a long choice off in the middle of a letter.
+        QStyleOptionComboBox fitted = *list;
+        const int icon = list->currentIcon.isNull() ? 0 : list->iconSize.width() + 4;
+        const int room = subControlRect(CC_ComboBox, list, SC_ComboBoxEditField, widget).width();
+        fitted.currentText =
+            list->fontMetrics.elidedText(list->currentText, Qt::ElideRight, room - icon);
+        QProxyStyle::drawControl(element, &fitted, painter, widget);
+    }
+
     QRect subElementRect(SubElement element, const QStyleOption* option,
                          const QWidget* widget) const override {
         const int inset = element == SE_LineEditContents ? 2 : 0;

@@ -63,8 +63,9 @@ void addLevels(Figure& figure, const RunDetails& run, const TrialSet& trials,
     const auto add = [&](const QString& name, double seconds, Ink ink, Dash dash, bool onFastSide) {
         const double y = speed(seconds);
         const bool isFar = hasMarks && (y > marks.high * near || y < marks.low / near);
-        const QString gap =
-            isFar ? ", " + speedupText(seconds / trials.best()->seconds, "the best") : "";
+        const QString gap = isFar ? ", " + speedupText(seconds / trials.best()->seconds,
+                                                       trialName(trials.best()->id))
+                                  : "";
         const bool above = onFastSide != (speed.quantity == Quantity::Time);
         (isFar ? beyond : levels)
             .push_back({.kind = Series::Kind::Levels,

@@ -153,8 +153,10 @@ private:
         const TuningRecord& first = m_first->record;
         const TuningRecord& second = m_second->record;
         Assessment assessment = assess(first, second, m_timings.comparison());
+        QString obstacle = whyNotTimed(m_second.get());
+        if (assessment.isEstimate && !obstacle.isEmpty())
+            assessment.advice = obstacle;
         if (assessment.canBeTimed && !can(Ability::Replay, m_first->workload)) {
-            assessment.canBeTimed = false;
             assessment.headline =
                 tr("#%1 against #%2, as TVM timed them").arg(second.id).arg(first.id);
             assessment.advice = tr("Hone cannot time or explain TVM's schedules.");
@@ -164,7 +166,6 @@ private:
             assessment.advice.clear();
         }
         m_verdict->present(assessment);
-        QString obstacle = whyNotTimed(m_second.get());
         if (obstacle.isEmpty() && !assessment.canBeTimed)
             obstacle = assessment.headline.mid(2);
         enableUnless(m_time, obstacle);

@@ -253,7 +253,8 @@ void ExportDialog::showTarget() {
         // The triple is still being typed. Exporting reports it.
     }
     m_compiler->setPlaceholderText(qt(defaultCompiler(target)));
-    m_extras[static_cast<int>(Extra::LlvmIr)]->setEnabled(hasLlvmIr(target));
+    enableUnless(m_extras[static_cast<int>(Extra::LlvmIr)],
+                 hasLlvmIr(target) ? "" : "This target's code does not come from LLVM.");
     if (const std::vector<std::string> names = runtimesFor(target);
         countOf(names) != m_runtime->count() || m_runtime->itemData(0) != qt(names.front())) {
         const QSignalBlocker blocker(m_runtime);
@@ -274,7 +275,7 @@ void ExportDialog::showSubject() {
     m_heading->setText(
         qt(whole ? m_network->name + " (" + m_network->variant + ')' : describe(m_workload)));
     m_form->setRowVisible(m_scheduleRow, fromFile);
-    m_threads->setEnabled(!freestanding);
+    enableUnless(m_threads, freestanding ? "This runtime has one thread." : "");
     const bool moved = fromFile || !asked.triple.isEmpty();
     m_untimed->setText(moved
                            ? "It will be labelled as not timed on that target."

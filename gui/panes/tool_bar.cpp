@@ -49,6 +49,8 @@ public:
         m_target->setToolTip("Show this workload's newest run on another target");
         m_target->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
         m_target->setMinimumContentsLength(24);
+        m_target->setMaximumWidth(52 * fontMetrics().horizontalAdvance('0'));
+        m_target->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Fixed);
         setUpFilter();
         const QList<QAction*> shared{
             addSeparator(), addWidget(m_target),

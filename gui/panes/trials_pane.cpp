@@ -44,7 +44,7 @@ public:
         m_allKnobs->setCheckable(true);
         m_allKnobs->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
         m_allKnobs->setIconSize({12, 12});
-        m_allKnobs->setToolTip("Also show the knobs on which all trials of this run agree");
+        m_allKnobs->setToolTip("Also show the knobs that took only one decision in this run");
         connect(m_allKnobs, &QToolButton::toggled, this, &TrialsPane::showCount);
         m_count->setAlignment(Qt::AlignRight | Qt::AlignVCenter);
         m_tools->setLayout(hbox({{m_count, 1}, m_allKnobs, copy}, {.spacing = 12}));
@@ -152,6 +152,10 @@ private:
         m_table->setColumnHidden(TrialTableModel::Predicted, run && run->policy.empty());
         m_table->setColumnHidden(TrialTableModel::Elapsed,
                                  run && !knowsWallTime(run->workload, run->run));
+        m_table->setColumnHidden(
+            TrialTableModel::Note,
+            std::ranges::all_of(m_workbench.trials().rows(),
+                                [](const TrialEntry& trial) { return trial.note.empty(); }));
         const std::vector<KnobColumn>& knobs = m_workbench.trials().knobs();
         const auto varying = std::ranges::count_if(knobs, varies);
         const bool folds = varying > 0 && !m_allKnobs->isChecked();

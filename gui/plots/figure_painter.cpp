@@ -251,7 +251,10 @@ void FigurePainter::paintRule(const Series& series, const Mark& mark,
         return;
     const QString text = (above ? "↑ " : below ? "↓ " : "") + mark.text;
     QRectF place({}, m_painter.fontMetrics().size(0, text) + QSize(8, 0));
-    const double top = series.alignment.testFlag(Qt::AlignBottom) ? y + 1 : y - 1 - place.height();
+    const bool under = series.alignment.testFlag(Qt::AlignBottom)
+                           ? y + place.height() < area.bottom()
+                           : y - place.height() < area.top();
+    const double top = under ? y + 1 : y - 1 - place.height();
     place.moveTopRight(
         {area.right() - 2, std::max(area.top(), std::min(top, area.bottom() - place.height()))});
     const auto covers = [&](const RuleText& other) { return other.place.intersects(place); };

@@ -24,7 +24,9 @@ QString taskCell(const NetworkRow& row, int column) {
         return "–";
     if (column == NetworkTaskModel::Time)
         return timeText(figure.toDouble());
-    if (column == NetworkTaskModel::Share || column == NetworkTaskModel::Gain)
+    if (column == NetworkTaskModel::Gain)
+        return figure.toDouble() > 0 ? speedupText(1 - figure.toDouble()) : "none";
+    if (column == NetworkTaskModel::Share)
         return QString("%1%").arg(100 * figure.toDouble(), 0, 'f', 1);
     return figure.toString();
 }
@@ -47,8 +49,7 @@ NetworkTaskModel::NetworkTaskModel()
            {"Share", Qt::AlignRight, "Count times best time, as a share of the estimated total"},
            {"Trials", Qt::AlignRight},
            {"Gain", Qt::AlignRight,
-            QString("Recent gain: what its latest %1 trials cut from its time")
-                .arg(recentTrials)}}) {}
+            QString("How much faster its latest %1 trials made it").arg(recentTrials)}}) {}
 
 void NetworkTaskModel::setRows(std::vector<NetworkRow> rows) {
     if (rows == m_rows)

@@ -174,6 +174,8 @@ QVariant TrialTableModel::data(const QModelIndex& index, int role) const {
     const int place = m_shown[index.row()];
     switch (role) {
     case Qt::DisplayRole:
+        if (index.column() == AgainstBaseline && trials[place].id == m_workbench.baselineId())
+            return "baseline";
         return cells().textOf(place, index.column());
     case rawRole:
         return cells().rawOf(place, index.column());

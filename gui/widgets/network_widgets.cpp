@@ -18,12 +18,13 @@ DataTable* taskTable(NetworkTaskModel* model, const QString& name) {
     header->setSortIndicator(-1, Qt::AscendingOrder);
     header->setSortIndicatorClearable(true);
     table->setSortingEnabled(true);
-    // Numeric columns have fixed widths, and the shape takes what is left.
+    // Numeric columns have fixed widths, and the operators and the shape share what is left.
     const int digit = table->fontMetrics().horizontalAdvance('0');
     for (int column = NetworkTaskModel::Count; column < NetworkTaskModel::ColumnCount; ++column)
         header->resizeSection(column, (column == NetworkTaskModel::Time ? 10 : 7) * digit);
-    header->resizeSection(NetworkTaskModel::Operators, 24 * digit);
+    header->resizeSection(NetworkTaskModel::Gain, 12 * digit);
     header->setSectionResizeMode(NetworkTaskModel::Task, QHeaderView::ResizeToContents);
+    header->setSectionResizeMode(NetworkTaskModel::Operators, QHeaderView::Stretch);
     header->setSectionResizeMode(NetworkTaskModel::Shape, QHeaderView::Stretch);
     return table;
 }

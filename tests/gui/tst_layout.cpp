@@ -107,6 +107,16 @@ private slots:
         }
     }
 
+    void anEmptyNoteColumnIsHidden() {
+        const auto& table = m_fixture->find<QTableView>("trials");
+        Workbench& workbench = m_fixture->workbench();
+        QCOMPARE(table.isColumnHidden(TrialTableModel::Note),
+                 std::ranges::all_of(workbench.trials().rows(),
+                                     [](const TrialEntry& trial) { return trial.note.empty(); }));
+        workbench.write([](Database& database) { database.annotateTrial(1, "mine"); });
+        QVERIFY(eventually([&] { return !table.isColumnHidden(TrialTableModel::Note); }));
+    }
+
     void timesATrialAgain() {
         const RecordId trial = m_fixture->workbench().currentTrialId();
         const auto sittings = [&] {

@@ -131,9 +131,8 @@ private slots:
                 levels << series.marks.at(0).text;
         QCOMPARE(
             levels,
-            (QStringList{
-                "Best schedule at the multiply-add peak: 100 GFLOP/s, 5.0x faster than the best",
-                "OpenBLAS 50.0 GFLOP/s, 2.5x faster than the best", "Untuned 1.00 GFLOP/s"}));
+            (QStringList{"Best schedule at the multiply-add peak: 100 GFLOP/s, 5.0x faster than #4",
+                         "OpenBLAS 50.0 GFLOP/s, 2.5x faster than #4", "Untuned 1.00 GFLOP/s"}));
         QCOMPARE(fittedRange(figure, Qt::Vertical).low, 0);
         QCOMPARE(pointsOf(plot({Quantity::Time, true}), "Best"), (QList<QPointF>{{0.4, 0.05}}));
         QCOMPARE(pointsOf(plot({Quantity::Gigabytes}), "Best"), (QList<QPointF>{{4, 0.02}}));

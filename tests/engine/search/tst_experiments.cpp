@@ -99,10 +99,7 @@ private slots:
 
         bench.machine.trueSeconds = [](int kernel) { return kernel == 1 ? 1e-4 : 4e-4; };
         const Comparison comparison = bench.session.compare(1, 2, {}, other).value();
-        if (trialsHaveData) {
-            QVERIFY(comparison.onOtherData);
-            QCOMPARE(comparison.ratio.value, 0.25);
-        }
+        QCOMPARE(comparison.ratio.value, 0.5); // The search has paired them on their own data.
         QCOMPARE(bench.session.explain(1, 2, {}, {}, other)->ends.second.seconds, 1e-4);
         QVERIFY(bench.session.sweep(1, "C.register_tile", {}, {}, other));
         const Trace edit = byHand(bench, "");
