@@ -23,6 +23,8 @@ void addComparison(TrialFacts& facts, const TuningRecord& trial, const TuningRec
                                 (assessment.isEstimate                  ? ", an estimate"
                                  : facts.verdict == Verdict::CannotTell ? ", within the noise"
                                                                         : "");
+    if (assessment.ratio && stored && stored->onOtherData)
+        facts.againstBaseline += ", on other data";
     if (trial.workload != baseline.workload)
         return;
     for (const DecisionDifference& difference : differingDecisions(trial, baseline)) {

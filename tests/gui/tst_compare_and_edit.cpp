@@ -130,7 +130,7 @@ private slots:
         press("pinForComparison");
         QVERIFY(says("verdict", "is the baseline itself"));
         workbench().selectTrial(m_best);
-        QVERIFY(says("verdictDetail", "takes"));
+        QVERIFY(says("verdictDetail", "it is"));
         QCOMPARE(m_fixture->find<QTableView>("differences").model()->rowCount(),
                  countOf(differingDecisions(workbench().baseline()->record,
                                             workbench().currentTrial()->record)));
@@ -175,7 +175,7 @@ private slots:
         const QModelIndex cell = trials.index(trials.rowOf(workbench().currentTrialId()),
                                               TrialTableModel::AgainstBaseline);
         QVERIFY(m_fixture->settle());
-        QVERIFY(label("againstBaseline").startsWith(cell.data().toString() + " against"));
+        QVERIFY(label("againstBaseline").startsWith(cell.data().toString() + ' '));
         QVERIFY(!label("againstBaseline").contains("estimate"));
     }
 

@@ -143,7 +143,7 @@ private slots:
         find<QTableView>("queue").selectRow(2);
         trigger("dequeue");
         trigger("pause");
-        QVERIFY(eventually([&] { return find<QLabel>("status").text().startsWith("paused"); }));
+        QVERIFY(eventually([&] { return find<QLabel>("status").text().startsWith("Paused"); }));
         const auto listed = [&] {
             return find<LibraryModel>().indexOfRun(1).data(LibraryModel::DetailsRole).toString();
         };
