@@ -29,10 +29,25 @@ bool isSameInstruction(std::string_view assembly, std::string_view machine) {
            std::ranges::equal(letters(assembly), letters(machine));
 }
 
+std::string sourceWithValuesInForce(const Workload& workload) {
+    const SourceText source(workload.name, workload.source);
+    std::string text;
+    const char* copied = source.text().data();
+    for (const language::Statement& statement : language::parseStatements(source)) {
+        const auto* number = std::get_if<language::NumberStatement>(&statement);
+        if (!number || !number->isParam)
+            continue;
+        text.append(copied, number->value.text.data());
+        text += std::ranges::find(workload.parameters, number->name, &Parameter::name)->value;
+        copied = number->value.text.end();
+    }
+    return text.append(copied, source.text().end());
+}
+
 } // namespace
 
 LinkedListing linkedFormula(const Workload& workload) {
-    const SourceText source(workload.name, workload.source);
+    const SourceText source(workload.name, sourceWithValuesInForce(workload));
     LinkedListing formula;
     formula.add(source.text());
     formula.add(formula.text.ends_with('\n') ? "" : "\n");

@@ -6,8 +6,8 @@
 
 namespace hone {
 
-/// The workload's text. A definition has the place of its whole stage, and a declaration that of
-/// its tensor.
+/// The workload's text, with the values in force for its params. A definition has the place of its
+/// whole stage, and a declaration that of its tensor.
 [[nodiscard]] LinkedListing linkedFormula(const Workload& workload);
 
 /// Also drops empty lines at the start, and those that follow another.

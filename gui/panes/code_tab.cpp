@@ -3,9 +3,10 @@
 #include "db/write_file.h"
 #include "engine/support/text_file.h"
 #include "gui/look.h"
+#include "gui/panes/code_views.h"
 #include "gui/panes/fork_result.h"
+#include "gui/panes/imported_code.h"
 #include "gui/panes/knob_form.h"
-#include "gui/panes/listing_view.h"
 #include "gui/plots/refresher.h"
 #include "gui/state/schedule_draft.h"
 #include "gui/state/workbench.h"
@@ -13,8 +14,8 @@
 #include "gui/widgets/buttons.h"
 #include "gui/widgets/code_editor.h"
 #include "gui/widgets/layouts.h"
+#include "gui/widgets/pane_deck.h"
 
-#include <QComboBox>
 #include <QFile>
 #include <QFileDialog>
 #include <QMessageBox>
@@ -27,11 +28,8 @@ namespace {
 /// Far larger than any schedule, yet small enough to parse again at each keystroke.
 constexpr std::size_t largestScheduleFile = std::size_t{256} << 10;
 
-/// `body` below a heading of the same height as the listing's.
-QWidget* headedColumn(QLabel* heading, QWidget* body) {
-    heading->setMinimumHeight(QComboBox().sizeHint().height());
-    return widgetOf(vbox({unwrapped(heading), {body, 1}}, {.spacing = 4}));
-}
+/// From this many lines' heights of width on, the tab has three columns.
+constexpr int leastWidthOfThreeColumns = 68;
 
 } // namespace
 
@@ -40,15 +38,25 @@ class CodeTab::Parts {
 public:
     Parts(CodeTab& tab, Workbench& workbench)
         : m_tab(tab), m_workbench(workbench), m_states(new QStackedLayout(&tab)),
-          m_listing(new ListingView(workbench.timingJobs())),
-          m_refresher(&tab, [this] { followCurrentTrial(); }) {
+          m_views(workbench, *m_deck), m_refresher(&tab, [this] { followCurrentTrial(); }) {
+        m_editor->setWindowTitle(tr("Schedule"));
+        m_knobPane = makeKnobPane();
+        m_knobPane->setParent(m_deck);
+        m_knobPane->hide();
         m_states->addWidget(m_empty);
-        m_states->addWidget(
-            widgetOf(vbox({makeHeader(), {makeColumns(), 1}, m_result}, styleGaps)));
+        m_states->addWidget(widgetOf(
+            vbox({makeHeader(), {m_deck, 1}, m_result}, {.spacing = 4, .margins = {8, 6, 8, 6}})));
+        m_states->addWidget(m_imported);
+        arrange();
 
         connect(&workbench, &Workbench::currentTrialChanged, &m_refresher, &Refresher::now);
         connect(&workbench, &Workbench::forkRequested, &m_refresher, [this] { fork(); });
         connect(&workbench, &Workbench::databaseChanged, &m_refresher, [this] { leaveDatabase(); });
+        connect(&workbench, &Workbench::revealRequested, &m_refresher, [this](CodePlace place) {
+            followCurrentTrial();
+            if (m_draft)
+                m_views.revealFromOutside(place);
+        });
         connect(m_editor, &CodeEditor::textChanged, &m_refresher, [this] { readText(); });
         connect(m_editor, &CodeEditor::cursorPositionChanged, &m_refresher,
                 [this] { followCursor(); });
@@ -73,6 +81,30 @@ public:
         return answer == QMessageBox::Discard || (answer == QMessageBox::Save && save());
     }
 
+    /// Reading gives the room to the code, and editing to the schedule and its knobs.
+    void arrange() {
+        const bool wide = m_tab.width() >= leastWidthOfThreeColumns * m_tab.fontMetrics().height();
+        if (std::exchange(m_arrangement, std::pair(wide, m_forked)) == std::pair(wide, m_forked))
+            return;
+        QWidget* formula = m_views.formula();
+        QWidget* nest = m_views.nest();
+        QWidget* listing = m_views.listing();
+        using Cells = std::vector<PaneDeck::Cell>;
+        if (wide && m_forked)
+            m_deck->arrange({{Cells{{{m_editor, formula}}}},
+                             {Cells{{{m_knobPane}}, {{nest}}}},
+                             {Cells{{{listing}}}}});
+        else if (wide)
+            m_deck->arrange({{Cells{{{formula}, 2}, {{m_editor}, 3}}},
+                             {Cells{{{nest}}}},
+                             {Cells{{{listing}}}}});
+        else if (m_forked)
+            m_deck->arrange({{Cells{{{m_editor, formula}}}, 11},
+                             {Cells{{{m_knobPane}}, {{nest, listing}}}, 9}});
+        else
+            m_deck->arrange({{Cells{{{formula, m_editor}, 2}, {{nest}, 3}}}, {Cells{{{listing}}}}});
+    }
+
 private:
     QLayout* makeHeader() {
         QPushButton* openButton = textButton("openSchedule", tr("Open…"),
@@ -90,19 +122,19 @@ private:
         return hbox({m_title, {m_state, 1}, openButton, saveButton, m_fork, m_close, m_run});
     }
 
-    QWidget* makeColumns() {
+    QWidget* makeKnobPane() {
         onClick(m_useKnobs, &m_refresher, [this] {
             m_editor->replaceText(QString(m_draft->knobText()));
-            m_editor->setFocus();
+            focusEditor();
         });
-        m_knobColumn = headedColumn(headingLabel(1, tr("Knobs")), m_knobs);
-        m_knobColumn->layout()->addWidget(m_useKnobs);
-        m_knobColumn->setMaximumWidth(24 * m_tab.fontMetrics().height());
-        QSplitter* columns = splitterOf(
-            {m_knobColumn, headedColumn(headingLabel(1, tr("Schedule")), m_editor), m_listing},
-            {2500, 3400, 4100});
-        columns->setCollapsible(1, false);
-        return columns;
+        QWidget* pane = widgetOf(vbox({{m_knobs, 1}, m_useKnobs}, {.margins = {0, 4, 0, 0}}));
+        pane->setWindowTitle(tr("Knobs"));
+        return pane;
+    }
+
+    void focusEditor() {
+        m_deck->bringToFront(m_editor);
+        m_editor->setFocus();
     }
 
     [[nodiscard]] bool hasLooseEdits() const {
@@ -115,7 +147,12 @@ private:
         const std::shared_ptr<const LoadedTrial> trial = m_workbench.currentTrial();
         if (!trial || !trial->replayed) {
             m_draft.reset();
-            m_listing->setDraft(nullptr, 1);
+            m_views.setDraft(nullptr, 1);
+            if (trial && isImported(trial->workload)) {
+                m_imported->setTrial(*trial);
+                m_states->setCurrentWidget(m_imported);
+                return;
+            }
             m_empty->setText(trial ? trial->whyNotReplayed
                                    : tr("Once a run has trials, the current one's schedule, loops "
                                         "and assembly appear here, ready to be edited."));
@@ -159,7 +196,7 @@ private:
         m_knobs->setKnobs(m_draft->knobs());
         m_keptTexts = {m_draft->text()};
         showState();
-        m_editor->setFocus();
+        focusEditor();
         return true;
     }
 
@@ -187,7 +224,7 @@ private:
 
     void followCursor() {
         const int line = m_editor->cursorLine();
-        m_listing->setLine(line);
+        m_views.setLine(line);
         // A new best must not replace the trial that the user has begun to read.
         if (!m_forked && !m_loading && m_draft && m_workbench.selectedTrial() == 0)
             m_workbench.selectTrial(m_draft->parent().record.id);
@@ -212,7 +249,7 @@ private:
         else
             m_editor->clearError();
 
-        m_listing->setDraft(m_draft, m_editor->cursorLine());
+        m_views.setDraft(m_draft, m_editor->cursorLine());
         showState();
     }
 
@@ -232,8 +269,9 @@ private:
         }
         m_state->setText(state.join("  ·  "));
         m_fork->setVisible(!m_forked);
-        for (QWidget* part : std::initializer_list<QWidget*>{m_close, m_run, m_knobColumn})
-            part->setVisible(m_forked);
+        m_close->setVisible(m_forked);
+        m_run->setVisible(m_forked);
+        arrange();
         m_run->setEnabled(!m_orphaned);
         m_knobs->setEnabled(!m_draft->isCustom());
         m_useKnobs->setVisible(m_draft->isCustom());
@@ -266,7 +304,7 @@ private:
         if (error) {
             m_result->showProblem(tr("✕ Not timed"), tr("Mend the schedule's error first."));
             m_editor->setCursorLine(error->where().line);
-            m_editor->setFocus();
+            focusEditor();
             return;
         }
         m_result->measure(m_draft->edited().value(), [this, text = m_draft->text()] {
@@ -330,6 +368,7 @@ private:
     bool m_refused = false;    ///< Whether the result says that the text has an error.
     QSet<QString> m_keptTexts; ///< The fork's texts that were timed, saved or discarded.
     QString m_file;
+    std::optional<std::pair<bool, bool>> m_arrangement; ///< Whether it is wide, and for a fork.
 
     QStackedLayout* m_states;
     QLabel* m_empty = named(emptyLabel(), "codeMessage");
@@ -344,10 +383,12 @@ private:
     QPushButton* m_useKnobs =
         textButton("useKnobs", tr("Back to the knobs"),
                    tr("Replace the custom text with what the knobs give; Undo brings it back"));
-    QWidget* m_knobColumn = nullptr;
+    QWidget* m_knobPane = nullptr;
     KnobForm* m_knobs = named(new KnobForm, "knobForm");
     CodeEditor* m_editor = named(new CodeEditor(Syntax::Schedule, tr("Schedule")), "schedule");
-    ListingView* m_listing;
+    ImportedCode* m_imported = new ImportedCode;
+    PaneDeck* m_deck = new PaneDeck;
+    CodeViews m_views;
     ForkResult* m_result = new ForkResult(m_workbench);
     Refresher m_refresher; ///< Also the context object of connections, so they end with the parts.
 };
@@ -355,6 +396,10 @@ private:
 CodeTab::CodeTab(Workbench& workbench) : m_parts(std::make_unique<Parts>(*this, workbench)) {}
 
 CodeTab::~CodeTab() = default;
+
+void CodeTab::resizeEvent(QResizeEvent* /*event*/) {
+    m_parts->arrange();
+}
 
 bool CodeTab::releaseEdits() {
     return m_parts->releaseEdits();

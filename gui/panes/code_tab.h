@@ -19,6 +19,8 @@ public:
     [[nodiscard]] bool releaseEdits();
 
 private:
+    void resizeEvent(QResizeEvent* event) override;
+
     class Parts;
     std::unique_ptr<Parts> m_parts;
 };

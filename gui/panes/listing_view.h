@@ -1,11 +1,13 @@
 #pragma once
+#include "engine/library/queries.h"
 #include "gui/jobs/listing_jobs.h"
 #include "gui/look.h"
-#include "gui/widgets/code_editor.h"
+#include "gui/plots/refresher.h"
+#include "gui/widgets/buttons.h"
+#include "gui/widgets/linked_text.h"
 
+#include <QCheckBox>
 #include <QComboBox>
-#include <QTimer>
-#include <QWidget>
 
 namespace hone {
 struct ListingKind;
@@ -13,34 +15,46 @@ struct ListingKind;
 
 namespace hone::gui {
 
-class ScheduleDraft;
-
-/// What a schedule turns into: its loop nest at the cursor's step, or a compiled listing.
+/// What a schedule compiles to, at the level that the user chooses. It compiles only while it is in
+/// view.
 class ListingView final : public QWidget {
     Q_OBJECT
 public:
-    explicit ListingView(TimingJobs& timingJobs);
+    ListingView(TimingJobs& timingJobs, const CodeLinks& links);
 
-    /// Call it whenever the text has changed. `draft` may be null.
-    void setDraft(std::shared_ptr<const ScheduleDraft> draft, int line);
-    void setLine(int line);
+    /// Null while the schedule has an error; the last listing then stays.
+    void setTrial(std::shared_ptr<const Trial> trial);
+    void clear();
+
+    [[nodiscard]] LinkedText& text() { return m_text; }
+    /// Whether `text` is that of the trial.
+    [[nodiscard]] bool isUpToDate() const { return m_trial && m_upToDate; }
+
+signals:
+    /// `text` has another listing, which is up to date.
+    void shown();
+    void captionChanged(const QString& caption);
+    void hotLoopWanted();
 
 private:
     [[nodiscard]] const ListingKind& chosenKind() const;
     void nameKinds();
-    void refresh();
+    void outdate();
     void compile();
-    void showText(const QString& text);
+    void present();
     void showMessage(const QString& message);
 
-    std::shared_ptr<const ScheduleDraft> m_draft;
-    int m_line = 1;
-    QComboBox* m_kinds = named(new QComboBox, "listingKind", tr("Kind of listing"));
-    QLabel* m_caption = named(unwrapped(colouredLabel(&Colours::muted)), "listingCaption");
-    CodeEditor* m_editor = named(new CodeEditor(Syntax::Loops, tr("Listing")), "listing");
-    QTimer m_pause; ///< Delays compiling until the typing pauses.
-    ListingJobs m_jobs;
+    std::shared_ptr<const Trial> m_trial;
     Target m_target; ///< Its back end names the listings.
+    bool m_upToDate = false;
+    /// With its directives, and without them.
+    std::shared_ptr<const std::array<LinkedListing, 2>> m_listings;
+    QComboBox* m_kinds = named(new QComboBox, "listingKind", tr("Kind of listing"));
+    QCheckBox* m_hideDirectives = named(new QCheckBox(tr("Hide directives")), "hideDirectives");
+    LinkedText m_text;
+    QTimer m_pause; ///< Delays compiling until the typing pauses.
+    Refresher m_refresher;
+    ListingJobs m_jobs;
 };
 
 } // namespace hone::gui

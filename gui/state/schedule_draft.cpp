@@ -65,14 +65,16 @@ ScheduleDraft::Nest ScheduleDraft::nestAt(int line) const {
         std::ranges::find_if(steps, [&](const auto& each) { return each.place.line >= line; });
     if (step != steps.end() && step->place.line == line) {
         light(step->step, programAfter(step - steps.begin()), step->after);
-        nest.text = qt(printNest(step->after));
+        nest.program = step->after;
+        nest.listing = linkedNest(step->after);
         nest.afterLine = line;
         return nest;
     }
-    const Program& whole = programAfter(std::ssize(steps));
+    const Program& whole = program();
     for (int next = line + 1; step != steps.end() && step->place.line == next; ++step, ++next)
         light(namingItsLoop(step->step), whole, whole);
-    nest.text = qt(printNest(whole));
+    nest.program = whole;
+    nest.listing = linkedNest(whole);
     if (error())
         nest.afterLine = steps.empty() ? 1 : steps.back().place.line;
     return nest;

@@ -1,4 +1,5 @@
 #pragma once
+#include "engine/ir/linked_listing.h"
 #include "engine/library/queries.h"
 #include "engine/schedule/schedule_text.h"
 
@@ -21,6 +22,11 @@ public:
     [[nodiscard]] const Trial& parent() const { return *m_parent; }
     [[nodiscard]] const std::optional<Error>& error() const { return m_reading.error; }
 
+    /// After all the steps that could be applied.
+    [[nodiscard]] const Program& program() const {
+        return m_reading.steps.empty() ? m_parent->trace.input() : m_reading.steps.back().after;
+    }
+
     /// The knobs of the walk that the text's labels select.
     [[nodiscard]] const std::vector<Trace::Entry>& knobs() const { return m_generated.entries(); }
     /// The text that `knobs()` stand for.
@@ -33,7 +39,8 @@ public:
     [[nodiscard]] int lineOf(const std::string& knob) const;
 
     struct Nest {
-        QString text;
+        Program program;
+        LinkedListing listing;
         QList<int> litLines;
         int afterLine = 0; ///< The last step that it includes; 0 if it includes all.
     };

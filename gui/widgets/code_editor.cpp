@@ -3,6 +3,7 @@
 #include "engine/support/error.h"
 #include "gui/look.h"
 #include "gui/text.h"
+#include "gui/widgets/find_bar.h"
 
 #include <QGuiApplication>
 #include <QPainter>
@@ -58,7 +59,8 @@ CodeEditor::CodeEditor(Syntax syntax, const QString& accessibleName, QWidget* pa
     setFont(codeFont());
     setLineWrapMode(NoWrap);
     setTabChangesFocus(true);
-    setTabStopDistance(8 * QFontMetricsF(font()).horizontalAdvance(' '));
+    setSyntax(syntax);
+    m_findBar = new FindBar(*this);
     m_gutter->installEventFilter(this);
     m_errorStrip->setParent(this);
     m_errorStrip->setFont(QGuiApplication::font());
@@ -68,6 +70,15 @@ CodeEditor::CodeEditor(Syntax syntax, const QString& accessibleName, QWidget* pa
     m_errorStrip->hide();
     m_sliceTimer->setSingleShot(true);
 
+    connect(m_findBar, &FindBar::changed, this, [this] {
+        arrangeMargins();
+        viewport()->update();
+    });
+    // The ruler stays where it is while the text scrolls.
+    connect(verticalScrollBar(), &QScrollBar::valueChanged, viewport(),
+            qOverload<>(&QWidget::update));
+    connect(horizontalScrollBar(), &QScrollBar::valueChanged, viewport(),
+            qOverload<>(&QWidget::update));
     connect(m_sliceTimer, &QTimer::timeout, this, &CodeEditor::appendSlice);
     connect(this, &QPlainTextEdit::blockCountChanged, this, &CodeEditor::arrangeMargins);
     connect(this, &QPlainTextEdit::updateRequest, m_gutter, qOverload<>(&QWidget::update));
@@ -80,7 +91,34 @@ CodeEditor::CodeEditor(Syntax syntax, const QString& accessibleName, QWidget* pa
 
 void CodeEditor::setSyntax(Syntax syntax) {
     m_syntax = syntax;
+    // An instruction is indented by one tab, and its operands follow another.
+    const qreal letter = QFontMetricsF(font()).horizontalAdvance(' ');
+    QTextOption option = document()->defaultTextOption();
+    const QList<qreal> tabs =
+        syntax == Syntax::Assembly ? QList{2 * letter, 15 * letter} : QList<qreal>();
+    if (option.tabArray() != tabs || option.tabStopDistance() != 8 * letter) {
+        option.setTabArray(tabs);
+        option.setTabStopDistance(8 * letter);
+        document()->setDefaultTextOption(option);
+    }
     viewport()->update();
+}
+
+void CodeEditor::setStyler(const QObject* context, std::function<RowStyle(int)> styler) {
+    m_styler = std::move(styler);
+    connect(context, &QObject::destroyed, this, [this] { m_styler = nullptr; });
+}
+
+void CodeEditor::showNotes(bool shown) {
+    m_showsNotes = shown;
+    arrangeMargins();
+    m_gutter->update();
+}
+
+void CodeEditor::setLinkedRows(std::vector<int> rows) {
+    m_linkedRows = std::move(rows);
+    viewport()->update();
+    m_gutter->update();
 }
 
 void CodeEditor::replaceText(const QString& text) {
@@ -134,12 +172,16 @@ void CodeEditor::appendSlice() {
     }
 }
 
-void CodeEditor::revealLine(int line) {
+void CodeEditor::revealLine(int line, bool atTop) {
+    // The scroll bar counts each part of a wrapped line.
+    if (lineWrapMode() != NoWrap)
+        line = document()->findBlockByNumber(line - 1).firstLineNumber() + 1;
+    m_topRow.reset();
     const int rows = viewport()->height() / fontMetrics().lineSpacing();
     const int top = verticalScrollBar()->value();
-    if (line > top && line <= top + rows * 3 / 4)
+    if (!atTop && line > top && line <= top + rows * 3 / 4)
         return;
-    const int wanted = std::max(0, line - 1 - rows / 4);
+    const int wanted = std::max(0, line - 1 - (atTop ? 0 : rows / 4));
     if (m_sliceTimer->isActive() && wanted > verticalScrollBar()->maximum())
         m_topRow = wanted;
     else
@@ -218,7 +260,28 @@ bool CodeEditor::eventFilter(QObject* watched, QEvent* event) {
     return true;
 }
 
+bool CodeEditor::isForFinding(const QKeyEvent& event) const {
+    return event.matches(QKeySequence::Find) ||
+           (m_findBar->isVisible() && (event.key() == Qt::Key_F3 || event.key() == Qt::Key_Escape));
+}
+
+bool CodeEditor::event(QEvent* event) {
+    if (event->type() != QEvent::ShortcutOverride || !isForFinding(*static_cast<QKeyEvent*>(event)))
+        return QPlainTextEdit::event(event);
+    event->accept();
+    return true;
+}
+
 void CodeEditor::keyPressEvent(QKeyEvent* event) {
+    if (isForFinding(*event)) {
+        if (event->key() == Qt::Key_Escape)
+            m_findBar->dismiss();
+        else if (event->key() == Qt::Key_F3)
+            m_findBar->step(event->modifiers().testFlag(Qt::ShiftModifier) ? -1 : 1);
+        else
+            m_findBar->open();
+        return;
+    }
     // Shift+Return would wrap without starting a new block, which breaks the line numbers.
     if (!isReadOnly() && event->matches(QKeySequence::InsertLineSeparator))
         insertPlainText("\n");
@@ -230,6 +293,7 @@ void CodeEditor::paintEvent(QPaintEvent* event) {
     highlightRowsInView();
     paintRowTints();
     QPlainTextEdit::paintEvent(event);
+    paintRuler();
 }
 
 void CodeEditor::resizeEvent(QResizeEvent* event) {
@@ -246,8 +310,9 @@ void CodeEditor::forEachRowInView(Visit visit) {
     QTextBlock block = firstVisibleBlock();
     qreal top = blockBoundingGeometry(block).translated(contentOffset()).top();
     for (; block.isValid() && top < viewport()->height(); block = block.next()) {
-        const qreal height = block.next().isValid() ? blockBoundingRect(block).height()
-                                                    : QFontMetricsF(font()).height();
+        const qreal height = block.next().isValid()
+                                 ? blockBoundingRect(block).height()
+                                 : std::max(block.lineCount(), 1) * QFontMetricsF(font()).height();
         visit(block, QRectF(0, top, viewport()->width(), height));
         top += height;
     }
@@ -258,7 +323,8 @@ RowMark CodeEditor::markOf(int row) const {
 }
 
 void CodeEditor::highlightRowsInView() {
-    forEachRowInView([this](const QTextBlock& block, const QRectF&) {
+    const QString wanted = m_findBar->wanted();
+    forEachRowInView([&](const QTextBlock& block, const QRectF&) {
         QList<QTextLayout::FormatRange> formats;
         for (const auto& [start, length, kind] : spansOf(m_syntax, block.text()))
             formats.append({start, length, formatOf(kind)});
@@ -266,6 +332,16 @@ void CodeEditor::highlightRowsInView() {
             formats.append({mark.changedFrom, mark.changedTo - mark.changedFrom, {}});
             formats.back().format.setBackground(tintOf(mark.kind, 0.25F));
         }
+        const auto tint = [&](qsizetype begin, qsizetype end, const QColor& colour) {
+            formats.append({static_cast<int>(begin), static_cast<int>(end - begin), {}});
+            formats.back().format.setBackground(colour);
+        };
+        for (const auto& [begin, end, colour] : styleOf(block.blockNumber()).chips)
+            tint(begin, end, colour);
+        for (qsizetype at = 0;
+             !wanted.isEmpty() && (at = block.text().indexOf(wanted, at, Qt::CaseInsensitive)) >= 0;
+             at += wanted.size())
+            tint(at, at + wanted.size(), faded(colours().best, 0.35F));
         if (block.layout()->formats() != formats) {
             block.layout()->setFormats(formats);
             document()->markContentsDirty(block.position(), block.length());
@@ -279,6 +355,8 @@ void CodeEditor::paintRowTints() {
     forEachRowInView([&](const QTextBlock& block, const QRectF& row) {
         const int line = block.blockNumber() + 1;
         const RowMark::Kind kind = markOf(line - 1).kind;
+        if (const QColor band = styleOf(line - 1).band; band.isValid())
+            painter.fillRect(row, band);
         if (kind == RowMark::Kind::Gap)
             painter.fillRect(row, QBrush(tintOf(kind, 0.3F), Qt::BDiagPattern));
         else if (kind != RowMark::Kind::Same)
@@ -292,8 +370,31 @@ void CodeEditor::paintRowTints() {
     });
 }
 
+void CodeEditor::paintRuler() {
+    if (verticalScrollBar()->maximum() < 2 * verticalScrollBar()->pageStep())
+        return;
+    constexpr int width = 4;
+    QPainter painter(viewport());
+    const auto mark = [&](const std::vector<int>& rows, const QColor& colour) {
+        int last = -1;
+        for (const int row : rows) {
+            const auto y = static_cast<int>(qint64{row} * viewport()->height() / blockCount());
+            if (std::exchange(last, y) != y)
+                painter.fillRect(viewport()->width() - width, y, width, 2, colour);
+        }
+    };
+    mark(m_linkedRows, colours().accent);
+    mark(m_findBar->rows(), colours().best);
+}
+
+int CodeEditor::noteWidth() const {
+    return m_showsNotes ? fontMetrics().horizontalAdvance("100%") + gutterPadding : 0;
+}
+
 void CodeEditor::paintGutter() {
+    constexpr int stripeWidth = 3;
     QPainter painter(m_gutter);
+    painter.setFont(font());
     painter.fillRect(m_gutter->rect(), colours().base);
     const int signWidth = fontMetrics().horizontalAdvance('+') + gutterPadding;
     const int wrong = errorLine();
@@ -301,6 +402,18 @@ void CodeEditor::paintGutter() {
         const int line = block.blockNumber() + 1;
         const RowMark mark = markOf(line - 1);
         const QRectF number(0, row.top(), m_gutter->width() - signWidth, row.height());
+        const RowStyle style = styleOf(line - 1);
+        if (style.stripe.isValid())
+            painter.fillRect(
+                QRectF(m_gutter->width() - stripeWidth, row.top(), stripeWidth, row.height()),
+                style.stripe);
+        if (!style.note.isEmpty()) {
+            painter.fillRect(QRectF(0, row.top() + 1, noteWidth() * style.heat, row.height() - 2),
+                             faded(colours().best, 0.35F));
+            painter.setPen(colours().text);
+            painter.drawText(QRectF(0, row.top(), noteWidth() - 2, row.height()), Qt::AlignRight,
+                             style.note);
+        }
         painter.setPen(colours().muted);
         if (mark.line > 0 && !document()->isEmpty())
             painter.drawText(number, Qt::AlignRight, QString::number(mark.line));
@@ -322,16 +435,19 @@ void CodeEditor::paintGutter() {
 
 void CodeEditor::arrangeMargins() {
     const qsizetype rows = std::max<qsizetype>({blockCount(), std::ssize(m_marks), 10});
-    const int left =
-        fontMetrics().horizontalAdvance(QString::number(rows) + '+') + 2 * gutterPadding;
+    const int left = fontMetrics().horizontalAdvance(QString::number(rows) + '+') +
+                     2 * gutterPadding + noteWidth();
     const int width = viewport()->width() + viewportMargins().left();
+    const int finding = m_findBar->isHidden() ? 0 : m_findBar->sizeHint().height();
     const int bottom =
         m_errorStrip->isHidden() ? 0 : std::min(m_errorStrip->heightForWidth(width), height() / 2);
-    if (viewportMargins() != QMargins(left, 0, 0, bottom))
-        setViewportMargins(left, 0, 0, bottom);
+    if (viewportMargins() != QMargins(left, 0, 0, bottom + finding))
+        setViewportMargins(left, 0, 0, bottom + finding);
     const QRect text = viewport()->geometry();
     m_gutter->setGeometry(text.left() - left, text.top(), left, text.height());
     m_errorStrip->setGeometry(text.left() - left, text.bottom() + 1, left + text.width(), bottom);
+    m_findBar->setGeometry(text.left() - left, text.bottom() + 1 + bottom, left + text.width(),
+                           finding);
 }
 
 } // namespace hone::gui

@@ -213,15 +213,30 @@ void benchCode() {
             pass(std::chrono::milliseconds(30));
         }
     });
-    constexpr int lines = 50'000;
-    const QString text = QString("\tvfmadd231ps\t64(%rax), %ymm1, %ymm2\n").repeated(lines);
+    if (!fixture.tune("in X: f32[64, 256]\nout Y[i: 64, j: 256] = X[i, j] * X[63 - i, j]", 1))
+        qFatal("there is no trial to unroll");
+    auto& schedule = fixture.find<CodeEditor>("schedule");
+    while (schedule.document()->isUndoAvailable())
+        schedule.undo();
+    fixture.workbench().fork(fixture.workbench().currentTrialId());
+    fixture.window().resize(1920, 1052);
+    pass(std::chrono::milliseconds(400));
     auto& listing = fixture.find<CodeEditor>("listing");
     report("Code: showing 50,000 lines", [&] {
-        listing.showListing(text, lines / 2);
-        if (!eventually([&] { return listing.blockCount() == lines; }))
+        schedule.replaceText("hone-schedule 1\nunroll Y.i:1\nunroll Y.j:1\n");
+        if (!eventually([&] { return listing.blockCount() > 49'000; }))
             qFatal("the listing did not arrive");
     });
-    report("Code: replacing them", [&] { listing.showListing("nop"); });
+    report("Code: linking them", [&] { fixture.workbench().revealInCode({.tensor = 0}); });
+    report("Code: searching them", [&] {
+        QTest::keyClick(&listing, Qt::Key_F, Qt::ControlModifier);
+        QTest::keyClick(listing.findChild<QLineEdit*>(), 'm');
+    });
+    report("Code: replacing them", [&] {
+        schedule.undo();
+        if (!eventually([&] { return listing.blockCount() < 1000; }))
+            qFatal("the listing stayed");
+    });
 }
 
 /// The time of the winner found in the window over that of the one found without it.

@@ -3,6 +3,9 @@
 #include "tests/gui/support/test_registry.h"
 #include "tests/gui/support/window_fixture.h"
 
+#include <QDialog>
+#include <QLabel>
+#include <QLineEdit>
 #include <QScrollBar>
 
 namespace hone::gui {
@@ -34,6 +37,31 @@ private slots:
         QVERIFY(eventually([&] { return editor.blockCount() == 7000; }));
         QCOMPARE(editor.toPlainText() + '\n', text);
         QCOMPARE(editor.verticalScrollBar()->value(), 4999);
+    }
+
+    void findsTextAndKeepsItsKeysFromTheDialog() {
+        QDialog dialog;
+        CodeEditor editor(Syntax::Workload, "Workload", &dialog);
+        editor.setPlainText("𝛼 one\ntwo One\nthree one");
+        dialog.show();
+        QVERIFY(QTest::qWaitForWindowActive(&dialog));
+        QTest::keyClick(&editor, Qt::Key_F, Qt::ControlModifier);
+        auto* text = editor.findChild<QLineEdit*>("findText");
+        const auto* count = editor.findChild<QLabel*>("findCount");
+        QVERIFY(text->hasFocus());
+        QTest::keyClicks(text, "one");
+        QCOMPARE(count->text(), "1 of 3");
+        QTest::keyClick(text, Qt::Key_Return);
+        QCOMPARE(editor.textCursor().selectedText(), "One");
+        QTest::keyClick(text, Qt::Key_F3, Qt::ShiftModifier);
+        QTest::keyClick(text, Qt::Key_Return, Qt::ShiftModifier);
+        QCOMPARE(count->text(), "3 of 3");
+        editor.insertPlainText("none, one");
+        QVERIFY(eventually([&] { return count->text() == "4 found"; }));
+        QTest::keyClicks(text, "s");
+        QCOMPARE(count->text(), "No matches");
+        QTest::keyClick(text, Qt::Key_Escape);
+        QVERIFY(dialog.isVisible() && !text->isVisible() && editor.hasFocus());
     }
 
     void underlinesByCharacters() {

@@ -14,6 +14,7 @@
 #include "tests/gui/support/window_fixture.h"
 
 #include <QApplication>
+#include <QCheckBox>
 #include <QComboBox>
 #include <QFileDialog>
 #include <QLabel>
@@ -217,7 +218,7 @@ private slots:
         QVERIFY(!label("codeState").contains("custom"));
         typeAtTheEnd(furtherStep());
         QCOMPARE(schedule.errorText(), "");
-        const CodeEditor& nest = editor("listing");
+        const CodeEditor& nest = editor("nest");
         QCOMPARE(nest.litLines().size(), 1);
         QVERIFY(nest.toPlainText().split('\n')[nest.litLines()[0] - 1].contains("+4160"));
         schedule.moveCursor(QTextCursor::Start);
@@ -275,12 +276,13 @@ private slots:
         QTest::keyClick(&editor("schedule"), Qt::Key_Down);
         QCOMPARE(workbench().selectedTrial(), m_best);
         auto& kinds = m_fixture->find<QComboBox>("listingKind");
+        m_fixture->find<QCheckBox>("hideDirectives").setChecked(false);
         for (const RecordId id : {m_best, rival()}) {
             workbench().selectTrial(id);
             QVERIFY(isTitled(QString("Trial #%1").arg(id)));
             QVERIFY(editor("schedule").isReadOnly());
             const std::shared_ptr<const Trial> trial = workbench().currentTrial()->replayed;
-            for (const ListingKind& kind : std::span(backends().front().listings).subspan(1)) {
+            for (const ListingKind& kind : std::span(backends().front().listings).subspan(2)) {
                 kinds.setCurrentText(QString::fromUtf8(kind.title));
                 const auto wanted = QString::fromStdString(kind.print(trial->trace, trial->target));
                 QVERIFY(

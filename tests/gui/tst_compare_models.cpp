@@ -226,12 +226,13 @@ private slots:
         ScheduleDraft draft = draftOf("matmul");
         draft.setText("hone-schedule 1\n# rows\nsplit C.i 8\n\nunroll C.i:1\nparallel C.k:1\n");
         QVERIFY(!draft.edited());
-        QVERIFY(!draft.nestAt(3).text.contains("unrolled"));
+        QVERIFY(!QString::fromStdString(draft.nestAt(3).listing.text).contains("unrolled"));
         QCOMPARE(draft.nestAt(3).litLines, (QList{2, 3}));
         QCOMPARE(draft.nestAt(2).litLines, QList{2});
         QCOMPARE(draft.nestAt(5).litLines, QList{3});
         QCOMPARE(draft.nestAt(6).afterLine, 5);
-        QVERIFY(draft.nestAt(6).text.contains("unrolled C.i:1  # 8 times"));
+        QVERIFY(QString::fromStdString(draft.nestAt(6).listing.text)
+                    .contains("unrolled C.i:1  # 8 times"));
     }
 };
 

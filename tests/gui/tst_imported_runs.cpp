@@ -91,6 +91,23 @@ private slots:
                  "Write a kernel as a C library (Ctrl+E)");
     }
 
+    void codeShowsWhatTheLogHas() {
+        const auto shows = [&](const char* editor, const char* words) {
+            const auto& found = m_fixture->find<QPlainTextEdit>(editor);
+            return eventually(
+                [&] { return found.isVisible() && found.toPlainText().contains(words); });
+        };
+        QVERIFY(open(madeUp("ansor.json"), 1));
+        m_fixture->workbench().showTab(Tab::Code);
+        QVERIFY(shows("importedWorkload", "my_matmul"));
+        QVERIFY(shows("importedDecisions", ".tile.i0 = "));
+        QVERIFY(shows("importedSteps", "SP"));
+        QVERIFY(m_fixture->find<QPushButton>("retune").isVisible());
+        QVERIFY(open(madeUp("metaschedule"), 5));
+        QVERIFY(shows("importedWorkload", "out "));
+        QVERIFY(!m_fixture->find<QPlainTextEdit>("importedSteps").isVisible());
+    }
+
     void proposesTheLikelyBuiltinOrSaysWhyNot() {
         QVERIFY(open(madeUp("ansor.json"), 4));
         m_fixture->find<QAction>("retune").trigger();

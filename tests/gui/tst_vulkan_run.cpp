@@ -66,7 +66,7 @@ private slots:
     void showsAndComparesShaders() {
         workbench().showTab(Tab::Code);
         QVERIFY(eventually([&] { return find<QComboBox>("listingKind").findText("GLSL") >= 0; }));
-        for (const auto& [title, word] : {std::pair("GLSL", "#version"), {"SPIR-V", "OpLoad"}}) {
+        for (const auto& [title, word] : {std::pair("GLSL", "void main"), {"SPIR-V", "OpLoad"}}) {
             find<QComboBox>("listingKind").setCurrentText(title);
             QVERIFY(eventually(
                 [&] { return find<CodeEditor>("listing").toPlainText().contains(word); }));
