@@ -7,6 +7,7 @@
 #include "gui/jobs/timing_jobs.h"
 #include "gui/look.h"
 #include "gui/panes/diff_view.h"
+#include "gui/panes/schedule_picture.h"
 #include "gui/panes/verdict_view.h"
 #include "gui/plots/plot.h"
 #include "gui/plots/refresher.h"
@@ -72,7 +73,7 @@ public:
     }
 
 private:
-    enum View : std::uint8_t { Overview, Waterfall, FirstListing };
+    enum View : std::uint8_t { Overview, Waterfall, Picture, FirstListing };
 
     QWidget* makeInvitation() {
         onClick(m_pin, &m_refresher,
@@ -99,12 +100,14 @@ private:
         m_views->setDocumentMode(true);
         m_views->addTab(tr("Overview"));
         m_views->addTab(tr("Waterfall"));
+        m_views->addTab(tr("Picture"));
         for (const ListingKind& kind : backendNamed(hostBackend).listings)
             m_views->addTab(qt(std::string(kind.title)));
 
         QWidget* page = widgetOf(vbox({m_verdict, m_views, {m_pages, 1}}, styleGaps));
         m_pages->addWidget(makeOverview());
         m_pages->addWidget(m_waterfall);
+        m_pages->addWidget(makePictures());
         m_pages->addWidget(m_diff);
         return page;
     }
@@ -123,6 +126,12 @@ private:
         QSplitter* splitter = splitterOf({m_samples, decisions}, {5500, 4500});
         splitter->setChildrenCollapsible(false);
         return splitter;
+    }
+
+    QWidget* makePictures() {
+        m_firstPicture->pairWith(*m_secondPicture);
+        return widgetOf(hbox({{vbox({m_firstTitle, {m_firstPicture, 1}}), 1},
+                              {vbox({m_secondTitle, {m_secondPicture, 1}}), 1}}));
     }
 
     /// A new best must not replace the trial that the user has begun to study.
@@ -182,6 +191,10 @@ private:
             m_diff->compare(m_first, m_second,
                             backendNamed(hostBackend).listings[view - FirstListing]);
         showWaterfall(first.id, second.id);
+        m_firstTitle->setText(tr("#%1, the baseline").arg(first.id));
+        m_secondTitle->setText(tr("#%1, at the same scale").arg(second.id));
+        m_firstPicture->setTrial(m_first.get());
+        m_secondPicture->setTrial(m_second.get());
         if (std::exchange(m_drawn, {first.id, second.id}) != std::pair(first.id, second.id))
             m_samples->resetZoom();
         m_samples->setFigure(samplesFigure(first, second, m_timings.comparison()));
@@ -278,6 +291,12 @@ private:
     QLabel* m_differenceCount = headingLabel(1);
     DifferenceModel* m_differences = new DifferenceModel;
     Plot* m_waterfall = named(new Plot(tr("Waterfall")), "waterfall");
+    QLabel* m_firstTitle = colouredLabel(&Colours::baseline);
+    QLabel* m_secondTitle = plainLabel();
+    SchedulePicture* m_firstPicture =
+        named(new SchedulePicture, "baselinePicture", tr("Picture of the baseline"));
+    SchedulePicture* m_secondPicture =
+        named(new SchedulePicture, "currentPicture", tr("Picture of the current trial"));
     DiffView* m_diff;
     Refresher m_refresher; ///< Also the context object of connections, so they end with the parts.
 };
