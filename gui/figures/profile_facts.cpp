@@ -34,14 +34,22 @@ int lineOf(const Profile& profile, const CodePlace& place) {
 }
 
 std::vector<Tint> stageTints(const Profile& profile) {
-    std::vector<double> shares(profile.program.size(), -1);
+    // Tensors that a call does not compute follow, the largest first.
+    std::vector<std::pair<double, double>> weights(profile.program.size());
     for (const StageProfile& stage : profile.stages)
-        shares.at(stage.stage) = stage.share;
-    std::vector<int> order = numbersBetween(0, countOf(shares));
-    std::ranges::stable_sort(order, std::greater(), [&](int stage) { return shares[stage]; });
+        weights.at(stage.stage).first = 1 + stage.share;
+    std::map<std::string_view, double> bytes;
+    for (const NestProfile& line : profile.nest)
+        for (const auto& [tensor, touched] : line.tensorBytes)
+            bytes[tensor] = std::max(bytes[tensor], touched);
+    std::vector<int> order = numbersBetween(0, countOf(weights));
+    for (const int stage : order)
+        weights[stage].second = bytes[profile.program[stage].name];
+    std::ranges::stable_sort(order, std::greater(), [&](int stage) { return weights[stage]; });
+    constexpr int hues = 6;
     std::vector<Tint> tints(order.size());
     for (int rank = 1; rank < countOf(order); ++rank)
-        tints[order[rank]] = {Ink::Run, rank - 1};
+        tints[order[rank]] = {Ink::Run, (rank - 1) % hues, (rank - 1) / hues % 2 == 0 ? 1 : 0.6F};
     return tints;
 }
 
@@ -142,11 +150,13 @@ RemedyOutcome outcomeOf(const RemedyAttempt& attempt) {
     RemedyOutcome outcome;
     QStringList details;
     double least = 1;
+    double seemingly = 1;
     int timed = 0;
     for (const SweepPoint& point : std::span(attempt.sweep->points).subspan(1)) {
         details << qt(point.decision) + ": " +
                        (point.ratio ? speedupText(point.ratio->value) : qt(point.message));
         timed += point.ratio ? 1 : 0;
+        seemingly = std::min(seemingly, point.ratio ? point.ratio->value : 1);
         if (point.trial && point.ratio && point.ratio->verdict() == Verdict::Faster &&
             point.ratio->value < least) {
             least = point.ratio->value;
@@ -159,6 +169,8 @@ RemedyOutcome outcomeOf(const RemedyAttempt& attempt) {
         outcome.text = timed == 0
                            ? "No edit could be timed. " + details.value(0)
                            : "Timed " + countText(timed, "edit") + "; none was clearly faster.";
+    if (outcome.fasterTrial == 0 && seemingly < 0.97)
+        outcome.text += " One seemed " + speedupText(seemingly) + ", but within the noise.";
     outcome.details = details.join('\n');
     return outcome;
 }
@@ -195,7 +207,7 @@ std::vector<Fact> hotLoopFacts(const HotLoop& loop) {
     });
     std::vector<Fact> facts{{QString::number(loop.instructions.size()), "instructions"},
                             {QString::number(loop.accumulators), "accumulators"},
-                            {QString::number(spills), "use the stack", spills > 0}};
+                            {QString::number(spills), "spills", spills > 0}};
     if (loop.cycles > 0)
         facts.insert(facts.begin(), {cyclesText(loop.cycles), "cycles each"});
     return facts;

@@ -24,16 +24,22 @@ Figure barRows(const QString& title, const QString& caption, PlotRange width) {
         .right = {.format = PlotAxis::Format::Categories}};
 }
 
-/// The boxes with this name, which are added if there are none. Only the first few are named.
+/// The boxes with this name, which are added if there are none. Only the first few are named;
+/// the others share a series for each colour.
 std::vector<Mark>& boxesOf(Figure& figure, const QString& name, const Tint& tint) {
     constexpr int mostNamed = 7;
-    const auto found = std::ranges::find(figure.series, name, &Series::name);
+    const auto found = std::ranges::find_if(figure.series, [&](const Series& series) {
+        return series.name.isEmpty() ? series.ink == tint.ink && series.variant == tint.variant &&
+                                           series.opacity == tint.opacity
+                                     : series.name == name;
+    });
     if (found != figure.series.end())
         return found->marks;
     figure.series.push_back({.kind = Series::Kind::Boxes,
                              .name = countOf(figure.series) < mostNamed ? name : "",
                              .ink = tint.ink,
-                             .variant = tint.variant});
+                             .variant = tint.variant,
+                             .opacity = tint.opacity});
     return figure.series.back().marks;
 }
 
@@ -46,7 +52,8 @@ std::vector<int> loopsThrough(const Profile& profile, int stage) {
             lines.push_back(line);
     std::erase_if(lines, [&](int line) {
         const NestProfile& loop = profile.nest[line];
-        return !loop.isLoop || isUnrolled(loop.kind) || !(loop.workingSetBytes > 0);
+        return !loop.isLoop || isUnrolled(loop.kind) || loop.trips <= 1 ||
+               !(loop.workingSetBytes > 0);
     });
     return lines;
 }
@@ -115,7 +122,9 @@ std::optional<Figure> workingSetFigure(const Profile& profile, int stage) {
         figure.right.categories.push_back(qt(formatBytes(loop.workingSetBytes)));
         const double end = doublings(loop.workingSetBytes);
         double left = origin;
-        for (const auto& [tensor, bytes] : loop.tensorBytes) {
+        // By name, so that a tensor keeps its place from one bar to the next.
+        for (const auto& [tensor, bytes] :
+             std::map(loop.tensorBytes.begin(), loop.tensorBytes.end())) {
             const int number = profile.program.find(tensor);
             const double right = left + (end - origin) * bytes / loop.workingSetBytes;
             boxesOf(figure, qt(tensor), number < 0 ? Tint{Ink::Muted} : tints[number])

@@ -12,7 +12,8 @@ namespace hone::gui {
                                                   const std::vector<MemoryLevel>& levels);
 
 /// A bar for each loop of `stage` and each loop around it, against the sizes of the caches.
-/// Unrolled and vector loops are left out, since they work in registers.
+/// Unrolled and vector loops are left out, since they work in registers, and so are those that
+/// run once.
 [[nodiscard]] std::optional<Figure> workingSetFigure(const Profile& profile, int stage);
 
 /// A bar for each of several threads: its time in each stage, and its wait.

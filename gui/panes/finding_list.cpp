@@ -156,7 +156,6 @@ void FindingList::setProfile(const std::shared_ptr<const Profile>& profile,
     }
     for (int number = 1; number <= countOf(profile->findings); ++number)
         rows->addWidget(m_rows.emplace_back(new Row(*this, profile, number)));
-    rows->addStretch();
 }
 
 void FindingList::mark(int line) {

@@ -29,24 +29,23 @@ ProfilePage::ProfilePage(Workbench& workbench)
       m_dispatches(new PlaceTableView("Dispatches")),
       m_roofline(new Plot("Roofline of the stages")), m_workingSets(new Plot("Working sets")),
       m_threads(new Plot("Threads")) {
-    QWidget* nest = makeNestCard();
-    QWidget* hot = makeHotLoopCard();
-    QWidget* stages = cardOf(vbox({headingLabel(1, "Stages"), m_stages, spacer()}, {.spacing = 2}));
-    QWidget* launches = cardOf(vbox(
-        {headingLabel(1, "Dispatches"), m_dispatches, m_dispatchFacts, spacer()}, {.spacing = 4}));
-    QWidget* counters =
-        cardOf(vbox({headingLabel(1, "Hardware counters, for one call"), m_counters, spacer()},
-                    {.spacing = 4}));
+    QWidget* nest = withStretch(makeNestCard(), 2);
+    QWidget* hot = withStretch(makeHotLoopCard(), 3);
+    QWidget* stages = cardOf(vbox({headingLabel(1, "Stages"), m_stages}, {.spacing = 2}));
+    QWidget* launches = cardOf(
+        vbox({headingLabel(1, "Dispatches"), m_dispatches, m_dispatchFacts}, {.spacing = 4}));
+    QWidget* counters = cardOf(
+        vbox({headingLabel(1, "Hardware counters, for one call"), m_counters}, {.spacing = 4}));
     QWidget* roof = cardAround(m_roofline);
     QWidget* sets = cardAround(m_workingSets);
     QWidget* threads = cardAround(m_threads);
     setLayout(vbox({new CardPage(
         "Profile", makeHeadline(),
-        {{{1, {m_findings, nest, hot, launches, stages, sets, threads, roof, counters}}},
-         {{44, {m_findings, sets, threads, roof, counters}}, {56, {nest, hot, launches, stages}}},
-         {{31, {m_findings, roof, counters}},
-          {36, {nest, sets, threads}},
-          {33, {hot, launches, stages}}}})}));
+        {{{1, {m_findings, nest, stages, hot, launches, sets, threads, roof, counters}}},
+         {{44, {m_findings, sets, threads, counters}}, {56, {nest, stages, hot, launches, roof}}},
+         {{31, {m_findings, sets, counters}},
+          {36, {nest, stages, threads}},
+          {33, {hot, launches, roof}}}})}));
     connectSelection();
 }
 
@@ -132,6 +131,11 @@ void ProfilePage::present(const std::shared_ptr<const Profile>& profile, const L
     if (!isNew)
         return;
     m_findings->setProfile(profile, whyNotTimed(&trial));
+    // New widgets would come last for the Tab key.
+    QWidget* previous = m_again;
+    for (QWidget* part : m_findings->findChildren<QWidget*>())
+        if ((part->focusPolicy() & Qt::TabFocus) != 0)
+            setTabOrder(std::exchange(previous, part), part);
     m_icicle->setProfile(profile);
     m_dispatches->setTable(dispatchTable(*profile));
     showCardOf(m_dispatches, !profile->kernel.dispatches.empty());
@@ -164,7 +168,7 @@ void ProfilePage::showHeadline(const LoadedTrial& trial) {
     m_budget->setPortions(timeBudget(*m_profile, m_seconds));
     QStringList cautions{profiles.failureOf(m_profile->trial)};
     if (!m_profile->whyEstimated.empty())
-        cautions << "The shares are estimates: " + qt(m_profile->whyEstimated);
+        cautions << "The shares are estimates. " + qt(m_profile->whyEstimated);
     m_caution->showWarning(cautions.join(' ').trimmed());
     m_again->setText(profiles.isTaking(m_profile->trial) ? "Profiling…" : "Profile again");
 }

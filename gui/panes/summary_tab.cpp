@@ -29,10 +29,9 @@ public:
           m_refresher(this, [this] { refresh(); }) {
         QWidget* contest = cardAround(m_contest);
         QWidget* why = whyCard();
-        QWidget* outlook = cardOf(vbox({m_outlook, m_reason, spacer()}, {.spacing = 2}));
+        QWidget* outlook = cardOf(vbox({m_outlook, m_reason}, {.spacing = 2}));
         QWidget* roof = cardAround(m_roofline);
-        QWidget* machine =
-            cardOf(vbox({headingLabel(1, "Machine"), m_machine, spacer()}, {.spacing = 2}));
+        QWidget* machine = cardOf(vbox({headingLabel(1, "Machine"), m_machine}, {.spacing = 2}));
         m_pages->addWidget(emptyLabel(whyNoTrials(nullptr, {})));
         m_pages->addWidget(new CardPage("Summary", resultCard(),
                                         {{{1, {outlook, contest, why, roof, machine}}},
@@ -63,7 +62,7 @@ private:
                 m_workbench.profile(best->id);
         });
         return cardOf(vbox({hbox({{headingLabel(1, "Where its time goes"), 1}, open}), m_stages,
-                            m_findings, m_remark, spacer()},
+                            m_findings, m_remark},
                            {.spacing = 6}));
     }
 

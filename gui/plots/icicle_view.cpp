@@ -1,5 +1,6 @@
 #include "gui/plots/icicle_view.h"
 
+#include "engine/schedule/gpu_nest.h"
 #include "engine/support/lists.h"
 #include "engine/support/units.h"
 #include "gui/figures/profile_facts.h"
@@ -50,6 +51,7 @@ void IcicleView::setProfile(std::shared_ptr<const Profile> profile) {
     zoomTo(-1);
     m_rows = m_cells.empty() ? 1 : std::ranges::max(m_cells, {}, &IcicleCell::depth).depth + 1;
     setMinimumHeight(m_rows * (fontMetrics().height() + 4));
+    setMaximumHeight(m_rows * (fontMetrics().height() + 10));
 }
 
 int IcicleView::nearestDrawn(int line) const {
@@ -75,7 +77,7 @@ void IcicleView::zoomTo(int line) {
 }
 
 QRectF IcicleView::placeOf(const IcicleCell& cell) const {
-    const int row = std::min(height() / m_rows, 3 * fontMetrics().height());
+    const int row = height() / m_rows;
     const double left = std::round(cell.left * width());
     const double right = std::round((cell.left + cell.width) * width());
     return {left, static_cast<double>(cell.depth * row), std::max(1.0, right - left - 1),
@@ -155,11 +157,14 @@ void IcicleView::paintWords(QPainter& painter, int line, QRectF room) const {
     QFont bold = font();
     bold.setBold(isStage);
     painter.setFont(bold);
-    if (const QString label = painter.fontMetrics().elidedText(
-            qt(shown.label), shown.isLoop ? Qt::ElideLeft : Qt::ElideRight,
-            static_cast<int>(room.width()));
-        label != "…")
-        write(label, colours().text, Qt::AlignLeft);
+    // Where a loop's stage does not fit, its colour still tells it.
+    QString label = qt(shown.label);
+    if (shown.isLoop && painter.fontMetrics().horizontalAdvance(label + " 100%") > room.width())
+        label = label.section('.', -1);
+    if (!shown.isLoop && room.width() > 3 * painter.fontMetrics().averageCharWidth())
+        label = painter.fontMetrics().elidedText(label, Qt::ElideMiddle,
+                                                 static_cast<int>(room.width()) - 1);
+    write(label, colours().text, Qt::AlignLeft);
     write(qt(formatShare(shown.share)), colours().text, Qt::AlignRight);
     painter.setFont(font());
     if (!shown.isLoop)
@@ -167,6 +172,8 @@ void IcicleView::paintWords(QPainter& painter, int line, QRectF room) const {
     const QColor quiet = blend(colours().muted, colours().text, 0.3F);
     write(kindText(shown), colours().keyword, Qt::AlignLeft);
     write("×" + QString::number(shown.trips, 'g', 7), quiet, Qt::AlignLeft);
+    if (!isUnrolled(shown.kind) && shown.workingSetBytes > 0 && !m_profile->caches.empty())
+        write(qt(formatBytes(shown.workingSetBytes) + " in " + shown.level), quiet, Qt::AlignLeft);
 }
 
 void IcicleView::pick(int line) {

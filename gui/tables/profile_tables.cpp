@@ -16,10 +16,6 @@ PlaceRow::Cell shareCell(std::optional<double> share) {
     return share ? PlaceRow::Cell{qt(formatShare(*share)), *share} : PlaceRow::Cell{"–", ""};
 }
 
-PlaceRow::Cell countCell(std::optional<Int> count) {
-    return count ? PlaceRow::Cell{QString::number(*count)} : PlaceRow::Cell{"–", ""};
-}
-
 } // namespace
 
 PlaceTable stageTable(const Profile& profile, double seconds) {
@@ -30,6 +26,8 @@ PlaceTable stageTable(const Profile& profile, double seconds) {
                       {"At", Qt::AlignRight, "The share of its own limit that it reaches"},
                       {"Its limit"}}};
     for (const StageProfile& stage : profile.stages) {
+        if (!(stage.share > 0) && !stage.limit)
+            continue; // On a GPU, its time counts as that of its dispatch.
         const double time = stage.share * seconds;
         const bool isRated = stage.limit && stage.seconds > 0;
         table.rows.push_back(
@@ -70,21 +68,22 @@ PlaceTable dispatchTable(const Profile& profile) {
     PlaceTable table{
         {{"Share", Qt::AlignRight},
          {"Stages"},
-         {"Workgroups", Qt::AlignRight},
-         {"Occupancy", Qt::AlignRight, "The share of a core's threads that can be resident"},
-         {"Registers", Qt::AlignRight, "Of one thread, if the driver tells"}}};
+         {"Groups", Qt::AlignRight, "Workgroups"},
+         {"Occupancy", Qt::AlignRight, "The share of a core's threads that can be resident"}}};
     for (const DispatchProfile& dispatch : profile.kernel.dispatches) {
         QStringList names;
         for (const int stage : dispatch.stages)
             names.prepend(qt(profile.program[stage].name));
+        const double estimate = sumOver(profile.stages, [&](const StageProfile& stage) {
+            return std::ranges::count(dispatch.stages, stage.stage) > 0 ? stage.share : 0;
+        });
         const int stored = dispatch.stages.empty() ? -1 : dispatch.stages.back();
         table.rows.push_back({{stored},
-                              dispatch.share,
+                              profile.whyEstimated.empty() ? dispatch.share : estimate,
                               stored < 0 ? Tint{Ink::Muted} : tints[stored],
                               {{names.join(", ")},
-                               countCell(dispatch.workgroups),
-                               shareCell(dispatch.occupancy),
-                               countCell(dispatch.registers)},
+                               {QString::number(dispatch.workgroups)},
+                               shareCell(dispatch.occupancy)},
                               names.join(", ")});
     }
     return table;

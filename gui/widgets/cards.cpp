@@ -35,6 +35,13 @@ QFrame* cardAround(QWidget* content) {
     return frame;
 }
 
+QWidget* withStretch(QWidget* card, int stretch) {
+    QSizePolicy policy = card->sizePolicy();
+    policy.setVerticalStretch(50 * stretch); // Far more than the room below the last card.
+    card->setSizePolicy(policy);
+    return card;
+}
+
 void showCardOf(const QWidget* content, bool shown) {
     content->parentWidget()->setVisible(shown);
 }
@@ -51,8 +58,8 @@ void showOnCard(Plot& plot, std::optional<Figure> figure) {
     const int heading = FigurePainter::headingHeight(*figure, plot.font(), 18 * line);
     const double lines = hasBars ? std::min(rows.high - rows.low, mostBarsNeeded) + 0.6 : 9;
     plot.setMinimumHeight(heading + qRound(lines * line));
-    plot.setSizePolicy(QSizePolicy::Expanding,
-                       hasBars ? QSizePolicy::Preferred : QSizePolicy::Expanding);
+    plot.setMaximumHeight(heading + qRound(1.6 * lines * line));
+    withStretch(plot.parentWidget(), hasBars ? 1 : 2);
     plot.setFigure(*std::move(figure));
 }
 
@@ -87,6 +94,7 @@ void CardPage::arrange(const Arrangement& arrangement) {
             each->setMinimumWidth(1);
             box->addWidget(each);
         }
+        box->addStretch(1);
     }
 }
 

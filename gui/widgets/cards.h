@@ -19,6 +19,8 @@ class Plot;
 /// A card that a plot, or anything else with margins of its own, fills.
 [[nodiscard]] QFrame* cardAround(QWidget* content);
 
+/// Gives `card` this share of its column's spare height. Cards of text need none.
+QWidget* withStretch(QWidget* card, int stretch);
 /// Shows or hides the card whose direct child is `content`.
 void showCardOf(const QWidget* content, bool shown);
 /// Draws `figure` on a card that is tall enough for it, or hides the card.

@@ -12,6 +12,7 @@ PlaceTableView::PlaceTableView(const QString& name) : m_table(new DataTable(m_mo
     m_table->setItemDelegateForColumn(0, new ShareDelegate(this));
     m_table->setSelectionMode(QAbstractItemView::SingleSelection);
     m_table->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
+    m_table->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     m_table->horizontalHeader()->setResizeContentsPrecision(50);
     connect(m_table->selectionModel(), &QItemSelectionModel::currentRowChanged, this,
             [this](const QModelIndex& index) {
@@ -34,10 +35,7 @@ void PlaceTableView::setTable(PlaceTable table) {
         return header->sizeHint().height() + rows * m_table->verticalHeader()->defaultSectionSize();
     };
     setMinimumHeight(heightOf(std::min(m_model->rowCount(), mostRowsNeeded)));
-    setMaximumHeight(heightOf(m_model->rowCount()));
-    setSizePolicy(QSizePolicy::Preferred, m_model->rowCount() > mostRowsNeeded
-                                              ? QSizePolicy::Expanding
-                                              : QSizePolicy::Preferred);
+    setMaximumHeight(heightOf(std::min(m_model->rowCount(), 2 * mostRowsNeeded)));
 }
 
 void PlaceTableView::mark(int stage) {

@@ -72,6 +72,8 @@ private slots:
         QVERIFY(draws("Progress plot"));
         workbench.showTab(Tab::Knobs);
         QVERIFY(draws("Knob history"));
+        workbench.showTab(Tab::Profile);
+        QVERIFY(eventually([&] { return textOf("profileMessage").contains("TVM's Ansor"); }));
 
         workbench.setBaseline(1);
         workbench.explain();

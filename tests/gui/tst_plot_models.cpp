@@ -5,6 +5,7 @@
 #include "gui/figures/progress.h"
 #include "gui/figures/summary.h"
 #include "gui/state/workbench.h"
+#include "gui/text.h"
 #include "tests/gui/support/test_registry.h"
 
 #include <QTest>
@@ -240,9 +241,25 @@ private slots:
         QStringList values;
         for (const Fact& fact : factsOf(withBaselineKernels(0.03), trials))
             values << fact.value;
-        QCOMPARE(values, (QStringList{"50%", "50.0×", "1.50×", "3 trials"}));
+        QCOMPARE(values,
+                 (QStringList{"50%", speedupText(0.02), speedupText(0.02 / 0.03), "3 trials"}));
         QCOMPARE(pointsOf(rooflineFigure(details(), trials), "Best"), (QList<QPointF>{{1000, 50}}));
         QCOMPARE(resultOf(details(), timed({0})).value, "No result");
+        QCOMPARE(contestFigure(withBaselineKernels(0.03), trials).value().y.categories,
+                 (std::vector<QString>{"At its limit", "Best", "OpenBLAS", "Untuned"}));
+        QVERIFY(!contestFigure(details(), timed({0})));
+    }
+
+    void theSummaryWarnsOfANoisyResult() {
+        RunDetails run = details();
+        run.run.state = RunState::Finished;
+        const auto cautionAt = [&](const MeasuredTime& time) {
+            run.result = FinalResult{time, 1, run.run.id};
+            return cautionOf(run, timed({1}));
+        };
+        QCOMPARE(cautionAt({1, 0.98, 1.02}), "");
+        QVERIFY(cautionAt({1, 0.8, 1.2}).contains("within 20%"));
+        QVERIFY(cautionAt({1, 0.98, 1.02, true}).startsWith(disturbedNote));
     }
 
     void theOutlookGivesItsReason_data() {

@@ -146,11 +146,12 @@ private slots:
                                {"tile = 2x16", {}, {}, {}, "it does not fit"}}};
         QCOMPARE(outcomeOf({sweep}).text, "No edit could be timed. tile = 2x16: it does not fit");
         sweep.points.push_back({"tile = 4x16", 8, 0.4, PairedRatio{0.4, 0.1, 1.1, true}});
-        QCOMPARE(outcomeOf({sweep}).text, "Timed 1 edit; none was clearly faster.");
+        QCOMPARE(outcomeOf({sweep}).text, "Timed 1 edit; none was clearly faster. One seemed " +
+                                              speedupText(0.4) + ", but within the noise.");
         QCOMPARE(outcomeOf({sweep}).fasterTrial, 0);
         sweep.points.push_back({"tile = 6x64", 9, 0.5, PairedRatio{0.5, 0.4, 0.6, true}});
         sweep.points.push_back({"tile = 8x32", 10, 0.7, PairedRatio{0.7, 0.6, 0.8, true}});
-        QCOMPARE(outcomeOf({sweep}).text, speedupText(0.5) + ": #9, tile = 6x64");
+        QCOMPARE(outcomeOf({sweep}).text, speedupText(0.5) + ": trial #9, tile = 6x64");
         QCOMPARE(outcomeOf({sweep}).fasterTrial, 9);
     }
 
@@ -220,7 +221,7 @@ private slots:
         profile.kernel.dispatches = {
             {{3, 2}, 0.8, 64, 256, 8192, 40, 0.5, "registers", {{"Binary size", "900"}}}};
         model.setTable(dispatchTable(profile));
-        QCOMPARE(csvOf(model, {0}).section('\n', 1, 1).trimmed(), "0.8,\"C, pack\",64,0.5,40");
+        QCOMPARE(csvOf(model, {0}).section('\n', 1, 1).trimmed(), "0.8,\"C, pack\",64,0.5");
         const std::vector<Fact> facts = dispatchFacts(profile.kernel.dispatches.front());
         QCOMPARE(facts.at(3).value, "50%, limited by registers");
         QCOMPARE(facts.back().meaning, "Binary size");

@@ -1,11 +1,9 @@
 /// The Profile tab and Summary's part of it, in the real window on the real engine.
 #include "engine/measure/machine.h"
-#include "engine/space/space.h"
-#include "gui/panes/banner.h"
 #include "gui/plots/icicle_view.h"
-#include "gui/plots/plot.h"
 #include "gui/state/profiles.h"
 #include "gui/state/run_request.h"
+#include "gui/state/schedule_draft.h"
 #include "gui/text.h"
 #include "gui/widgets/cards.h"
 #include "tests/gui/support/test_registry.h"
@@ -14,7 +12,6 @@
 #include <QAction>
 #include <QLabel>
 #include <QPushButton>
-#include <QSignalSpy>
 #include <QTabWidget>
 #include <QTableView>
 
@@ -42,11 +39,12 @@ class ProfileTabTest : public QObject {
         });
     }
 
-    /// Stores the current workload with the smallest register tile, which leaves the units waiting.
+    /// Stores a schedule with one accumulator, so that each multiply-add waits for the last.
     void storeSlowTrial() {
-        Trial slow = *workbench().currentTrial()->replayed;
-        slow.trace = complete(slow.workload.program, slow.target,
-                              {.preferred = {{"C.register_tile", {"1x1", {1, 1}}}}});
+        ScheduleDraft draft(workbench().currentTrial()->replayed);
+        draft.setText(
+            "hone-schedule 1\nsplit C.j 4\nreorder C.i:1 C.j:4 C.k:1 C.j:1\nvectorize C.j:1\n");
+        const Trial slow = draft.edited().value();
         workbench().timingJobs().measure(
             slow, this, [this](const TuningRecord& stored) { m_slow = stored.id; });
     }
@@ -124,14 +122,16 @@ private slots:
         QVERIFY(shows(m_slow));
         const auto profile = profiles().find(m_slow);
         QVERIFY(!profile->findings.empty());
-        QTest::mouseClick(&find<QWidget>("finding"), Qt::LeftButton);
+        find<QPushButton>("profileAgain").setFocus();
+        QTest::keyClick(&find<QPushButton>("profileAgain"), Qt::Key_Tab);
+        QVERIFY(find<QWidget>("finding").hasFocus());
         QCOMPARE(profile->nest.at(find<IcicleView>().selected()).place.stage,
                  profile->findings.front().place.stage);
 
         QTest::keyClick(&find<QPushButton>("tryRemedy"), Qt::Key_Space);
         QVERIFY(m_fixture->settle());
         const QString outcome = find<QLabel>("remedyOutcome").text();
-        QVERIFY2(outcome.contains("faster: #"), qPrintable(outcome));
+        QVERIFY2(outcome.contains("faster: trial #"), qPrintable(outcome));
         find<QPushButton>("compareRemedy").click();
         QCOMPARE(shownTab(), "Compare");
         QCOMPARE(workbench().baselineId(), m_slow);
