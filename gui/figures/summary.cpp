@@ -30,10 +30,10 @@ Outlook outlookFromCurve(const TrialSet& trials) {
             return QString("The first valid trial is among the last %1.").arg(last);
         if (gain < 0.0005)
             return QString("The last %1 of %2 trials found nothing faster.").arg(last).arg(count);
-        return QString("The last %1 of %2 trials gained %3.")
+        return QString("The last %1 of %2 trials made it %3.")
             .arg(last)
             .arg(count)
-            .arg(qt(formatShare(gain)));
+            .arg(speedupText(1 / (1 + gain)));
     };
     if (gainAfter(trials, count - count / 4) >= 0.02)
         return {Answer::Likely, gained(count / 4)};

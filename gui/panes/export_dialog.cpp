@@ -4,9 +4,11 @@
 #include "engine/export/bindings.h"
 #include "engine/export/earlier_export.h"
 #include "engine/library/network_inputs.h"
+#include "engine/space/space.h"
 #include "engine/support/error.h"
 #include "gui/jobs/timing_jobs.h"
 #include "gui/panes/conditions_box.h"
+#include "gui/state/saved_workers.h"
 #include "gui/state/workbench.h"
 #include "gui/text.h"
 #include "gui/widgets/buttons.h"
@@ -87,11 +89,12 @@ ExportDialog::ExportDialog(Workbench& workbench, QWidget* parent)
                     more,
                     hbox({{headingLabel(1, "Calling it"), 1}, m_language}),
                     {m_usage, 1},
+                    m_obstacle,
                     m_banner,
                     buttonRow()},
                    {.spacing = 8, .margins = {18, 16, 18, 16}}));
-    showTriple();
     setWorking(false);
+    showTriple();
     m_name->setFocus();
     const auto fitHeight = [this](int width) {
         layout()->activate();
@@ -100,7 +103,13 @@ ExportDialog::ExportDialog(Workbench& workbench, QWidget* parent)
     };
     fitHeight(92 * fontMetrics().horizontalAdvance('0'));
 
-    connect(m_fold, &QAbstractButton::toggled, this, [this, fitHeight] { fitHeight(width()); });
+    connect(m_fold, &QAbstractButton::toggled, this, [this, fitHeight] {
+        fitHeight(width());
+        // It grows downwards, which must not push its buttons off the screen.
+        if (const int below = geometry().bottom() + 8 - screen()->availableGeometry().bottom();
+            below > 0)
+            move(x(), y() - below);
+    });
     connect(m_triple, &QComboBox::currentTextChanged, this, &ExportDialog::showTriple);
     connect(m_cpu, &QComboBox::currentIndexChanged, this, &ExportDialog::showTarget);
     connect(m_runtime, &QComboBox::currentIndexChanged, this, &ExportDialog::showOptions);
@@ -288,6 +297,27 @@ void ExportDialog::showSubject() {
     m_conditions->showFor(whole);
     showNamesOf(asked);
     showUsage();
+    const QString obstacle = whyNotExportable(asked);
+    m_obstacle->showWarning(obstacle);
+    if (!m_working)
+        enableUnless(m_export, obstacle);
+}
+
+QString ExportDialog::whyNotExportable(const ExportJob& asked) const {
+    const ExportSource source = asked.subject.source;
+    std::optional<TuningRecord> trial;
+    if (source == ExportSource::Best || source == ExportSource::Network)
+        trial = m_workbench.run()->best.trial;
+    else if (const auto current = m_workbench.currentTrial();
+             current && current->record.id == asked.subject.trial)
+        trial = current->record;
+    if (!trial || trial->generatorVersion == generatorVersion || !asked.triple.isEmpty() ||
+        mayRun(m_machine))
+        return {};
+    return "An earlier release of Hone timed this, so it must be checked again on its own "
+           "machine, " +
+           qt(describe(m_machine)) +
+           ". Export it there, or add a worker on such a machine in the launch form.";
 }
 
 /// Shows the names of the inputs, and suggests a folder unique to this size and target.
@@ -390,6 +420,7 @@ ExportJob ExportDialog::job() const {
 }
 
 void ExportDialog::setWorking(bool working) {
+    m_working = working;
     m_export->setEnabled(!working);
     m_export->setText(working ? "Exporting…" : "&Export");
 }

@@ -58,6 +58,7 @@ private:
     void showTarget();
     void showSubject();
     void showNamesOf(const ExportJob& asked);
+    [[nodiscard]] QString whyNotExportable(const ExportJob& asked) const;
     void showOptions();
     void showUsage();
     [[nodiscard]] ExportJob job() const;
@@ -95,6 +96,8 @@ private:
     QList<QWidget*> m_options; ///< Each has its option's name as its object name.
     QTabBar* m_language = named(new QTabBar, "language");
     QPlainTextEdit* m_usage = named(new QPlainTextEdit, "usage", "How to call the kernel");
+    Banner* m_obstacle = new Banner(Banner::Kind::Standing);
+    bool m_working = false;
     Banner* m_banner = new Banner;
     QPushButton* m_export = named(new QPushButton, "confirmExport");
     std::stop_source m_cancelled;

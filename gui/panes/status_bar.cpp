@@ -33,6 +33,7 @@ StatusBar::StatusBar(Workbench& workbench) : m_workbench(workbench) {
     for (const auto signal :
          {&Workbench::runChanged, &Workbench::runUpdated, &Workbench::trialsUpdated})
         connect(&workbench, signal, this, &StatusBar::showStatus);
+    connect(&workbench, &Workbench::trialsAppended, this, &StatusBar::showStatus);
     connect(&workbench.timingJobs(), &TimingJobs::activityChanged, this, &StatusBar::showStatus);
     showStatus();
 }

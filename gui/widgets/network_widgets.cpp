@@ -18,13 +18,17 @@ DataTable* taskTable(NetworkTaskModel* model, const QString& name) {
     header->setSortIndicator(-1, Qt::AscendingOrder);
     header->setSortIndicatorClearable(true);
     table->setSortingEnabled(true);
-    // Numeric columns have fixed widths, and the operators and the shape share what is left.
+    // Numeric columns have fixed widths, and the shape takes what is left.
     const int digit = table->fontMetrics().horizontalAdvance('0');
     for (int column = NetworkTaskModel::Count; column < NetworkTaskModel::ColumnCount; ++column)
         header->resizeSection(column, (column == NetworkTaskModel::Time ? 10 : 7) * digit);
     header->resizeSection(NetworkTaskModel::Gain, 12 * digit);
     header->setSectionResizeMode(NetworkTaskModel::Task, QHeaderView::ResizeToContents);
-    header->setSectionResizeMode(NetworkTaskModel::Operators, QHeaderView::Stretch);
+    QObject::connect(sorted, &QAbstractItemModel::modelReset, table, [table, digit] {
+        constexpr int column = NetworkTaskModel::Operators;
+        table->resizeColumnToContents(column);
+        table->setColumnWidth(column, std::min(table->columnWidth(column), 26 * digit));
+    });
     header->setSectionResizeMode(NetworkTaskModel::Shape, QHeaderView::Stretch);
     return table;
 }

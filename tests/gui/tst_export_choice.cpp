@@ -1,9 +1,11 @@
 /// What the window exports, and where to.
+#include "engine/library/queries.h"
 #include "engine/support/text_file.h"
 #include "gui/jobs/run_queue.h"
 #include "gui/panes/export_dialog.h"
 #include "gui/state/run_request.h"
 #include "gui/widgets/inputs_button.h"
+#include "tests/gui/support/made_up_runs.h"
 #include "tests/gui/support/test_registry.h"
 #include "tests/gui/support/window_fixture.h"
 #include "tests/support/says.h"
@@ -30,6 +32,32 @@ class ExportChoiceTest : public QObject {
     }
 
 private slots:
+    void saysAtOnceThatAnOldTrialNeedsItsOwnMachine() {
+        WindowFixture fixture;
+        QVERIFY(fixture.tune("matmul M=8 N=8 K=8", 1));
+        const auto database = openDatabase(fixture.workbench().path());
+        Target far = fixture.workbench().run()->machine.value();
+        far.model = "Another processor";
+        far.cpu = "another";
+        TuningRecord old = requireTrial(*database, 1);
+        const RecordId run = database->beginRun(
+            old.workload, commitTarget(*database, far, fixture.workbench().run()->roof.value()),
+            toJson(RunOptions()), 0);
+        old.uid = 0;
+        --old.generatorVersion;
+        addMadeUpTrial(*database, run, old);
+        fixture.workbench().showRun(run);
+        fixture.workbench().refresh();
+        QVERIFY(fixture.settle());
+        VERIFY_SAYS(fixture.find<QAction>("explain").toolTip(), "another machine");
+        openExport(fixture, "out");
+        const auto& confirm = fixture.find<QPushButton>("confirmExport");
+        QVERIFY(!confirm.isEnabled());
+        VERIFY_SAYS(confirm.toolTip(), "its own machine");
+        fixture.find<QComboBox>("triple").setCurrentText("aarch64-linux-gnu");
+        QVERIFY(confirm.isEnabled());
+    }
+
     void asksBeforeItReplacesAnExport() {
         WindowFixture fixture;
         QStringList folders;

@@ -335,6 +335,14 @@ private slots:
         QCOMPARE(m_fixture->find<Banner>("trialWarning").message(), "");
     }
 
+    void theStatusBarWarnsOfADisturbedBest() {
+        const auto& warning = m_fixture->find<Banner>("noiseWarning");
+        QVERIFY(show(Tab::Progress) && !warning.isVisible());
+        add(1e-5, true);
+        QVERIFY(show(Tab::Progress) && warning.isVisible());
+        VERIFY_SAYS(warning.message(), "Close other programs");
+    }
+
     void aDisturbedBaselineKernelIsTimedAgainByTheNextSearch() {
         finishWith(2);
         // With neither Summary nor Progress in view, only a disturbed time is taken.

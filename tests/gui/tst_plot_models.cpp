@@ -273,11 +273,11 @@ private slots:
         QTest::newRow("at the roof")
             << 5 << 3 << 0.0105 << Answer::Unlikely << "95% of the multiply-add peak";
         QTest::newRow("still rising")
-            << 200 << 190 << 0.04 << Answer::Likely << "50 of 200 trials gained 25%";
-        QTest::newRow("slowing") << 200 << 120 << 0.048 << Answer::Perhaps << "gained 4.2%";
+            << 200 << 190 << 0.04 << Answer::Likely << "50 of 200 trials made it 25% faster";
+        QTest::newRow("slowing") << 200 << 120 << 0.048 << Answer::Perhaps << "4.2% faster";
         QTest::newRow("short and flat") << 40 << 2 << 0.04 << Answer::Perhaps << "short search";
         QTest::newRow("plateau") << 200 << 20 << 0.04 << Answer::Unlikely << "nothing faster";
-        QTest::newRow("past the roof") << 200 << 190 << 0.005 << Answer::Likely << "gained";
+        QTest::newRow("past the roof") << 200 << 190 << 0.005 << Answer::Likely << "10x faster";
     }
 
     void theOutlookGivesItsReason() {
