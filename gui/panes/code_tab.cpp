@@ -49,7 +49,8 @@ public:
         m_states->addWidget(m_imported);
         arrange();
 
-        connect(&workbench, &Workbench::currentTrialChanged, &m_refresher, &Refresher::now);
+        for (const auto signal : {&Workbench::currentTrialChanged, &Workbench::runChanged})
+            connect(&workbench, signal, &m_refresher, &Refresher::now);
         connect(&workbench, &Workbench::forkRequested, &m_refresher, [this] { fork(); });
         connect(&workbench, &Workbench::databaseChanged, &m_refresher, [this] { leaveDatabase(); });
         connect(&workbench, &Workbench::revealRequested, &m_refresher, [this](CodePlace place) {
@@ -89,20 +90,22 @@ public:
         QWidget* formula = m_views.formula();
         QWidget* nest = m_views.nest();
         QWidget* listing = m_views.listing();
+        QWidget* picture = m_views.picture();
         using Cells = std::vector<PaneDeck::Cell>;
         if (wide && m_forked)
             m_deck->arrange({{Cells{{{m_editor, formula}}}},
                              {Cells{{{m_knobPane}}, {{nest}}}},
-                             {Cells{{{listing}}}}});
+                             {Cells{{{picture, listing}}}}});
         else if (wide)
-            m_deck->arrange({{Cells{{{formula}, 2}, {{m_editor}, 3}}},
-                             {Cells{{{nest}}}},
-                             {Cells{{{listing}}}}});
+            m_deck->arrange({{Cells{{{m_editor}}}, 13},
+                             {Cells{{{formula}, 1}, {{nest}, 2}}, 21},
+                             {Cells{{{listing, picture}}}, 16}});
         else if (m_forked)
             m_deck->arrange({{Cells{{{m_editor, formula}}}, 11},
-                             {Cells{{{m_knobPane}}, {{nest, listing}}}, 9}});
+                             {Cells{{{m_knobPane}}, {{nest, picture, listing}}}, 9}});
         else
-            m_deck->arrange({{Cells{{{formula, m_editor}, 2}, {{nest}, 3}}}, {Cells{{{listing}}}}});
+            m_deck->arrange(
+                {{Cells{{{formula, m_editor}, 2}, {{nest}, 3}}}, {Cells{{{listing, picture}}}}});
     }
 
 private:
@@ -153,9 +156,13 @@ private:
                 m_states->setCurrentWidget(m_imported);
                 return;
             }
-            m_empty->setText(trial ? trial->whyNotReplayed
-                                   : tr("Once a run has trials, the current one's schedule, loops "
-                                        "and assembly appear here, ready to be edited."));
+            if (trial)
+                m_empty->setText(trial->whyNotReplayed);
+            else if (m_workbench.trials().size() > 0)
+                m_empty->setText(tr("Select a trial to see its code."));
+            else
+                m_empty->setText(tr("Once a run has trials, the current one's schedule, loops and "
+                                    "assembly appear here, ready to be edited."));
             m_states->setCurrentIndex(0);
             return;
         }

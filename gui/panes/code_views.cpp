@@ -2,6 +2,7 @@
 
 #include "engine/backend/backend.h"
 #include "engine/support/lists.h"
+#include "gui/panes/schedule_picture.h"
 #include "gui/state/profiles.h"
 #include "gui/state/schedule_draft.h"
 #include "gui/state/workbench.h"
@@ -46,11 +47,19 @@ CodeViews::CodeViews(Workbench& workbench, PaneDeck& deck)
     : m_workbench(workbench), m_deck(deck),
       m_formula(titledEditor(Syntax::Workload, tr("Formula"), "formula"), m_links, true),
       m_nest(titledEditor(Syntax::Loops, tr("Loop nest"), "nest"), m_links),
+      m_picture(named(new SchedulePicture, "codePicture")),
       m_listing(new ListingView(workbench.timingJobs(), m_links)),
       m_inspection(workbench.timingJobs()) {
     m_formula.editor()->setLineWrapMode(CodeEditor::WidgetWidth);
     for (LinkedText* text : {&m_formula, &m_nest, &m_listing->text()})
         link(*text);
+    m_picture->setWindowTitle(tr("Picture"));
+    connect(m_picture, &SchedulePicture::hovered, this,
+            [this](CodePlace place) { hover(translated(place, m_afterStep, m_links.program())); });
+    connect(m_picture, &SchedulePicture::activated, this, [this](CodePlace place) {
+        choose(translated(place, m_afterStep, m_links.program()));
+        reveal(nullptr);
+    });
     connect(m_listing, &ListingView::captionChanged, this,
             [this](const QString& caption) { m_deck.setCaption(m_listing, caption); });
     connect(m_listing, &ListingView::shown, this, [this] {
@@ -64,6 +73,10 @@ CodeViews::CodeViews(Workbench& workbench, PaneDeck& deck)
         showSharesInNest();
         showSharesInListing();
     });
+}
+
+QWidget* CodeViews::picture() const {
+    return m_picture;
 }
 
 void CodeViews::link(LinkedText& text) {
@@ -94,12 +107,14 @@ void CodeViews::setDraft(std::shared_ptr<const ScheduleDraft> draft, int line) {
     showFormula(m_draft->parent().workload);
     m_listing->setTrial(m_trial);
     showNest();
-    highlight();
 }
 
 void CodeViews::setLine(int line) {
-    if (std::exchange(m_line, line) != line && m_draft)
-        showNest();
+    if (std::exchange(m_line, line) == line || !m_draft)
+        return;
+    m_hovered = m_chosen = {};
+    m_hotLoop.reset();
+    showNest();
 }
 
 void CodeViews::showFormula(const Workload& workload) {
@@ -120,6 +135,9 @@ void CodeViews::showFormula(const Workload& workload) {
 void CodeViews::showNest() {
     ScheduleDraft::Nest nest = m_draft->nestAt(m_line);
     m_afterStep = std::move(nest.program);
+    m_stepPlace = nest.litLines.isEmpty() ? CodePlace()
+                                          : nest.listing.lines.at(nest.litLines.front() - 1).place;
+    m_picture->setSchedule(m_afterStep, m_draft->parent().target);
     for (LinkedListing::Line& line : nest.listing.lines)
         line.place = translated(line.place, m_afterStep, m_links.program());
     CodeEditor& editor = *m_nest.editor();
@@ -130,6 +148,7 @@ void CodeViews::showNest() {
     m_deck.setCaption(&editor,
                       nest.afterLine > 0 ? tr("after line %1").arg(nest.afterLine) : QString());
     showSharesInNest();
+    highlight();
 }
 
 const Program* CodeViews::currentProgram() const {
@@ -172,6 +191,9 @@ void CodeViews::highlight() {
     const CodePlace place = m_hovered == CodePlace() ? m_chosen : m_hovered;
     for (LinkedText* text : {&m_formula, &m_nest, &m_listing->text()})
         text->highlight(place);
+    m_picture->setPlace(place == CodePlace() ? m_stepPlace
+                                             : translated(m_links.computedAt(place),
+                                                          m_links.program(), m_afterStep));
 }
 
 void CodeViews::reveal(const LinkedText* except) {

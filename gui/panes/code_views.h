@@ -9,6 +9,7 @@ namespace hone::gui {
 
 class PaneDeck;
 class ScheduleDraft;
+class SchedulePicture;
 class Workbench;
 
 /// What a schedule means and turns into: the formula, the loop nest, the picture and the compiled
@@ -21,6 +22,7 @@ public:
 
     [[nodiscard]] QWidget* formula() const { return m_formula.editor(); }
     [[nodiscard]] QWidget* nest() const { return m_nest.editor(); }
+    [[nodiscard]] QWidget* picture() const;
     [[nodiscard]] QWidget* listing() const { return m_listing; }
 
     /// Call it whenever the text has changed. `draft` may be null. `line` is that of the cursor.
@@ -55,13 +57,15 @@ private:
     std::shared_ptr<const Trial> m_trial; ///< As edited. Null while there is an error.
     std::optional<Workload> m_workload;   ///< Whose formula is shown.
     int m_line = 1;
-    Program m_afterStep; ///< What the nest shows.
+    Program m_afterStep;   ///< What the nest and the picture show.
+    CodePlace m_stepPlace; ///< The first part of it that the cursor's step changes.
     CodeLinks m_links;
     CodePlace m_hovered;
     CodePlace m_chosen; ///< By the cursor. It is highlighted while nothing is hovered.
     std::optional<HotLoop> m_hotLoop; ///< Where exactly, if `m_chosen` is the hot loop.
     LinkedText m_formula;
     LinkedText m_nest;
+    SchedulePicture* m_picture;
     ListingView* m_listing;
     ListingJobs m_inspection;
 };

@@ -32,7 +32,7 @@ QString importedDecisionsText(const LoadedTrial& trial) {
     const KnobGuide guide(trial.target);
     QStringList paragraphs;
     for (const DecisionRecord& decision : trial.record.trace)
-        paragraphs << QString("%1 = %2\n# %3\n")
+        paragraphs << QString("%1 = %2\n# %3")
                           .arg(qt(decision.knob), qt(decision.decision),
                                qt(guide.decision(decision.knob, decision.decision)));
     return paragraphs.isEmpty() ? "# This record decides nothing." : paragraphs.join('\n');

@@ -408,8 +408,8 @@ void CodeEditor::paintGutter() {
                 QRectF(m_gutter->width() - stripeWidth, row.top(), stripeWidth, row.height()),
                 style.stripe);
         if (!style.note.isEmpty()) {
-            painter.fillRect(QRectF(0, row.top() + 1, noteWidth() * style.heat, row.height() - 2),
-                             faded(colours().best, 0.35F));
+            painter.fillRect(QRectF(0, row.top(), noteWidth(), row.height()),
+                             faded(colours().best, 0.4F * static_cast<float>(style.heat)));
             painter.setPen(colours().text);
             painter.drawText(QRectF(0, row.top(), noteWidth() - 2, row.height()), Qt::AlignRight,
                              style.note);

@@ -29,7 +29,7 @@ struct RowStyle {
     QColor stripe;     ///< Beside its number.
     QList<Chip> chips; ///< Behind some of its characters.
     QString note;      ///< Up to four characters before its number.
-    double heat = 0;   ///< From 0 to 1: the length of a bar behind the note.
+    double heat = 0;   ///< From 0 to 1: how strongly the note is tinted.
 };
 
 /// Monospaced text with line numbers and highlighting, in the colours of the theme. Only the lines

@@ -221,6 +221,8 @@ void benchCode() {
     fixture.workbench().fork(fixture.workbench().currentTrialId());
     fixture.window().resize(1920, 1052);
     pass(std::chrono::milliseconds(400));
+    fixture.workbench().revealInCode({});
+    pass(std::chrono::milliseconds(400));
     auto& listing = fixture.find<CodeEditor>("listing");
     report("Code: showing 50,000 lines", [&] {
         schedule.replaceText("hone-schedule 1\nunroll Y.i:1\nunroll Y.j:1\n");

@@ -1,4 +1,5 @@
 /// The Code tab's formula, loop nest and assembly follow one another, in the real window.
+#include "gui/panes/schedule_picture.h"
 #include "gui/state/profiles.h"
 #include "gui/widgets/code_editor.h"
 #include "tests/gui/support/test_registry.h"
@@ -167,10 +168,25 @@ private slots:
         QVERIFY(m_fixture->find<QComboBox>("C.register_tile").isVisible());
         QVERIFY(editor("nest").isVisible() && !editor("listing").isVisible());
         m_fixture->window().resize(1920, 1052);
-        QVERIFY(eventually([&] { return editor("listing").isVisible(); }));
+        const auto& picture = m_fixture->find<SchedulePicture>("codePicture");
+        QVERIFY(eventually([&] { return picture.isVisible(); }));
         QVERIFY(schedule.hasFocus());
 
+        const auto draws = [&](const char* words) {
+            return std::ranges::any_of(picture.drawing().shapes, [&](const picture::Shape& shape) {
+                return (shape.text + shape.tip).find(words) != std::string::npos;
+            });
+        };
+        editor("schedule")
+            .replaceText("hone-schedule 1\nsplit C.i 32\nsplit C.j 16\n"
+                         "reorder C.i:32 C.j:16 C.i:1");
+        editor("schedule").setCursorLine(4);
+        QVERIFY(eventually([&] { return draws("C.j:16"); }));
+        editor("schedule").setCursorLine(2);
+        QVERIFY(eventually([&] { return draws("C.i:32") && !draws("C.j:16"); }));
+
         editor("schedule").replaceText("hone-schedule 1\n");
+        workbench().revealInCode({2});
         QVERIFY(eventually([&] { return editor("listing").blockCount() < 100; }));
         hoverOver("nest", "for C.k");
         QVERIFY(!litIn("listing").isEmpty());
