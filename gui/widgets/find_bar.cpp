@@ -4,6 +4,7 @@
 #include "gui/widgets/code_editor.h"
 #include "gui/widgets/layouts.h"
 
+#include <QGuiApplication>
 #include <QKeyEvent>
 #include <QLineEdit>
 #include <QPainter>

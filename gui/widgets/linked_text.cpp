@@ -4,6 +4,8 @@
 #include "gui/theme.h"
 
 #include <QMouseEvent>
+#include <QScrollBar>
+#include <QTextBlock>
 
 namespace hone::gui {
 
@@ -53,8 +55,16 @@ void LinkedText::highlight(CodePlace place) {
 }
 
 void LinkedText::reveal(CodePlace place) {
-    if (const int row = highlightOf(place).bestLine(); row >= 0)
-        m_editor->revealLine(row + 1);
+    const int row = highlightOf(place).bestLine();
+    if (row < 0)
+        return;
+    m_editor->revealLine(row + 1);
+    // A line deep in a nest gives up as much of its indentation as it needs to fit.
+    const QString text = m_editor->document()->findBlockByNumber(row).text().section("  #", 0, 0);
+    const int letter = m_editor->fontMetrics().horizontalAdvance(' ');
+    const auto excess = (text.size() + 2) * letter - m_editor->viewport()->width();
+    const auto indentation = (text.size() - text.trimmed().size() - 2) * letter;
+    m_editor->horizontalScrollBar()->setValue(static_cast<int>(std::min(excess, indentation)));
 }
 
 bool LinkedText::eventFilter(QObject* watched, QEvent* event) {
