@@ -10,6 +10,14 @@ target_link_libraries(hone_gui PUBLIC hone_engine Qt6::Widgets
                               ${GIT2_LIBRARY})
 hone_unite_folders(hone_gui)
 
+# The manual that F1 shows. The pictures are apart, since they take longer to compile.
+set(root ${PROJECT_SOURCE_DIR})
+file(GLOB pages CONFIGURE_DEPENDS ${root}/docs/*.md)
+file(GLOB pictures CONFIGURE_DEPENDS ${root}/docs/images/*.png)
+qt_add_resources(hone_gui manual PREFIX /manual BASE ${root}
+                 FILES ${pages} ${root}/README.md ${root}/CHANGELOG.md ${root}/CONTRIBUTING.md)
+qt_add_resources(hone_gui manual_pictures PREFIX /manual BASE ${root} FILES ${pictures})
+
 add_executable(hone-gui main.cpp)
 target_link_libraries(hone-gui PRIVATE hone_gui)
 target_compile_definitions(hone-gui PRIVATE HONE_VERSION="${PROJECT_VERSION}")

@@ -161,6 +161,7 @@ Commands::Commands(QMainWindow& window) {
     resetLayout = add("resetLayout", "&Reset the layout", "Put every pane back in its place");
 
     menu = window.menuBar()->addMenu("&Help");
+    manual = add("manual", "&Manual", "Open the manual at what has the focus", "F1");
     about = add("about", "&About Hone", "Its version and licence");
     // A disabled entry says why in its tool tip.
     for (QMenu* each : window.menuBar()->findChildren<QMenu*>())

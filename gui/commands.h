@@ -37,6 +37,7 @@ struct Commands {
     QAction* filter = nullptr;
     QAction* darkTheme = nullptr;
     QAction* resetLayout = nullptr;
+    QAction* manual = nullptr;
     QAction* about = nullptr;
 
     QMenu* recentMenu = nullptr;

@@ -7,6 +7,7 @@
 #include "gui/panes/banner.h"
 #include "gui/panes/bars.h"
 #include "gui/panes/export_dialog.h"
+#include "gui/panes/help_window.h"
 #include "gui/panes/import_bar.h"
 #include "gui/panes/launch_dialog.h"
 #include "gui/panes/model_editor.h"
@@ -15,6 +16,7 @@
 #include "gui/panes/workload_editor.h"
 #include "gui/state/recent_files.h"
 #include "gui/text.h"
+#include "gui/widgets/context_help.h"
 #include "gui/widgets/layouts.h"
 #include "gui/widgets/question.h"
 #include "gui/workspace.h"
@@ -97,6 +99,7 @@ MainWindow::~MainWindow() {
 
 void MainWindow::createPanes() {
     m_launch = new LaunchDialog(m_workbench, m_commands.openWorkload, m_commands.openModel, this);
+    withTopic(m_launch, "workbench.md#1-tune-and-ship");
     m_banner = named(new Banner, "banner");
     m_welcome = new WelcomePage(m_commands);
     m_workspace = new Workspace(m_workbench, m_commands);
@@ -182,6 +185,7 @@ void MainWindow::connectOtherCommands() {
         QSettings().setValue("dark", dark);
         applySavedTheme();
     });
+    connectHelp(m_commands.manual, this);
     connect(m_commands.about, &QAction::triggered, this, [this] {
         QMessageBox::about(
             this, "About Hone",

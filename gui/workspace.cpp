@@ -8,6 +8,7 @@
 #include "gui/panes/tabs.h"
 #include "gui/state/workbench.h"
 #include "gui/text.h"
+#include "gui/widgets/context_help.h"
 #include "gui/widgets/dock.h"
 
 #include <QMenu>
@@ -24,6 +25,26 @@ constexpr int queueTab = 2;
 
 QString withCount(const char* title, qint64 count) {
     return count > 0 ? QString("%1 (%2)").arg(title).arg(count) : title;
+}
+
+/// Where the manual describes the tab or pane of that title.
+QString topicOfPane(const QString& title) {
+    static const QMap<QString, QString> topics{
+        {"Summary", "workbench.md#1-tune-and-ship/Summary"},
+        {"Progress", "workbench.md#1-tune-and-ship/Progress"},
+        {"Profile", "profiling.md"},
+        {"Knobs", "workbench.md#2-see-what-the-search-decided"},
+        {"Compare", "workbench.md#3-learn-why-a-beats-b"},
+        {"Code", "workbench.md#4-edit-by-hand"},
+        {"Network", "networks.md#in-the-window"},
+        {"Library", "workbench.md#5-browse-the-history"},
+        {"Inspector", "workbench.md#the-workbench/The current trial"},
+        {"Trials", "workbench.md#5-browse-the-history/Trials"},
+        {"Problems", "measuring.md#how-a-trial-ends"},
+        {"Queue", "workbench.md#1-tune-and-ship/Queue"},
+        {"Log", "workbench.md#the-workbench"},
+    };
+    return topics.value(title);
 }
 
 } // namespace
@@ -46,7 +67,7 @@ Workspace::Workspace(Workbench& workbench, const Commands& commands)
 void Workspace::createTabs(const Commands& commands) {
     m_tabs->tabBar()->setAccessibleName("Views of the run");
     const auto add = [&](QWidget* view, const QString& title, int key) {
-        const int tab = m_tabs->addTab(view, title);
+        const int tab = m_tabs->addTab(withTopic(view, topicOfPane(title)), title);
         // The settings know a tab by its key, which stays the same when others are added.
         m_tabs->tabBar()->setTabData(tab, key - 1);
         if (QSettings().value("tab", 1).toInt() == key - 1)
@@ -91,12 +112,15 @@ void Workspace::createDocks(const Commands& commands) {
         makeQueuePage(m_workbench),
         makeLogPage(m_workbench),
     };
+    for (const DockPage& page : pages)
+        withTopic(page.pane, topicOfPane(page.title));
     m_details = makeDock("Trials", m_detailTabs, pages);
     const std::initializer_list<std::pair<QDockWidget*, const char*>> docks{
         {m_library, "Ctrl+L"}, {m_inspector, "Ctrl+I"}, {m_details, "Ctrl+T"}};
     for (const auto& entry : docks) {
         QDockWidget* dock = entry.first;
         addDockWidget(Qt::LeftDockWidgetArea, dock);
+        withTopic(dock, topicOfPane(dock->windowTitle()));
         QAction* go = makeAction(this, "goTo" + dock->windowTitle(), dock->windowTitle(),
                                  "Show this pane and go to it; from within, hide it",
                                  QKeySequence(entry.second));

@@ -7,6 +7,7 @@
 #include "gui/panes/fork_result.h"
 #include "gui/panes/imported_code.h"
 #include "gui/panes/knob_form.h"
+#include "gui/panes/knob_tips.h"
 #include "gui/plots/refresher.h"
 #include "gui/state/schedule_draft.h"
 #include "gui/state/workbench.h"
@@ -61,6 +62,7 @@ public:
         connect(m_editor, &CodeEditor::textChanged, &m_refresher, [this] { readText(); });
         connect(m_editor, &CodeEditor::cursorPositionChanged, &m_refresher,
                 [this] { followCursor(); });
+        assistWithSchedule(m_editor, m_knobs, [this] { return m_draft.get(); });
         connect(m_knobs, &KnobForm::chosen, &m_refresher,
                 [this](const QString& knob, const QString& decision) { turn(knob, decision); });
     }

@@ -7,6 +7,7 @@
 #include "gui/jobs/timing_jobs.h"
 #include "gui/look.h"
 #include "gui/panes/diff_view.h"
+#include "gui/panes/knob_tips.h"
 #include "gui/panes/schedule_picture.h"
 #include "gui/panes/verdict_view.h"
 #include "gui/plots/plot.h"
@@ -115,6 +116,7 @@ private:
     QWidget* makeOverview() {
         auto* table =
             named(new DataTable(m_differences, tr("Decisions that differ")), "differences");
+        explainDecisions(table, m_workbench, DifferenceModel::First);
         table->setEmptyText(tr("Both trials made the same decisions."));
         table->horizontalHeader()->setSectionResizeMode(QHeaderView::ResizeToContents);
         table->horizontalHeader()->setStretchLastSection(true);

@@ -3,6 +3,7 @@
 #include "engine/backend/backend.h"
 #include "engine/library/queries.h"
 #include "gui/figures/text_diff.h"
+#include "gui/panes/knob_tips.h"
 #include "gui/state/workbench.h"
 #include "gui/text.h"
 #include "gui/widgets/code_editor.h"
@@ -27,6 +28,7 @@ DiffView::DiffView(TimingJobs& timingJobs) : m_jobs(timingJobs) {
             new CodeEditor(Syntax::Plain, column == 0 ? tr("The baseline's listing")
                                                       : tr("The current trial's listing"));
         side.editor->setObjectName(column == 0 ? "diffFirst" : "diffSecond");
+        explainListing(side.editor, [&side] { return side.trial.get(); });
         // With a bar on one side only, the two would show different numbers of rows.
         side.editor->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOn);
         grid->addWidget(side.name, 0, column);

@@ -12,6 +12,7 @@
 #include "gui/state/workbench.h"
 #include "gui/text.h"
 #include "gui/widgets/buttons.h"
+#include "gui/widgets/context_help.h"
 #include "gui/widgets/layouts.h"
 #include "gui/widgets/question.h"
 
@@ -66,6 +67,7 @@ ExportDialog::ExportDialog(Workbench& workbench, QWidget* parent)
     : QDialog(parent), m_workbench(workbench), m_workload(workbench.run()->workload),
       m_machine(workbench.run()->machine.value_or(Target{})),
       m_conditions(new ConditionsBox(workbench)) {
+    withTopic(this, "export.md");
     m_name->setToolTip("The prefix of the files and functions");
     m_tolerance->setPlaceholderText(
         "By default that of the output's type; a tighter one is checked first");

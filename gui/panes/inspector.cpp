@@ -6,6 +6,7 @@
 #include "gui/look.h"
 #include "gui/panes/banner.h"
 #include "gui/panes/decision_table.h"
+#include "gui/panes/knob_tips.h"
 #include "gui/panes/verdict_view.h"
 #include "gui/state/obstacles.h"
 #include "gui/text.h"
@@ -35,6 +36,7 @@ public:
         m_content->setLayout(vbox({layOutFacts(commands), {m_decisions, 1}, foot}, {.spacing = 0}));
         setLayout(vbox({m_empty, m_content}));
         setFocusProxy(m_decisions);
+        explainDecisions(m_decisions, workbench, 2);
 
         // First, so that the comparison is of the new pair by the time that it is shown.
         connect(&SideBySide::of(workbench), &SideBySide::changed, this, &Inspector::showTrial);

@@ -3,6 +3,7 @@
 #include "gui/look.h"
 #include "gui/state/trial_set.h"
 #include "gui/text.h"
+#include "gui/widgets/context_help.h"
 
 #include <QAbstractItemView>
 #include <QComboBox>
@@ -64,7 +65,6 @@ void KnobForm::setKnobs(const std::vector<Trace::Entry>& entries) {
         list->clear();
         list->addItems(qtList(decisions));
         list->setCurrentText(qt(open[row].decision));
-        list->setToolTip(plainToolTip(names[row] + " = " + list->currentText()));
         list->view()->setMinimumWidth(list->view()->sizeHintForColumn(0) + 2 * list->height());
     }
 }
@@ -100,7 +100,14 @@ void KnobForm::rebuild(const QStringList& names) {
         label->setTextFormat(Qt::PlainText);
         label->setText(fontMetrics().elidedText(name.section('.', 1), Qt::ElideMiddle,
                                                 7 * fontMetrics().height()));
-        label->setToolTip(plainToolTip(name));
+        const auto remarkOn = [this, knob = name.toStdString()](const QString& decision) {
+            return remarkOnKnob(m_guide(), {.knob = knob, .decision = decision.toStdString()});
+        };
+        explainWidget(label, [remarkOn] { return remarkOn({}); });
+        explainWidget(list, [remarkOn, list] { return remarkOn(list->currentText()); });
+        explainCells(list->view(), [remarkOn](const QModelIndex& item) {
+            return remarkOn(item.data().toString());
+        });
         layout->addRow(label, list);
         m_lists << list;
     }

@@ -1,4 +1,5 @@
 #pragma once
+#include "engine/library/knob_guide.h"
 #include "engine/schedule/trace.h"
 
 #include <QScrollArea>
@@ -12,6 +13,8 @@ class KnobForm final : public QScrollArea {
     Q_OBJECT
 public:
     KnobForm();
+    /// `guide` is asked whenever a knob or a decision is to be explained.
+    void setGuide(std::function<KnobGuide()> guide) { m_guide = std::move(guide); }
     /// Keeps the focus and the scroll position.
     void setKnobs(const std::vector<Trace::Entry>& entries);
 
@@ -23,6 +26,7 @@ private:
     bool eventFilter(QObject* watched, QEvent* event) override;
     void rebuild(const QStringList& names);
 
+    std::function<KnobGuide()> m_guide = [] { return KnobGuide(); };
     QStringList m_names;
     QList<QComboBox*> m_lists;
 };

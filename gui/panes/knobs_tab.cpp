@@ -5,6 +5,7 @@
 #include "gui/figures/progress.h"
 #include "gui/jobs/timing_jobs.h"
 #include "gui/look.h"
+#include "gui/panes/knob_tips.h"
 #include "gui/panes/parallel_view.h"
 #include "gui/plots/refresher.h"
 #include "gui/plots/trial_plot.h"
@@ -56,6 +57,7 @@ public:
         setLayout(vbox({controlRow(), heldRow(), {m_views, 1}}, {.spacing = 0}));
         connectActions();
         connectPlots();
+        explainKnobs();
         followRun(m_refresher, workbench);
         connect(&workbench, &Workbench::runsChanged, &m_refresher, &Refresher::soon);
         connect(m_views, &QTabWidget::currentChanged, &m_refresher, &Refresher::now);
@@ -131,6 +133,20 @@ private:
                 line >= 0 && line < countOf(series.front().marks))
                 choose(static_cast<int>(series.front().marks[line].id) - 1);
         });
+    }
+
+    void explainKnobs() {
+        explainKnobList(m_knobs, m_workbench);
+        explainKnobPlot(m_history, m_workbench,
+                        [this](QPointF at) { return m_strips.knobAt(at.y()); });
+        explainKnobPlot(m_parallel->plot(), m_workbench,
+                        [this](QPointF at) { return m_parallel->knobAt(at.x()); });
+        explainKnobPlot(m_importance, m_workbench, [this](QPointF at) {
+            const std::vector<Mark>& bars = m_importance->figure().series.front().marks;
+            const int line = qRound(at.y());
+            return line >= 0 && line < countOf(bars) ? static_cast<int>(bars[line].id) - 1 : -1;
+        });
+        explainKnobPlot(m_decisions, m_workbench, [this](QPointF) { return m_decisionsOf; });
     }
 
     void showActions() {

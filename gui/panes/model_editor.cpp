@@ -2,6 +2,7 @@
 
 #include "gui/text.h"
 #include "gui/widgets/buttons.h"
+#include "gui/widgets/context_help.h"
 #include "gui/widgets/layouts.h"
 #include "gui/widgets/network_widgets.h"
 
@@ -33,6 +34,7 @@ struct ModelEditor::Reading {
 ModelEditor::ModelEditor(QAction* open) : m_tables(modelTables(m_tasks, m_uncovered)) {
     m_file->setAccessibleName("Model file");
     m_file->setReadOnly(true);
+    withTopic(this, "networks.md#in-the-window");
     m_layout->setToolTip("How convolution and pooling kernels lay out their tensors");
     // In the order of NetworkLayout.
     m_layout->addItems({"Channels last, which is usually faster", "The model's own"});

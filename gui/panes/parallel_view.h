@@ -19,6 +19,8 @@ public:
     [[nodiscard]] Plot* plot() const { return m_plot; }
     /// With `reveal`, it scrolls to the chosen knob.
     void present(const KnobSurvey& survey, int chosen, bool reveal);
+    /// The knob of the axis nearest to `x`, or -1 for speed.
+    [[nodiscard]] int knobAt(double x) const { return m_axes.knobAt(x); }
 
 signals:
     /// By a click or a brush; -1 for speed.

@@ -5,6 +5,7 @@
 #include "gui/icons.h"
 #include "gui/state/workbench.h"
 #include "gui/text.h"
+#include "gui/widgets/context_help.h"
 #include "gui/widgets/layouts.h"
 
 #include <QAbstractItemView>
@@ -102,6 +103,7 @@ private:
     void setUpFilter() {
         m_filter->setPlaceholderText("Filter, such as  block.k>=64 ok");
         m_filter->setToolTip(filterHelp);
+        withTopic(m_filter, "workbench.md#the-workbench/The filter");
         m_filter->setClearButtonEnabled(true);
         m_filter->addAction(iconOf(glyphs::filter, &Colours::muted), QLineEdit::LeadingPosition);
         m_filterFault = m_filter->addAction(iconOf(glyphs::warning, &Colours::bad),

@@ -8,6 +8,7 @@
 #include "gui/state/saved_workers.h"
 #include "gui/text.h"
 #include "gui/widgets/buttons.h"
+#include "gui/widgets/context_help.h"
 #include "gui/widgets/layouts.h"
 
 #include <QHeaderView>
@@ -34,6 +35,7 @@ public:
     explicit WorkersDialog(QWidget* parent, std::function<void()> changed)
         : QDialog(parent), m_changed(std::move(changed)) {
         setWindowTitle("Workers");
+        withTopic(this, "workers.md");
         m_list->setHeaderLabels({"Command", "Reports"});
         m_list->setRootIsDecorated(false);
         m_list->setEditTriggers(QAbstractItemView::EditKeyPressed);

@@ -7,12 +7,15 @@
 #include "gui/state/run_request.h"
 #include "gui/text.h"
 #include "gui/widgets/buttons.h"
+#include "gui/widgets/context_help.h"
 #include "gui/widgets/layouts.h"
+#include "gui/widgets/name_completer.h"
 
 #include <QFileDialog>
 #include <QLineEdit>
 #include <QRegularExpression>
 #include <QSettings>
+#include <QTextBlock>
 
 namespace hone::gui {
 namespace {
@@ -54,6 +57,18 @@ WorkloadEditor::WorkloadEditor(QAction* open) {
               onClick(new QPushButton("Save &as…"), this, [this] { saveAs(); })});
     setLayout(vbox({head, {m_editor, 1}, m_sizeGrid, m_work, m_fault}));
     setFocusProxy(m_choice);
+    withTopic(m_choice, "language.md#built-in-workloads");
+    withTopic(m_editor, "language.md");
+    explainText(m_editor, [](const QTextCursor& cursor) {
+        const QString line = cursor.block().text();
+        return remarkOnWorkload(line.toStdString(),
+                                line.left(cursor.positionInBlock()).toUtf8().size());
+    });
+    completeNames(m_editor, [this](const QTextCursor& cursor) {
+        const QString text = m_editor->toPlainText();
+        return suggestInWorkload(text.left(cursor.position()).toStdString(),
+                                 text.mid(cursor.position()).toStdString());
+    });
 
     connect(m_choice, &QComboBox::currentIndexChanged, this, [this] {
         m_overrides.clear();

@@ -109,6 +109,10 @@ std::optional<QPoint> Plot::positionOf(qint64 id) const {
     return pixel ? std::optional(pixel->toPoint()) : std::nullopt;
 }
 
+QPointF Plot::pointAt(QPoint pixel) const {
+    return m_canvas->pointAt(pixel);
+}
+
 QString Plot::textAt(QPoint pixel) const {
     const Mark* mark = markAt(figure(), m_canvas->projection(), pixel);
     if (!mark)

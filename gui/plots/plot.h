@@ -45,6 +45,8 @@ public:
     /// In this widget's pixels: where a point of the axes lies, and the topmost mark with `id`.
     [[nodiscard]] QPoint pixelOf(QPointF point) const;
     [[nodiscard]] std::optional<QPoint> positionOf(qint64 id) const;
+    /// The reverse of `pixelOf`.
+    [[nodiscard]] QPointF pointAt(QPoint pixel) const;
     /// The plain tool tip at a pixel.
     [[nodiscard]] QString textAt(QPoint pixel) const;
 

@@ -46,6 +46,12 @@ QString ScheduleDraft::knobTextWith(const std::string& knob, const std::string& 
     return qt(printSchedule(complete(m_parent->trace.input(), m_parent->target, assignment)));
 }
 
+const Program& ScheduleDraft::programBefore(int line) const {
+    const auto next = std::ranges::partition_point(
+        m_reading.steps, [&](const auto& step) { return step.place.line < line; });
+    return next == m_reading.steps.begin() ? m_parent->trace.input() : (next - 1)->after;
+}
+
 int ScheduleDraft::lineOf(const std::string& knob) const {
     const qsizetype at = m_text.indexOf("# knob " + qt(knob) + " =");
     return at < 0 ? 1 : static_cast<int>(m_text.left(at).count('\n')) + 1;

@@ -38,6 +38,9 @@ public:
     /// The line of a knob's label, or 1.
     [[nodiscard]] int lineOf(const std::string& knob) const;
 
+    /// The program after the steps above `line`, as far as they could be applied.
+    [[nodiscard]] const Program& programBefore(int line) const;
+
     struct Nest {
         Program program;
         LinkedListing listing;

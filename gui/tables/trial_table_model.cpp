@@ -4,6 +4,7 @@
 #include "gui/icons.h"
 #include "gui/tables/table_text.h"
 #include "gui/text.h"
+#include "gui/widgets/context_help.h"
 
 #include <numeric>
 
@@ -37,6 +38,16 @@ bool isWordColumn(int column) {
 
 QVariant alignmentOfTrialColumn(int column) {
     return (Qt::AlignVCenter | (isWordColumn(column) ? Qt::AlignLeft : Qt::AlignRight)).toInt();
+}
+
+/// Of a knob's column, or of its cell in a row of the run's trials.
+QString knobTip(const Workbench& workbench, int knob, int row = -1) {
+    const KnobColumn& column = workbench.trials().knobs()[knob];
+    const int code = row < 0 ? KnobColumn::absent : column.codes[row];
+    return toolTipOf(
+        remarkOnKnob(KnobGuide(workbench.run()->target),
+                     {.knob = column.name,
+                      .decision = code == KnobColumn::absent ? "" : column.decisions[code]}));
 }
 
 } // namespace
@@ -189,6 +200,8 @@ QVariant TrialTableModel::data(const QModelIndex& index, int role) const {
             return iconOf(glyphs::warning, &Colours::muted);
         return index.column() == Id ? markOf(place) : QVariant();
     case Qt::ToolTipRole:
+        if (index.column() >= FirstKnob)
+            return knobTip(m_workbench, index.column() - FirstKnob, place);
         if (index.column() != Note && trials[place].disturbed)
             return disturbedNote;
         return plainToolTip(
@@ -204,6 +217,8 @@ QVariant TrialTableModel::headerData(int section, Qt::Orientation orientation, i
         return {};
     if (role == Qt::TextAlignmentRole)
         return alignmentOfTrialColumn(section);
+    if (section >= FirstKnob && role == Qt::ToolTipRole)
+        return knobTip(m_workbench, section - FirstKnob);
     if (section >= FirstKnob)
         return role == Qt::DisplayRole ? qt(knobs[section - FirstKnob].name) : QVariant();
     switch (role) {

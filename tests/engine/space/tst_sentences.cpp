@@ -1,6 +1,7 @@
-/// Every knob, decision and transform has a sentence, and the manual has the same ones.
+/// Every knob, decision and transform has a sentence, the manual has the same ones, and editors
+/// offer the names that fit.
 #include "db/database.h"
-#include "engine/library/knob_guide.h"
+#include "engine/library/editor_help.h"
 #include "engine/library/queries.h"
 #include "engine/schedule/schedule_text.h"
 #include "engine/space/labels.h"
@@ -47,6 +48,13 @@ QStringList rowsUnder(const std::string& topic) {
                         .replace(QRegularExpression(R"( ?\| ?)"), "|");
     }
     return rows;
+}
+
+QString textsOf(const Suggestions& suggestions) {
+    QStringList texts;
+    for (const Suggestions::Item& item : suggestions.items())
+        texts << item.text.c_str();
+    return texts.join(',');
 }
 
 } // namespace
@@ -151,6 +159,82 @@ private slots:
             }
         }
         QVERIFY(decisions > 0);
+    }
+
+    void suggestsInAWorkload_data() {
+        QTest::addColumn<QString>("text");
+        QTest::addColumn<QString>("names");
+        const auto row = [](const char* name, const QString& text, const char* names) {
+            QTest::newRow(name) << "param rows = 8, R = max(1, 3)\nlet rest = rows / 2\n"
+                                   "in raw: f32[rows]  # rubbish: f32[\n" +
+                                       text
+                                << names;
+        };
+        row("statement", "re|", "require ");
+        row("type", "const F: |", "f32[,f64[");
+        row("extent", "const F: f32[2, r|", "rows,R,rest");
+        row("range", "const F: f32[2] |", "range(");
+        row("new tensor", "const r|", "");
+        row("new size", "param a = 1, r|", "");
+        row("new axis", "out Y[i: 2, r|", "");
+        row("new reduction axis", "Y[] = sum(r|", "");
+        row("body", "out Y[r: rows] = r|", "raw[,r,rows,R,rest");
+        row("index", "S[ri: 4] = 0\nY[r: rows] = sum(rk: R) raw[r|]", "r,rk,rows,R,rest");
+        row("function", "Y[] = 1 + EXP|", "exp(,expm1(");
+        row("after a read", "Y[] = raw[9] e|", "else ");
+        row("next line", "Y[ri: 2] =\n    ri|", "ri");
+        row("after errors", "rough[i: 2] = ((raw[i ? \u00e9\nY[] = rou|", "rough[");
+        row("not declared yet", "Y[] = la|\nlater[] = 1", "");
+        row("hint", "@no|", "no_split_at_inner(");
+        row("hinted axis", "@no_split_at_inner(|)\nY[i: 2] = sum(k: 3) 1", "i,k");
+        row("comment", "# co|", "");
+    }
+
+    void suggestsInAWorkload() {
+        QFETCH(QString, text);
+        QFETCH(QString, names);
+        QCOMPARE(textsOf(suggestInWorkload(text.section('|', 0, 0).toStdString(),
+                                           text.section('|', 1).toStdString())),
+                 names);
+    }
+
+    void suggestsAnywhereInAnyText() {
+        for (const BuiltinWorkload& builtin : builtinWorkloads()) {
+            // Starting in the middle leaves brackets that close nothing.
+            const std::string_view source = builtin.source;
+            for (std::size_t at = 0; at < source.size(); at += 3) {
+                const std::string_view before =
+                    source.substr(at % 2 * at / 2, at - at % 2 * at / 2);
+                QVERIFY(before.ends_with(suggestInWorkload(before, source.substr(at)).typed()));
+            }
+        }
+    }
+
+    void suggestsInASchedule_data() {
+        QTest::addColumn<QString>("line");
+        QTest::addColumn<QString>("names");
+        QTest::newRow("transform") << "sp" << "split ,split_reduction ,split_phases ";
+        QTest::newRow("only a GPU's") << "bind" << "";
+        QTest::newRow("stage") << "compute_at " << "C,B_packed";
+        QTest::newRow("tensor") << "prefetch C b" << "B,B_packed";
+        QTest::newRow("axis") << "split C." << "C.i,C.j,C.k";
+        QTest::newRow("by the axis alone") << "  unroll\tk" << "C.k:64,C.k:1,B_packed.k:1";
+        QTest::newRow("the rest of a list") << "reorder C.k:64 C.i:1 " << "C.j:1,C.k:1";
+        QTest::newRow("level") << "store_as " << "B_packed.j:1,B_packed.k:1";
+        QTest::newRow("number") << "split C.k " << "";
+        QTest::newRow("too many") << "unroll C.k:1 " << "";
+        QTest::newRow("unknown") << "shuffle " << "";
+        QTest::newRow("comment") << "# sp" << "";
+    }
+
+    void suggestsInASchedule() {
+        QFETCH(QString, line);
+        QFETCH(QString, names);
+        const Program program = parseSchedule("hone-schedule 1\nsplit C.k 64\npack C 2",
+                                              test::workloadOf("matmul").program)
+                                    .result();
+        QCOMPARE(textsOf(suggestInSchedule(line.toStdString(), program, avx2)), names);
+        QCOMPARE(textsOf(suggestInSchedule("bind_t", program, test::nvidiaGpu())), "bind_threads ");
     }
 
     /// On failure, the rows that differ are those to put into the manual.
