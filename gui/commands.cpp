@@ -80,6 +80,7 @@ void enableTrialCommands(const Commands& commands, const Workbench& workbench) {
     };
     enableUnless(commands.selectBest, workbench.trials().best() ? "" : "No trial has a time yet.");
     enableUnless(commands.exportKernel, whyNoExport(workbench));
+    enableUnless(commands.saveReport, workbench.run() ? "" : "There is no run yet.");
     enableUnless(commands.pin, unlessBaseline(whyNoTime(trial.get())));
     enableUnless(commands.clearBaseline, workbench.baselineId() != 0 ? "" : "No trial is pinned.");
     enableUnless(commands.profile, whyNotBuilt(trial.get()));
@@ -127,6 +128,7 @@ Commands::Commands(QMainWindow& window) {
     menu->addSeparator();
     exportKernel =
         add("exportKernel", "&Export…", "Write a kernel as a C library", "Ctrl+E", glyphs::upload);
+    saveReport = add("saveReport", "&Save report…", "Write this workload or model as one web page");
     menu->addSeparator();
     quit = add("quit", "&Quit", "Close the window; every trial is kept", "Ctrl+Q");
 

@@ -22,6 +22,7 @@ struct Commands {
     QAction* openFolder = nullptr;
     QAction* mergeFolder = nullptr;
     QAction* exportKernel = nullptr;
+    QAction* saveReport = nullptr;
     QAction* quit = nullptr;
     QAction* start = nullptr;
     QAction* pause = nullptr; ///< Also resumes.

@@ -11,6 +11,7 @@
 #include "gui/panes/import_bar.h"
 #include "gui/panes/launch_dialog.h"
 #include "gui/panes/model_editor.h"
+#include "gui/panes/save_report.h"
 #include "gui/panes/status_bar.h"
 #include "gui/panes/welcome_page.h"
 #include "gui/panes/workload_editor.h"
@@ -177,6 +178,8 @@ void MainWindow::connectOtherCommands() {
     connect(m_commands.newRun, &QAction::triggered, m_launch, &LaunchDialog::open);
     connect(m_commands.start, &QAction::triggered, m_launch, &LaunchDialog::accept);
     connect(m_commands.exportKernel, &QAction::triggered, this, &MainWindow::exportKernel);
+    connect(m_commands.saveReport, &QAction::triggered, this,
+            [this] { saveReport(m_workbench, this); });
     connect(m_commands.quit, &QAction::triggered, this, &QWidget::close);
     for (const QMenu* menu : menuBar()->findChildren<QMenu*>())
         connect(menu, &QMenu::aboutToHide, m_statusBar, [this] { m_statusBar->mention({}); });

@@ -79,6 +79,7 @@ struct Command {
 [[nodiscard]] Command tuneCommand();
 [[nodiscard]] Command exportCommand();
 [[nodiscard]] Command profileCommand();
+[[nodiscard]] Command reportCommand();
 [[nodiscard]] Command dropCommand();
 [[nodiscard]] Command dumpCommand();
 [[nodiscard]] Command targetsCommand();

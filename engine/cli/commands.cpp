@@ -185,6 +185,7 @@ const std::vector<Command>& allCommands() {
           {"--knobs", "", "Explain each of its knobs, and every decision that they offered"}},
          show},
         profileCommand(),
+        reportCommand(),
         {"diff",
          "Compare two trials: their times, and the decisions that differ",
          {trial("FIRST"), {"SECOND", "", "Another trial's number", Arity::Required}},

@@ -68,9 +68,11 @@ Plane::Plane(const Tiling& tiling, const TiledTensor& tensor, Patch frame, Int l
         };
         std::ranges::for_each(tiling.blocks, add);
         add(tiling.tile);
-        return std::tuple(sizes.size(), extent, axis);
+        const Patch* tile = patchOf(tiling.tile, tensor);
+        return std::tuple(tile && (*tile)[axis].count() > 1, sizes.size(), extent, axis);
     };
     std::vector<int> drawn = tensor.axisOrder;
+    std::erase_if(drawn, [&](int axis) { return tensor.whole[axis].count() == 1; });
     std::ranges::sort(drawn, std::greater(), interestOf);
     drawn.resize(std::min<std::size_t>(drawn.size(), 2));
     for (const int axis : tensor.axisOrder) {
@@ -89,16 +91,26 @@ Plane::Plane(const Tiling& tiling, const TiledTensor& tensor, Patch frame, Int l
     // A vector stands upright if it runs along any axis of the result but the last.
     const std::vector<std::string>& names = tiling.tensors.front().axisNames;
     if (drawn.size() == 1 && names.size() > 1 &&
-        std::count(names.begin(), names.end() - 1, tensor.axisNames[0]) > 0)
+        std::count(names.begin(), names.end() - 1, tensor.axisNames[drawn[0]]) > 0)
         std::swap(m_down, m_across);
+    squeeze(std::numeric_limits<Int>::max());
 }
 
 double Plane::Side::pixelsAt(double scale) const {
-    return std::max(thinnestSide, scale * real(shown.size()));
+    return std::max(thinnestSide, scale * real(room));
 }
 
 Int Plane::length() const {
-    return std::max(m_down.shown.size(), m_across.shown.size());
+    return std::max(m_down.room, m_across.room);
+}
+
+Int Plane::breadth() const {
+    return std::min(m_down.room, m_across.room);
+}
+
+void Plane::squeeze(Int longest) {
+    for (Side* side : {&m_down, &m_across})
+        side->room = std::min(side->shown.size(), longest);
 }
 
 std::vector<std::string> Plane::captionAt(double scale) const {
@@ -113,12 +125,15 @@ std::vector<std::string> Plane::captionAt(double scale) const {
         if (side.axis < 0)
             continue;
         sides.push_back(axisText(side.axis));
-        if (side.shown.size() > 1 && side.pixelsAt(scale) > 1.5 * scale * real(side.shown.size()))
+        if (side.room < side.shown.size())
+            notes.push_back(m_tensor->axisNames[side.axis] + " squeezed");
+        else if (side.shown.size() > 1 &&
+                 side.pixelsAt(scale) > 1.5 * scale * real(side.shown.size()))
             notes.push_back(m_tensor->axisNames[side.axis] + " stretched");
     }
     std::vector<std::string> lines{
         m_tensor->name, formatBytes(volumeOf(m_frame) * m_tensor->elementBytes),
-        sides.empty() ? "a scalar" : fmt::format("{}", fmt::join(sides, " × "))};
+        sides.empty() ? "1 element" : fmt::format("{}", fmt::join(sides, " × "))};
     if (!notes.empty())
         lines.push_back(fmt::format("{}", fmt::join(notes, ", ")));
     return lines;
@@ -142,6 +157,7 @@ public:
         paintSheets();
         paintShares();
         const Patch* outer = &m_plane.m_frame;
+        Ink outerInk = Ink::Muted;
         const int count = countOf(m_tiling.blocks);
         for (int level = 0; level <= count; ++level) {
             const Cut& cut = level < count ? m_tiling.blocks[level] : m_tiling.tile;
@@ -149,12 +165,10 @@ public:
             if (!patch || exceeds(*patch, m_plane.m_frame))
                 continue;
             const Ink ink = level < count ? inkOfBlock(level) : tileInk;
-            if (level > 0)
-                paintGrid(*patch, *outer, inkAround(level), 0.3);
-            else
-                paintGrid(*patch, *outer, Ink::Muted, 0.3);
+            paintGrid(*patch, *outer, outerInk);
             paintPatch(cut, *patch, {.ink = ink, .fill = level < count ? 0.2 : 0.45, .stroke = 1});
             outer = patch;
+            outerInk = ink;
         }
         paintElements();
         paintOrder();
@@ -166,11 +180,6 @@ public:
     }
 
 private:
-    [[nodiscard]] Ink inkAround(int level) const {
-        const Patch* outer = patchOf(m_tiling.blocks[level - 1], m_tensor);
-        return outer && !exceeds(*outer, m_plane.m_frame) ? inkOfBlock(level - 1) : Ink::Muted;
-    }
-
     [[nodiscard]] double pitchOf(const Side& side) const {
         return (&side == &m_plane.m_across ? m_face.width : m_face.height) /
                real(side.shown.size());
@@ -218,7 +227,7 @@ private:
                            formatBytes(volumeOf(patch) * m_tensor.elementBytes));
     }
 
-    /// The thread whose share holds the first element of a sheet; the front one is 0.
+    /// A few sheets stand for the whole stack, so this is approximate. The front one is 0.
     [[nodiscard]] int threadOfSheet(int sheet) const {
         const int threads = countOf(m_tensor.shares);
         return std::min(threads - 1, sheet * threads / (m_plane.m_sheetsBehind + 1));
@@ -318,11 +327,11 @@ private:
     }
 
     /// The other blocks of the size of `patch` in `outer`.
-    void paintGrid(const Patch& patch, const Patch& outer, Ink ink, double opacity) {
+    void paintGrid(const Patch& patch, const Patch& outer, Ink ink) {
         for (const Side* side : {&m_plane.m_down, &m_plane.m_across}) {
             if (side->axis >= 0 && patch[side->axis].tiles && patch[side->axis].runs.size() == 1)
                 paintLines(*side, outer, patch[side->axis].count(),
-                           {.ink = ink, .stroke = 1, .opacity = opacity});
+                           {.ink = ink, .stroke = 1, .opacity = 0.3});
         }
     }
 

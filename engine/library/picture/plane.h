@@ -24,8 +24,11 @@ public:
           Int longest = std::numeric_limits<Int>::max());
 
     [[nodiscard]] const TiledTensor& tensor() const { return *m_tensor; }
-    /// The elements along its longer side.
+    /// The elements that its longer and its shorter side have room for.
     [[nodiscard]] Int length() const;
+    [[nodiscard]] Int breadth() const;
+    /// Gives no side more room than `longest` elements would take.
+    void squeeze(Int longest);
     /// Its name with its bytes, its rows and columns, and whatever is not drawn to scale.
     [[nodiscard]] std::vector<std::string> captionAt(double scale) const;
     /// At `scale` pixels to an element.
@@ -39,6 +42,7 @@ private:
         int axis = -1; ///< -1 if the tensor has too few.
         Interval shown;
         bool isTorn = false;
+        Int room = 1; ///< In elements: those shown, unless it is squeezed.
 
         [[nodiscard]] double pixelsAt(double scale) const;
     };

@@ -32,6 +32,15 @@ struct Zone {
     [[nodiscard]] double weight() const { return level == 0 ? 1.3 : 1; }
 };
 
+/// Keeps a very skinny tensor from setting a scale at which the others would vanish.
+void squeezeSkinny(Zone& zone) {
+    Int breadth = 64;
+    for (const Plane& plane : zone.planes)
+        breadth = std::max(breadth, plane.breadth());
+    for (Plane& plane : zone.planes)
+        plane.squeeze(12 * breadth);
+}
+
 Zone zoneOf(const Tiling& tiling, const Cut& cut, int level, Int longest) {
     Zone zone{level, cut.name};
     for (const TiledTensor& tensor : tiling.tensors) {
@@ -61,7 +70,8 @@ std::vector<Zone> zonesOf(const Tiling& tiling) {
     Int longest = 1;
     for (const Runs& runs : tiling.tile.patches.at(tiling.stage))
         longest = std::clamp(runs.hull().size(), longest, longestTile);
-    magnify(zoneOf(tiling, tiling.tile, 2, longest), 2);
+    magnify(zoneOf(tiling, tiling.tile, 2, longest), 2.5);
+    std::ranges::for_each(zones, squeezeSkinny);
     return zones;
 }
 
@@ -120,14 +130,14 @@ private:
         const double captionHeight =
             m_line * (std::ranges::max(listOf(captions, countOf<std::vector<std::string>>)) - 1) +
             3;
-        const double widestCaption = std::min(zone.rect.width, 30 * m_lettering.letterWidth);
+        const double widestCaption = std::min(zone.rect.width, 36 * m_lettering.letterWidth);
         Point at{0, 1.4 * m_line};
         Point size;
         for (int index = 0; index < countOf(zone.planes); ++index) {
             const Plane& plane = zone.planes[index];
             const std::vector<std::string>& caption = captions[index];
             const double nameWidth =
-                1.12 * m_lettering.widthOf(caption[0]) + m_lettering.letterWidth;
+                1.2 * m_lettering.widthOf(caption[0]) + m_lettering.letterWidth;
             double width = nameWidth + m_lettering.widthOf(caption[1]);
             for (const std::string& line : caption)
                 width = std::max(width, m_lettering.widthOf(line));

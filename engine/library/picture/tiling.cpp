@@ -150,13 +150,14 @@ void addTile(Tiling& tiling, Patcher& patcher, const Target& target) {
 
 /// Names an axis that has no name after the longest axis of `reader` that walks it.
 std::string axisNameOf(const Stage& reader, const Index& index, int axis) {
-    const Axis* longest = nullptr;
+    int longest = -1;
     for (int each = 0; each < countOf(reader.axes); ++each) {
-        if (index.coefficientOf(each) != 0 &&
-            (!longest || reader.axes[each].extent > longest->extent))
-            longest = &reader.axes[each];
+        if (index.uses(each) &&
+            (longest < 0 || reader.axes[each].extent > reader.axes[longest].extent))
+            longest = each;
     }
-    return longest ? longest->name : fmt::format("axis{}", axis + 1);
+    return longest >= 0 && index.isLinearIn(longest) ? reader.axes[longest].name
+                                                     : fmt::format("dim{}", axis + 1);
 }
 
 void describeCopy(TiledTensor& tensor, const Program& program) {
@@ -303,9 +304,13 @@ std::vector<int> picturedStages(const Patcher& patcher) {
     const Program& program = patcher.program();
     std::vector<int> stages = patcher.dataflow().order();
     std::erase_if(stages, [&](int stage) { return isPanel(patcher, stage); });
-    std::ranges::stable_sort(stages, std::greater(), [&](int stage) {
-        return std::pair(!runsAtCreation(program, stage), program[stage].pointCount());
-    });
+    std::vector<std::pair<bool, double>> weights(program.size());
+    for (const int stage : stages) {
+        double nodes = 0;
+        forEachNode(program[stage].body, [&](const Expr&) { ++nodes; });
+        weights[stage] = {!runsAtCreation(program, stage), nodes * program[stage].pointCount()};
+    }
+    std::ranges::stable_sort(stages, std::greater(), [&](int stage) { return weights[stage]; });
     return stages;
 }
 
