@@ -70,6 +70,15 @@ private:
     double m_high = 1;
 };
 
+/// "0.25", "40000" or "268M".
+std::string tickText(double value) {
+    if (value < 1e6)
+        return fmt::format("{:g}", value);
+    const double thousands = std::min(std::floor(std::log10(value) / 3 + 1e-9), 5.0);
+    return fmt::format("{:.3g}{}", value / std::pow(1000, thousands),
+                       " kMGTP"[std::lround(thousands)]);
+}
+
 /// Returns where it ends.
 double addChartLegend(const Chart& chart, picture::Point at, Drawing& drawing) {
     const double left = at.x;
@@ -111,7 +120,7 @@ void addSeries(const Chart::Series& series, const Ruler& x, const Ruler& y, Draw
         const Rect label{std::min(at.x - width / 2, drawing.width - width), at.y + dot.radius,
                          width, 14};
         const auto isInTheWay = [&](const Rect& other) {
-            return other.x < label.right() && label.x < other.right() &&
+            return other.x < label.right() + 16 && label.x < other.right() + 16 &&
                    std::abs(other.y - label.y) < 14;
         };
         if (!dot.label.empty() && std::ranges::none_of(labels, isInTheWay))
@@ -137,14 +146,13 @@ Drawing drawChart(const Chart& chart, double width) {
     };
     for (const double tick : y.ticks(36)) {
         addRule({area.x, y.pixelOf(tick)}, {area.right(), y.pixelOf(tick)});
-        addText({0, y.pixelOf(tick) - 8, area.x - 6, 16}, fmt::format("{:g}", tick), Align::Right);
+        addText({0, y.pixelOf(tick) - 8, area.x - 6, 16}, tickText(tick), Align::Right);
     }
     for (const double tick : x.ticks(60)) {
         if (chart.x.isWhole && std::abs(tick - std::round(tick)) > 1e-6)
             continue;
         addRule({x.pixelOf(tick), area.y}, {x.pixelOf(tick), area.bottom()});
-        addText({x.pixelOf(tick), area.bottom() + 3, 0, 16}, fmt::format("{:g}", tick),
-                Align::Centre);
+        addText({x.pixelOf(tick), area.bottom() + 3, 0, 16}, tickText(tick), Align::Centre);
     }
     addText({0, 0, width, 16}, chart.y.title, Align::Left);
     addText({area.x, area.bottom() + 20, area.width, 16}, chart.x.title, Align::Centre);

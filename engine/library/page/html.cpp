@@ -44,7 +44,9 @@ background:var(--i2);overflow:hidden}.bar i{display:block;height:100%;background
 details[open]>summary{margin-bottom:8px}
 svg{display:block;max-width:100%;height:auto;font-size:12px}svg text{white-space:pre}
 .narrow{display:none}
-@media screen and (max-width:680px){.wide{display:none}.narrow{display:block}body{padding:16px 8px}
+@media screen and (max-width:680px){.wide{display:none}.narrow{display:block}.narrow svg{width:100%}
+table{font-size:13px}th,td{padding-right:8px;white-space:normal!important}td .wraps{min-width:7em}
+body{padding:16px 8px}
 section{padding:14px 10px}h1{font-size:21px}.bar{width:44px}}
 @media print{body{background:none;padding:0}nav{display:none}section{border:0;padding:0}
 pre{white-space:pre-wrap}svg,tr,.card,.finding{break-inside:avoid}h2,h3{break-after:avoid}

@@ -54,7 +54,8 @@ Html workingSetsOf(const Profile& profile) {
     for (const NestProfile& line : profile.nest) {
         if (line.isLoop && line.share >= leastListedShare && line.trips > 1)
             rows.push_back({tag("code", line.label), fmt::format("{:.4g}", line.trips),
-                            formatBytes(line.workingSetBytes), line.level,
+                            formatBytes(line.workingSetBytes),
+                            profile.caches.empty() ? "-" : line.level,
                             line.tensorBytes.empty() ? "" : line.tensorBytes.front().first});
     }
     const auto sizes = listOf(profile.caches, [](const Profile::Cache& cache) {
@@ -155,7 +156,9 @@ Html picturePart(const Trial& trial, int mostStages) {
     for (int at = 0; at < std::min(mostStages, countOf(stages)); ++at) {
         const picture::Tiling tiling = picture::tilingOf(patcher, stages[at], trial.target);
         const Html figure = figureOf([&](double width) {
-            return picture::drawSchedule(tiling, {.width = width, .height = 640}).drawing;
+            return picture::drawSchedule(tiling,
+                                         {.width = width, .height = width < 500 ? 900.0 : 640.0})
+                .drawing;
         });
         part += at == 0 ? figure : folded("Stage " + tag("code", tiling.tensors[0].name), figure);
     }
@@ -167,10 +170,10 @@ Html picturePart(const Trial& trial, int mostStages) {
 
 Html decisionsPart(const std::vector<DecisionRecord>& decisions, const TargetRecord& target) {
     const KnobGuide guide(target);
-    std::vector<Cells> rows{{"Knob", "Decision", "Means"}};
+    std::vector<Cells> rows{{"Decision", "Means"}};
     for (const DecisionRecord& each : decisions)
-        rows.push_back({tag("code", each.knob),
-                        tag("b", picture::Lettering().elided(each.decision, 260)),
+        rows.push_back({tag("code", each.knob) + " = " +
+                            tag("b", picture::Lettering().elided(each.decision, 260)),
                         tag("span class=wraps", guide.decision(each))});
     return tableOf(rows);
 }

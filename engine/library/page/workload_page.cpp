@@ -56,7 +56,7 @@ Html studyChartOf(const Study& study, StudyAxis axis) {
 }
 
 /// The table's bars compare machines, so they need no chart.
-Html studyPart(const Study& study) {
+Html studyPart(const Study& study, RecordId target) {
     if (study.points.size() < 2)
         return {};
     Html charts;
@@ -79,6 +79,11 @@ Html studyPart(const Study& study) {
              tag("span class=wraps", point.target.description), formatSeconds(point.time.seconds),
              bar(speed(point) / fastest, speedTextOf(point.workload, point.time.seconds)),
              share ? formatShare(*share) : "-"});
+    }
+    const auto isHere = [&](const StudyPoint& point) { return point.target.id == target; };
+    if (std::ranges::all_of(study.points, isHere)) {
+        for (Cells& row : rows)
+            row.erase(row.begin() + 1);
     }
     return charts + tableOf(rows);
 }
@@ -124,7 +129,8 @@ public:
         } else if (m_best.trial) {
             sections.push_back({"Schedule", decisionsPart(m_best.trial->trace, m_target)});
         }
-        sections.push_back({"Sizes and machines", studyPart(studyOf(m_database, m_workload))});
+        sections.push_back(
+            {"Sizes and machines", studyPart(studyOf(m_database, m_workload), m_target.id)});
         sections.push_back({"Reproduce", m_winner ? commands(m_winner->target) : Html()});
         return documentOf(describe(m_workload), machineLine(m_target) + result(), sections);
     }

@@ -249,34 +249,43 @@ private:
                            fmt::join(sizes, ", "));
     }
 
+    /// A swatch of `inks`, a name and up to two lines of facts. Returns where it ends.
+    double addLegendRow(double top, const std::vector<Ink>& inks, const std::string& name,
+                        const std::string& facts, CodePlace place) {
+        const double side = 0.7 * m_line;
+        const double part = side / std::max(1, countOf(inks));
+        for (int at = 0; at < countOf(inks); ++at)
+            m_shapes.push_back({.rect = {pageMargin + at * part, top + 0.15 * m_line, part, side},
+                                .ink = inks[at],
+                                .fill = 0.35,
+                                .stroke = 1});
+        const double left = pageMargin + 1.2 * m_line;
+        const double right = pageMargin + m_width;
+        // Where there is room, the facts of all rows begin in one column.
+        const bool isRoomy = m_width > 100 * m_lettering.letterWidth;
+        std::string_view longest = isRoomy ? "One iteration" : std::string_view(name);
+        for (const Cut& block : m_tiling.blocks)
+            longest = isRoomy && block.name.size() > longest.size() ? std::string_view(block.name)
+                                                                    : longest;
+        const double factsAt = left + 1.1 * m_lettering.widthOf(longest) + m_lettering.letterWidth;
+        const std::vector<std::string> lines = m_lettering.wrapped(facts, right - factsAt, 2);
+        addText({left, top}, factsAt - left, name, {});
+        addText({factsAt, top}, right - factsAt, lines[0], {.ink = Ink::Muted});
+        if (const double restAt = isRoomy ? factsAt : left; lines.size() > 1)
+            addText({restAt, top + m_line}, right - restAt, facts.substr(lines[0].size() + 1),
+                    {.ink = Ink::Muted});
+        const Rect row{pageMargin, top, m_width, m_line * countOf(lines)};
+        m_shapes.push_back({.rect = row, .tip = facts, .place = place});
+        m_description += fmt::format("{}: {}. ", name, facts);
+        return row.bottom();
+    }
+
     /// Returns where it ends.
     double addLegend(double top) {
         m_description.clear();
-        const double nameAt = pageMargin + 1.2 * m_line;
-        double nameWidth = m_lettering.widthOf("One iteration");
-        for (const Cut& block : m_tiling.blocks)
-            nameWidth = std::max(nameWidth, m_lettering.widthOf(block.name));
-        const double factsAt = nameAt + nameWidth + m_lettering.letterWidth;
-        const double factsWidth = pageMargin + m_width - factsAt;
         const auto addRow = [&](const std::vector<Ink>& inks, const std::string& name,
                                 const std::string& facts, CodePlace place) {
-            const double side = 0.7 * m_line;
-            const double part = side / std::max(1, countOf(inks));
-            for (int at = 0; at < countOf(inks); ++at)
-                m_shapes.push_back(
-                    {.rect = {pageMargin + at * part, top + 0.15 * m_line, part, side},
-                     .ink = inks[at],
-                     .fill = 0.35,
-                     .stroke = 1});
-            const double first = top;
-            addText({nameAt, top}, nameWidth, name, {});
-            for (const std::string& line : m_lettering.wrapped(facts, factsWidth, 2)) {
-                addText({factsAt, top}, factsWidth, line, {.ink = Ink::Muted});
-                top += m_line;
-            }
-            m_shapes.push_back(
-                {.rect = {pageMargin, first, m_width, top - first}, .tip = facts, .place = place});
-            m_description += fmt::format("{}: {}. ", name, facts);
+            top = addLegendRow(top, inks, name, facts, place);
         };
         if (!m_tiling.threads.empty())
             addRow({inkOfThread(0), inkOfThread(1)}, "Threads", m_tiling.threads,
