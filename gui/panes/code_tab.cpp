@@ -153,7 +153,7 @@ private:
         if (!trial || !trial->replayed) {
             m_draft.reset();
             m_views.setDraft(nullptr, 1);
-            if (trial && isImported(trial->workload)) {
+            if (trial && can(Ability::Retune, trial->workload)) {
                 m_imported->setTrial(*trial);
                 m_states->setCurrentWidget(m_imported);
                 return;
