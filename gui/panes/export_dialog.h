@@ -98,7 +98,7 @@ private:
     QPlainTextEdit* m_usage = named(new QPlainTextEdit, "usage", "How to call the kernel");
     Banner* m_obstacle = new Banner(Banner::Kind::Standing);
     bool m_working = false;
-    Banner* m_banner = new Banner;
+    Banner* m_banner = named(new Banner, "exportError");
     QPushButton* m_export = named(new QPushButton, "confirmExport");
     std::stop_source m_cancelled;
 };

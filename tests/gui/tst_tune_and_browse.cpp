@@ -347,9 +347,8 @@ void TuneAndBrowseTest::checkExport() {
         find<QPlainTextEdit>("usage").toPlainText().contains("mm_run(state, in_A, in_B, out_C);"));
     type("check-elements", "many");
     press("confirmExport");
-    QVERIFY(eventually([&] {
-        return find<ExportDialog>().findChild<Banner*>()->message().contains("has type int");
-    }));
+    QVERIFY(
+        eventually([&] { return find<Banner>("exportError").message().contains("has type int"); }));
     type("check-elements", "100");
     type("tolerance", "1e-4");
     press("confirmExport");
