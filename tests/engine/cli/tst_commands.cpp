@@ -62,7 +62,7 @@ private slots:
         const QJsonObject profile = json("profile 1");
         QVERIFY(profile["measured"].toBool());
         QCOMPARE(profile["seconds"], json("show 1")["seconds"]);
-        QCOMPARE(profile["limit"], "multiply-add peak");
+        QCOMPARE(profile["limit"], json("show 1")["limit"]);
         const QJsonValue stage = profile["stages"][0];
         QCOMPARE(stage["name"], "C");
         QCOMPARE(stage["share"], 1);
