@@ -137,7 +137,9 @@ private:
         m_list->setRootIsDecorated(words().isEmpty());
         m_list->setVisible(m_list->topLevelItemCount() > 0);
         m_nothing->setVisible(m_list->isHidden());
-        followView();
+        // No result is current yet, so that Return begins with the first.
+        if (words().isEmpty())
+            followView();
     }
 
     [[nodiscard]] static Topic topicOf(const QTreeWidgetItem& item) {
