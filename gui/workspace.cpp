@@ -11,6 +11,7 @@
 #include "gui/widgets/context_help.h"
 #include "gui/widgets/dock.h"
 
+#include <QEvent>
 #include <QMenu>
 #include <QSettings>
 
