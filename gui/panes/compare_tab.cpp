@@ -70,6 +70,7 @@ public:
         });
         connect(&workbench, &Workbench::runChanged, &m_refresher, [this] { followRun(); });
         connect(&workbench, &Workbench::runsChanged, &m_refresher, &Refresher::soon);
+        explainChanges(m_waterfall, workbench);
         connect(m_waterfall, &Plot::picked, &workbench, &Workbench::selectTrial);
     }
 

@@ -98,6 +98,15 @@ void explainKnobPlot(Plot* plot, const Workbench& workbench, std::function<int(Q
     });
 }
 
+void explainChanges(Plot* plot, const Workbench& workbench) {
+    explainPoints(plot, [plot, &workbench](QPoint pixel) -> Remark {
+        const auto trial = workbench.currentTrial();
+        const QString knob = labelsAt(*plot, pixel).value(0).section(':', 0, 0);
+        const DecisionRecord* decision = decisionNamed(trial.get(), knob.toStdString());
+        return decision ? remarkOnKnob(KnobGuide(trial->target), *decision) : Remark{};
+    });
+}
+
 void explainListing(QPlainTextEdit* listing, std::function<const LoadedTrial*()> trial) {
     explainText(listing, [trial = std::move(trial)](const QTextCursor& cursor) {
         const bool isSchedule = cursor.document()->begin().text().startsWith("hone-schedule");

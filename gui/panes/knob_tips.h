@@ -27,6 +27,9 @@ void explainKnobList(QComboBox* list, const Workbench& workbench);
 /// -1. A label with one of its decisions explains that, and marks keep their own tips.
 void explainKnobPlot(Plot* plot, const Workbench& workbench, std::function<int(QPointF)> knobAt);
 
+/// For a plot whose rows start with a knob's name and a colon, and lead to the current trial.
+void explainChanges(Plot* plot, const Workbench& workbench);
+
 /// For a listing that may be the schedule of `trial`, which may give null.
 void explainListing(QPlainTextEdit* listing, std::function<const LoadedTrial*()> trial);
 

@@ -1,5 +1,6 @@
 #include "gui/tables/problems_model.h"
 
+#include "engine/library/knob_guide.h"
 #include "gui/icons.h"
 #include "gui/text.h"
 
@@ -59,23 +60,30 @@ void ProblemsModel::add(int first) {
         emit dataChanged(index(0, 0), index(rowCount() - 1, ColumnCount - 1));
 }
 
-QString ProblemsModel::sharedText(const Problem& problem) const {
+QString ProblemsModel::sharedText(const Problem& problem, bool explained) const {
     const std::vector<KnobColumn>& knobs = m_workbench.trials().knobs();
     QStringList shared;
     for (std::size_t knob = 0; knob < std::min(problem.codes.size(), knobs.size()); ++knob) {
         const int code = problem.codes[knob];
         const int decisions = countOf(knobs[knob].decisions);
-        if (problem.count > 1 && code != KnobColumn::absent && code < decisions && decisions > 1)
-            shared << qt(knobs[knob].name + '=' + knobs[knob].decisions[code]);
+        if (problem.count < 2 || code == KnobColumn::absent || code >= decisions || decisions < 2)
+            continue;
+        const std::string& decision = knobs[knob].decisions[code];
+        shared << qt(knobs[knob].name + '=' + decision);
+        if (explained)
+            shared.back() +=
+                ": " +
+                qt(KnobGuide(m_workbench.run()->target).decision(knobs[knob].name, decision));
     }
-    return shared.join("  ");
+    return shared.join(explained ? "\n" : "  ");
 }
 
 QVariant ProblemsModel::cell(const Problem& problem, int column, int role) const {
     if (role == Qt::DecorationRole && column == Status)
         return iconOf(glyphs::warning, &Colours::bad);
     if (role == Qt::ToolTipRole)
-        return plainToolTip(column == Shared ? sharedText(problem) : qt(problem.first.message));
+        return plainToolTip(column == Shared ? sharedText(problem, true)
+                                             : qt(problem.first.message));
     if (role != Qt::DisplayRole)
         return {};
     switch (column) {

@@ -26,7 +26,7 @@ private:
     [[nodiscard]] QVariant cell(const Problem& problem, int column, int role) const override;
 
     void add(int first);
-    [[nodiscard]] QString sharedText(const Problem& problem) const;
+    [[nodiscard]] QString sharedText(const Problem& problem, bool explained = false) const;
 
     Workbench& m_workbench;
     std::unordered_map<std::string, int> m_rowByCause;

@@ -206,6 +206,13 @@ private slots:
             qPrintable(tip));
     }
 
+    void theWaterfallExplainsItsRows() {
+        auto& plot = find<Plot>("waterfall");
+        plot.setFigure({.y = {.format = PlotAxis::Format::Categories,
+                              .categories = {"Trial #1", "C.register_tile: 1x16 → 6x16"}}});
+        QVERIFY(tipAt(&plot, plot.pixelOf({0, 1})).contains("of C in registers"));
+    }
+
     void usersTextStaysText() {
         const QString tip = toolTipOf(remarkOnSchedule({}, "# knob <img>%2 = <b>&amp;%1"));
         QVERIFY2(plainOf(tip).contains("Sets <img>%2 to <b>&amp;%1."), qPrintable(tip));
