@@ -38,6 +38,7 @@ QString topicOfPane(const QString& title) {
         {"Compare", "workbench.md#3-learn-why-a-beats-b"},
         {"Code", "workbench.md#4-edit-by-hand"},
         {"Network", "networks.md#in-the-window"},
+        {"Studies", "workbench.md#6-study-sizes-threads-and-machines"},
         {"Library", "workbench.md#5-browse-the-history"},
         {"Inspector", "workbench.md#the-workbench/The current trial"},
         {"Trials", "workbench.md#5-browse-the-history/Trials"},
@@ -88,6 +89,7 @@ void Workspace::createTabs(const Commands& commands) {
     add(makeKnobsTab(m_workbench), "Knobs", 3);
     add(makeCompareTab(m_workbench), "Compare", 4);
     add(m_code, "Code", 5);
+    add(makeStudiesTab(m_workbench), "Studies", 8);
     add(makeNetworkTab(m_workbench), "Network", 6);
     m_runTitle->setContentsMargins(0, 0, 10, 6);
     m_runTitle->setAlignment(Qt::AlignRight | Qt::AlignBottom);

@@ -82,18 +82,17 @@ std::map<RecordId, RunOrigin> originsOf(Database& database, std::span<const RunS
 }
 
 std::string describe(const RunOrigin& origin) {
-    const auto of = [&](const char* link) {
-        return origin.trial == 0 ? "" : fmt::format(" {} #{}", link, origin.trial);
-    };
+    const std::string of = origin.trial == 0 ? "" : fmt::format(" of #{}", origin.trial);
     switch (origin.kind) {
     case RunKind::Sweep:
-        return "Sweep of " + origin.knob;
+        // No knob has a space in its name, and the remedies of a finding do.
+        return (origin.knob.find(' ') == std::string::npos ? "Sweep of " : "Try ") + origin.knob;
     case RunKind::Explain:
-        return "Explanation" + of("from");
+        return "Explanation";
     case RunKind::Check:
-        return "Check" + of("of");
+        return "Check" + of;
     case RunKind::Measure:
-        return origin.trial == 0 ? "Schedule by hand" : "Edit" + of("of");
+        return origin.trial == 0 ? "Schedule by hand" : "Edit" + of;
     default:
         return "";
     }

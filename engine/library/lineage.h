@@ -37,7 +37,7 @@ struct RunOrigin {
 originsOf(Database& database, std::span<const RunSummary> runs,
           const std::map<RecordId, RunOrigin>& known = {});
 
-/// "Sweep of C.block.k" or "Edit of #295". Empty for an import.
+/// "Sweep of C.block.k", "Try remedies for spills" or "Edit of #295". Empty for an import.
 [[nodiscard]] std::string describe(const RunOrigin& origin);
 
 } // namespace hone

@@ -64,7 +64,7 @@ RunQueue::Phase phaseFor(RunPhase phase) {
 RunQueue::RunQueue(Workbench& workbench, const WorkerOptions& workers, Background& bench)
     : m_workbench(workbench), m_workers(workers), m_bench(bench) {}
 
-void RunQueue::add(const RunRequest& request) {
+RunQueue::Entry RunQueue::entryFor(const RunRequest& request) {
     const auto job = [this, request, database = m_workbench.path()](const WorkerOptions& workers) {
         const Target target =
             request.spec ? workers.pool->targetFor(*request.spec) : request.target;
@@ -78,11 +78,31 @@ void RunQueue::add(const RunRequest& request) {
             m_data.remember(task.data());
         return asked;
     };
-    push({.workload = qt(request.network ? request.network->name : describe(request.workload)),
-          .target = request.spec ? "the workers" : qt(describe(request.target)),
-          .plan = qt(request.options.policy) + ", " + budgetText(request.options),
-          .job = job,
-          .workers = request.workers});
+    return {.workload = qt(request.network ? request.network->name : describe(request.workload)),
+            .target = !request.spec ? qt(describe(request.target))
+                      : request.spec->threads == 0
+                          ? "the workers"
+                          : "the workers, " + countText(request.spec->threads, "thread"),
+            .plan = qt(request.options.policy) + ", " + budgetText(request.options),
+            .job = job,
+            .workers = request.workers,
+            .options = request.options};
+}
+
+void RunQueue::add(const RunRequest& request) {
+    addStudy({&request, 1});
+}
+
+void RunQueue::addStudy(std::span<const RunRequest> requests) {
+    std::vector<Entry> entries;
+    for (const RunRequest& request : requests) {
+        Entry& entry = entries.emplace_back(entryFor(request));
+        entry.place = countOf(entries);
+        entry.count = countOf(requests);
+        if (entry.count > 1)
+            entry.plan += QString(", run %1 of %2").arg(entry.place).arg(entry.count);
+    }
+    push(std::move(entries));
 }
 
 void RunQueue::resume(bool longer) {
@@ -90,30 +110,34 @@ void RunQueue::resume(bool longer) {
     if (!details || holds(details->run.id))
         return;
     const NetworkSearch* network = m_workbench.network();
-    push({.workload = qt(network ? network->name : describe(details->workload)),
-          .target = qt(details->target.description),
-          .plan = titleOf(details->run) + (longer ? ", extended" : ", resumed"),
-          .job =
-              [this, database = m_workbench.path(), run = details->run.id,
-               longer](const WorkerOptions&) {
-                  const auto stored = openDatabase(database, IfMissing::Refuse);
-                  TuneJob job = resumedJob(*stored, run);
-                  if (longer)
-                      lengthen(job);
-                  giveDataAgain(job, *stored, m_data);
-                  return job;
-              },
-          .resumes = details->run.id,
-          .workers = workersFor(details->machine.value_or(Target{}))});
+    Entry entry{.workload = qt(network ? network->name : describe(details->workload)),
+                .target = qt(details->target.description),
+                .plan = titleOf(details->run) + (longer ? ", extended" : ", resumed"),
+                .job =
+                    [this, database = m_workbench.path(), run = details->run.id,
+                     longer](const WorkerOptions&) {
+                        const auto stored = openDatabase(database, IfMissing::Refuse);
+                        TuneJob job = resumedJob(*stored, run);
+                        if (longer)
+                            lengthen(job);
+                        giveDataAgain(job, *stored, m_data);
+                        return job;
+                    },
+                .resumes = details->run.id,
+                .workers = workersFor(details->machine.value_or(Target{}))};
+    push({std::move(entry)});
 }
 
-void RunQueue::push(Entry entry) {
-    m_entries.push_back(std::move(entry));
+void RunQueue::push(std::vector<Entry> entries) {
+    const int study = m_entries.empty() ? 0 : m_entries.back().study + 1;
+    for (Entry& entry : entries)
+        m_entries.emplace_back(std::move(entry)).study = study;
     if (m_phase == Phase::Idle) {
         m_watchedRun = 0;
         startNext();
     } else {
-        m_workbench.inform("Queued " + m_entries.back().workload);
+        m_workbench.inform("Queued " + (entries.size() > 1 ? countText(countOf(entries), "run")
+                                                           : m_entries.back().workload));
         emit changed();
     }
 }
@@ -249,7 +273,28 @@ void RunQueue::extend() {
     m_workbench.inform("Extended by " + budgetText(extra));
 }
 
+std::size_t RunQueue::leftOfStudy() const {
+    return std::ranges::count_if(
+        m_entries, [this](const Entry& entry) { return entry.study == m_entries.front().study; });
+}
+
+QString RunQueue::studyProgress() const {
+    if (m_entries.empty() || m_entries.front().count == 1)
+        return {};
+    const Entry& live = m_entries.front();
+    return QString("Run %1 of %2: %3 · %4 left")
+        .arg(QString::number(live.place), QString::number(live.count), live.workload,
+             studyTimeText(leftOfStudy(), live.options, progress()));
+}
+
 void RunQueue::stop() {
+    if (!m_entries.empty())
+        m_entries.erase(m_entries.begin() + 1,
+                        m_entries.begin() + static_cast<std::ptrdiff_t>(leftOfStudy()));
+    skip();
+}
+
+void RunQueue::skip() {
     if (m_phase == Phase::Idle)
         return;
     m_control.stop();

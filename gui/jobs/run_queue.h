@@ -1,12 +1,14 @@
 #pragma once
 #include "engine/library/job_outcome.h"
 #include "engine/library/run_events.h"
+#include "engine/library/run_options.h"
 #include "engine/search/run_control.h"
 #include "gui/jobs/background.h"
 #include "gui/state/known_data.h"
 
 #include <deque>
 #include <mutex>
+#include <span>
 
 namespace hone {
 struct TuneJob;
@@ -32,6 +34,10 @@ public:
         std::function<TuneJob(const WorkerOptions&)> job;
         RecordId resumes = 0;
         std::vector<std::string> workers; ///< Their commands.
+        int study = 0;                    ///< Shared by the entries that were added together.
+        int place = 1;                    ///< Among the `count` runs of that study.
+        int count = 1;
+        TuneOptions options{};
     };
 
     /// Searches run on `bench`, after whatever it already has to do. The three must outlive this
@@ -39,6 +45,8 @@ public:
     RunQueue(Workbench& workbench, const WorkerOptions& workers, Background& bench);
 
     void add(const RunRequest& request);
+    /// Adds a run for each request, in order. They are stopped together.
+    void addStudy(std::span<const RunRequest> requests);
     /// Continues the current run in place. With `longer`, its budget grows by half first.
     void resume(bool longer);
     /// Removes the waiting search at `place`.
@@ -50,6 +58,8 @@ public:
     /// Adds half of the present budget.
     void extend();
     /// Stops the live search. The next one then begins.
+    void skip();
+    /// Also drops the rest of its study.
     void stop();
     /// Also drops the waiting searches.
     void stopAll();
@@ -62,6 +72,8 @@ public:
     [[nodiscard]] const RunControl& control() const { return m_control; }
     /// The live search first, if there is one.
     [[nodiscard]] const std::deque<Entry>& entries() const { return m_entries; }
+    /// "Run 3 of 8" and what is left, or nothing unless the live search is part of a study.
+    [[nodiscard]] QString studyProgress() const;
     /// The live search's stored run for this workload and target, or 0.
     [[nodiscard]] RecordId liveRunOf(RecordId workload, RecordId target) const;
     [[nodiscard]] bool isLive(RecordId run) const;
@@ -82,7 +94,10 @@ signals:
     void noted(const QString& message);
 
 private:
-    void push(Entry entry);
+    [[nodiscard]] Entry entryFor(const RunRequest& request);
+    void push(std::vector<Entry> entries);
+    /// How many of the first entries are of the live search's study.
+    [[nodiscard]] std::size_t leftOfStudy() const;
     void startNext();
     [[nodiscard]] RunEvents events();
     void began(const RunStart& start);

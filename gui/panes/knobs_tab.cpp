@@ -5,7 +5,9 @@
 #include "gui/figures/progress.h"
 #include "gui/jobs/timing_jobs.h"
 #include "gui/look.h"
+#include "gui/panes/heat_map_view.h"
 #include "gui/panes/knob_tips.h"
+#include "gui/panes/lineage_view.h"
 #include "gui/panes/parallel_view.h"
 #include "gui/plots/refresher.h"
 #include "gui/plots/trial_plot.h"
@@ -54,6 +56,8 @@ public:
         m_views->addTab(m_parallel, "Parallel coordinates");
         m_views->addTab(plotsSideBySide(m_importance, m_decisions), "Importance and decisions");
         m_views->addTab(plotsSideBySide(m_model, m_analytic), "Predictions");
+        m_views->addTab(m_heatMap, "Heat map");
+        m_views->addTab(makeLineageView(workbench), "Lineage");
         setLayout(vbox({controlRow(), heldRow(), {m_views, 1}}, {.spacing = 0}));
         connectActions();
         connectPlots();
@@ -73,7 +77,7 @@ public:
     }
 
 private:
-    enum View : std::uint8_t { History, Parallel, Importance, Predictions };
+    enum View : std::uint8_t { History, Parallel, Importance, Predictions, HeatMap, Lineage };
 
     QLayout* controlRow() {
         m_knobs->setAccessibleName("Knob");
@@ -110,7 +114,8 @@ private:
             m_revealChosen = true;
             m_refresher.now();
         });
-        for (Plot* plot : {m_history, m_parallel->plot(), m_importance, m_decisions})
+        for (Plot* plot :
+             {m_history, m_parallel->plot(), m_importance, m_decisions, m_heatMap->plot()})
             plot->addActions({m_freeze, m_sweep});
         m_parallel->plot()->addActions({m_search, m_clear});
     }
@@ -125,6 +130,8 @@ private:
         connect(m_history, &Plot::zoomed, &m_refresher, &Refresher::soon);
         connect(m_parallel, &ParallelView::knobChosen, &m_controls, choose);
         connect(m_parallel, &ParallelView::outdated, &m_refresher, &Refresher::now);
+        connect(m_heatMap, &HeatMapView::knobChosen, &m_controls, choose);
+        connect(m_heatMap, &HeatMapView::outdated, &m_refresher, &Refresher::now);
         connect(m_importance, &Plot::picked, &m_controls,
                 [choose](qint64 id) { choose(static_cast<int>(id) - 1); });
         connect(m_importance, &Plot::clicked, &m_controls, [this, choose](QPointF point) {
@@ -212,8 +219,8 @@ private:
         showActions();
         const RunDetails* run = m_workbench.run();
         if (const QString why = whyNoTrials(run, m_workbench.trials()); !why.isEmpty()) {
-            for (Plot* plot :
-                 {m_history, m_parallel->plot(), m_importance, m_decisions, m_model, m_analytic})
+            for (Plot* plot : {m_history, m_parallel->plot(), m_importance, m_decisions, m_model,
+                               m_analytic, m_heatMap->plot()})
                 plot->setFigure({.placeholder = why});
             return;
         }
@@ -234,6 +241,11 @@ private:
             if (std::exchange(m_decisionsOf, chosen) != chosen)
                 m_decisions->resetZoom();
             m_decisions->setFigure(decisionFigure(survey, chosen, m_controls.storedSweep()));
+            break;
+        case HeatMap:
+            m_heatMap->present(survey, chosen);
+            break;
+        case Lineage: // It keeps itself up to date.
             break;
         default:
             m_model->setFigure(
@@ -274,6 +286,7 @@ private:
     Plot* m_decisions = trialPlot("Speed by decision", m_workbench);
     Plot* m_model = trialPlot("Cost model against measured", m_workbench);
     Plot* m_analytic = trialPlot("Analytic model against measured", m_workbench);
+    HeatMapView* m_heatMap = new HeatMapView(m_workbench);
     KnobStrips m_strips;
     int m_decisionsOf = -1;
     bool m_revealChosen = false;

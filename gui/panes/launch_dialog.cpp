@@ -2,6 +2,8 @@
 
 #include "engine/backend/host.h"
 #include "engine/library/network_inputs.h"
+#include "engine/support/error.h"
+#include "engine/support/lists.h"
 #include "engine/target/hardware.h"
 #include "gui/icons.h"
 #include "gui/jobs/timing_jobs.h"
@@ -16,7 +18,9 @@
 
 #include <QFormLayout>
 #include <QScreen>
+#include <QSettings>
 #include <QSpinBox>
+#include <fmt/core.h>
 
 #include <ranges>
 
@@ -30,6 +34,7 @@ enum TargetRow : std::uint8_t { WarmCpuRow, ColdCpuRow, FirstDeviceRow };
 constexpr int backendRole = Qt::UserRole + 1;
 
 constexpr int secondsForEachTask = 10;
+constexpr int mostThreadsOfAWorker = 1024;
 
 QSpinBox* launchSpinBox(const char* name, int least, int most, int value) {
     auto* box = named(new QSpinBox, name);
@@ -43,9 +48,7 @@ QSpinBox* launchSpinBox(const char* name, int least, int most, int value) {
 LaunchDialog::LaunchDialog(Workbench& workbench, QAction* openWorkload, QAction* openModel,
                            QWidget* parent)
     : QDialog(parent), m_workbench(workbench), m_editor(new WorkloadEditor(openWorkload)),
-      m_model(new ModelEditor(openModel)),
-      m_threads(launchSpinBox("threads", 1, availableCores(), availableCores())),
-      m_seed(launchSpinBox("seed", 0, 1'000'000'000, 0)),
+      m_model(new ModelEditor(openModel)), m_seed(launchSpinBox("seed", 0, 1'000'000'000, 0)),
       m_seconds(launchSpinBox("seconds", 0, 1'000'000, firstBudgetSeconds)),
       m_trials(launchSpinBox("trialLimit", 0, 10'000'000, 0)),
       m_suggestedSeconds(firstBudgetSeconds) {
@@ -58,14 +61,15 @@ LaunchDialog::LaunchDialog(Workbench& workbench, QAction* openWorkload, QAction*
     QLayout* columns = hbox({{m_subjects, 5}, {layOutSettings(), 2}}, {.spacing = 24});
     m_start->setDefault(true);
     m_start->setMinimumWidth(14 * fontMetrics().horizontalAdvance('0'));
-    QLayout* buttons =
-        hbox({spacer(), onClick(new QPushButton("Cancel"), this, [this] { reject(); }),
-              makePrimary(m_start)});
+    QLayout* buttons = hbox({{m_runs, 1},
+                             onClick(new QPushButton("Cancel"), this, [this] { reject(); }),
+                             makePrimary(m_start)});
     m_note->hide();
     connect(this, &QDialog::finished, m_note, &QWidget::hide);
     setLayout(vbox({m_note, {columns, 1}, layOutCommand(), buttons},
                    {.spacing = 12, .margins = {18, 16, 18, 16}}));
     resize(QSize(1020, 600).boundedTo(screen()->availableSize()));
+    recallSettings();
 
     connect(m_start, &QPushButton::clicked, this, &LaunchDialog::accept);
     addAction("Start", this, &LaunchDialog::accept)
@@ -81,10 +85,59 @@ LaunchDialog::LaunchDialog(Workbench& workbench, QAction* openWorkload, QAction*
     });
     for (QComboBox* box : {m_target, m_policy})
         connect(box, &QComboBox::currentIndexChanged, this, &LaunchDialog::showRequest);
-    for (QSpinBox* box : {m_threads, m_seed, m_seconds, m_trials})
+    for (QSpinBox* box : {m_seed, m_seconds, m_trials})
         connect(box, &QSpinBox::valueChanged, this, &LaunchDialog::showRequest);
-    connect(&workbench.timingJobs().queue(), &RunQueue::changed, this, &LaunchDialog::showRequest);
+    connect(m_threads, &QLineEdit::textChanged, this, &LaunchDialog::showRequest);
+    connect(&workbench.timingJobs().queue(), &RunQueue::changed, this, [this] {
+        if (isVisible())
+            showRequest();
+    });
+    connect(&workbench, &Workbench::studyProposed, this, [this] {
+        if (const RunDetails* run = m_workbench.run(); run && can(Ability::Replay, run->workload))
+            editor().choose(run->workload.name, run->workload.source,
+                            listOf(run->workload.parameters, [](const ParameterRecord& size) {
+                                return Parameter{size.name, size.value};
+                            }));
+        open();
+    });
     showRequest();
+}
+
+void LaunchDialog::recallSettings() {
+    QSettings settings;
+    settings.beginGroup("launch");
+    m_savedTarget = settings.value("target").toString();
+    m_policy->setCurrentText(settings.value("policy").toString());
+    m_seconds->setValue(settings.value("seconds", firstBudgetSeconds).toInt());
+    m_trials->setValue(settings.value("trials").toInt());
+    m_threads->setText(settings.value("threads").toString());
+    try {
+        std::ignore = threadCounts();
+    } catch (const Error&) {
+        m_threads->clear(); // They were for a machine with more cores.
+    }
+}
+
+void LaunchDialog::recallTarget() {
+    if (m_savedTarget.isEmpty())
+        return;
+    if (m_target->findText(m_savedTarget) < 0)
+        offerDevices();
+    m_target->setCurrentText(std::exchange(m_savedTarget, {}));
+}
+
+void LaunchDialog::saveSettings() const {
+    QSettings settings;
+    settings.beginGroup("launch");
+    // The form always opens on this machine, since a worker is a command that it would start.
+    if (!runsOnWorkers()) {
+        settings.setValue("target", m_target->currentText());
+        settings.setValue("threads", m_threads->text());
+    }
+    settings.setValue("policy", m_policy->currentText());
+    settings.setValue("seconds", m_seconds->value() == m_suggestedSeconds ? firstBudgetSeconds
+                                                                          : m_seconds->value());
+    settings.setValue("trials", m_trials->value());
 }
 
 WorkloadEditor& LaunchDialog::editor() {
@@ -114,6 +167,7 @@ QLayout* LaunchDialog::layOutSettings() {
     m_target->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
     m_policy->addItems(qtList(policyNames()));
     m_policy->setCurrentText(defaultPolicy);
+    m_threads->setToolTip("A number, or for a study a list (1, 2, 4) or a series (1:16:x2)");
     m_seconds->setSuffix(" s");
     for (QSpinBox* limit : {m_seconds, m_trials})
         limit->setSpecialValueText("No limit");
@@ -146,6 +200,7 @@ QLayout* LaunchDialog::layOutSettings() {
 QLayout* LaunchDialog::layOutCommand() {
     m_command->setReadOnly(true);
     m_command->setFont(codeFont());
+    m_command->setMaxLength(std::numeric_limits<int>::max());
     QPushButton* copy = copyButton("&Copy", [this] { return m_command->text(); });
     connect(m_command, &QLineEdit::textChanged, copy,
             [copy](const QString& text) { copy->setEnabled(!text.isEmpty()); });
@@ -184,18 +239,14 @@ bool LaunchDialog::runsOnWorkers() const {
 }
 
 void LaunchDialog::offerTargets() {
-    constexpr int mostThreadsOfAWorker = 1024;
     const QSignalBlocker quietTarget(m_target);
-    const QSignalBlocker quietThreads(m_threads);
     const bool remote = runsOnWorkers();
     m_target->clear();
     m_target->addItem(qt(remote ? "CPU" : "CPU (" + nameOf(hostTarget().instructionSet) + ")"));
     m_target->addItem("CPU, cold caches");
     if (remote)
         offerDevices();
-    m_threads->setRange(remote ? 0 : 1, remote ? mostThreadsOfAWorker : availableCores());
-    m_threads->setSpecialValueText(remote ? "All" : "");
-    m_threads->setValue(remote ? 0 : availableCores());
+    m_threads->setPlaceholderText(remote ? "All" : QString("All %1").arg(availableCores()));
 }
 
 void LaunchDialog::offerDevices() {
@@ -217,8 +268,8 @@ void LaunchDialog::offerDevices() {
     }
 }
 
-TargetSpec LaunchDialog::chosenSpec() const {
-    TargetSpec spec{.threads = m_threads->value(), .cold = m_target->currentIndex() == ColdCpuRow};
+TargetSpec LaunchDialog::chosenSpec(int threads) const {
+    TargetSpec spec{.threads = threads, .cold = m_target->currentIndex() == ColdCpuRow};
     if (m_target->currentIndex() >= FirstDeviceRow)
         spec.backend = m_target->currentData(backendRole).toString().toStdString();
     if (const QVariant index = m_target->currentData(); index.isValid())
@@ -226,8 +277,8 @@ TargetSpec LaunchDialog::chosenSpec() const {
     return spec;
 }
 
-std::optional<Target> LaunchDialog::chosenTarget() const {
-    const TargetSpec spec = chosenSpec();
+std::optional<Target> LaunchDialog::chosenTarget(int threads) const {
+    const TargetSpec spec = chosenSpec(threads);
     return backendNamed(spec.backend).targets().empty() ? std::nullopt
                                                         : std::optional(localTarget(spec));
 }
@@ -237,8 +288,9 @@ void LaunchDialog::showInputs() {
         m_inputs->setNames(m_model->network() ? inputNamesOf(*m_model->network())
                                               : std::vector<std::string>());
     else
-        m_inputs->setNames(m_editor->workload() ? inputNamesOf(m_editor->workload()->program)
-                                                : std::vector<std::string>());
+        m_inputs->setNames(m_editor->workloads().empty()
+                               ? std::vector<std::string>()
+                               : inputNamesOf(m_editor->workloads().front().program));
 }
 
 void LaunchDialog::showTarget() {
@@ -258,37 +310,84 @@ void LaunchDialog::showTarget() {
         m_machine->setText(qt(driverOf(*target).empty() ? target->model : driverOf(*target)));
 }
 
-std::optional<RunRequest> LaunchDialog::request() const {
-    const std::optional<Target> target = runsOnWorkers() ? Target{} : chosenTarget();
-    if (!target || (runsOnWorkers() && usedWorkers().empty()))
-        return std::nullopt;
-    if (tunesModel() ? !m_model->network() : !m_editor->workload())
-        return std::nullopt;
-    RunRequest request{.target = *target, .inputs = m_inputs->assignments()};
-    if (runsOnWorkers()) {
-        request.workers = usedWorkers();
-        request.spec = chosenSpec();
-    }
-    if (tunesModel())
-        request.network = m_model->network();
-    else
-        request.workload = *m_editor->workload();
+std::vector<int> LaunchDialog::threadCounts() const {
+    return threadCountsOf(hardwareOf(chosenSpec().backend).hasThreads ? m_threads->text() : "",
+                          runsOnWorkers() ? mostThreadsOfAWorker : availableCores());
+}
+
+std::vector<RunRequest> LaunchDialog::requests() const {
+    const std::vector<int> counts = threadCounts();
+    if (runsOnWorkers() ? usedWorkers().empty() : !chosenTarget())
+        return {};
+    RunRequest request{.inputs = m_inputs->assignments()};
     request.options.policy = m_policy->currentText().toStdString();
     request.options.seed = m_seed->value();
     if (m_seconds->value() > 0)
         request.options.seconds = m_seconds->value();
     if (m_trials->value() > 0)
         request.options.trials = m_trials->value();
-    return request;
+    if (tunesModel())
+        request.network = m_model->network();
+    const std::vector<Workload>& workloads =
+        tunesModel() ? std::vector<Workload>(request.network ? 1 : 0) : m_editor->workloads();
+    if (counts.size() * workloads.size() > mostStudyRuns)
+        throw Error(fmt::format("{} sizes at {} numbers of threads are more than {} runs",
+                                workloads.size(), counts.size(), mostStudyRuns));
+    if (workloads.size() > 1 && !request.inputs.empty())
+        throw Error("input files fit one size only", "clear them, or give each size one value");
+    // Sizes move fastest, since a run starts from the winners of other sizes on its own target.
+    std::vector<RunRequest> runs;
+    for (const int threads : counts) {
+        if (runsOnWorkers()) {
+            request.workers = usedWorkers();
+            request.spec = chosenSpec(threads);
+        } else {
+            request.target = chosenTarget(threads).value_or(Target{});
+        }
+        for (const Workload& workload : workloads)
+            runs.emplace_back(request).workload = workload;
+    }
+    return runs;
+}
+
+QString LaunchDialog::commandLine(std::span<const RunRequest> runs) const {
+    const std::size_t sizes = tunesModel() ? 1 : m_editor->workloads().size();
+    QStringList commands;
+    for (std::size_t first = 0; first < runs.size(); first += sizes) {
+        RunRequest all = runs[first];
+        if (sizes > 1) {
+            all.options.scheduler = "round-robin";
+            if (all.options.seconds)
+                *all.options.seconds *= static_cast<double>(sizes);
+            if (all.options.trials)
+                *all.options.trials *= static_cast<Int>(sizes);
+        }
+        commands << commandLineOf(all, tunesModel() ? m_model->source() : m_editor->source(),
+                                  tunesModel() ? m_model->sizes() : m_editor->overrides(),
+                                  m_workbench.path());
+    }
+    return commands.join(" && ");
 }
 
 void LaunchDialog::showRequest() {
     showTarget();
     showInputs();
-    const std::optional<RunRequest> wanted = request();
-    m_start->setEnabled(wanted.has_value());
-    m_start->setText(m_workbench.timingJobs().queue().entries().empty() ? "&Start"
-                                                                        : "Add to the &queue");
+    std::vector<RunRequest> runs;
+    try {
+        runs = requests();
+        m_runs->setText(runs.size() < 2
+                            ? ""
+                            : QString("A study of %1 runs, each with the budget above. In all: %2.")
+                                  .arg(runs.size())
+                                  .arg(studyTimeText(runs.size(), runs[0].options)));
+    } catch (const Error& fault) {
+        m_runs->setText(faultText(fault));
+    }
+    setColour(m_runs, runs.empty() ? &Colours::bad : &Colours::text);
+    m_start->setEnabled(!runs.empty());
+    m_start->setText(!m_workbench.timingJobs().queue().entries().empty() ? "Add to the &queue"
+                     : runs.size() > 1 ? QString("&Start %1 runs").arg(runs.size())
+                                       : "&Start");
     const QString ending = m_seconds->value() > 0 && m_trials->value() > 0
                                ? "Ends at whichever comes first. "
                            : m_seconds->value() > 0 || m_trials->value() > 0
@@ -297,14 +396,13 @@ void LaunchDialog::showRequest() {
                                      .arg(defaultTuneSeconds)
                                      .arg(tunesModel() ? " a task" : "");
     m_budget->setText(ending + "Earlier trials are never repeated: the search goes on from them.");
-    m_commandTitle->setText(!tunesModel() && m_editor->isTyped()
-                                ? "The same from a terminal, once the text is saved"
-                                : "The same from a terminal");
-    m_command->setText(
-        wanted ? commandLineOf(*wanted, tunesModel() ? m_model->source() : m_editor->source(),
-                               tunesModel() ? m_model->sizes() : m_editor->overrides(),
-                               m_workbench.path())
-               : QString());
+    QString title = !tunesModel() && m_editor->workloads().size() > 1
+                        ? "From a terminal, where the sizes share one budget"
+                        : "The same from a terminal";
+    if (!tunesModel() && m_editor->isTyped())
+        title += ", once the text is saved";
+    m_commandTitle->setText(title);
+    m_command->setText(commandLine(runs));
     m_command->setCursorPosition(0);
 }
 
@@ -316,19 +414,28 @@ void LaunchDialog::propose(const Workload& workload, const QString& note) {
 
 void LaunchDialog::open() {
     offerDevices(); // Not sooner, because loading drivers takes time and wakes GPUs.
+    recallTarget();
     m_editor->reread();
     showRequest();
     QDialog::open();
 }
 
 void LaunchDialog::accept() {
+    recallTarget();
     m_editor->reread();
-    if (const std::optional<RunRequest> wanted = request()) {
-        m_workbench.timingJobs().queue().add(*wanted);
-        QDialog::accept();
-    } else if (!isVisible()) {
-        open();
+    showRequest();
+    if (!m_start->isEnabled()) {
+        if (!isVisible())
+            open();
+        return;
     }
+    const std::vector<RunRequest> runs = requests();
+    RunQueue& queue = m_workbench.timingJobs().queue();
+    if (queue.entries().empty() && !tunesModel())
+        m_workbench.showTab(runs.size() > 1 ? Tab::Studies : Tab::Progress);
+    queue.addStudy(runs);
+    saveSettings();
+    QDialog::accept();
 }
 
 } // namespace hone::gui

@@ -53,8 +53,8 @@ public:
     void paint(QPainter* painter, const QStyleOptionViewItem& option,
                const QModelIndex& index) const override {
         const bool selected = option.state.testFlag(QStyle::State_Selected);
-        const bool isWorkload = !index.parent().isValid();
-        const bool isTarget = !isWorkload && !index.parent().parent().isValid();
+        const int kind = index.data(LibraryModel::KindRole).toInt();
+        const bool isMinor = kind == LibraryModel::Machine || kind == LibraryModel::Trial;
         const QColor text = selected ? option.palette.highlightedText().color() : colours().text;
         const QColor muted = selected ? text : colours().muted;
         QRect line = option.rect.adjusted(2, libraryPadding, -2 * libraryPadding, 0);
@@ -75,24 +75,27 @@ public:
         write(line.translated(0, line.height()), index.data(LibraryModel::DetailsRole).toString(),
               Qt::ElideRight);
         const QString result = index.data(LibraryModel::ResultRole).toString();
-        painter->setPen(isTarget ? muted : text);
+        painter->setPen(kind == LibraryModel::Run ? text : muted);
         painter->drawText(line, Qt::AlignRight | Qt::AlignVCenter, result);
         line.setRight(line.right() - painter->fontMetrics().horizontalAdvance(result) -
                       libraryPadding);
         paintLibraryMarks(painter, index.data(LibraryModel::MarksRole).toInt(),
                           selected ? QIcon::Selected : QIcon::Normal, line);
-        if (!isTarget)
+        if (!isMinor)
             font = option.font;
-        font.setBold(isWorkload);
+        font.setBold(kind == LibraryModel::Family);
         painter->setFont(font);
-        // Targets differ at their ends, in their threads and caches.
-        write(line, index.data().toString(), isTarget ? Qt::ElideMiddle : Qt::ElideRight);
+        painter->setPen(isMinor ? muted : text);
+        // Targets and sweeps may differ only at their ends.
+        write(line, index.data().toString(),
+              kind == LibraryModel::Size ? Qt::ElideRight : Qt::ElideMiddle);
         painter->restore();
     }
 
     [[nodiscard]] QSize sizeHint(const QStyleOptionViewItem& option,
                                  const QModelIndex& index) const override {
-        const bool hasDetails = !index.data(LibraryModel::DetailsRole).toString().isEmpty();
+        const bool hasDetails = index.data(LibraryModel::KindRole) == LibraryModel::Run ||
+                                !index.data(LibraryModel::DetailsRole).toString().isEmpty();
         return {0, (hasDetails ? 2 : 1) * option.fontMetrics.height() + 2 * libraryPadding};
     }
 };
@@ -123,6 +126,11 @@ public:
 
         connect(m_search, &QLineEdit::textChanged, this, &LibraryPane::search);
         connect(&workbench, &Workbench::runChanged, this, &LibraryPane::showCurrentRun);
+        connect(m_model, &LibraryModel::updated, this, [this] {
+            // The selection is lost with its item when a run moves under a trial, or out again.
+            if (std::exchange(m_lostRows, false))
+                showCurrentRun();
+        });
         for (const auto signal :
              {&Workbench::runChanged, &Workbench::runsChanged, &Workbench::overlaysChanged})
             connect(&workbench, signal, this, &LibraryPane::enableActions);
@@ -136,29 +144,47 @@ private:
         m_found->setRecursiveFilteringEnabled(true);
         // Connected before the view's own slots, which move its cursor off a removed row.
         connect(m_found, &QAbstractItemModel::rowsAboutToBeRemoved, this,
-                [this] { m_rearranging = true; });
+                [this] { m_rearranging = m_lostRows = true; });
         connect(m_found, &QAbstractItemModel::rowsRemoved, this, [this] { m_rearranging = false; });
         m_tree->setModel(m_found);
         m_tree->setItemDelegate(new LibraryDelegate(this));
         m_tree->setHeaderHidden(true);
-        m_tree->setIndentation(14);
+        m_tree->setIndentation(12);
         m_tree->setFrameShape(QFrame::NoFrame);
         m_tree->setVerticalScrollMode(QAbstractItemView::ScrollPerPixel);
         m_tree->setContextMenuPolicy(Qt::CustomContextMenu);
         m_tree->viewport()->installEventFilter(this);
         connect(m_tree, &QWidget::customContextMenuRequested, this, &LibraryPane::showMenu);
         connect(m_found, &QAbstractItemModel::rowsInserted, this,
-                [this](const QModelIndex& parent) {
-                    if (m_found->rowCount(parent) == 1)
+                [this](const QModelIndex& parent, int first, int last) {
+                    if (m_found->rowCount(parent) == last - first + 1)
                         m_tree->expand(parent);
+                    unfold(parent, first, last);
                 });
-        connect(
-            m_tree->selectionModel(), &QItemSelectionModel::selectionChanged, this,
-            [this](const QItemSelection& selected) {
-                if (!m_rearranging && !selected.isEmpty())
-                    m_workbench.showRun(
-                        selected.front().topLeft().data(LibraryModel::NewestRunRole).toLongLong());
-            });
+        unfold({}, 0, m_found->rowCount() - 1);
+        connect(m_tree->selectionModel(), &QItemSelectionModel::selectionChanged, this,
+                [this](const QItemSelection& selected) {
+                    if (m_rearranging || selected.isEmpty())
+                        return;
+                    const QModelIndex index = selected.front().topLeft();
+                    m_workbench.showRun(index.data(LibraryModel::NewestRunRole).toLongLong());
+                    if (const RecordId trial = index.data(LibraryModel::TrialRole).toLongLong())
+                        m_workbench.selectTrial(trial);
+                });
+    }
+
+    /// Expands these rows and all below them. One of several sizes opens only when it is searched
+    /// or shown, so that a study takes a line for each.
+    void unfold(const QModelIndex& parent, int first, int last) {
+        const bool showsAll = m_found->rowCount(parent) == 1 || !m_search->text().isEmpty();
+        for (int row = first; row <= last; ++row) {
+            const QModelIndex index = m_found->index(row, 0, parent);
+            if (!m_found->hasChildren(index))
+                continue;
+            unfold(index, 0, m_found->rowCount(index) - 1);
+            m_tree->setExpanded(index, showsAll || index.data(LibraryModel::KindRole) !=
+                                                       LibraryModel::Size);
+        }
     }
 
     void createActions() {
@@ -171,7 +197,7 @@ private:
             });
             return actions().back();
         };
-        m_star = add("starRun", "St&ar", "Star this run", "Ctrl+8", glyphs::star, [this] {
+        m_star = add("starRun", "St&ar", "Star this run", "Ctrl+Shift+S", glyphs::star, [this] {
             annotate(subject()->run.id, [starred = m_star->isChecked()](RunAnnotation& said) {
                 said.starred = starred;
             });
@@ -198,16 +224,17 @@ private:
     }
 
     void search(const QString& text) {
-        QString pattern = "\\A";
+        QString pattern;
         for (const QString& word : text.split(' ', Qt::SkipEmptyParts))
             pattern += "(?=.*" + QRegularExpression::escape(word) + ')';
         m_found->setFilterRegularExpression(
-            QRegularExpression(pattern, QRegularExpression::CaseInsensitiveOption |
-                                            QRegularExpression::DotMatchesEverythingOption));
+            QRegularExpression(pattern.isEmpty() ? "" : "\\A" + pattern,
+                               QRegularExpression::CaseInsensitiveOption |
+                                   QRegularExpression::DotMatchesEverythingOption));
         const bool nothing = m_found->rowCount() == 0 && !text.isEmpty();
         m_nothingFound->setVisible(nothing);
         m_tree->setVisible(!nothing);
-        m_tree->expandAll();
+        unfold({}, 0, m_found->rowCount() - 1);
         showCurrentRun();
     }
 
@@ -215,7 +242,7 @@ private:
         const QScopedValueRollback rearranging(m_rearranging, true);
         const RecordId run = m_workbench.run() ? m_workbench.run()->run.id : 0;
         const QModelIndex cursor = m_tree->currentIndex();
-        // The arrow keys must be able to rest on a workload or target, which shows its newest run.
+        // The arrow keys must be able to rest on an item that is no run, but shows one.
         if (m_tree->hasFocus() && m_tree->selectionModel()->isSelected(cursor) &&
             cursor.data(LibraryModel::NewestRunRole).toLongLong() == run)
             return;
@@ -286,7 +313,7 @@ private:
     void askToDelete() {
         const RunSummary& summary = *subject();
         const NetworkSearch* search = m_workbench.networkOf(summary.run.id);
-        const QString title = search ? titleOf(*search) : titleOf(summary.run);
+        const QString title = m_model->indexOfRun(summary.run.id).data().toString();
         std::vector<RecordId> runs;
         QString conditions;
         for (const RunSummary& listed : m_workbench.runs()) {
@@ -320,12 +347,13 @@ private:
     LibraryModel* m_model = new LibraryModel(m_workbench, this);
     QSortFilterProxyModel* m_found = new QSortFilterProxyModel(this);
     QLineEdit* m_search = named(new QLineEdit, "librarySearch", "Search the library");
-    QTreeView* m_tree = named(new QTreeView, "library", "Workloads, targets and runs");
+    QTreeView* m_tree = named(new QTreeView, "library", "Workloads, sizes, targets and runs");
     QLabel* m_nothingFound = emptyLabel("No run matches the search.");
     QAction* m_star = nullptr;
     QAction* m_overlay = nullptr;
     QAction* m_delete = nullptr;
     RecordId m_menuRun = 0;
+    bool m_lostRows = false;    ///< Since the model was last updated.
     bool m_rearranging = false; ///< True while the program, not the user, moves the cursor.
 };
 

@@ -23,6 +23,9 @@ class Workbench;
 /// measured share of each decision.
 [[nodiscard]] QWidget* makeCompareTab(Workbench& workbench);
 
+/// The best speed of the current workload at every stored size, on every target.
+[[nodiscard]] QWidget* makeStudiesTab(Workbench& workbench);
+
 /// The network that the current run is a task of: its tasks, its estimated total, and what no task
 /// covers. Choosing a row makes that task's run the current one.
 [[nodiscard]] QWidget* makeNetworkTab(Workbench& workbench);

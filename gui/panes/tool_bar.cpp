@@ -153,7 +153,8 @@ private:
             for (const RunSummary& summary : m_workbench.runs())
                 if (summary.run.workload == task.workload.id &&
                     summary.run.target == task.target.id)
-                    chief = std::max(chief, prominenceOf(summary));
+                    chief = std::max(
+                        chief, {!m_workbench.origins().contains(summary.run.id), summary.run.id});
             const bool isShown = task.target.id == shown->target.id;
             m_target->addItem(iconOf(glyphs::processor), targetText(task.target),
                               qint64{isShown ? shown->run.id : chief.second});

@@ -1,7 +1,6 @@
 #include "gui/panes/workload_editor.h"
 
 #include "db/write_file.h"
-#include "engine/measure/task.h"
 #include "engine/support/error.h"
 #include "engine/support/text_file.h"
 #include "gui/state/run_request.h"
@@ -55,7 +54,7 @@ WorkloadEditor::WorkloadEditor(QAction* open) {
               onClick(new QPushButton("&Write my own"), this, [this] { startTyping(); }),
               onClick(new QPushButton("&Open…"), this, [open] { open->trigger(); }),
               onClick(new QPushButton("Save &as…"), this, [this] { saveAs(); })});
-    setLayout(vbox({head, {m_editor, 1}, m_sizeGrid, m_work, m_fault}));
+    setLayout(vbox({head, {m_editor, 1}, m_sizeGrid, m_work, m_fault, m_listHint}));
     setFocusProxy(m_choice);
     withTopic(m_choice, "language.md#built-in-workloads");
     withTopic(m_editor, "language.md");
@@ -217,16 +216,14 @@ void WorkloadEditor::validate() {
     const std::string text = m_text.toStdString();
     const std::string file = source().toStdString();
     QString fault = m_unreadable;
-    m_workload.reset();
+    m_workloads.clear();
     m_editor->clearError();
     bool textIsSound = false;
     try {
         if (fault.isEmpty()) {
             showSizes(parseWorkload(text, file).parameters);
             textIsSound = true;
-            Workload sized = parseWorkload(text, file, overrides());
-            checkFitsInMemory(sized.program);
-            m_workload = std::move(sized);
+            m_workloads = workloadsAt(text, file, overrides());
         }
     } catch (const Error& error) {
         if (textIsSound)
@@ -235,7 +232,12 @@ void WorkloadEditor::validate() {
             m_editor->showError(error);
     }
     setTextOrHide(m_fault, fault);
-    m_work->setText(m_workload ? workText(*m_workload) : " ");
+    m_work->setText(m_workloads.empty()       ? " "
+                    : m_workloads.size() == 1 ? workText(m_workloads.front())
+                                              : QString("%1 sizes; the last has %2")
+                                                    .arg(QString::number(m_workloads.size()),
+                                                         workText(m_workloads.back())));
+    m_listHint->setVisible(!m_declared.empty());
     m_work->setVisible(fault.isEmpty());
     emit changed();
 }

@@ -26,8 +26,9 @@ public:
     /// Reads the chosen file again, if the choice is one.
     void reread();
 
-    /// Nothing while there is a fault.
-    [[nodiscard]] const std::optional<Workload>& workload() const { return m_workload; }
+    /// One for each combination of the sizes' lists. None while there is a fault.
+    [[nodiscard]] const std::vector<Workload>& workloads() const { return m_workloads; }
+    /// As typed, so a value may be a list.
     [[nodiscard]] std::vector<Parameter> overrides() const;
     /// The workload's name on a command line. A typed workload must first be saved under it.
     [[nodiscard]] QString source() const;
@@ -48,13 +49,16 @@ private:
     QComboBox* m_choice = named(new QComboBox, "workload", "Workload");
     CodeEditor* m_editor = named(new CodeEditor(Syntax::Workload, "Workload text"), "workloadText");
     QGridLayout* m_sizeGrid = new QGridLayout;
+    QLabel* m_listHint = colouredLabel(
+        &Colours::muted, "For a study, give a size a list (128, 256), a series (64:1024:x2), or "
+                         "the name of a size to move with.");
     QLabel* m_work = colouredLabel(&Colours::muted);
     QLabel* m_fault = named(colouredLabel(&Colours::bad), "fault");
     QString m_unreadable; ///< Why the chosen file cannot be read.
     QString m_text;       ///< The text that was last validated.
     std::vector<Parameter> m_declared;
     std::vector<Parameter> m_overrides;
-    std::optional<Workload> m_workload;
+    std::vector<Workload> m_workloads;
 };
 
 } // namespace hone::gui

@@ -16,8 +16,9 @@ enum class Ink : std::uint8_t {
     Text,
     Muted,
     Faint,
-    Speed, ///< From slow to fast, by each mark's `shade`. Faster dots are also larger.
-    Run,   ///< One of several runs, told apart by the series' `variant`.
+    Speed,   ///< From slow to fast, by each mark's `shade`. Faster dots are also larger.
+    OnSpeed, ///< Text that is legible on Speed at the same `shade`.
+    Run,     ///< One of several runs, told apart by the series' `variant`.
 };
 
 enum class Shape : std::uint8_t { Disc, Cross, Diamond, Triangle, Square, Ring, OpenDiamond };

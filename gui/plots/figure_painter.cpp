@@ -129,6 +129,8 @@ QColor colourOf(Ink ink, int variant, float shade) {
     const Colours& all = colours();
     if (ink == Ink::Speed)
         return speedColour(shade, theme().isDark());
+    if (ink == Ink::OnSpeed)
+        return qGray(speedColour(shade, theme().isDark()).rgb()) > 118 ? Qt::black : Qt::white;
     if (ink == Ink::Run)
         return all.series.at(variant % all.series.size());
     // In the order of Ink.

@@ -1,6 +1,5 @@
 #include "gui/state/run_reader.h"
 
-#include "engine/library/run_options.h"
 #include "engine/library/run_workload.h"
 #include "engine/support/error.h"
 #include "gui/text.h"
@@ -32,10 +31,6 @@ const RunSummary* summaryOf(const std::vector<RunSummary>& runs, RecordId run) {
     return found == runs.end() ? nullptr : &*found;
 }
 
-std::pair<bool, RecordId> prominenceOf(const RunSummary& summary) {
-    return {runOptionsOf(summary.run).kind == RunKind::Tune, summary.run.id};
-}
-
 Database& RunReader::database() {
     if (!m_hasRecords) {
         m_database = openDatabase(m_path, IfMissing::ReadEmpty);
@@ -54,6 +49,7 @@ News::Lists RunReader::readLists() {
     for (const RunSummary& summary : lists.runs)
         if (const std::optional<FinalResult> result = finalResultOf(database(), summary.run))
             lists.results[summary.run.id] = *result;
+    lists.origins = m_origins = originsOf(database(), lists.runs, m_origins);
     m_runs = lists.runs;
     m_listsDue = began + restPerEffort * (std::chrono::steady_clock::now() - began);
     return lists;
@@ -78,7 +74,10 @@ News RunReader::look(RecordId run, bool urgent) {
             news.experiments.emplace();
             return news;
         }
-        summary = known ? *known : *std::ranges::max_element(m_runs, {}, prominenceOf);
+        const auto searchesFirst = [this](const RunSummary& listed) {
+            return std::pair(!m_origins.contains(listed.run.id), listed.run.id);
+        };
+        summary = known ? *known : *std::ranges::max_element(m_runs, {}, searchesFirst);
         // A network opens at its first task.
         for (const NetworkSearch& search : news.lists->networks) {
             if (!known && search.holds(summary->run.id))

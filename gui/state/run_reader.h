@@ -1,5 +1,6 @@
 #pragma once
 #include "engine/library/experiments.h"
+#include "engine/library/lineage.h"
 #include "engine/library/stored_network.h"
 #include "gui/state/run_details.h"
 #include "gui/state/trial_set.h"
@@ -33,6 +34,7 @@ struct News {
         std::vector<TaskSummary> tasks;
         std::vector<NetworkSearch> networks;
         std::map<RecordId, FinalResult> results; ///< By run.
+        std::map<RecordId, RunOrigin> origins;   ///< As `originsOf` gives them.
     };
     std::optional<Lists> lists; ///< None if they were not due.
     std::optional<RunDetails> run;
@@ -44,9 +46,6 @@ struct News {
 
 /// Null if `run` is not among them.
 [[nodiscard]] const RunSummary* summaryOf(const std::vector<RunSummary>& runs, RecordId run);
-
-/// Where one run must stand for several, the greatest does: the newest search, else the newest run.
-[[nodiscard]] std::pair<bool, RecordId> prominenceOf(const RunSummary& summary);
 
 /// The Workbench's connection to a database, for one thread at a time. Failures throw Error.
 class RunReader {
@@ -73,6 +72,7 @@ private:
     std::unique_ptr<Database> m_database;
     bool m_hasRecords = false;
     std::vector<RunSummary> m_runs;
+    std::map<RecordId, RunOrigin> m_origins;
     std::chrono::steady_clock::time_point m_listsDue;
     TrialList m_trials;
     Best m_best; ///< For the run of those trials, as of the latest lists.

@@ -2,6 +2,7 @@
 
 #include "engine/support/units.h"
 #include "gui/jobs/timing_jobs.h"
+#include "gui/state/run_request.h"
 #include "gui/state/workbench.h"
 #include "gui/text.h"
 
@@ -10,13 +11,6 @@ namespace {
 
 /// Above this, a few samples cannot tell the leaders of a search apart.
 constexpr double highNoise = 0.03;
-
-QString roughDuration(double seconds) {
-    if (seconds < 100)
-        return QString("%1 s").arg(std::ceil(seconds), 0, 'f', 0);
-    return seconds < 6000 ? QString("%1 min").arg(seconds / 60, 0, 'f', 0)
-                          : QString("%1 h").arg(seconds / 3600, 0, 'f', 1);
-}
 
 Status statusOfShownRun(const Workbench& workbench) {
     if (!workbench.run())

@@ -15,7 +15,16 @@ namespace hone::gui {
 
 class TimingJobs;
 
-enum class Tab : std::uint8_t { Summary, Progress, Profile, Knobs, Compare, Code, Network };
+enum class Tab : std::uint8_t {
+    Summary,
+    Progress,
+    Profile,
+    Knobs,
+    Compare,
+    Code,
+    Studies,
+    Network
+};
 
 /// What all panes share: the open database, the current run with its trials, and one current trial,
 /// baseline and filter. It lives on the window's thread and reads in the background, so a setter's
@@ -48,6 +57,8 @@ public:
     [[nodiscard]] const NetworkSearch* network() const;
     /// As `finalResultOf`, or null. It lasts until the next signal.
     [[nodiscard]] const FinalResult* resultOf(RecordId run) const;
+    /// By run, for those that are no searches of Hone's.
+    [[nodiscard]] const std::map<RecordId, RunOrigin>& origins() const { return m_lists.origins; }
     /// Looks for news now.
     void refresh();
     [[nodiscard]] bool isLoading() const { return m_reading.isBusy() || m_writing.isBusy(); }
@@ -135,6 +146,8 @@ public:
     /// current trial's parent, else the run's first valid trial.
     void explain();
     void showTab(Tab tab) { emit tabRequested(tab); }
+    /// Opens the launch form on the current workload.
+    void proposeStudy() { emit studyProposed(); }
     /// Plain text for a banner.
     void warn(const QString& message) { emit warned(message); }
     /// Plain text for the status bar and the log.
@@ -170,6 +183,7 @@ signals:
     void explainRequested();
     void revealRequested(hone::CodePlace place);
     void tabRequested(hone::gui::Tab tab);
+    void studyProposed();
     void warned(const QString& message);
     void informed(const QString& message);
 

@@ -47,6 +47,9 @@ public:
         TuningRecord trial = m_schedules[m_random() % m_schedules.size()];
         trial.elapsedSeconds = m_elapsed += 0.05;
         trial.prediction = *trial.estimate * m_scatter(m_random);
+        // Ids count from 1, so a trial has some twelve ancestors.
+        if (++m_count > 1)
+            trial.parent = 1 + static_cast<RecordId>(m_random() % (m_count - 1));
         if (m_random() % 50 == 0) {
             trial.status = TrialStatus::Timeout;
             trial.message = "it ran for too long";
@@ -62,7 +65,23 @@ private:
     std::lognormal_distribution<double> m_scatter{0, 0.1};
     std::vector<TuningRecord> m_schedules;
     double m_elapsed = 0;
+    std::uint64_t m_count = 0;
 };
+
+/// Fills the Studies tab and the Library: 100 more sizes, and 2000 edits of trials of the long run.
+void addSizesAndEdits(Database& database) {
+    const auto addRun = [&](const std::string& workload, RunKind kind,
+                            std::optional<RecordId> parent) {
+        const RecordId run = beginMadeUpRun(database, workload);
+        database.setRunOptions(run, toJson(RunOptions{.kind = kind}));
+        addMadeUpTrial(database, run, {.statedSeconds = 1, .parent = parent});
+        database.finishRun(run, RunState::Finished, "", 1);
+    };
+    for (int side = 1; side <= 100; ++side)
+        addRun(fmt::format("matmul M={0} N={0} K={0}", side), RunKind::Tune, {});
+    for (int edit = 0; edit < 2000; ++edit)
+        addRun(benchWorkload, RunKind::Measure, 1 + edit / 4);
+}
 
 /// The longest wait, in milliseconds, of a timer that asks for every fifth one during `activity`.
 double longestStall(const std::function<void()>& activity) {
@@ -169,6 +188,17 @@ void benchStalls() {
             qFatal("nothing was copied");
     });
     fmt::print("Longest stall while copying them as CSV: {} ms\n", copying);
+
+    database->atomically([&] { addSizesAndEdits(*database); });
+    fmt::print("Longest stall while listing 2100 more runs, and searching them: {} ms\n",
+               longestStall([&] {
+                   if (!eventually([&] { return workbench.runs().size() > 2000; }))
+                       qFatal("the runs were not listed");
+                   for (const char* words : {"edit #2", ""}) {
+                       fixture.find<QLineEdit>("librarySearch").setText(words);
+                       pass(std::chrono::milliseconds(200));
+                   }
+               }));
 
     // A real search keeps every core busy, while the run on show grows as fast as a search does.
     RunRequest request = WindowFixture::requestFor("conv2d", benchTrials);

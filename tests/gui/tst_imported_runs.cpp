@@ -118,7 +118,7 @@ private slots:
         m_fixture->find<QAction>("retune").trigger();
         auto& form = m_fixture->find<LaunchDialog>();
         QVERIFY(eventually([&] { return form.isVisible(); }));
-        QCOMPARE(describe(form.editor().workload().value()), "matmul M=48 N=40 K=32");
+        QCOMPARE(describe(form.editor().workloads().at(0)), "matmul M=48 N=40 K=32");
         QVERIFY(textOf("launchNote").contains("guess"));
         QVERIFY(!m_fixture->workbench().timingJobs().isBusy());
     }

@@ -37,7 +37,7 @@ class NetworkWindowTest : public QObject {
         auto& start = fixture.find<QPushButton>("launch");
         if (!eventually([&] { return start.isEnabled(); }))
             return false;
-        fixture.find<QSpinBox>("threads").setValue(1);
+        fixture.find<QLineEdit>("threads").setText("1");
         fixture.find<QSpinBox>("seconds").setValue(0);
         fixture.find<QSpinBox>("trialLimit").setValue(trials);
         start.click();

@@ -31,7 +31,7 @@ private slots:
         m_fixture.emplace();
         m_fixture->fillForm("40", 5);
         find<QComboBox>("launchTarget").setCurrentIndex(2);
-        QVERIFY(!find<QSpinBox>("threads").isEnabled());
+        QVERIFY(!find<QLineEdit>("threads").isEnabled());
         QVERIFY(find<QLineEdit>("commandLine").text().contains("--trials 5 --target vulkan:"));
         find<QPushButton>("launch").click();
         QVERIFY(m_fixture->settle());

@@ -197,6 +197,8 @@ private slots:
         QCOMPARE(origins.size(), 2U);
         QCOMPARE(describe(origins.at(edit)), "Edit of #2");
         QCOMPARE(describe(origins.at(sweep)), "Sweep of block");
+        QCOMPARE(describe(RunOrigin{RunKind::Sweep, "remedies for spills"}),
+                 "Try remedies for spills");
         QCOMPARE(std::pair(origins.at(sweep).trial, origins.at(sweep).run),
                  std::pair(root, search));
     }
