@@ -147,34 +147,36 @@ void SchedulePicture::point(CodePlace place) {
     emit hovered(place);
 }
 
-picture::ScheduleDrawing SchedulePicture::drawnAt(const picture::Scales& scales) const {
-    if (!m_view)
-        return {};
-    // The scroll bar has its room whether it shows or not, so that it cannot change the layout.
-    return picture::drawSchedule(
-        m_view->tiling,
-        {.width = static_cast<double>(width() - verticalScrollBar()->sizeHint().width()),
-         .height = static_cast<double>(viewport()->height()),
-         .lettering = letteringOf(font()),
-         .scales = scales,
-         .canBeLit = true,
-         .lit = m_view->lit ? &*m_view->lit : nullptr});
-}
-
 void SchedulePicture::layOut() {
     picture::Scales scales = picture::largestScales;
-    if (m_partner) {
-        std::ranges::transform(drawnAt(scales).scales, m_partner->drawnAt(scales).scales,
-                               scales.begin(), std::ranges::min);
+    redraw(scales);
+    if (!m_partner)
+        return;
+    m_partner->redraw(scales);
+    // A lower scale may bring another arrangement, and with it a scale that is lower still.
+    for (int round = 0; round < 4; ++round) {
+        const picture::Scales before = scales;
+        std::ranges::transform(m_drawn.scales, m_partner->m_drawn.scales, scales.begin(),
+                               std::ranges::min);
+        if (scales == before)
+            break;
+        redraw(scales);
         m_partner->redraw(scales);
     }
-    redraw(scales);
 }
 
 void SchedulePicture::redraw(const picture::Scales& scales) {
     if (!m_view)
         return;
-    m_drawn = drawnAt(scales);
+    // The scroll bar has its room whether it shows or not, so that it cannot change the layout.
+    m_drawn = picture::drawSchedule(
+        m_view->tiling,
+        {.width = static_cast<double>(width() - verticalScrollBar()->sizeHint().width()),
+         .height = static_cast<double>(viewport()->height()),
+         .lettering = letteringOf(font()),
+         .scales = scales,
+
+         .lit = m_view->lit ? &*m_view->lit : nullptr});
     setAccessibleDescription(qt(drawing().description));
     verticalScrollBar()->setPageStep(viewport()->height());
     verticalScrollBar()->setRange(0, std::max(0, qRound(drawing().height) - viewport()->height()));
@@ -210,6 +212,7 @@ bool SchedulePicture::viewportEvent(QEvent* event) {
         point(place.loop >= 0 ? place : CodePlace{});
         if (mouse->button() == Qt::LeftButton && place.stage >= 0)
             emit activated(place);
+        return true;
     } else if (event->type() == QEvent::ToolTip) {
         const auto* help = static_cast<QHelpEvent*>(event);
         const picture::Shape* shape = shapeAt(help->pos());
@@ -232,6 +235,10 @@ void SchedulePicture::paintEvent(QPaintEvent* /*event*/) {
     }
     painter.translate(0, -verticalScrollBar()->value());
     paintDrawing(painter, drawing());
+}
+
+void SchedulePicture::mousePressEvent(QMouseEvent* event) {
+    event->accept(); // So that the release comes here.
 }
 
 void SchedulePicture::resizeEvent(QResizeEvent* /*event*/) {

@@ -57,6 +57,7 @@ private:
 
     bool viewportEvent(QEvent* event) override;
     void paintEvent(QPaintEvent* event) override;
+    void mousePressEvent(QMouseEvent* event) override;
     void resizeEvent(QResizeEvent* event) override;
     void keyPressEvent(QKeyEvent* event) override;
     void contextMenuEvent(QContextMenuEvent* event) override;
@@ -67,7 +68,6 @@ private:
     void turnTo(const QString& stage);
     void point(CodePlace place);
     void layOut();
-    [[nodiscard]] picture::ScheduleDrawing drawnAt(const picture::Scales& scales) const;
     void redraw(const picture::Scales& scales);
     [[nodiscard]] const picture::Shape* shapeAt(QPoint pixel) const;
 

@@ -173,9 +173,11 @@ public:
         paintElements();
         paintOrder();
         paintTears();
+        std::ranges::move(m_shareNames, std::back_inserter(m_shapes));
         if (const Patch* patch = lit ? patchOf(*lit, m_tensor) : nullptr) {
+            const double fill = exceeds(m_plane.m_frame, *patch) ? 0.45 : 0.15;
             for (const Rect& rect : rectsOf(*patch))
-                m_shapes.push_back({.rect = rect, .ink = litInk, .fill = 0.4, .stroke = 2});
+                m_shapes.push_back({.rect = rect, .ink = litInk, .fill = fill, .stroke = 2});
         }
     }
 
@@ -290,11 +292,11 @@ private:
         if (m_lettering.widthOf(name) + 6 > rect.width)
             name = std::to_string(thread);
         if (m_lettering.widthOf(name) + 6 <= rect.width && m_lettering.lineHeight <= rect.height)
-            m_shapes.push_back({.rect = {rect.x + 3, rect.bottom() - m_lettering.lineHeight,
-                                         rect.width - 6, m_lettering.lineHeight},
-                                .ink = inkOfThread(thread),
-                                .text = std::move(name),
-                                .align = Align::Right});
+            m_shareNames.push_back({.rect = {rect.x + 3, rect.bottom() - m_lettering.lineHeight,
+                                             rect.width - 6, m_lettering.lineHeight},
+                                    .ink = inkOfThread(thread),
+                                    .text = std::move(name),
+                                    .align = Align::Right});
     }
 
     void paintPatch(const Cut& cut, const Patch& patch, Shape shape) {
@@ -409,7 +411,8 @@ private:
     const TiledTensor& m_tensor;
     const Lettering& m_lettering;
     std::vector<Shape>& m_shapes;
-    Rect m_face; ///< The front sheet.
+    std::vector<Shape> m_shareNames; ///< They go over the blocks.
+    Rect m_face;                     ///< The front sheet.
 };
 
 void Plane::draw(Point corner, double scale, const Cut* lit, const Lettering& lettering,

@@ -15,7 +15,7 @@ namespace {
 // In pixels.
 constexpr double pageMargin = 10;
 constexpr double planeGap = 16;
-constexpr double shortestLength = 56; ///< Of the longest side in a zone.
+constexpr double shortestLength = 80; ///< Of the longest side in a zone.
 
 /// Tensors that are drawn at one scale.
 struct Zone {
@@ -85,7 +85,10 @@ public:
     ScheduleDrawing draw() && {
         const std::string heading =
             m_tiling.formula + (m_tiling.site.empty() ? "" : ", " + m_tiling.site);
-        addText({pageMargin, pageMargin}, m_width, heading, {.bold = true, .tip = heading});
+        const std::string lit =
+            m_options.lit ? m_options.lit->name + " of " + factsOf(*m_options.lit) : "";
+        addText({pageMargin, pageMargin}, m_width, lit.empty() ? heading : lit,
+                {.ink = lit.empty() ? Ink::Text : litInk, .bold = lit.empty(), .tip = heading});
         const double top = pageMargin + 1.5 * m_line;
         // The legend is drawn once only to learn its height.
         const std::size_t before = m_shapes.size();
@@ -93,13 +96,19 @@ public:
         m_shapes.resize(before);
 
         std::vector<Zone> zones = zonesOf(m_tiling);
-        const double bottom = arrange(zones, top, m_options.height - legendHeight - pageMargin);
+        // In a small view, the legend and then the magnified zones go below its edge.
+        double bottom = top;
+        for (const double limit : {m_options.height - legendHeight - pageMargin,
+                                   m_options.height + planeGap / 2, 2 * m_options.height}) {
+            bottom = arrange(zones, top, limit);
+            if (bottom <= limit)
+                break;
+        }
         ScheduleDrawing result;
         for (const Zone& zone : zones) {
             const double times = zone.scale / zones[0].scale;
             addText({zone.rect.x, zone.rect.y}, zone.rect.width,
-                    times < 1.5 ? zone.title
-                                : fmt::format("{}, magnified {:.0f} times", zone.title, times),
+                    times < 1.5 ? zone.title : fmt::format("{}, {:.0f}× larger", zone.title, times),
                     {.ink = Ink::Muted});
             const double rule = zone.rect.y + m_line + 1;
             m_shapes.push_back({.ink = Ink::Border,
@@ -111,7 +120,7 @@ public:
         const double height = addLegend(bottom) + pageMargin;
         result.drawing = {m_width + 2 * pageMargin, height, std::move(m_description),
                           std::move(m_shapes)};
-        result.drawing.description.insert(0, heading + ". ");
+        result.drawing.description.insert(0, heading + ". ").append(lit);
         return result;
     }
 
@@ -261,14 +270,13 @@ private:
                                 .stroke = 1});
         const double left = pageMargin + 1.2 * m_line;
         const double right = pageMargin + m_width;
-        // Where there is room, the facts of all rows begin in one column.
         const bool isRoomy = m_width > 100 * m_lettering.letterWidth;
-        std::string_view longest = isRoomy ? "One iteration" : std::string_view(name);
+        std::string_view longest = "Storage order";
         for (const Cut& block : m_tiling.blocks)
-            longest = isRoomy && block.name.size() > longest.size() ? std::string_view(block.name)
-                                                                    : longest;
-        const double factsAt = left + 1.1 * m_lettering.widthOf(longest) + m_lettering.letterWidth;
-        const std::vector<std::string> lines = m_lettering.wrapped(facts, right - factsAt, 2);
+            longest = block.name.size() > longest.size() ? std::string_view(block.name) : longest;
+        const double factsAt = left + 1.1 * m_lettering.widthOf(longest);
+        const std::vector<std::string> lines =
+            m_lettering.wrapped(facts, right - factsAt, m_options.height < 32 * m_line ? 1 : 2);
         addText({left, top}, factsAt - left, name, {});
         addText({factsAt, top}, right - factsAt, lines[0], {.ink = Ink::Muted});
         if (const double restAt = isRoomy ? factsAt : left; lines.size() > 1)
@@ -310,12 +318,7 @@ private:
         if (m_tiling.hiddenTensors > 0)
             addRow({}, "Not drawn", fmt::format("{} more of its tensors", m_tiling.hiddenTensors),
                    {});
-        if (!m_options.canBeLit)
-            return top;
-        const double end = top + 2 * m_line;
-        if (const Cut* lit = m_options.lit)
-            addRow({litInk}, lit->name, factsOf(*lit), {});
-        return end;
+        return top;
     }
 
     const Tiling& m_tiling;

@@ -15,9 +15,7 @@ struct DrawingOptions {
     double height = 480; ///< The drawing is higher only if it would be too small to read.
     Lettering lettering;
     Scales scales = largestScales; ///< The most that each may be.
-    /// Keeps room in the legend for `lit`, so that nothing moves when it changes.
-    bool canBeLit = false;
-    const Cut* lit = nullptr;
+    const Cut* lit = nullptr;      ///< Its facts take the place of the heading, so nothing moves.
 };
 
 struct ScheduleDrawing {

@@ -94,10 +94,9 @@ std::string faultOfPictures(const Program& program, const Target& target, test::
             return "a read lies outside its patch in " + program[stage].name;
         const std::optional<Cut> lit = iterationAt(patcher, {stage, loop.position}, target);
         const double width = dice.pick<double>({360, 900});
-        const Drawing drawing =
-            drawSchedule(tilingOf(patcher, stage, target),
-                         {.width = width, .canBeLit = true, .lit = lit ? &*lit : nullptr})
-                .drawing;
+        const Drawing drawing = drawSchedule(tilingOf(patcher, stage, target),
+                                             {.width = width, .lit = lit ? &*lit : nullptr})
+                                    .drawing;
         const Rect page{0, 0, width, drawing.height};
         for (const Shape& shape : drawing.shapes) {
             if (!page.holds({shape.rect.x, shape.rect.y}) ||
@@ -139,8 +138,8 @@ private slots:
         QCOMPARE(shares.at(1).at(0)[1].hull(), (Interval{384, 639}));
         QVERIFY(tiling.tensors[1].shares.empty());
         const QString texts = textsOf(drawSchedule(tiling, {}).drawing);
-        for (const char* part : {"k 256 × j 128", "128 KiB", "stored as j:16 k:1 j:1", "thread 1",
-                                 "Register tile, magnified"})
+        for (const char* part :
+             {"k 256 × j 128", "128 KiB", "stored as j:16 k:1 j:1", "thread 1", "× larger"})
             QVERIFY2(texts.contains(part), part);
     }
 
