@@ -86,6 +86,7 @@ struct KernelProfile {
     double seconds = 0; ///< Of one call while it was profiled; 0 if it was not run.
     Int samples = 0;    ///< Those in the kernel's own code; on a GPU, the calls that were timed.
     bool busy = false;  ///< Other programs took cores meanwhile, so threads may seem idle.
+    bool onOtherData = false;       ///< Its inputs were not those that its trial was timed on.
     std::vector<PlaceShare> places; ///< Each place's own time, without the loops inside it.
     std::vector<ThreadShare> threads;
     std::vector<HotLoop> hotLoops; ///< The hottest first.

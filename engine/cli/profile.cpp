@@ -16,14 +16,17 @@
 namespace hone::cli {
 namespace {
 
-/// Of the first finding of that kind or, for an empty `kind`, of the first finding with a remedy.
+/// Of the first finding of that kind, or of that KIND:STAGE, or, for an empty `kind`, of the first
+/// finding with a remedy.
 const Remedy& remedyOfKind(const Profile& profile, const std::string& kind) {
     std::vector<std::string> kinds;
     for (const Finding& finding : profile.findings) {
-        if (finding.remedy && (kind.empty() || finding.kind == kind))
+        if (finding.remedy &&
+            (kind.empty() || finding.kind == kind ||
+             kind == finding.kind + ":" + profile.program[finding.place.stage].name))
             return *finding.remedy;
         if (finding.remedy)
-            kinds.push_back(finding.kind);
+            kinds.push_back(selectorOf(profile, finding));
     }
     throw Error(fmt::format("trial {} has no finding{} with a remedy", profile.trial,
                             kind.empty() ? "" : " '" + kind + "'"),
@@ -35,14 +38,15 @@ Report profileTrial(const Arguments& arguments) {
     const Target target = loadTrial(*requireDatabase(arguments), id).target;
     const InterruptWatch interrupt;
     Session session = sessionOf(arguments);
-    const std::optional<Profile> profile = session.profile(id, interrupt.token());
+    const GivenInputs inputs = inputsForTrial(arguments, id);
+    const std::optional<Profile> profile = session.profile(id, interrupt.token(), inputs);
     if (!profile)
         throw Error(stoppedByUser);
     const std::optional<std::string> kind = arguments.text("--try");
     if (!kind)
         return withTarget(profileReport(*profile), target);
-    const std::optional<Sweep> tried = session.tryRemedy(
-        id, remedyOfKind(*profile, *kind), {}, interrupt.token(), inputsForTrial(arguments, id));
+    const std::optional<Sweep> tried =
+        session.tryRemedy(id, remedyOfKind(*profile, *kind), {}, interrupt.token(), inputs);
     if (!tried)
         throw Error(stoppedByUser);
     return withTarget(withBest(sweepReport(*tried), arguments, id), target);

@@ -79,6 +79,29 @@ std::optional<LoopPlace> siteOf(const Program& program, int stage) {
                      program[site.loop.stage].findLoop(site.loop.axis, site.loop.step)};
 }
 
+std::vector<LoopPlace> loopsAround(const Program& program, int stage) {
+    std::vector<LoopPlace> loops;
+    std::optional<LoopPlace> innermost = LoopPlace{stage, countOf(program[stage].loops) - 1};
+    for (; innermost; innermost = siteOf(program, innermost->stage)) {
+        for (LoopPlace loop = *innermost; loop.position >= 0; --loop.position)
+            loops.push_back(loop);
+    }
+    std::ranges::reverse(loops);
+    return loops;
+}
+
+int loopAroundTile(const Stage& stage) {
+    int first = countOf(stage.loops);
+    for (int position = first - 1; position >= 0; --position) {
+        const Loop& loop = stage.loops[position];
+        if (stage.axes[loop.axis].reduces)
+            first = position;
+        else if (loop.kind != LoopKind::Unrolled && loop.kind != LoopKind::Vector)
+            break;
+    }
+    return first - 1;
+}
+
 bool runsInside(const Program& program, int stage, LoopPlace loop) {
     if (stage == loop.stage)
         return true;

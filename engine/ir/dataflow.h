@@ -45,6 +45,12 @@ private:
 /// The loop that `stage` is computed in, if any. Its position is -1 if that loop does not exist.
 [[nodiscard]] std::optional<LoopPlace> siteOf(const Program& program, int stage);
 
+/// The loops around `stage`'s statement, other stages' among them, outermost first.
+[[nodiscard]] std::vector<LoopPlace> loopsAround(const Program& program, int stage);
+
+/// The position of the innermost loop around a reduction's accumulators, or -1.
+[[nodiscard]] int loopAroundTile(const Stage& stage);
+
 /// Whether all of `stage`'s arithmetic runs inside `loop`, which may be one of its own.
 [[nodiscard]] bool runsInside(const Program& program, int stage, LoopPlace loop);
 

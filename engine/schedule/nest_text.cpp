@@ -43,19 +43,6 @@ std::string tripText(const Loop& loop, Int extent) {
     return fmt::format("{} times, the last {} of {}", count, extent % loop.step, loop.step);
 }
 
-/// The position of the innermost loop around a reduction's accumulators, or -1.
-int loopAroundTile(const Stage& stage) {
-    int first = countOf(stage.loops);
-    for (int position = first - 1; position >= 0; --position) {
-        const Loop& loop = stage.loops[position];
-        if (stage.axes[loop.axis].reduces)
-            first = position;
-        else if (loop.kind != LoopKind::Unrolled && loop.kind != LoopKind::Vector)
-            break;
-    }
-    return first - 1;
-}
-
 /// Follows each loop's first, full iteration, so sizes are those of a whole block.
 class NestWriter {
 public:

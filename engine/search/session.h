@@ -70,8 +70,9 @@ public:
                                const GivenInputs& inputs = {});
 
     /// Where a trial's time goes, and why. It stores nothing. The shares are estimates for a trial
-    /// that failed or is from another machine. Throws Error if the trial cannot be built.
-    [[nodiscard]] std::optional<Profile> profile(RecordId id, const std::stop_token& stop = {});
+    /// that failed or is from another machine. Throws Error if it cannot be replayed.
+    [[nodiscard]] std::optional<Profile> profile(RecordId id, const std::stop_token& stop = {},
+                                                 const GivenInputs& inputs = {});
 
     /// Like `sweep`, over the edits of a remedy from the trial's profile. The trial itself is the
     /// first point.

@@ -211,14 +211,11 @@ private:
     [[nodiscard]] double speedUp() const {
         double work = 1;
         double tasks = 1;
-        std::optional<LoopPlace> innermost = LoopPlace{m_number, countOf(m_stage.loops) - 1};
-        for (; innermost; innermost = siteOf(m_program, innermost->stage)) {
-            for (LoopPlace loop = *innermost; loop.position >= 0; --loop.position) {
-                if (m_program[loop.stage].loops[loop.position].kind != LoopKind::Parallel)
-                    continue;
-                work *= m_footprints.tripsOf(loop);
-                tasks *= std::ceil(m_footprints.tripsOf(loop));
-            }
+        for (const LoopPlace loop : loopsAround(m_program, m_number) | std::views::reverse) {
+            if (m_program[loop.stage].loops[loop.position].kind != LoopKind::Parallel)
+                continue;
+            work *= m_footprints.tripsOf(loop);
+            tasks *= std::ceil(m_footprints.tripsOf(loop));
         }
         const double threads = m_target.threads;
         return std::max(1.0, work / std::min(std::ceil(tasks / threads), work / threads + 0.5));

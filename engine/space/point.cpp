@@ -83,6 +83,10 @@ std::string_view stageOfKnob(std::string_view knob) {
     return knob.substr(0, knob.find('.'));
 }
 
+std::string_view kindOfKnob(std::string_view knob) {
+    return stageOfKnob(knob.substr(std::min(knob.size(), stageOfKnob(knob).size() + 1)));
+}
+
 std::optional<Trace> walkTo(const SearchSpace& space, const Point& point) {
     std::optional<Trace> byName = space.walk(point.preferences());
     if (byName && stepsKey(byName->entries()) == point.key)

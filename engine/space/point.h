@@ -29,6 +29,8 @@ struct Point {
 
 /// "C" for "C.block.k".
 [[nodiscard]] std::string_view stageOfKnob(std::string_view knob);
+/// "block" for "C.block.k".
+[[nodiscard]] std::string_view kindOfKnob(std::string_view knob);
 
 /// The trace with the steps of `point`, even if its knobs have other names. Failing that, the trace
 /// nearest to its decisions.

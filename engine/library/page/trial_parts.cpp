@@ -33,7 +33,7 @@ Html findingsOf(const Profile& profile) {
                                                                     profile.trial, finding.kind)));
         findings += tag("div class=finding", text);
     }
-    return findings.empty() ? tag("p", "No stage wastes much of the time.") : findings;
+    return findings.empty() ? tag("p", profile.verdict()) : findings;
 }
 
 Html stagesOf(const Profile& profile) {
@@ -55,7 +55,7 @@ Html workingSetsOf(const Profile& profile) {
         if (line.isLoop && line.share >= leastListedShare && line.trips > 1)
             rows.push_back({tag("code", line.label), fmt::format("{:.4g}", line.trips),
                             formatBytes(line.workingSetBytes),
-                            profile.caches.empty() ? "-" : line.level,
+                            line.level.empty() ? "-" : line.level,
                             line.tensorBytes.empty() ? "" : line.tensorBytes.front().first});
     }
     const auto sizes = listOf(profile.caches, [](const Profile::Cache& cache) {
@@ -134,10 +134,8 @@ Html profilePart(const Trial& trial, const TargetRecord& target, const Profiler&
     // The trial's own run may have had other names than this page.
     const Profile profile = profileOf(trial, roofOf(target), taken->kernel, taken->whyEstimated);
     Html part;
-    if (!profile.whyEstimated.empty())
-        part += tag("p class=note", profile.whyEstimated + " The shares are the analytic model's.");
-    if (profile.kernel.busy)
-        part += tag("p class=note", "Other programs took cores while it was profiled.");
+    for (const std::string& caution : profile.cautions())
+        part += tag("p class=note", caution);
     part += findingsOf(profile) + titled("h3", "Time over the loop nest", icicleOf(profile.nest)) +
             titled("h3", "Stages", stagesOf(profile));
     if (isBrief)

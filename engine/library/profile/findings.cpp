@@ -113,6 +113,27 @@ void addSuspectsOf(const Profile& profile, const StageProfile& stage, std::vecto
     }
 }
 
+/// The suspects of one cause that are each too small to name become one, that of the largest.
+std::vector<Suspect> withSmallOnesJoined(std::vector<Suspect> suspects) {
+    std::vector<Suspect> joined;
+    std::map<Cause, std::vector<Suspect>> small;
+    for (Suspect& suspect : suspects)
+        (suspect.cost < leastCost ? small[suspect.symptom.cause] : joined)
+            .push_back(std::move(suspect));
+    for (const auto& [cause, group] : small) {
+        Suspect all = std::ranges::max(group, {}, &Suspect::cost);
+        all.cost = sumOver(group, &Suspect::cost);
+        for (const Suspect& one : group)
+            all.stages.insert(one.stages.begin(), one.stages.end());
+        if (group.size() > 1)
+            all.symptom.message +=
+                fmt::format(" The cost includes {} more such {}.", group.size() - 1,
+                            group.size() == 2 ? "place" : "places");
+        joined.push_back(std::move(all));
+    }
+    return joined;
+}
+
 /// What the measurements say of a stage that falls short of its limit with no symptom.
 Symptom measuredSymptom(const Profile& profile, const StageProfile& stage) {
     const MachineLimit& limit = stage.limit.value();
@@ -129,17 +150,22 @@ Symptom measuredSymptom(const Profile& profile, const StageProfile& stage) {
                         "have been timed on a busy machine.",
                         formatSeconds(profile.kernel.seconds)));
     }
+    constexpr double fewInstructions = 1e-7;
+    if (profile.seconds < fewInstructions)
+        return symptom(Cause::Unexplained, "So short a call is mostly the cost of calling.");
     const std::string& level = profile.limit.value().level;
     const double bytesPerSecond = profile.limit.value().levelBytesPerSecond;
     if (const double streaming = bytesPerSecond > 0 ? stage.work.bytes / bytesPerSecond : 0;
-        streaming > 0.2 * stage.seconds && streaming > limit.arithmeticSeconds / 2) {
-        return symptom(
-            Cause::MemoryWaits,
-            fmt::format("It moves {} to or from {}, which takes {} of its {} even as one "
-                        "plain stream, and its arithmetic does not hide all of that.",
-                        formatBytes(stage.work.bytes), level,
-                        formatSeconds(std::min(streaming, stage.seconds)),
-                        formatSeconds(stage.seconds)));
+        level != "L1" && streaming > 0.2 * stage.seconds &&
+        streaming > limit.arithmeticSeconds / 2) {
+        return {Cause::MemoryWaits,
+                {stage.stage},
+                1 - ofLimit,
+                fmt::format("{} moves {} to or from {}, which takes {} of its {} even as one plain "
+                            "stream. Little arithmetic runs meanwhile.",
+                            stage.name, formatBytes(stage.work.bytes), level,
+                            formatSeconds(std::min(streaming, stage.seconds)),
+                            formatSeconds(stage.seconds))};
     }
     using enum InstructionKind;
     const HotLoop* loop = hotLoopOf(profile, stage.stage);
@@ -164,7 +190,7 @@ Symptom measuredSymptom(const Profile& profile, const StageProfile& stage) {
 /// Unless the kernel is near its limit, adds a suspect for each stage that falls far short of its
 /// own and has none. If there is then none at all, the stage that loses most gets one.
 void explainTheRest(const Profile& profile, std::vector<Suspect>& suspects) {
-    if (!profile.whyEstimated.empty() || profile.ofLimit.value_or(1) > 1 - leastUnexplained)
+    if (!profile.whyEstimated.empty() || profile.ofLimit.value_or(1) >= nearTheLimit)
         return;
     const auto shortfall = [&](const StageProfile& stage) {
         return stage.ofLimit ? shortfallOf(profile, stage) : 0;
@@ -254,6 +280,7 @@ std::vector<Finding> findingsOf(const Profile& profile,
         if (stage != profile.stages.end())
             addSuspectsOf(profile, *stage, own.symptoms, suspects);
     }
+    suspects = withSmallOnesJoined(std::move(suspects));
     checkThreads(profile, suspects);
     std::erase_if(suspects, [](const Suspect& suspect) { return suspect.cost < leastCost; });
     explainTheRest(profile, suspects);

@@ -4,6 +4,7 @@
 #include "engine/library/queries.h"
 #include "engine/space/diagnosis/reuse.h"
 #include "engine/support/lists.h"
+#include "engine/support/units.h"
 #include "engine/target/hardware.h"
 
 #include <algorithm>
@@ -81,10 +82,13 @@ private:
     void addStage(int number, int parent) {
         const Stage& stage = m_program[number];
         parent = addLine({number}, stage.name, parent);
+        std::vector<Int> extents = space::extentsOf(m_footprints.boxOf(number));
         for (int position = 0; position < countOf(stage.loops); ++position) {
             const LoopPlace loop{number, position};
             parent = addLine({number, position}, space::loopName(m_program, loop), parent);
-            describeLoop(loop, m_profile.nest.back());
+            Int& extent = extents[stage.loops[position].axis];
+            describeLoop(loop, extent, m_profile.nest.back());
+            extent = std::min(extent, stage.loops[position].step);
             for (const int attached : m_dataflow.stagesAt(loop))
                 addStage(attached, parent);
         }
@@ -92,14 +96,15 @@ private:
                 stage.name + (stage.reduction == Reduction::Sum ? " += …" : " = …"), parent);
     }
 
-    void describeLoop(LoopPlace loop, NestProfile& line) {
+    void describeLoop(LoopPlace loop, Int extent, NestProfile& line) {
         const Loop& own = m_program[loop.stage].loops[loop.position];
         line.isLoop = true;
         line.kind = own.kind;
-        line.trips = static_cast<double>(
-            own.kind == LoopKind::Thread
-                ? ceilDiv(m_footprints.boxIn(loop.stage, loop)[own.axis].extent, own.step)
-                : static_cast<Int>(std::ceil(m_footprints.tripsOf(loop))));
+        line.trips = static_cast<double>(ceilDiv(extent, own.step));
+        // The threads of a workgroup touch their data together.
+        const auto outer = std::span(m_program[loop.stage].loops).first(loop.position + 1);
+        if (std::ranges::count(outer, LoopKind::Thread, &Loop::kind) > 0)
+            return;
         for (const auto& [tensor, bytes] : m_footprints.bytesTouched(m_dataflow, loop))
             line.tensorBytes.emplace_back(m_program[tensor].name, bytes);
         std::ranges::stable_sort(line.tensorBytes, std::greater(),
@@ -108,7 +113,8 @@ private:
         const auto cache = std::ranges::find_if(m_profile.caches, [&](const Profile::Cache& one) {
             return line.workingSetBytes <= one.bytes;
         });
-        line.level = cache == m_profile.caches.end() ? "memory" : cache->name;
+        if (!m_profile.caches.empty())
+            line.level = cache == m_profile.caches.end() ? "memory" : cache->name;
     }
 
     Profile& m_profile;
@@ -156,13 +162,47 @@ void addStages(Profile& profile, const Shares& shares, const Target& target,
                       [&](const StageProfile& one) { return turns[one.stage]; });
 }
 
+/// The dispatches that store one stage, as those of its guard do, divide its share evenly.
+void estimateDispatchShares(Profile& profile) {
+    std::vector<DispatchProfile>& dispatches = profile.kernel.dispatches;
+    const auto stored = [](const DispatchProfile& one) {
+        return one.stages.empty() ? -1 : one.stages.back();
+    };
+    for (DispatchProfile& dispatch : dispatches) {
+        const auto stage =
+            std::ranges::find(profile.stages, stored(dispatch), &StageProfile::stage);
+        const auto sharers = std::ranges::count(dispatches, stored(dispatch), stored);
+        dispatch.share =
+            stage == profile.stages.end() ? 0 : stage->share / static_cast<double>(sharers);
+    }
+}
+
 } // namespace
+
+std::vector<std::string> Profile::cautions() const {
+    std::vector<std::string> sentences;
+    if (!whyEstimated.empty())
+        sentences.push_back(whyEstimated + " The shares are estimates.");
+    if (kernel.onOtherData)
+        sentences.push_back("It was profiled on other data than it was timed on, and took " +
+                            formatSeconds(seconds) + " on that.");
+    if (kernel.busy)
+        sentences.emplace_back("Other programs took cores meanwhile, so threads may seem idle.");
+    return sentences;
+}
+
+std::string Profile::verdict() const {
+    return ofLimit.value_or(0) >= nearTheLimit
+               ? "It is close to the machine's limit."
+               : "None of the known causes wastes much of its time.";
+}
 
 Profile profileOf(const Trial& trial, const std::optional<Roof>& roof, KernelProfile kernel,
                   std::string whyEstimated) {
     Profile profile{.trial = trial.record.id,
                     .program = trial.trace.result(),
-                    .seconds = reportedSeconds(trial.record).value_or(0),
+                    .seconds = kernel.onOtherData ? kernel.seconds
+                                                  : reportedSeconds(trial.record).value_or(0),
                     .whyEstimated = std::move(whyEstimated),
                     .kernel = std::move(kernel)};
     for (const MemoryLevel& level :
@@ -185,6 +225,8 @@ Profile profileOf(const Trial& trial, const std::optional<Roof>& roof, KernelPro
         share /= total;
     NestProfiler(profile, shares).write();
     addStages(profile, shares, trial.target, roof);
+    if (!profile.whyEstimated.empty())
+        estimateDispatchShares(profile);
     profile.findings = findingsOf(profile, diagnosis, trial);
     return profile;
 }

@@ -34,7 +34,8 @@ struct NestProfile {
     /// cache for the next iteration to reuse any of them.
     std::vector<std::pair<std::string, double>> tensorBytes;
     double workingSetBytes = 0; ///< Their sum.
-    std::string level; ///< The nearest that holds it: one of `Profile::caches`, or "memory".
+    std::string level; ///< The nearest that holds it: one of `Profile::caches`, or "memory". Empty
+                       ///< if the caches' sizes are not known.
 };
 
 /// Schedules that would not have a finding's cause. Timing them beside the trial tests it.
@@ -66,7 +67,7 @@ struct Profile {
 
     RecordId trial = 0;
     Program program;    ///< As scheduled. Places refer to it.
-    double seconds = 0; ///< The trial's time, as everywhere else.
+    double seconds = 0; ///< The trial's time; or the profile's own, if it ran on other data.
     /// Why the shares are the analytic model's and were not measured. Empty if they were.
     std::string whyEstimated;
     std::optional<MachineLimit> limit;
@@ -76,6 +77,11 @@ struct Profile {
     std::vector<Cache> caches;        ///< The nearest first.
     KernelProfile kernel;
     std::vector<Finding> findings; ///< The most costly first.
+
+    /// What a reader must know to trust it, as sentences.
+    [[nodiscard]] std::vector<std::string> cautions() const;
+    /// What to say if it has no findings.
+    [[nodiscard]] std::string verdict() const;
 };
 
 /// Joins what a back end told of `trial`'s kernel to the analytic model and the machine's limits.

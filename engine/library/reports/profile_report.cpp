@@ -43,17 +43,20 @@ Json limitName(const std::optional<MachineLimit>& limit) {
 
 void addFindings(const Profile& profile, Report& report) {
     report.json["findings"] = Json::array();
-    report.text +=
-        profile.findings.empty() ? "\nNo stage wastes much of the time.\n" : "\nfindings\n";
+    report.text += profile.findings.empty() ? "\n" + profile.verdict() + "\n" : "\nfindings\n";
     for (int number = 0; const Finding& finding : profile.findings) {
         report.text += fmt::format("  {}. {}: about {} of the time\n{}", ++number, finding.title,
                                    formatShare(finding.cost), wrapped(finding.message, "     "));
         Json remedy;
         if (finding.remedy) {
-            remedy = {{"title", finding.remedy->title},
-                      {"edits", listOf(finding.remedy->edits, &Remedy::Edit::description)}};
-            report.text += fmt::format("     {}: hone profile {} --try {}\n", finding.remedy->title,
-                                       profile.trial, finding.kind);
+            const auto edits = listOf(finding.remedy->edits, &Remedy::Edit::description);
+            remedy = {{"title", finding.remedy->title}, {"edits", edits}};
+            // A trial that was not run here cannot be timed here either.
+            const std::string how = profile.whyEstimated.empty()
+                                        ? fmt::format("hone profile {} --try {}", profile.trial,
+                                                      selectorOf(profile, finding))
+                                        : fmt::format("{}", fmt::join(edits, "; "));
+            report.text += wrapped(finding.remedy->title + ": " + how, "     ");
         }
         report.json["findings"].push_back({{"kind", finding.kind},
                                            {"title", finding.title},
@@ -94,13 +97,17 @@ void addLoops(const Profile& profile, Report& report) {
         depths.push_back(line.parent < 0 ? 0 : depths[line.parent] + 1);
         std::vector row{std::string(depths.back(), ' ') + line.label, formatShare(line.share)};
         if (line.isLoop) {
-            report.json["loops"].push_back({{"name", line.label},
-                                            {"share", line.share},
-                                            {"trips", line.trips},
-                                            {"working_set_bytes", line.workingSetBytes},
-                                            {"level", line.level}});
-            row.insert(row.end(), {fmt::format("{}", line.trips), formatBytes(line.workingSetBytes),
-                                   line.level});
+            report.json["loops"].push_back(
+                {{"name", line.label},
+                 {"share", line.share},
+                 {"trips", line.trips},
+                 {"working_set_bytes",
+                  line.workingSetBytes > 0 ? Json(line.workingSetBytes) : Json()},
+                 {"level", line.level.empty() ? Json() : Json(line.level)}});
+            row.insert(row.end(),
+                       {fmt::format("{}", line.trips),
+                        line.workingSetBytes > 0 ? formatBytes(line.workingSetBytes) : "",
+                        line.level});
         }
         if (line.share >= leastShownShare && (line.isLoop || line.place.loop < 0))
             rows.push_back(std::move(row));
@@ -146,19 +153,16 @@ void addDispatches(const Profile& profile, Report& report) {
     for (const DispatchProfile& dispatch : profile.kernel.dispatches) {
         const auto names =
             listOf(dispatch.stages, [&](int one) { return profile.program[one].name; });
-        const auto stored =
-            std::ranges::find(profile.nest, CodePlace{dispatch.stages.back()}, &NestProfile::place);
-        const double share = stored == profile.nest.end() ? 0 : stored->share;
         Json statistics = valuesByName(dispatch.statistics);
         report.json["dispatches"].push_back({{"stages", names},
-                                             {"share", share},
+                                             {"share", dispatch.share},
                                              {"workgroups", dispatch.workgroups},
                                              {"threads", dispatch.threads},
                                              {"shared_bytes", dispatch.sharedBytes},
                                              {"registers", orNull(dispatch.registers)},
                                              {"occupancy", orNull(dispatch.occupancy)},
                                              {"statistics", std::move(statistics)}});
-        rows.push_back({fmt::format("{}", fmt::join(names, ", ")), formatShare(share),
+        rows.push_back({fmt::format("{}", fmt::join(names, ", ")), formatShare(dispatch.share),
                         std::to_string(dispatch.workgroups), std::to_string(dispatch.threads),
                         formatBytes(static_cast<double>(dispatch.sharedBytes)),
                         dispatch.registers ? std::to_string(*dispatch.registers) : "-",
@@ -185,6 +189,12 @@ void addThreadsAndCounters(const KernelProfile& kernel, Report& report) {
 
 } // namespace
 
+std::string selectorOf(const Profile& profile, const Finding& finding) {
+    if (std::ranges::count(profile.findings, finding.kind, &Finding::kind) == 1)
+        return finding.kind;
+    return finding.kind + ":" + profile.program[finding.place.stage].name;
+}
+
 Report profileReport(const Profile& profile) {
     const bool timed = profile.seconds > 0;
     Report report{fmt::format("Trial {}", profile.trial),
@@ -196,10 +206,8 @@ Report profileReport(const Profile& profile) {
                    {"measured", profile.whyEstimated.empty()}}};
     report.text += timed ? " takes " + formatSeconds(profile.seconds) : " has no time";
     report.text += profile.limit ? ": " + profile.limit->textAt(profile.seconds) + ".\n" : ".\n";
-    if (!profile.whyEstimated.empty())
-        report.text += profile.whyEstimated + " The shares are the analytic model's.\n";
-    if (profile.kernel.busy)
-        report.text += "Other programs took cores meanwhile, so threads may seem idle.\n";
+    for (const std::string& caution : profile.cautions())
+        report.text += caution + "\n";
     addFindings(profile, report);
     addStages(profile, report);
     addLoops(profile, report);

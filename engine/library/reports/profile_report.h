@@ -4,6 +4,9 @@
 
 namespace hone {
 
+/// For `hone profile --try`: the kind, and the stage too if the kind repeats, as in "spills:C".
+[[nodiscard]] std::string selectorOf(const Profile& profile, const Finding& finding);
+
 /// Findings come first, then stages, loops, the hot loop, threads, dispatches and counters.
 [[nodiscard]] Report profileReport(const Profile& profile);
 

@@ -4,7 +4,8 @@
 
 namespace hone {
 
-std::optional<Profile> Session::profile(RecordId id, const std::stop_token& stop) {
+std::optional<Profile> Session::profile(RecordId id, const std::stop_token& stop,
+                                        const GivenInputs& inputs) {
     const auto database = m_measurer.read();
     const Trial trial = loadTrial(*database, id);
     const std::optional<Roof> roof = roofOf(database->target(trial.record.target));
@@ -14,10 +15,17 @@ std::optional<Profile> Session::profile(RecordId id, const std::stop_token& stop
     else if (!m_measurer.runner.isMachineOf(trial.target))
         whyEstimated = "The trial was timed on another machine.";
 
-    std::optional<KernelProfile> kernel =
-        whyEstimated.empty()
-            ? m_measurer.runner.profile(taskOfTrial(m_measurer, trial), trial.trace, {stop})
-            : backendOf(trial.target).inspect(trial.trace.result(), trial.target);
+    std::optional<KernelProfile> kernel = KernelProfile{};
+    const TrialStatus status = trial.record.status;
+    if (whyEstimated.empty()) {
+        const MeasureTask task = taskOfTrial(m_measurer, trial, inputs);
+        kernel = m_measurer.runner.profile(task, trial.trace, {stop});
+        if (kernel)
+            kernel->onOtherData = dataOf(task) != trial.record.data;
+    } else if (status != TrialStatus::BuildError && status != TrialStatus::Timeout) {
+        // This compiles in the caller's process, so not what may have brought a builder down.
+        kernel = backendOf(trial.target).inspect(trial.trace.result(), trial.target);
+    }
     std::optional<Profile> profile;
     if (kernel)
         runUntil({stop},

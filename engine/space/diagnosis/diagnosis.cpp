@@ -16,8 +16,7 @@ constexpr std::size_t mostWalks = 80;
 /// Whether `knob` is of a kind that bears on `cause`.
 bool bearsOn(std::string_view knob, Cause cause) {
     const std::vector<std::string_view>& words = traitsOf(cause).knobs;
-    knob.remove_prefix(std::min(knob.size(), stageOfKnob(knob).size() + 1));
-    return words.empty() || std::ranges::count(words, stageOfKnob(knob)) > 0;
+    return words.empty() || std::ranges::count(words, kindOfKnob(knob)) > 0;
 }
 
 /// The names of `stage`, of those that it reads, and of those whose loops are around it.

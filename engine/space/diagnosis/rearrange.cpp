@@ -60,6 +60,25 @@ void addWithAttached(const Program& program, int stage, std::set<int>& stages) {
         addWithAttached(program, attached, stages);
 }
 
+/// Whether a decision without steps, such as `C.pack.B = none`, is untrue of `wanted`.
+bool isStale(std::string_view knob, const Program& old, const Program& wanted) {
+    const int stage = old.find(stageOfKnob(knob));
+    const std::string_view kind = kindOfKnob(knob);
+    if (stage < 0)
+        return false;
+    if (kind == "pack") {
+        const int tensor = old.find(stageOfKnob(knob.substr(knob.find(".pack.") + 6)));
+        return std::ranges::any_of(wanted.sources(stage), [&](int source) {
+            return source >= old.size() && std::ranges::count(wanted.sources(source), tensor) > 0;
+        });
+    }
+    if (kind == "site")
+        return old[stage].site != wanted[stage].site;
+    static const std::set<std::string_view> apartFromLoops{"inline", "algorithm", "flatten",
+                                                           "split_reduction", "prefetch"};
+    return !apartFromLoops.contains(kind) && old[stage].loops != wanted[stage].loops;
+}
+
 } // namespace
 
 Trace rearranged(const Trace& trace, const std::vector<Step>& added, const Program& wanted) {
@@ -86,9 +105,9 @@ Trace rearranged(const Trace& trace, const std::vector<Step>& added, const Progr
     };
     for (const Trace::Entry& entry : trace.entries()) {
         const std::vector<Step>& steps = entry.option().choice.steps;
-        const bool isStale =
-            steps.empty() && changed.contains(old.find(stageOfKnob(entry.knob->name)));
-        if (isLabelled(*entry.knob) && !isStale && std::ranges::none_of(steps, isDropped)) {
+        const bool isTrue = steps.empty() ? !isStale(entry.knob->name, old, wanted)
+                                          : std::ranges::none_of(steps, isDropped);
+        if (isLabelled(*entry.knob) && isTrue) {
             result.add(entry.knob, entry.decision);
             stepCount += countOf(steps);
         } else {

@@ -5,7 +5,7 @@ namespace hone::space {
 
 /// The trace whose result is `wanted`: `trace`, then `added`, with other loops, sites or storage
 /// for some stages. No step undoes another, so the steps that arrange those stages are written
-/// anew. Each decision that loses no step keeps its label. Throws Error if `wanted` cannot be
+/// anew. Each decision that is still true keeps its label. Throws Error if `wanted` cannot be
 /// lowered.
 [[nodiscard]] Trace rearranged(const Trace& trace, const std::vector<Step>& added,
                                const Program& wanted);

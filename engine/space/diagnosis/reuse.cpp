@@ -43,31 +43,7 @@ std::pair<double, Int> crowdingOf(const Program& program, const Expr& read,
     return {rowStride == 0 ? 1 : std::max(1.0, times), rowStride};
 }
 
-/// The position of the first loop across which a reduction keeps its results in registers, or -1.
-int firstLoopOfTile(const Stage& stage) {
-    int first = -1;
-    for (int position = countOf(stage.loops) - 1; position >= 0; --position) {
-        const Loop& loop = stage.loops[position];
-        if (stage.axes[loop.axis].reduces)
-            first = position;
-        else if (loop.kind == LoopKind::Serial || loop.kind == LoopKind::Parallel)
-            break;
-    }
-    return first;
-}
-
 } // namespace
-
-std::vector<LoopPlace> loopsAround(const Program& program, int stage) {
-    std::vector<LoopPlace> loops;
-    std::optional<LoopPlace> innermost = LoopPlace{stage, countOf(program[stage].loops) - 1};
-    for (; innermost; innermost = siteOf(program, innermost->stage)) {
-        for (LoopPlace loop = *innermost; loop.position >= 0; --loop.position)
-            loops.push_back(loop);
-    }
-    std::ranges::reverse(loops);
-    return loops;
-}
 
 std::string loopName(const Program& program, LoopPlace loop) {
     const Loop& own = program[loop.stage].loops[loop.position];
@@ -88,7 +64,7 @@ std::vector<Reuse> reusesOf(Footprints& footprints, const Dataflow& dataflow, in
     std::vector<Reuse> reuses;
     for (const LoopPlace loop : loopsAround(program, stage)) {
         const LoopKind kind = program[loop.stage].loops[loop.position].kind;
-        if (loop.stage == stage && loop.position == firstLoopOfTile(program[stage]))
+        if (loop.stage == stage && loop.position == loopAroundTile(program[stage]) + 1)
             accesses.pop_back(); // From here on the results are in registers.
         const std::vector<Int> inside = extentsOf(footprints.boxIn(stage, loop));
         const double trips = footprints.tripsOf(loop);

@@ -22,9 +22,6 @@ struct Reuse {
 [[nodiscard]] std::vector<Reuse> reusesOf(Footprints& footprints, const Dataflow& dataflow,
                                           int stage);
 
-/// The loops around `stage`'s statement, other stages' among them, outermost first.
-[[nodiscard]] std::vector<LoopPlace> loopsAround(const Program& program, int stage);
-
 /// "C.k:256".
 [[nodiscard]] std::string loopName(const Program& program, LoopPlace loop);
 

@@ -66,7 +66,7 @@ private slots:
         const QJsonValue stage = profile["stages"][0];
         QCOMPARE(stage["name"], "C");
         QCOMPARE(stage["share"], 1);
-        QCOMPARE(stage["executed_flops"], 2 * 48 * 40 * 32);
+        QCOMPARE(stage["executed_flops"], 48 * 40 * (32 + 31));
         QCOMPARE(stage["bytes"], 4 * (48 * 32 + 32 * 40 + 48 * 40));
         QCOMPARE(stage["of_limit"], profile["of_limit"]);
         QCOMPARE(profile["findings"][0]["kind"], "scalar-code");

@@ -143,12 +143,59 @@ private slots:
         QVERIFY(sameWalk(searchSpaceOf(workload.program, target), remedy.edits.front().trace));
     }
 
+    void anEditKeepsOnlyTrueLabels() {
+        const Trial trial = untimedTrial(
+            "matmul M=240 N=1024 K=400", genericTarget(InstructionSet::Avx2),
+            "hone-schedule 1\n# knob C.pack.A = none\n\n# knob C.pack.B = none\n\nsplit C.i 6\n"
+            "split C.j 16\nreorder C.j:16 C.i:6 C.k:1 C.i:1 C.j:1\nunroll C.i:1\nvectorize C.j:1");
+        std::set<bool> packings;
+        const Remedy remedy = profileOf(trial, someRoof, {}).findings.at(0).remedy.value();
+        for (const Remedy::Edit& edit : remedy.edits) {
+            const bool packs = edit.trace.result().find("B_packed") >= 0;
+            packings.insert(packs);
+            QCOMPARE(decisionOf(edit.trace, "C.pack.B"), packs ? "not asked" : "none");
+            QCOMPARE(decisionOf(edit.trace, "C.pack.A"), "none");
+        }
+        QCOMPARE(packings.size(), 2);
+    }
+
+    void smallFaultsOfManyStagesAddUp() {
+        QString text = "in S0: f32[64, 64]\n";
+        for (int stage = 1; stage <= 50; ++stage)
+            text += QString("out S%1[i: 64, j: 64] = S0[i, j] * %1\n").arg(stage);
+        const Profile profile =
+            profileOf(untimedTrial(text, genericTarget(InstructionSet::Avx2), "hone-schedule 1"),
+                      someRoof, {});
+        QCOMPARE(kindsIn(profile), QStringList{"scalar-code"});
+        QVERIFY(profile.findings.front().cost > 0.3);
+        VERIFY_SAYS(profile.findings.front().message, "49 more");
+    }
+
+    void aProfileOnOtherDataHasItsOwnTime() {
+        Bench bench;
+        bench.machine.profile = [](const Program&) { return KernelProfile{.seconds = 7e-3}; };
+        const GivenInputs inputs{{0, {.digest = "mine"}}};
+        const Trace plain(bench.workload.program);
+        const RecordId trial =
+            bench.session.measure(bench.workload, bench.target, plain, {}, {}, {}, {}, inputs)
+                .result.value()
+                .id;
+        QCOMPARE(bench.session.profile(trial, {}, inputs).value().seconds, 1e-3);
+        const Profile other = bench.session.profile(trial).value();
+        QCOMPARE(other.seconds, 7e-3);
+        VERIFY_SAYS(profileReport(other).text, "other data");
+    }
+
     void aGpusFaultsAreNamed() {
         const Trial trial = untimedTrial(
             "in X: f32[4096, 4096]\nout Y[i: 4096] = sum(j: 4096) X[i, j]", nvidiaGpu(),
             "hone-schedule 1\nsplit Y.i 1024\nbind_workgroups Y.i:1024\n"
             "bind_threads Y.i:1");
-        const QStringList kinds = kindsIn(profileOf(trial, someRoof, {}));
+        const Profile profile = profileOf(trial, someRoof, {});
+        QCOMPARE(listOf(profile.nest, &NestProfile::trips),
+                 (std::vector<double>{0, 4, 1024, 4096, 0}));
+        QCOMPARE(profile.nest.at(1).level, "");
+        const QStringList kinds = kindsIn(profile);
         QVERIFY2(kinds.contains("idle-threads") && kinds.contains("uncoalesced"),
                  qPrintable(kinds.join(' ')));
     }
