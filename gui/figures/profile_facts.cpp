@@ -126,8 +126,8 @@ std::vector<Portion> stagePortions(const Profile& profile) {
 }
 
 std::vector<Fact> topFindings(const Profile& profile) {
-    return listOf(profile.findings | std::views::take(3), [](const Finding& finding) {
-        return Fact{qt(finding.title), "Costs " + qt(formatShare(finding.cost))};
+    return listOf(profile.findings | std::views::take(2), [](const Finding& finding) {
+        return Fact{qt(finding.title + ". " + finding.message), qt(formatShare(finding.cost))};
     });
 }
 
@@ -236,15 +236,17 @@ std::vector<Fact> counterFacts(const KernelProfile& kernel) {
 }
 
 std::vector<Fact> dispatchFacts(const DispatchProfile& dispatch) {
-    std::vector<Fact> facts{
-        {QString("%1 of %2").arg(dispatch.workgroups).arg(countText(dispatch.threads, "thread")),
-         "Workgroups"},
-        {dispatch.sharedBytes > 0 ? qt(formatBytes(static_cast<double>(dispatch.sharedBytes)))
-                                  : "none",
-         "Shared memory"},
-        {dispatch.registers ? QString("%1 a thread").arg(*dispatch.registers)
-                            : "the driver does not tell",
-         "Registers"}};
+    std::vector<Fact> facts{{QString("%1, each of %2")
+                                 .arg(dispatch.workgroups)
+                                 .arg(countText(dispatch.threads, "thread")),
+                             "Workgroups"},
+                            {dispatch.sharedBytes > 0
+                                 ? qt(formatBytes(static_cast<double>(dispatch.sharedBytes)))
+                                 : "none",
+                             "Shared memory"},
+                            {dispatch.registers ? QString("%1 a thread").arg(*dispatch.registers)
+                                                : "the driver does not tell",
+                             "Registers"}};
     if (dispatch.occupancy)
         facts.push_back(
             {qt(formatShare(*dispatch.occupancy) +

@@ -27,7 +27,7 @@ inline constexpr Ink wasteInk = Ink::Best;
 /// The costliest stages, and the others as one.
 [[nodiscard]] std::vector<Portion> stagePortions(const Profile& profile);
 
-/// The costliest few, each with its cost as its meaning.
+/// The two costliest, each with its cost as its meaning.
 [[nodiscard]] std::vector<Fact> topFindings(const Profile& profile);
 /// What to say in place of findings: a verdict, and its reason.
 [[nodiscard]] Fact verdictWithoutFindings(const Profile& profile);

@@ -27,7 +27,7 @@ Figure barRows(const QString& title, const QString& caption, PlotRange width) {
 /// The boxes with this name, which are added if there are none. Only the first few are named;
 /// the others share a series for each colour.
 std::vector<Mark>& boxesOf(Figure& figure, const QString& name, const Tint& tint) {
-    constexpr int mostNamed = 7;
+    constexpr int mostNamed = 8;
     const auto found = std::ranges::find_if(figure.series, [&](const Series& series) {
         return series.name.isEmpty() ? series.ink == tint.ink && series.variant == tint.variant &&
                                            series.opacity == tint.opacity
@@ -52,8 +52,7 @@ std::vector<int> loopsThrough(const Profile& profile, int stage) {
             lines.push_back(line);
     std::erase_if(lines, [&](int line) {
         const NestProfile& loop = profile.nest[line];
-        return !loop.isLoop || isUnrolled(loop.kind) || loop.trips <= 1 ||
-               !(loop.workingSetBytes > 0);
+        return !loop.isLoop || isUnrolled(loop.kind) || loop.trips <= 1 || loop.tensorBytes.empty();
     });
     return lines;
 }
@@ -72,7 +71,9 @@ std::optional<Figure> stageRoofline(const Profile& profile,
                   .ink = Ink::Text,
                   .alignment = Qt::AlignLeft | Qt::AlignBottom,
                   .backed = true};
-    for (const StageProfile& stage : profile.stages) {
+    std::vector<StageProfile> stages = profile.stages;
+    std::ranges::stable_sort(stages, std::greater(), &StageProfile::share);
+    for (const StageProfile& stage : stages) {
         const double flops = stage.work.flops();
         if (!(flops > 0 && stage.seconds > 0) || stage.share < leastShare || !stage.limit)
             continue;
@@ -94,7 +95,11 @@ std::optional<Figure> stageRoofline(const Profile& profile,
              .text = qt("The limit of " + stage.name + ": the " + stage.limit->name)});
         add(Series::Kind::Dots, Shape::Disc, 7 + 8 * std::sqrt(stage.share),
             {.x = x, .y = rate, .id = lineOf(profile, {stage.stage}) + 1, .text = text});
-        if (stage.share >= leastLabelled)
+        const auto isClose = [&](const Mark& other) {
+            return std::abs(std::log(other.y / rate)) < 0.4 &&
+                   (other.x == x || std::abs(std::log(other.x / x)) < 2);
+        };
+        if (stage.share >= leastLabelled && std::ranges::none_of(labels.marks, isClose))
             labels.marks.push_back({.x = x, .y = rate, .text = qt(stage.name)});
     }
     if (points.empty())
@@ -110,23 +115,29 @@ std::optional<Figure> workingSetFigure(const Profile& profile, int stage) {
     if (lines.empty())
         return std::nullopt;
     // The axis is in doublings. A bar's length is its total, which its tensors share in proportion.
-    constexpr double origin = 4;
+    constexpr double origin = 5;
     const auto doublings = [](double bytes) { return std::max(std::log2(bytes), origin + 0.3); };
     const std::vector<Tint> tints = stageTints(profile);
-    Figure figure = barRows("Working sets", "of one iteration, on a log scale", {});
+    Figure figure = barRows("Working sets of " + qt(profile.program[stage].name),
+                            "an iteration, on a log scale", {});
     double longest = 0;
     for (const int line : lines) {
         const NestProfile& loop = profile.nest[line];
         const double y = countOf(figure.y.categories);
-        figure.y.categories.push_back(qt(loop.label));
+        figure.y.categories.push_back(
+            qt(loop.label).section('.', loop.place.stage == stage ? -1 : 0));
         figure.right.categories.push_back(qt(formatBytes(loop.workingSetBytes)));
         const double end = doublings(loop.workingSetBytes);
         double left = origin;
-        // By name, so that a tensor keeps its place from one bar to the next.
-        for (const auto& [tensor, bytes] :
-             std::map(loop.tensorBytes.begin(), loop.tensorBytes.end())) {
+        // Slivers would crowd out of the legend the tensors that matter. The rest go by name, so
+        // that a tensor keeps its place from one bar to the next.
+        std::map tensors(loop.tensorBytes.begin(), loop.tensorBytes.end());
+        const double least = std::min(0.02 * loop.workingSetBytes, loop.tensorBytes.front().second);
+        std::erase_if(tensors, [least](const auto& touched) { return touched.second < least; });
+        const double drawn = sumOver(std::views::values(tensors), std::identity());
+        for (const auto& [tensor, bytes] : tensors) {
+            const double right = left + (end - origin) * bytes / drawn;
             const int number = profile.program.find(tensor);
-            const double right = left + (end - origin) * bytes / loop.workingSetBytes;
             boxesOf(figure, qt(tensor), number < 0 ? Tint{Ink::Muted} : tints[number])
                 .push_back({left, y - halfBar, right, y + halfBar, line + 1, 0,
                             qt(tensor + ": " + formatBytes(bytes))});
@@ -162,7 +173,7 @@ std::optional<Figure> threadFigure(const Profile& profile) {
         .kind = Series::Kind::Boxes, .name = "Waiting", .ink = Ink::Faint, .opacity = 0.6F};
     for (const KernelProfile::ThreadShare& thread : threads) {
         const double y = countOf(figure.y.categories);
-        figure.y.categories.push_back(QString::number(y + 1));
+        figure.y.categories.push_back(QString::number(y));
         figure.right.categories.push_back(qt(formatShare(thread.working)));
         double left = 0;
         for (const auto& [place, share] : thread.workingIn) {

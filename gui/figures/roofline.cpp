@@ -14,13 +14,14 @@ void addCeilings(Figure& figure, const std::vector<MemoryLevel>& levels, const M
                  double peak) {
     const auto [left, right] = *figure.x.range;
     Series labels{.kind = Series::Kind::Labels, .ink = Ink::Muted, .backed = true};
+    const QString roof = "Roof, " + qt(formatNumber(peak)) + " GFLOP/s for these instructions";
     double share = 0.1;
     for (const MemoryLevel& level : levels) {
         const double rate = level.bytesPerSecond / 1e9;
         const bool home = level.name == limit.level;
         const QString text = qt(level.name) + ": " + qt(formatNumber(rate)) + " GB/s";
         Series line{.kind = Series::Kind::Line,
-                    .name = home ? "Roof" : "",
+                    .name = home ? roof : "",
                     .ink = home ? Ink::Accent : Ink::Faint,
                     .size = home ? 2 : 1.2,
                     .marks = {{.x = left, .y = left * rate, .text = text},
@@ -32,13 +33,12 @@ void addCeilings(Figure& figure, const std::vector<MemoryLevel>& levels, const M
         labels.marks.push_back({.x = y / rate, .y = y, .text = qt(level.name)});
     }
     figure.series.push_back(std::move(labels));
-    figure.series.push_back({.kind = Series::Kind::Labels,
-                             .ink = Ink::Muted,
-                             .alignment = Qt::AlignTop | Qt::AlignRight,
-                             .marks = {{.x = left,
-                                        .y = peak,
-                                        .text = "Peak for these instructions: " +
-                                                qt(formatNumber(peak)) + " GFLOP/s"}}});
+    // The roof is flat all along if the bandwidth of that level was not measured.
+    if (std::ranges::count(levels, limit.level, &MemoryLevel::name) == 0)
+        figure.series.push_back({.kind = Series::Kind::Line,
+                                 .name = roof,
+                                 .size = 2,
+                                 .marks = {{left, peak}, {right, peak}}});
 }
 
 } // namespace
@@ -46,7 +46,7 @@ void addCeilings(Figure& figure, const std::vector<MemoryLevel>& levels, const M
 Figure rooflineOver(std::vector<Series> points, const std::vector<MemoryLevel>& levels,
                     const MachineLimit& limit) {
     const double peak = gigaflops(limit.work.flops(), limit.arithmeticSeconds);
-    PlotRange height{peak / 30, peak * 2};
+    PlotRange height{peak / 30, peak * 1.5};
     PlotRange width{HUGE_VAL, 3e9 * peak / levels.back().bytesPerSecond};
     for (const Series& series : points)
         for (const Mark& mark : series.marks) {

@@ -135,6 +135,7 @@ FindingList::FindingList(Workbench& workbench)
 
 void FindingList::setProfile(const std::shared_ptr<const Profile>& profile,
                              const QString& obstacle) {
+    const QSignalBlocker quiet(this); // The focus may pass over rows of the earlier profile.
     m_obstacle = obstacle;
     delete m_content;
     m_rows.clear();

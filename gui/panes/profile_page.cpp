@@ -29,7 +29,7 @@ ProfilePage::ProfilePage(Workbench& workbench)
       m_dispatches(new PlaceTableView("Dispatches")),
       m_roofline(new Plot("Roofline of the stages")), m_workingSets(new Plot("Working sets")),
       m_threads(new Plot("Threads")) {
-    QWidget* nest = withStretch(makeNestCard(), 2);
+    QWidget* nest = makeNestCard();
     QWidget* hot = withStretch(makeHotLoopCard(), 3);
     QWidget* stages = cardOf(vbox({headingLabel(1, "Stages"), m_stages}, {.spacing = 2}));
     QWidget* launches = cardOf(
@@ -43,9 +43,9 @@ ProfilePage::ProfilePage(Workbench& workbench)
         "Profile", makeHeadline(),
         {{{1, {m_findings, nest, stages, hot, launches, sets, threads, roof, counters}}},
          {{44, {m_findings, sets, threads, counters}}, {56, {nest, stages, hot, launches, roof}}},
-         {{31, {m_findings, sets, counters}},
-          {36, {nest, stages, threads}},
-          {33, {hot, launches, roof}}}})}));
+         {{31, {m_findings, roof}},
+          {36, {nest, stages, threads, counters}},
+          {33, {hot, launches, sets}}}})}));
     connectSelection();
 }
 

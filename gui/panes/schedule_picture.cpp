@@ -27,6 +27,7 @@ SchedulePicture::SchedulePicture()
       m_refresher(this, [this] { study(); }) {
     named(this, "schedulePicture", tr("Picture of the schedule"));
     setFrameShape(QFrame::NoFrame);
+    m_stages->setSizeAdjustPolicy(QComboBox::AdjustToContents);
     setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     setMinimumSize(200, 120);
     viewport()->setMouseTracking(true);

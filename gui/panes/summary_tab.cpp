@@ -7,6 +7,7 @@
 #include "gui/jobs/timing_jobs.h"
 #include "gui/look.h"
 #include "gui/panes/banner.h"
+#include "gui/panes/schedule_picture.h"
 #include "gui/plots/refresher.h"
 #include "gui/plots/trial_plot.h"
 #include "gui/state/saved_workers.h"
@@ -28,15 +29,17 @@ public:
           m_roofline(trialPlot("Roofline", workbench)), m_pages(new QStackedLayout(this)),
           m_refresher(this, [this] { refresh(); }) {
         QWidget* contest = cardAround(m_contest);
-        QWidget* why = whyCard();
+        QWidget* why = withStretch(whyCard(), 1);
         QWidget* outlook = cardOf(vbox({m_outlook, m_reason}, {.spacing = 2}));
         QWidget* roof = cardAround(m_roofline);
         QWidget* machine = cardOf(vbox({headingLabel(1, "Machine"), m_machine}, {.spacing = 2}));
         m_pages->addWidget(emptyLabel(whyNoTrials(nullptr, {})));
-        m_pages->addWidget(new CardPage("Summary", resultCard(),
-                                        {{{1, {outlook, contest, why, roof, machine}}},
-                                         {{44, {outlook, contest, why, machine}}, {56, {roof}}},
-                                         {{30, {outlook, contest, why}}, {32, {roof, machine}}}}));
+        QWidget* picture = pictureCard();
+        m_pages->addWidget(new CardPage(
+            "Summary", resultCard(),
+            {{{1, {outlook, contest, why, picture, roof, machine}}},
+             {{46, {outlook, contest, why, machine}}, {54, {picture, roof}}},
+             {{31, {outlook, contest, why}}, {39, {picture}}, {30, {roof, machine}}}}));
         followRun(m_refresher, workbench);
         connect(&m_baselines, &BaselineKernelTimer::changed, &m_refresher, &Refresher::soon);
         connect(&workbench.timingJobs(), &TimingJobs::activityChanged, &m_refresher,
@@ -62,8 +65,38 @@ private:
                 m_workbench.profile(best->id);
         });
         return cardOf(vbox({hbox({{headingLabel(1, "Where its time goes"), 1}, open}), m_stages,
-                            m_findings, m_remark},
+                            m_findings, m_remark, spacer()},
                            {.spacing = 6}));
+    }
+
+    QWidget* pictureCard() {
+        m_picture->setMinimumHeight(27 * fontMetrics().height());
+        connect(m_picture, &SchedulePicture::activated, this, [this](CodePlace place) {
+            m_workbench.selectTrial(m_drawn);
+            m_workbench.revealInCode(place);
+        });
+        connect(&m_workbench, &Workbench::databaseChanged, this, [this] { m_drawn = 0; });
+        return withStretch(cardAround(m_picture), 3);
+    }
+
+    /// The best trial need not be the current one, so it is read here.
+    void drawWinner(RecordId best) {
+        if (std::exchange(m_drawn, best) == best)
+            return;
+        const auto load = [best](Database& database) -> std::optional<Trial> {
+            try {
+                return loadTrial(database, best);
+            } catch (const Error&) {
+                return std::nullopt; // The Inspector says why.
+            }
+        };
+        m_workbench.read(this, load, [this, best](const std::optional<Trial>& trial) {
+            if (best != m_drawn)
+                return;
+            showCardOf(m_picture, trial.has_value());
+            if (trial)
+                m_picture->setSchedule(trial->trace.result(), trial->target);
+        });
     }
 
     void refresh() {
@@ -96,8 +129,11 @@ private:
 
     void showWinner(const RunDetails& run, RecordId best) {
         showCardOf(m_stages, best != 0);
-        if (best == 0)
-            return;
+        if (best == 0) {
+            m_drawn = 0;
+            return showCardOf(m_picture, false);
+        }
+        drawWinner(best);
         // Unasked, it takes only an idle machine, and starts no worker on another.
         if (!m_workbench.timingJobs().isBusy() && !m_profiles.wouldPauseSearch() && run.machine &&
             workersFor(*run.machine).empty())
@@ -133,6 +169,8 @@ private:
     FactPanel* m_findings = new FactPanel(Qt::Vertical);
     QLabel* m_remark = colouredLabel(&Colours::muted);
     FactPanel* m_machine = new FactPanel(Qt::Vertical);
+    SchedulePicture* m_picture = named(new SchedulePicture, "winnerPicture");
+    RecordId m_drawn = 0;
     Plot* m_contest;
     Plot* m_roofline;
     QStackedLayout* m_pages;

@@ -33,7 +33,6 @@ IcicleView::IcicleView() {
     setAccessibleName("Time over the loop nest");
     setFocusPolicy(Qt::StrongFocus);
     setMouseTracking(true);
-    setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Expanding);
     setContextMenuPolicy(Qt::ActionsContextMenu);
 }
 
@@ -50,8 +49,8 @@ void IcicleView::setProfile(std::shared_ptr<const Profile> profile) {
     m_selected = m_hovered = -1;
     zoomTo(-1);
     m_rows = m_cells.empty() ? 1 : std::ranges::max(m_cells, {}, &IcicleCell::depth).depth + 1;
-    setMinimumHeight(m_rows * (fontMetrics().height() + 4));
-    setMaximumHeight(m_rows * (fontMetrics().height() + 10));
+    const int line = fontMetrics().height();
+    setFixedHeight(m_rows * std::clamp(17 * line / m_rows, line + 4, line + 12));
 }
 
 int IcicleView::nearestDrawn(int line) const {
@@ -164,7 +163,7 @@ void IcicleView::paintWords(QPainter& painter, int line, QRectF room) const {
     if (!shown.isLoop && room.width() > 3 * painter.fontMetrics().averageCharWidth())
         label = painter.fontMetrics().elidedText(label, Qt::ElideMiddle,
                                                  static_cast<int>(room.width()) - 1);
-    write(label, colours().text, Qt::AlignLeft);
+    write(label == "…" ? "" : label, colours().text, Qt::AlignLeft);
     write(qt(formatShare(shown.share)), colours().text, Qt::AlignRight);
     painter.setFont(font());
     if (!shown.isLoop)

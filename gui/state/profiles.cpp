@@ -55,16 +55,20 @@ void Profiles::take(RecordId trial) {
         return profile ? Entry{trial, std::make_shared<const Profile>(*std::move(profile))}
                        : Entry{trial, nullptr, "Profiling was stopped."};
     };
+    // An unasked profile may begin while another database is being opened.
+    const auto finish = [this, database = m_workbench.path()](const Entry& entry) {
+        if (database == m_workbench.path())
+            keep(entry);
+    };
     m_workbench.timingJobs().experiment(
-        "Profiling " + trialName(trial), this, work, [this](const Entry& entry) { keep(entry); },
-        [this, trial](const QString& why) { keep({trial, nullptr, why}); });
+        "Profiling " + trialName(trial), this, work, finish,
+        [finish, trial](const QString& why) { finish({trial, nullptr, why}); });
     emit changed();
 }
 
 void Profiles::keep(Entry entry) {
     constexpr std::size_t mostKept = 16;
-    if (m_taking.erase(entry.trial) == 0)
-        return; // It is of a database that has been left.
+    m_taking.erase(entry.trial);
     if (!entry.profile)
         entry.profile = find(entry.trial);
     std::erase_if(m_entries, [&](const Entry& kept) { return kept.trial == entry.trial; });

@@ -6,6 +6,7 @@
 #include "gui/plots/figure_painter.h"
 #include "gui/plots/plot.h"
 
+#include <QEvent>
 #include <QGridLayout>
 #include <QPainter>
 #include <QPainterPath>
@@ -56,9 +57,11 @@ void showOnCard(Plot& plot, std::optional<Figure> figure) {
     const PlotRange rows = fittedRange(*figure, Qt::Vertical);
     const bool hasBars = figure->y.format == PlotAxis::Format::Categories;
     const int heading = FigurePainter::headingHeight(*figure, plot.font(), 18 * line);
-    const double lines = hasBars ? std::min(rows.high - rows.low, mostBarsNeeded) + 0.6 : 9;
+    const double lines = !figure->placeholder.isEmpty() ? 3
+                         : hasBars ? std::min(rows.high - rows.low, mostBarsNeeded) + 0.6
+                                   : 10;
     plot.setMinimumHeight(heading + qRound(lines * line));
-    plot.setMaximumHeight(heading + qRound(1.6 * lines * line));
+    plot.parentWidget()->setMaximumHeight(heading + qRound((hasBars ? 1.6 : 2) * lines * line));
     withStretch(plot.parentWidget(), hasBars ? 1 : 2);
     plot.setFigure(*std::move(figure));
 }
@@ -81,6 +84,15 @@ void CardPage::resizeEvent(QResizeEvent* event) {
     if (best != m_current)
         arrange(*best);
     QScrollArea::resizeEvent(event);
+}
+
+bool CardPage::eventFilter(QObject* watched, QEvent* event) {
+    // A column whose cards are all hidden takes no room.
+    if (watched == widget() && event->type() == QEvent::LayoutRequest)
+        for (int column = 0; column < m_columns->count(); ++column)
+            m_columns->setStretch(
+                column, m_columns->itemAt(column)->isEmpty() ? 0 : m_current->at(column).width);
+    return QScrollArea::eventFilter(watched, event);
 }
 
 void CardPage::arrange(const Arrangement& arrangement) {

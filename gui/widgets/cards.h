@@ -43,6 +43,7 @@ public:
 
 private:
     void resizeEvent(QResizeEvent* event) override;
+    bool eventFilter(QObject* watched, QEvent* event) override;
     void arrange(const Arrangement& arrangement);
 
     std::vector<Arrangement> m_arrangements;

@@ -24,7 +24,7 @@ PlaceTableView::PlaceTableView(const QString& name) : m_table(new DataTable(m_mo
 }
 
 void PlaceTableView::setTable(PlaceTable table) {
-    constexpr int mostRowsNeeded = 7;
+    constexpr int mostRowsNeeded = 8;
     m_model->setTable(std::move(table));
     QHeaderView* header = m_table->horizontalHeader();
     header->setSectionResizeMode(QHeaderView::Fixed);
@@ -35,7 +35,7 @@ void PlaceTableView::setTable(PlaceTable table) {
         return header->sizeHint().height() + rows * m_table->verticalHeader()->defaultSectionSize();
     };
     setMinimumHeight(heightOf(std::min(m_model->rowCount(), mostRowsNeeded)));
-    setMaximumHeight(heightOf(std::min(m_model->rowCount(), 2 * mostRowsNeeded)));
+    setMaximumHeight(heightOf(m_model->rowCount()));
 }
 
 void PlaceTableView::mark(int stage) {

@@ -135,6 +135,14 @@ void brush(WindowFixture& fixture) {
     pass(std::chrono::milliseconds(250));
 }
 
+/// During a search, only a selected trial is profiled.
+void awaitProfile(WindowFixture& fixture) {
+    fixture.workbench().profile(fixture.workbench().currentTrialId());
+    if (!eventually([&] { return fixture.find<QWidget>("profileTime").isVisible(); }))
+        qFatal("the trial was not profiled");
+    fixture.workbench().selectTrial(0);
+}
+
 void reportStalls(WindowFixture& fixture) {
     fmt::print("\nLongest stall of the event loop (ms)\n{:36}{:>8}{:>8}{:>11}{:>10}\n", "View",
                "showing", "tuning", "filtering", "brushing");
@@ -146,6 +154,8 @@ void reportStalls(WindowFixture& fixture) {
         for (int view = 0; view < (views ? views->count() : 1); ++view) {
             const double showing = longestStall([&] {
                 tabs.setCurrentIndex(tab);
+                if (static_cast<Tab>(tab) == Tab::Profile)
+                    awaitProfile(fixture);
                 if (views)
                     views->setCurrentIndex(view);
                 pass(std::chrono::milliseconds(400));

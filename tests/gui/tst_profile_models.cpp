@@ -157,7 +157,7 @@ private slots:
 
     void workingSetsStandAgainstTheCaches() {
         const Figure figure = workingSetFigure(madeUp(), 2).value();
-        QCOMPARE(figure.y.categories, (std::vector<QString>{"C.j:64", "C.k:1"}));
+        QCOMPARE(figure.y.categories, (std::vector<QString>{"j:64", "k:1"}));
         QCOMPARE(figure.series.at(1).name, "C");
         QCOMPARE(figure.series.at(1).marks.at(0).toX, 22.0);
         QCOMPARE(figure.series.at(2).marks.at(1).x, 20.0);

@@ -1,5 +1,6 @@
 /// The Profile tab and Summary's part of it, in the real window on the real engine.
 #include "engine/measure/machine.h"
+#include "gui/panes/schedule_picture.h"
 #include "gui/plots/icicle_view.h"
 #include "gui/state/profiles.h"
 #include "gui/state/run_request.h"
@@ -68,6 +69,8 @@ private slots:
         workbench().showTab(Tab::Summary);
         QVERIFY(eventually([&] { return !find<PortionBar>("winnerStages").portions().empty(); }));
         QCOMPARE(find<PortionBar>("winnerStages").portions().front().name.left(1), "C");
+        QVERIFY(eventually(
+            [&] { return !find<SchedulePicture>("winnerPicture").drawing().shapes.empty(); }));
         find<QPushButton>("openProfile").click();
         QCOMPARE(shownTab(), "Profile");
         QVERIFY(shows(workbench().trials().best()->id));
@@ -161,6 +164,20 @@ private slots:
         QVERIFY(queue.isSteerable());
         queue.stop();
         QVERIFY(m_fixture->settle());
+    }
+
+    void aStoppedProfileWaitsToBeAskedAgain() {
+        workbench().showTab(Tab::Progress);
+        const RecordId trial = 2;
+        profiles().take(trial);
+        workbench().timingJobs().stopExperiments();
+        workbench().profile(trial);
+        QVERIFY(
+            eventually([&] { return find<QLabel>("profileMessage").text().contains("stopped"); }));
+        pass(std::chrono::milliseconds(500));
+        QVERIFY(!profiles().isTakingAny());
+        find<QPushButton>("profileOffer").click();
+        QVERIFY(shows(trial));
     }
 
     void aVulkanKernelShowsItsDispatches() {

@@ -10,6 +10,7 @@
 #include <QLibrary>
 #include <QMenu>
 #include <QPushButton>
+#include <QScrollArea>
 #include <QTabWidget>
 
 namespace hone::gui {
@@ -121,6 +122,7 @@ private slots:
             press(offer);
         QVERIFY(draws(visible<Plot>("Roofline"), "Untuned"));
         QVERIFY(!QLibrary("openblas", 0).load() || draws(visible<Plot>("Roofline"), "OpenBLAS"));
+        visible<QScrollArea>("Summary").ensureWidgetVisible(&visible<Plot>("Roofline"));
         QVERIFY(clickSelects(visible<Plot>("Roofline")));
 
         workbench().showTab(Tab::Progress);
