@@ -79,7 +79,8 @@ QWidget* ProfilePage::makeNestCard() {
         reveal->setEnabled(line >= 0);
         m_selection->setText(line < 0
                                  ? "Each loop lies under the one around it. Double-click to zoom."
-                                 : describeLine(*m_profile, line).mid(1).join(' '));
+                                 : qt(m_profile->nest[line].label) + ": " +
+                                       describeLine(*m_profile, line).mid(1).join(' '));
         m_selection->setToolTip(plainToolTip(m_selection->text()));
     });
     QFrame* frame = cardOf(vbox({heading, {m_icicle, 1}, m_selection}, {.spacing = 3}));

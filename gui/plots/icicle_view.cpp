@@ -156,11 +156,11 @@ void IcicleView::paintWords(QPainter& painter, int line, QRectF room) const {
     QFont bold = font();
     bold.setBold(isStage);
     painter.setFont(bold);
-    // Where a loop's stage does not fit, its colour still tells it.
+    // Where a line's stage does not fit, its colour still tells it.
     QString label = qt(shown.label);
-    if (shown.isLoop && painter.fontMetrics().horizontalAdvance(label + " 100%") > room.width())
-        label = label.section('.', -1);
-    if (!shown.isLoop && room.width() > 3 * painter.fontMetrics().averageCharWidth())
+    if (!isStage && painter.fontMetrics().horizontalAdvance(label + " 100%") > room.width())
+        label = shown.isLoop ? label.section('.', -1) : label.section(' ', 1);
+    if (isStage && room.width() > 3 * painter.fontMetrics().averageCharWidth())
         label = painter.fontMetrics().elidedText(label, Qt::ElideMiddle,
                                                  static_cast<int>(room.width()) - 1);
     write(label == "…" ? "" : label, colours().text, Qt::AlignLeft);
