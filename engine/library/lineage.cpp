@@ -57,12 +57,10 @@ std::map<RecordId, RunOrigin> originsOf(Database& database, std::span<const RunS
             origins.insert(*old);
             continue;
         }
+        if (isSearch(run))
+            continue;
         const RunOptions options = runOptionsOf(run);
-        if (options.kind == RunKind::Tune)
-            continue;
         RunOrigin& origin = origins[run.id] = {options.kind, options.knob};
-        if (options.kind == RunKind::Import)
-            continue;
         RecordId start = 0;
         for (const TuningRecord& trial : database.trialsOfRun(run.id, 0))
             start = start != 0 ? start : trial.parent.value_or(0);

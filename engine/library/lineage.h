@@ -23,7 +23,7 @@ struct LineageStep {
 /// "C.block.k 64 → 128". A dash stands for a side that never met the knob.
 [[nodiscard]] std::string describe(const DecisionDifference& change);
 
-/// What a run that is no search of Hone's was for.
+/// What a run that is no search was for.
 struct RunOrigin {
     RunKind kind = RunKind::Measure;
     std::string knob;   ///< Of a sweep.
@@ -31,13 +31,13 @@ struct RunOrigin {
     RecordId run = 0;   ///< Of that trial.
 };
 
-/// By run, for those of `runs` whose kind is not Tune. Those of `known` that are complete are not
+/// By run, for those of `runs` that are no searches. Those of `known` that are complete are not
 /// looked up again.
 [[nodiscard]] std::map<RecordId, RunOrigin>
 originsOf(Database& database, std::span<const RunSummary> runs,
           const std::map<RecordId, RunOrigin>& known = {});
 
-/// "Sweep of C.block.k", "Try remedies for spills" or "Edit of #295". Empty for an import.
+/// "Sweep of C.block.k", "Try remedies for spills" or "Edit of #295". Empty for a search.
 [[nodiscard]] std::string describe(const RunOrigin& origin);
 
 } // namespace hone

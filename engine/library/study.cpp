@@ -22,7 +22,7 @@ namespace {
 /// Whether the text of `family`, with the sizes of `spelling`, is the workload with this hash. The
 /// two texts may differ, as they do after a change to a default or a comment.
 bool isOfFamily(WorkloadRecord family, const WorkloadRecord& spelling, const std::string& hash) {
-    if (family.tuner != spelling.tuner ||
+    if (originOf(family).name != originOf(spelling).name ||
         !std::ranges::equal(family.parameters, spelling.parameters, {}, &ParameterRecord::name,
                             &ParameterRecord::name))
         return false;

@@ -73,7 +73,7 @@ QStringList describeLine(const Profile& profile, int line) {
                          .arg(QString::number(shown.trips, 'g', 7), kindText(shown),
                               shown.trips == 1 ? "iteration" : "iterations")
                          .simplified();
-    if (shown.workingSetBytes > 0)
+    if (!shown.level.empty())
         sentences << QString("Each touches %1, which %2.")
                          .arg(qt(formatBytes(shown.workingSetBytes)),
                               shown.level == "memory" ? "no cache holds"
@@ -132,16 +132,8 @@ std::vector<Fact> topFindings(const Profile& profile) {
 }
 
 Fact verdictWithoutFindings(const Profile& profile) {
-    constexpr double nearTheLimit = 0.8;
-    if (profile.limit && profile.seconds > 0 && profile.ofLimit.value_or(1) >= nearTheLimit)
-        return {"Nothing holds it back",
-                QString("The %1 bounds this kernel, and no known cause wastes much of its time. "
-                        "Only a schedule that executes less work could be much faster.")
-                    .arg(qt(profile.limit->name))};
-    return {"No known cause stands out",
-            "None of the faults that Hone looks for costs this kernel much. The charts show where "
-            "its time goes; a longer search, or a sweep in Knobs, may still find a faster one.",
-            true};
+    const Profile::Verdict verdict = profile.verdict();
+    return {qt(verdict.title), qt(verdict.message), !verdict.isNearLimit};
 }
 
 RemedyOutcome outcomeOf(const RemedyAttempt& attempt) {

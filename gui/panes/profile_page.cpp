@@ -168,8 +168,8 @@ void ProfilePage::showHeadline(const LoadedTrial& trial) {
     m_method->setText((parts << "shares " + methodText(*m_profile)).join(" · "));
     m_budget->setPortions(timeBudget(*m_profile, m_seconds));
     QStringList cautions{profiles.failureOf(m_profile->trial)};
-    if (!m_profile->whyEstimated.empty())
-        cautions << "The shares are estimates. " + qt(m_profile->whyEstimated);
+    for (const std::string& caution : m_profile->cautions())
+        cautions << qt(caution);
     m_caution->showWarning(cautions.join(' ').trimmed());
     m_again->setText(profiles.isTaking(m_profile->trial) ? "Profiling…" : "Profile again");
 }

@@ -16,11 +16,13 @@ void saveReport(Workbench& workbench, QWidget* parent) {
     if (!run)
         return;
     const NetworkSearch* shown = workbench.network();
-    const auto write = [id = run->run.id](Session& session, const std::stop_token& stop,
-                                          const std::string& file) {
+    const auto write = [id = run->run.id, data = &workbench.timingJobs().queue().data()](
+                           Session& session, const std::stop_token& stop, const std::string& file) {
         page::writePage(file, session.database(), [&] {
             const auto database = openDatabase(session.database(), IfMissing::ReadEmpty);
-            const auto profiler = [&](RecordId trial) { return session.profile(trial, stop); };
+            const auto profiler = [&](RecordId trial) {
+                return session.profile(trial, stop, data->ofTrial(session.database(), trial));
+            };
             std::string text = page::runPage(*database, id, profiler);
             if (stop.stop_requested())
                 throw Error("the report was stopped, and not written");

@@ -50,8 +50,10 @@ void Profiles::request(RecordId trial) {
 void Profiles::take(RecordId trial) {
     if (!m_taking.insert(trial).second)
         return;
-    const auto work = [trial](Session& session, const std::stop_token& stop) {
-        std::optional<Profile> profile = session.profile(trial, stop);
+    const auto work = [trial, data = &m_workbench.timingJobs().queue().data()](
+                          Session& session, const std::stop_token& stop) {
+        std::optional<Profile> profile =
+            session.profile(trial, stop, data->ofTrial(session.database(), trial));
         return profile ? Entry{trial, std::make_shared<const Profile>(*std::move(profile))}
                        : Entry{trial, nullptr, "Profiling was stopped."};
     };

@@ -238,7 +238,9 @@ void LibraryModel::listRuns(Pass& pass) {
             &task,
             {},
             qt(describe(task.workload)) + ' ' + targetText(task.target) +
-                (isImported(task.workload) ? " imports " + qt(originOf(task.workload).name) : "")};
+                (originOf(task.workload).name.empty()
+                     ? ""
+                     : " imports " + qt(originOf(task.workload).name))};
     std::map<RecordId, std::vector<QStandardItem*>> nestedIn; // The runs above a run.
     for (const RunSummary& summary : m_workbench.runs()) {
         const RunRecord& run = summary.run;

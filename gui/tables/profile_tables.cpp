@@ -74,12 +74,9 @@ PlaceTable dispatchTable(const Profile& profile) {
         QStringList names;
         for (const int stage : dispatch.stages)
             names.prepend(qt(profile.program[stage].name));
-        const double estimate = sumOver(profile.stages, [&](const StageProfile& stage) {
-            return std::ranges::count(dispatch.stages, stage.stage) > 0 ? stage.share : 0;
-        });
         const int stored = dispatch.stages.empty() ? -1 : dispatch.stages.back();
         table.rows.push_back({{stored},
-                              profile.whyEstimated.empty() ? dispatch.share : estimate,
+                              dispatch.share,
                               stored < 0 ? Tint{Ink::Muted} : tints[stored],
                               {{names.join(", ")},
                                {QString::number(dispatch.workgroups)},

@@ -1,4 +1,5 @@
-// Does the five jobs in the real window, from an empty database, and saves a picture of each step.
+// Does the manual's tour in the real window, from an empty database, and saves a picture of each
+// step.
 #include "engine/backend/host.h"
 #include "gui/jobs/run_queue.h"
 #include "gui/state/run_request.h"
@@ -29,13 +30,22 @@ public:
         command.setText(command.text().section(" --db", 0, 0));
         save("launch", form);
         form->close();
-        tune("softmax", 3);
+        explainAKernel();
         tune("conv2d", 4, "random");
         tune("matmul", 15);
         m_fixture.find<QTableView>("trials").sortByColumn(1, Qt::AscendingOrder);
         save("workbench");
         workbench().showTab(Tab::Summary);
         save("summary");
+    }
+
+    /// Profiles a slow trial, and tries its first remedy.
+    void explainAKernel() {
+        tune("attention", 4, "random");
+        workbench().profile(slowTrial());
+        rest();
+        m_fixture.find<QPushButton>("tryRemedy").click();
+        save("profile");
     }
 
     void lookInside() {
@@ -49,10 +59,7 @@ public:
         save("knobs");
         workbench().setFilter({});
 
-        std::vector<TrialEntry> timed = workbench().trials().rows();
-        std::erase_if(timed, [](const TrialEntry& row) { return !row.isTimed(); });
-        std::ranges::sort(timed, {}, &TrialEntry::seconds);
-        workbench().setBaseline(timed[timed.size() * 9 / 10].id);
+        workbench().setBaseline(slowTrial());
         trigger("explain");
         save("compare");
         trigger("darkTheme");
@@ -62,6 +69,13 @@ public:
 
 private:
     Workbench& workbench() { return m_fixture.workbench(); }
+    /// One of the current run that nine in ten beat.
+    RecordId slowTrial() {
+        std::vector<TrialEntry> timed = workbench().trials().rows();
+        std::erase_if(timed, [](const TrialEntry& row) { return !row.isTimed(); });
+        std::ranges::sort(timed, {}, &TrialEntry::seconds);
+        return timed[timed.size() * 9 / 10].id;
+    }
     void trigger(const char* action) {
         m_fixture.find<QAction>(action).trigger();
         rest();

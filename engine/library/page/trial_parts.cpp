@@ -33,7 +33,7 @@ Html findingsOf(const Profile& profile) {
                                                                     profile.trial, finding.kind)));
         findings += tag("div class=finding", text);
     }
-    return findings.empty() ? tag("p", profile.verdict()) : findings;
+    return findings.empty() ? tag("p", profile.verdict().message) : findings;
 }
 
 Html stagesOf(const Profile& profile) {

@@ -191,10 +191,16 @@ std::vector<std::string> Profile::cautions() const {
     return sentences;
 }
 
-std::string Profile::verdict() const {
-    return ofLimit.value_or(0) >= nearTheLimit
-               ? "It is close to the machine's limit."
-               : "None of the known causes wastes much of its time.";
+Profile::Verdict Profile::verdict() const {
+    if (limit && ofLimit.value_or(1) >= nearTheLimit)
+        return {"Nothing holds it back",
+                "The " + limit->name +
+                    " bounds this kernel, and no known cause wastes much of its time. "
+                    "Only a schedule that executes less work could be much faster.",
+                true};
+    return {"No known cause stands out",
+            "None of the faults that Hone looks for costs this kernel much. A longer search, or a "
+            "sweep of a knob, may still find a faster one."};
 }
 
 Profile profileOf(const Trial& trial, const std::optional<Roof>& roof, KernelProfile kernel,

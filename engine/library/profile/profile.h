@@ -80,8 +80,14 @@ struct Profile {
 
     /// What a reader must know to trust it, as sentences.
     [[nodiscard]] std::vector<std::string> cautions() const;
+
+    struct Verdict {
+        std::string title;
+        std::string message;
+        bool isNearLimit = false;
+    };
     /// What to say if it has no findings.
-    [[nodiscard]] std::string verdict() const;
+    [[nodiscard]] Verdict verdict() const;
 };
 
 /// Joins what a back end told of `trial`'s kernel to the analytic model and the machine's limits.

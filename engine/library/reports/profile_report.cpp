@@ -43,7 +43,8 @@ Json limitName(const std::optional<MachineLimit>& limit) {
 
 void addFindings(const Profile& profile, Report& report) {
     report.json["findings"] = Json::array();
-    report.text += profile.findings.empty() ? "\n" + profile.verdict() + "\n" : "\nfindings\n";
+    report.text +=
+        profile.findings.empty() ? "\n" + wrapped(profile.verdict().message, "") : "\nfindings\n";
     for (int number = 0; const Finding& finding : profile.findings) {
         report.text += fmt::format("  {}. {}: about {} of the time\n{}", ++number, finding.title,
                                    formatShare(finding.cost), wrapped(finding.message, "     "));
