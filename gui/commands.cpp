@@ -45,7 +45,9 @@ void enableRunCommands(const Commands& commands, Workbench& workbench) {
                                 : queue.phase() == RunQueue::Phase::Stopping ? "It is stopping."
                                                                              : "");
     for (QAction* action : {commands.openDatabase, commands.openFolder, commands.newDatabase})
-        enableUnless(action, busy ? "A run is writing to the open database. Stop it first." : "");
+        enableUnless(action, workbench.timingJobs().isWriting()
+                                 ? "A run is writing to the open database. Stop it first."
+                                 : "");
 }
 
 QString whyNoExport(const Workbench& workbench) {

@@ -225,9 +225,9 @@ void MainWindow::listRecentFiles() {
 }
 
 bool MainWindow::canLeaveDatabase() {
-    if (m_workbench.timingJobs().isBusy())
+    if (m_workbench.timingJobs().isWriting())
         m_workbench.warn("A run is writing to the open database. Stop it before opening another.");
-    return !m_workbench.timingJobs().isBusy() && m_workspace->releaseEdits();
+    return !m_workbench.timingJobs().isWriting() && m_workspace->releaseEdits();
 }
 
 void MainWindow::openFile(const QString& path) {

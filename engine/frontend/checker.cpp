@@ -1,4 +1,6 @@
 /// Turns a workload's statements into a Program, and throws Error at the first fault.
+#include "engine/frontend/checker.h"
+
 #include "engine/frontend/traps.h"
 #include "engine/ir/limits.h"
 #include "engine/ir/size.h"
@@ -77,6 +79,16 @@ public:
                 .source = std::string(m_source.text()),
                 .parameters = std::move(m_parameters),
                 .program = std::move(m_scope.program)};
+    }
+
+    std::vector<Parameter> parameters(const std::vector<Statement>& statements) && {
+        for (const Statement& statement : statements) {
+            if (const auto* number = std::get_if<NumberStatement>(&statement)) {
+                declare(*number);
+                define(*number);
+            }
+        }
+        return std::move(m_parameters);
     }
 
 private:
@@ -397,6 +409,12 @@ Workload parseWorkload(std::string_view source, const std::string& file,
 Workload parseStoredWorkload(std::string_view source, const std::string& file,
                              const std::vector<Parameter>& overrides) {
     return language::workloadFromText(source, file, overrides, language::Traps::Allowed);
+}
+
+std::vector<Parameter> parametersUnder(const Workload& workload,
+                                       const std::vector<Parameter>& overrides) {
+    const SourceText text(workload.name, workload.source);
+    return language::Checker(text, overrides).parameters(language::parseStatements(text));
 }
 
 } // namespace hone

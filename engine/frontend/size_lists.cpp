@@ -1,5 +1,6 @@
 #include "engine/frontend/size_lists.h"
 
+#include "engine/frontend/checker.h"
 #include "engine/support/comma_numbers.h"
 #include "engine/support/error.h"
 #include "engine/support/parse_whole.h"
@@ -95,21 +96,52 @@ std::optional<Workload> loadedIfSound(const WorkloadLoader& load,
     }
 }
 
-/// Replaces each value that names a param by the value of that param.
-void resolveFollowers(std::vector<Parameter>& sizes, const std::vector<Parameter>& declared) {
+[[noreturn]] void refuseRing(const Parameter& follower) {
+    throw Error(fmt::format("'{}' moves with a size that has no value of its own", follower.name),
+                "give one of them a number or a list");
+}
+
+/// Replaces each value that names a param by its value in `sizes`, or else in `declared`.
+std::vector<Parameter> followedOnce(std::vector<Parameter> sizes,
+                                    const std::vector<Parameter>& declared) {
     for (Parameter& size : sizes) {
         for (std::size_t hops = 0;; ++hops) {
             const auto byDefault = std::ranges::find(declared, size.value, &Parameter::name);
             if (byDefault == declared.end())
                 break;
             if (hops > sizes.size())
-                throw Error(
-                    fmt::format("'{}' moves with a size that has no value of its own", size.name),
-                    "give one of them a number or a list");
+                refuseRing(size);
             const auto set = std::ranges::find(sizes, size.value, &Parameter::name);
             size.value = std::string(set == sizes.end() ? byDefault->value : set->value);
         }
     }
+    return sizes;
+}
+
+/// A followed param may be computed from others, even from followers, so this repeats until no
+/// value changes.
+std::vector<Parameter> withFollowersResolved(const std::vector<Parameter>& sizes,
+                                             const Workload& plain) {
+    std::vector<Parameter> resolved = followedOnce(sizes, plain.parameters);
+    const bool followsDefault = std::ranges::any_of(sizes, [&](const Parameter& size) {
+        return !parseWhole<double>(size.value) &&
+               std::ranges::count(sizes, size.value, &Parameter::name) == 0;
+    });
+    for (std::size_t round = 0; followsDefault; ++round) {
+        std::vector<Parameter> next;
+        try {
+            next = followedOnce(sizes, parametersUnder(plain, resolved));
+        } catch (const Error&) {
+            break; // Whoever loads the combination reports it.
+        }
+        const auto moved = std::ranges::mismatch(resolved, next).in1;
+        if (moved == resolved.end())
+            break;
+        if (round > sizes.size())
+            refuseRing(*moved);
+        resolved = std::move(next);
+    }
+    return resolved;
 }
 
 } // namespace
@@ -156,7 +188,7 @@ std::vector<std::vector<Parameter>> sizeCombinations(const std::vector<Parameter
     }
     if (const auto plain = namesAny ? loadedIfSound(load, {}) : std::nullopt) {
         for (std::vector<Parameter>& sizes : combinations)
-            resolveFollowers(sizes, plain->parameters);
+            sizes = withFollowersResolved(sizes, *plain);
     }
     return combinations;
 }

@@ -53,7 +53,7 @@ std::map<RecordId, RunOrigin> originsOf(Database& database, std::span<const RunS
     std::map<std::pair<RecordId, RecordId>, StoredExperiments> experiments;
     for (const RunSummary& summary : runs) {
         const RunRecord& run = summary.run;
-        if (const auto old = known.find(run.id); old != known.end() && old->second.trial != 0) {
+        if (const auto old = known.find(run.id); old != known.end() && old->second.isFinal) {
             origins.insert(*old);
             continue;
         }
@@ -62,16 +62,19 @@ std::map<RecordId, RunOrigin> originsOf(Database& database, std::span<const RunS
         const RunOptions options = runOptionsOf(run);
         RunOrigin& origin = origins[run.id] = {options.kind, options.knob};
         RecordId start = 0;
-        for (const TuningRecord& trial : database.trialsOfRun(run.id, 0))
-            start = start != 0 ? start : trial.parent.value_or(0);
-        // A run whose schedules were all known already has no trial to tell.
-        if (start == 0 && (options.kind == RunKind::Sweep || options.kind == RunKind::Explain)) {
+        if (options.kind == RunKind::Sweep || options.kind == RunKind::Explain) {
             const auto [stored, isNew] = experiments.try_emplace({run.workload, run.target});
             if (isNew)
                 stored->second = storedExperiments(database, run.workload, run.target);
             start = reportedStartOf(stored->second, run.id);
         }
+        if (start == 0) {
+            // The first trial may be a stale leader that was timed again.
+            const std::vector<TuningRecord> trials = database.trialsOfRun(run.id, 0);
+            start = trials.empty() ? 0 : trials.back().parent.value_or(0);
+        }
         if (const std::optional<TuningRecord> trial = database.tuningRecord(start)) {
+            origin.isFinal = run.state != RunState::Running;
             origin.trial = trial->id;
             origin.run = trial->run;
         }

@@ -26,12 +26,13 @@ struct LineageStep {
 /// What a run that is no search was for.
 struct RunOrigin {
     RunKind kind = RunKind::Measure;
-    std::string knob;   ///< Of a sweep.
-    RecordId trial = 0; ///< The trial that it began from. 0 if there is none, or not yet.
-    RecordId run = 0;   ///< Of that trial.
+    std::string knob;     ///< Of a sweep.
+    RecordId trial = 0;   ///< The trial that it began from. 0 if there is none, or not yet.
+    RecordId run = 0;     ///< Of that trial.
+    bool isFinal = false; ///< The trial is known, and no further one can change it.
 };
 
-/// By run, for those of `runs` that are no searches. Those of `known` that are complete are not
+/// By run, for those of `runs` that are no searches. Those of `known` that are final are not
 /// looked up again.
 [[nodiscard]] std::map<RecordId, RunOrigin>
 originsOf(Database& database, std::span<const RunSummary> runs,

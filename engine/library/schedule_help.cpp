@@ -18,6 +18,13 @@ std::vector<std::string> wordsOfLine(std::string_view line) {
     return {std::istream_iterator<std::string>(words), {}};
 }
 
+/// Whether the target's back end takes schedules with this transform.
+bool suitsTarget(const TransformUsage& usage, const Target& target) {
+    constexpr std::array<std::string_view, 3> forCpu{"parallel", "prefetch", "compute_at"};
+    return hardwareOf(target).hasThreads ? !usage.forGpu
+                                         : std::ranges::count(forCpu, usage.name) == 0;
+}
+
 std::string loopRemark(const Stage& stage, const Loop& loop) {
     constexpr std::array kinds{
         "Serial", "Parallel", "Unrolled", "Vectorised", "Bound to workgroups", "Bound to threads"};
@@ -85,8 +92,7 @@ Suggestions suggestInSchedule(std::string_view line, const Program& program, con
     Suggestions suggestions(line.substr(start));
     const std::vector<std::string> words = wordsOfLine(line.substr(0, start));
     for (const TransformUsage& usage : transformUsages()) {
-        // Kernels that run on the host's threads have no workgroups.
-        if (words.empty() && !(usage.forGpu && hardwareOf(target).hasThreads))
+        if (words.empty() && suitsTarget(usage, target))
             suggestions.offer(std::string(usage.name) + " ",
                               {usageText(usage), std::string(sentenceOfStep(usage.name)),
                                topicOfTransform(usage.name)});

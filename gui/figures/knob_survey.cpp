@@ -64,8 +64,8 @@ QString KnobSurvey::whyEmpty() const {
     if (passing.empty() && dimmed.empty())
         return "No trial has a time yet, so there is no speed to hold the decisions against.";
     if (knobs.empty())
-        return "All trials so far took the same decisions. Choose a knob and press Sweep to time "
-               "its others.";
+        return QString("All trials so far took the same decisions.") +
+               (canSweep ? " Choose a knob and press Sweep to time its others." : "");
     return {};
 }
 

@@ -24,6 +24,7 @@ public:
     int currentRow;          ///< Or -1.
     /// The knobs that are frozen or restricted, which their labels say.
     std::map<std::string, std::set<std::string>> restrictions;
+    bool canSweep = true;
 
     /// About `most` of `rows`, which ascend: the fastest, the current one and an even spread.
     /// Slowest first, which is the order to draw them in.

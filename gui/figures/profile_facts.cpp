@@ -182,10 +182,7 @@ Portion portionOf(InstructionKind kind) {
 }
 
 std::vector<Portion> instructionMix(const HotLoop& loop) {
-    std::map<InstructionKind, int> counts;
-    for (const HotLoop::Instruction& instruction : loop.instructions)
-        ++counts[instruction.kind];
-    return listOf(counts, [](const auto& counted) {
+    return listOf(countsByKind(loop), [](const auto& counted) {
         Portion portion = portionOf(counted.first);
         portion.amount = QString::number(counted.second);
         portion.size = counted.second;

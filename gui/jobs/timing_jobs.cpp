@@ -82,6 +82,24 @@ void TimingJobs::startNext() {
         m_bench.run(inOwnSession, [](bool) {});
 }
 
+void TimingJobs::makeWay(Purpose least) {
+    std::vector<Experiment> dropped;
+    for (int place = countOf(m_experiments) - 1; place >= 0; --place) {
+        if (m_experiments[place].purpose < least)
+            continue;
+        dropped.push_back(m_experiments[place]);
+        if (place == 0 && m_firstIsUnderWay) {
+            m_experiments.front().receiver.clear();
+            m_stop.request_stop();
+        } else {
+            m_experiments.erase(m_experiments.begin() + place);
+        }
+    }
+    for (const Experiment& each : dropped)
+        fail(each, {});
+    emit activityChanged();
+}
+
 void TimingJobs::fail(const Experiment& experiment, const QString& message) {
     if (!experiment.failed)
         m_workbench.warn(message);
@@ -107,6 +125,8 @@ TimingJobs::TimingJobs(Workbench& workbench, const WorkerOptions& workers)
             this, [this, message] { m_workbench.warn(qt(message)); }, Qt::QueuedConnection);
     };
     connect(&queue(), &RunQueue::changed, this, [this] {
+        if (m_queue.phase() == RunQueue::Phase::Preparing)
+            makeWay(Purpose::Unasked);
         startNext();
         emit activityChanged();
     });
@@ -127,7 +147,10 @@ TimingJobs::TimingJobs(Workbench& workbench, const WorkerOptions& workers)
     connect(&workbench, &Workbench::runUpdated, this, follow);
     connect(&workbench, &Workbench::runChanged, this, &TimingJobs::restrictionsChanged);
     connect(this, &TimingJobs::restrictionsChanged, this, follow);
-    connect(&workbench, &Workbench::databaseChanged, this, [this] { m_pins.clear(); });
+    connect(&workbench, &Workbench::databaseChanged, this, [this] {
+        m_pins.clear();
+        makeWay(Purpose::Reading);
+    });
 }
 
 TimingJobs::~TimingJobs() {
@@ -135,8 +158,8 @@ TimingJobs::~TimingJobs() {
     m_queue.control().stop();
 }
 
-void TimingJobs::enqueue(const QString& title, QObject* receiver, Job job, Failed failed) {
-    m_experiments.push_back({title, receiver, std::move(job), std::move(failed)});
+void TimingJobs::enqueue(Experiment experiment) {
+    m_experiments.push_back(std::move(experiment));
     startNext();
     emit activityChanged();
 }
@@ -179,6 +202,11 @@ void TimingJobs::stopExperiments() {
 
 bool TimingJobs::isBusy() const {
     return !m_experiments.empty() || m_queue.phase() != RunQueue::Phase::Idle;
+}
+
+bool TimingJobs::isWriting() const {
+    return m_queue.phase() != RunQueue::Phase::Idle ||
+           std::ranges::count(m_experiments, Purpose::Writing, &Experiment::purpose) > 0;
 }
 
 void TimingJobs::restrict(const std::string& knob, const Decisions& decisions) {

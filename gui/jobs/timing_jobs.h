@@ -11,6 +11,13 @@ struct Trial;
 
 namespace hone::gui {
 
+/// What an experiment gives way to. One that gives way is stopped, and fails without a message.
+enum class Purpose : std::uint8_t {
+    Writing, ///< Nothing.
+    Reading, ///< It stores nothing, so it gives way to another database.
+    Unasked, ///< The same, and to a search as well.
+};
+
 /// Everything in the window that times a kernel, so that no two timings overlap: searches wait in
 /// the queue, experiments run one at a time, and a live search pauses while an experiment runs.
 ///
@@ -31,8 +38,9 @@ public:
     /// C.block.k", and Stop sets the token. Whatever it stored is read afterwards.
     template <typename Work, typename Done>
     void experiment(const QString& title, QObject* receiver, Work work, Done done,
-                    Failed failed = {}) {
-        enqueue(title, receiver, jobOf(std::move(work), std::move(done)), std::move(failed));
+                    Failed failed = {}, Purpose purpose = Purpose::Writing) {
+        enqueue(
+            {title, receiver, jobOf(std::move(work), std::move(done)), std::move(failed), purpose});
     }
 
     /// Checks, times and stores `edited.trace` as a child of the trial `edited.record.id`. A live
@@ -47,6 +55,8 @@ public:
     void stopExperiments();
     /// Whether a search or an experiment is under way or waiting.
     [[nodiscard]] bool isBusy() const;
+    /// Whether any of those may store something.
+    [[nodiscard]] bool isWriting() const;
 
     /// Pins a knob of the current workload and target to `decisions`, for a live search, later
     /// searches and the best trial. An empty set frees the knob.
@@ -67,17 +77,20 @@ signals:
 
 private:
     using Job = std::function<Answer(Session&, const std::stop_token&)>;
-    void enqueue(const QString& title, QObject* receiver, Job job, Failed failed);
 
     struct Experiment {
         QString title;
         QPointer<QObject> receiver;
         Job job;
         Failed failed;
+        Purpose purpose = Purpose::Writing;
     };
     using Task = std::pair<RecordId, RecordId>; ///< A workload and a target.
 
+    void enqueue(Experiment experiment);
     void startNext();
+    /// Drops the experiments that are at least as yielding as `least`.
+    void makeWay(Purpose least);
     void fail(const Experiment& experiment, const QString& message);
     void setPins(const Pins& wanted);
     [[nodiscard]] Task currentTask() const;

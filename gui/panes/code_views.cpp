@@ -9,6 +9,7 @@
 #include "gui/widgets/pane_deck.h"
 
 #include <QScrollBar>
+#include <QShortcut>
 
 namespace hone::gui {
 namespace {
@@ -67,6 +68,9 @@ CodeViews::CodeViews(Workbench& workbench, PaneDeck& deck)
         followListing();
     });
     connect(m_listing, &ListingView::hotLoopWanted, this, &CodeViews::findHotLoop);
+    // The key is the deck's, since the listing and its button may be a hidden tab.
+    connect(new QShortcut(QKeySequence("Ctrl+H"), &deck), &QShortcut::activated, this,
+            &CodeViews::findHotLoop);
     connect(&m_inspection, &ListingJobs::failed, this, [this] { showHotLoop({}); });
     connect(&workbench, &Workbench::hoveredPlaceChanged, this, &CodeViews::followWorkbench);
     connect(&Profiles::of(workbench), &Profiles::changed, this, [this] {
@@ -245,6 +249,7 @@ std::shared_ptr<const Profile> CodeViews::measuredProfile() const {
 }
 
 void CodeViews::findHotLoop() {
+    m_deck.bringToFront(m_listing);
     if (const std::shared_ptr<const Profile> profile = measuredProfile()) {
         showHotLoop(profile->kernel);
     } else if (m_trial) {

@@ -49,7 +49,10 @@ HeatMapView::HeatMapView(Workbench& workbench)
         m_wanted = knob;
         emit outdated();
     });
-    connect(&workbench, &Workbench::runChanged, this, [this] { m_coordinates.clear(); });
+    connect(&workbench, &Workbench::runChanged, this, [this] {
+        m_coordinates.clear();
+        m_map = {};
+    });
     connect(&workbench, &Workbench::selectionChanged, this, [this] {
         if (isVisible())
             emit outdated();

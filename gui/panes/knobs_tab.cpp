@@ -227,6 +227,7 @@ private:
         KnobSurvey survey(m_workbench.trials(), m_workbench.mask(), Speedometer::of(run->workload),
                           m_workbench.selectedTrial());
         survey.restrictions = m_workbench.timingJobs().restrictions();
+        survey.canSweep = can(Ability::Replay, run->workload);
         const int chosen = m_controls.chosen();
         switch (m_views->currentIndex()) {
         case History:

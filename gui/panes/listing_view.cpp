@@ -19,9 +19,8 @@ ListingView::ListingView(TimingJobs& timingJobs, const CodeLinks& links)
     m_kinds->setCurrentIndex(m_kinds->count() - 1);
     m_hideDirectives->setChecked(true);
     m_hideDirectives->setToolTip(tr("Leave out the lines that are only there for tools"));
-    QPushButton* hotLoop =
-        textButton("hotLoop", tr("Hot loop"), tr("Go to the loop that takes the most time"),
-                   QKeySequence("Ctrl+H"));
+    QPushButton* hotLoop = textButton("hotLoop", tr("Hot loop"),
+                                      tr("Go to the loop that takes the most time (Ctrl+H)"));
     setLayout(vbox({m_text.editor(), hbox({m_kinds, hotLoop, spacer(1), m_hideDirectives})},
                    {.spacing = 4}));
 

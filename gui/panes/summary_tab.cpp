@@ -71,10 +71,8 @@ private:
 
     QWidget* pictureCard() {
         m_picture->setMinimumHeight(27 * fontMetrics().height());
-        connect(m_picture, &SchedulePicture::activated, this, [this](CodePlace place) {
-            m_workbench.selectTrial(m_drawn);
-            m_workbench.revealInCode(place);
-        });
+        connect(m_picture, &SchedulePicture::activated, this,
+                [this](CodePlace place) { m_workbench.revealInTrial(m_drawn, place); });
         connect(&m_workbench, &Workbench::databaseChanged, this, [this] { m_drawn = 0; });
         return withStretch(cardAround(m_picture), 3);
     }
@@ -137,7 +135,7 @@ private:
         // Unasked, it takes only an idle machine, and starts no worker on another.
         if (!m_workbench.timingJobs().isBusy() && !m_profiles.wouldPauseSearch() && run.machine &&
             workersFor(*run.machine).empty())
-            m_profiles.request(best);
+            m_profiles.request(best, Purpose::Unasked);
         const auto profile = m_profiles.find(best);
         m_stages->setPortions(profile ? stagePortions(*profile) : std::vector<Portion>());
         m_findings->setFacts(profile ? topFindings(*profile) : std::vector<Fact>());
@@ -148,8 +146,9 @@ private:
             remarks << "A profile shows its time by stage and loop, and what to try.";
         if (profile && profile->findings.empty())
             remarks << verdictWithoutFindings(*profile).value + '.';
-        if (profile && !profile->whyEstimated.empty())
-            remarks << "The shares are estimates.";
+        for (const std::string& caution :
+             profile ? profile->cautions() : std::vector<std::string>())
+            remarks << qt(caution);
         setTextOrHide(m_remark, remarks.join(' ').trimmed());
     }
 

@@ -202,7 +202,7 @@ void WorkloadEditor::showSizes(const std::vector<Parameter>& declared) {
                     });
                     if (!text.trimmed().isEmpty())
                         m_overrides.push_back({name, text.trimmed().toStdString()});
-                    validate();
+                    validateSizes();
                 });
         m_sizeGrid->addWidget(plainLabel(qt(parameter.name)), shown / inARow * 2, shown % inARow);
         m_sizeGrid->addWidget(field, shown / inARow * 2 + 1, shown % inARow);
@@ -213,23 +213,27 @@ void WorkloadEditor::showSizes(const std::vector<Parameter>& declared) {
 }
 
 void WorkloadEditor::validate() {
-    const std::string text = m_text.toStdString();
-    const std::string file = source().toStdString();
-    QString fault = m_unreadable;
-    m_workloads.clear();
     m_editor->clearError();
-    bool textIsSound = false;
+    m_textIsSound = false;
     try {
-        if (fault.isEmpty()) {
-            showSizes(parseWorkload(text, file).parameters);
-            textIsSound = true;
-            m_workloads = workloadsAt(text, file, overrides());
+        if (m_unreadable.isEmpty()) {
+            showSizes(parseWorkload(m_text.toStdString(), source().toStdString()).parameters);
+            m_textIsSound = true;
         }
     } catch (const Error& error) {
-        if (textIsSound)
-            fault = faultText(error);
-        else
-            m_editor->showError(error);
+        m_editor->showError(error);
+    }
+    validateSizes();
+}
+
+void WorkloadEditor::validateSizes() {
+    QString fault = m_unreadable;
+    m_workloads.clear();
+    try {
+        if (m_textIsSound)
+            m_workloads = workloadsAt(m_text.toStdString(), source().toStdString(), overrides());
+    } catch (const Error& error) {
+        fault = faultText(error);
     }
     setTextOrHide(m_fault, fault);
     m_work->setText(m_workloads.empty()       ? " "

@@ -45,6 +45,7 @@ private:
     void saveAs();
     void showSizes(const std::vector<Parameter>& declared);
     void validate();
+    void validateSizes();
 
     QComboBox* m_choice = named(new QComboBox, "workload", "Workload");
     CodeEditor* m_editor = named(new CodeEditor(Syntax::Workload, "Workload text"), "workloadText");
@@ -56,6 +57,7 @@ private:
     QLabel* m_fault = named(colouredLabel(&Colours::bad), "fault");
     QString m_unreadable; ///< Why the chosen file cannot be read.
     QString m_text;       ///< The text that was last validated.
+    bool m_textIsSound = false;
     std::vector<Parameter> m_declared;
     std::vector<Parameter> m_overrides;
     std::vector<Workload> m_workloads;

@@ -2,7 +2,6 @@
 
 #include "engine/search/session.h"
 #include "engine/support/lists.h"
-#include "gui/jobs/timing_jobs.h"
 #include "gui/state/workbench.h"
 #include "gui/text.h"
 
@@ -18,7 +17,8 @@ Profiles::Profiles(Workbench& workbench) : QObject(&workbench), m_workbench(work
         m_entries.clear();
         m_taking.clear();
         m_attempts.clear();
-        emit changed();
+        // Until the new database's run is on show, panes would request the old one's trials.
+        QMetaObject::invokeMethod(this, &Profiles::changed, Qt::QueuedConnection);
     });
 }
 
@@ -42,12 +42,12 @@ bool Profiles::wouldPauseSearch() const {
            });
 }
 
-void Profiles::request(RecordId trial) {
+void Profiles::request(RecordId trial, Purpose purpose) {
     if (entryOf(trial).trial != trial)
-        take(trial);
+        take(trial, purpose);
 }
 
-void Profiles::take(RecordId trial) {
+void Profiles::take(RecordId trial, Purpose purpose) {
     if (!m_taking.insert(trial).second)
         return;
     const auto work = [trial, data = &m_workbench.timingJobs().queue().data()](
@@ -57,14 +57,15 @@ void Profiles::take(RecordId trial) {
         return profile ? Entry{trial, std::make_shared<const Profile>(*std::move(profile))}
                        : Entry{trial, nullptr, "Profiling was stopped."};
     };
-    // An unasked profile may begin while another database is being opened.
-    const auto finish = [this, database = m_workbench.path()](const Entry& entry) {
-        if (database == m_workbench.path())
-            keep(entry);
+    const auto failed = [this, trial](const QString& why) {
+        if (!why.isEmpty())
+            return keep({trial, nullptr, why});
+        m_taking.erase(trial); // It gave way, so it may be requested again.
+        emit changed();
     };
     m_workbench.timingJobs().experiment(
-        "Profiling " + trialName(trial), this, work, finish,
-        [finish, trial](const QString& why) { finish({trial, nullptr, why}); });
+        "Profiling " + trialName(trial), this, work, [this](const Entry& entry) { keep(entry); },
+        failed, purpose);
     emit changed();
 }
 

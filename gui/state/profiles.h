@@ -1,6 +1,7 @@
 #pragma once
 #include "engine/library/experiments.h"
 #include "engine/library/profile/profile.h"
+#include "gui/jobs/timing_jobs.h"
 
 #include <QObject>
 
@@ -34,9 +35,9 @@ public:
     [[nodiscard]] bool wouldPauseSearch() const;
 
     /// Profiles `trial` in the background, unless that has been tried lately.
-    void request(RecordId trial);
+    void request(RecordId trial, Purpose purpose = Purpose::Reading);
     /// The same, even if it has been. An earlier profile stays until the new one comes.
-    void take(RecordId trial);
+    void take(RecordId trial, Purpose purpose = Purpose::Reading);
 
     /// Times the remedy's edits beside `trial`, unless that is under way.
     void tryRemedy(RecordId trial, const Remedy& remedy);

@@ -147,6 +147,9 @@ void Workbench::loadBestLimit(bool again) {
 void Workbench::emitRequests() {
     if (!m_current.isLoaded() || !m_baseline.isLoaded())
         return;
+    if (const auto wanted = std::exchange(m_revealWaits, {});
+        wanted && wanted->first == m_current.id)
+        revealInCode(wanted->second);
     if (std::exchange(m_forkWaits, false) && m_current.trial)
         emit forkRequested();
     if (std::exchange(m_explainWaits, false) && m_current.trial && m_baseline.trial)
@@ -307,6 +310,12 @@ std::vector<std::shared_ptr<const OverlaidRun>> Workbench::overlays() const {
     auto read = listOf(m_overlaid, [this](RecordId run) { return m_overlays.at(run); });
     std::erase(read, nullptr);
     return read;
+}
+
+void Workbench::revealInTrial(RecordId trial, CodePlace place) {
+    selectTrial(trial);
+    m_revealWaits = {trial, place};
+    emitRequests();
 }
 
 void Workbench::fork(RecordId trial) {

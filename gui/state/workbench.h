@@ -134,6 +134,8 @@ public:
         showTab(Tab::Code);
         emit revealRequested(place);
     }
+    /// Selects `trial`, and does the same once it is loaded.
+    void revealInTrial(RecordId trial, CodePlace place);
 
     /// Selects `trial`, shows the Code tab and emits `forkRequested`.
     void fork(RecordId trial);
@@ -227,6 +229,7 @@ private:
     std::vector<RecordId> m_overlaid;
     std::map<RecordId, std::shared_ptr<const OverlaidRun>> m_overlays; ///< Null until read.
     CodePlace m_hoveredPlace;
+    std::optional<std::pair<RecordId, CodePlace>> m_revealWaits;
     bool m_forkWaits = false;
     bool m_explainWaits = false;
 

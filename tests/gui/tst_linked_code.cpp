@@ -167,6 +167,8 @@ private slots:
         QVERIFY(schedule.viewport()->width() / schedule.fontMetrics().horizontalAdvance('0') >= 48);
         QVERIFY(m_fixture->find<QComboBox>("C.register_tile").isVisible());
         QVERIFY(editor("nest").isVisible() && !editor("listing").isVisible());
+        QTest::keyClick(m_fixture->window().windowHandle(), Qt::Key_H, Qt::ControlModifier);
+        QVERIFY(editor("listing").isVisible());
         m_fixture->window().resize(1920, 1052);
         const auto& picture = m_fixture->find<SchedulePicture>("codePicture");
         QVERIFY(eventually([&] { return picture.isVisible(); }));

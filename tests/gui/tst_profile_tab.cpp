@@ -1,5 +1,6 @@
 /// The Profile tab and Summary's part of it, in the real window on the real engine.
 #include "engine/measure/machine.h"
+#include "gui/main_window.h"
 #include "gui/panes/schedule_picture.h"
 #include "gui/plots/icicle_view.h"
 #include "gui/state/profiles.h"
@@ -106,6 +107,20 @@ private slots:
         QVERIFY(revealed == place);
     }
 
+    void summarysPictureLeadsToTheCodeOfTheWinner() {
+        const RecordId best = workbench().trials().best()->id;
+        workbench().selectTrial(best == 1 ? 2 : 1);
+        QVERIFY(m_fixture->settle());
+        RecordId revealedIn = 0;
+        const QObject context;
+        connect(&workbench(), &Workbench::revealRequested, &context,
+                [&] { revealedIn = workbench().currentTrial()->record.id; });
+        emit find<SchedulePicture>("winnerPicture").activated({2});
+        QVERIFY(eventually([&] { return revealedIn != 0; }));
+        QCOMPARE(revealedIn, best);
+        workbench().selectTrial(0);
+    }
+
     void profileAgainReplacesTheProfile() {
         find<QAction>("showProfile").trigger();
         QCOMPARE(find<QAction>("showProfile").shortcut(), QKeySequence("Ctrl+7"));
@@ -191,6 +206,24 @@ private slots:
         QVERIFY(find<QTableView>("dispatches").model()->index(0, 2).data().toInt() > 0);
         QVERIFY(!find<QTableView>("instructions").isVisible());
         QCOMPARE(m_fixture->warning(), "");
+    }
+
+    void anUnaskedProfileGivesWay() {
+        m_fixture.emplace();
+        QVERIFY(m_fixture->tune("matmul M=16 N=16 K=16", 2));
+        profiles().take(1, Purpose::Unasked);
+        QVERIFY(profiles().isTaking(1) && find<QAction>("openDatabase").isEnabled());
+        workbench().timingJobs().queue().add(WindowFixture::requestFor("matmul M=8 N=8 K=8", 1));
+        QVERIFY(!profiles().isTaking(1) && m_fixture->settle());
+        QVERIFY(!profiles().find(1) && profiles().failureOf(1).isEmpty());
+
+        const QString other = m_fixture->pathOf("other.db");
+        std::ignore = openDatabase(other.toStdString());
+        profiles().take(1, Purpose::Unasked);
+        m_fixture->mainWindow().openFile(other);
+        QVERIFY(m_fixture->settle());
+        QCOMPARE(qt(workbench().path()), other);
+        QVERIFY(!profiles().find(1) && m_fixture->warning().isEmpty());
     }
 };
 

@@ -231,6 +231,13 @@ private slots:
         QCOMPARE(marksNamed(plot.figure(), "Filtered out").size(), 2U);
         find<QPushButton>("swapKnobs").click();
         QVERIFY(eventually([&] { return plot.figure().x.categories == byCoordinates; }));
+
+        const RecordId empty = beginMadeUpRun(*database(), "matmul");
+        workbench().showRun(empty);
+        QVERIFY(eventually([&] { return workbench().run()->run.id == empty; }));
+        for (const Qt::Key key : {Qt::Key_Left, Qt::Key_Right, Qt::Key_Up, Qt::Key_Down})
+            QTest::keyClick(&plot, key);
+        QCOMPARE(workbench().selectedTrial(), 0);
     }
 
     void aLineageStaysWhileItsAncestorsAreSelected() {

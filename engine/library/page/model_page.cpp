@@ -173,7 +173,13 @@ std::string modelPage(Database& database, const StoredNetwork& model, RecordId t
     std::string task = shellWord(network.name + ".onnx");
     for (const auto& [name, value] : network.dimensions)
         task += ' ' + shellWord(fmt::format("{}={}", name, value));
-    task += " --layout " + nameOf(network.layout) + targetOptions(heaviest->target);
+    std::vector<const Trial*> winners;
+    for (const Layer& layer : layers) {
+        if (layer.best)
+            winners.push_back(&*layer.best);
+    }
+    task += " --layout " + nameOf(network.layout) + targetOptions(heaviest->target) +
+            checkingOptions(database, winners);
     return documentOf(
         fmt::format("{} ({})", network.name, variantOf(network)),
         machineLine(machine) + tag("div class=cards", cards) +

@@ -1,8 +1,11 @@
 #include "engine/library/page/trial_parts.h"
 
+#include "engine/library/conditions.h"
 #include "engine/library/knob_guide.h"
 #include "engine/library/page/charts.h"
 #include "engine/library/picture/schedule_drawing.h"
+#include "engine/library/reports/profile_report.h"
+#include "engine/measure/machine.h"
 #include "engine/support/lists.h"
 #include "engine/support/units.h"
 #include "engine/target/hardware.h"
@@ -28,9 +31,8 @@ Html findingsOf(const Profile& profile) {
             tag("span class=note", " · about " + formatShare(finding.cost) + " of the time") +
             tag("p", finding.message);
         if (finding.remedy)
-            text += tag("p class=note", finding.remedy->title + ": " +
-                                            tag("code", fmt::format("hone profile {} --try {}",
-                                                                    profile.trial, finding.kind)));
+            text += tag("p class=note",
+                        finding.remedy->title + ": " + tag("code", howToTry(profile, finding)));
         findings += tag("div class=finding", text);
     }
     return findings.empty() ? tag("p", profile.verdict().message) : findings;
@@ -52,7 +54,8 @@ Html stagesOf(const Profile& profile) {
 Html workingSetsOf(const Profile& profile) {
     std::vector<Cells> rows{{"Loop", "Trips", "One iteration touches", "Held by", "Most of it"}};
     for (const NestProfile& line : profile.nest) {
-        if (line.isLoop && line.share >= leastListedShare && line.trips > 1)
+        if (line.isLoop && line.share >= leastListedShare && line.trips > 1 &&
+            line.workingSetBytes > 0)
             rows.push_back({tag("code", line.label), fmt::format("{:.4g}", line.trips),
                             formatBytes(line.workingSetBytes),
                             line.level.empty() ? "-" : line.level,
@@ -73,18 +76,16 @@ Html hotLoopOf(const HotLoop& loop) {
                                "multiply-adds alone {}.",
                                loop.model, formatNumber(loop.cycles),
                                formatNumber(loop.multiplyAddCycles));
-    std::map<InstructionKind, double> counts;
     std::string listing;
     for (const HotLoop::Instruction& instruction : loop.instructions) {
-        ++counts[instruction.kind];
         listing +=
             fmt::format("{:>6}  {}\n", instruction.share > 0 ? formatShare(instruction.share) : "",
                         instruction.text);
     }
     std::vector<Cells> rows{{"Kind", "Instructions"}};
-    for (const auto& [kind, count] : counts)
-        rows.push_back(
-            {nameOf(kind), bar(count / countOf(loop.instructions), fmt::format("{}", count))});
+    for (const auto& [kind, count] : countsByKind(loop))
+        rows.push_back({nameOf(kind), bar(static_cast<double>(count) / countOf(loop.instructions),
+                                          fmt::format("{}", count))});
     return tag("p", summary) + tableOf(rows) + folded("Its instructions", tag("pre", listing));
 }
 
@@ -118,7 +119,26 @@ Html machineLine(const TargetRecord& target) {
 std::string targetOptions(const Target& target) {
     return hardwareOf(target).hasThreads
                ? fmt::format(" --threads {}{}", target.threads, target.cold ? " --cold" : "")
-               : " --target " + target.backend;
+               : " --target " + targetArgument(target);
+}
+
+std::string checkingOptions(Database& database, const std::vector<const Trial*>& winners) {
+    const std::vector<RunSummary> runs = database.runs();
+    bool needsData = false;
+    std::optional<double> tolerance;
+    for (const Trial* trial : winners) {
+        const TuningRecord& winner = trial->record;
+        needsData = needsData || !conditionsOf(runs, winner.workload, winner.target).data.empty();
+        const Program& program = trial->workload.program;
+        const auto isDefaultOf = [&](int output) {
+            return traitsOf(program[output].type).tolerance == winner.tolerance;
+        };
+        if (winner.tolerance > 0 &&
+            std::ranges::none_of(program.withRole(Role::Output), isDefaultOf))
+            tolerance = std::max(tolerance.value_or(0), winner.tolerance);
+    }
+    return (needsData ? " --input NAME=FILE.npy" : "") +
+           (tolerance ? fmt::format(" --tolerance {}", *tolerance) : "");
 }
 
 Html profilePart(const Trial& trial, const TargetRecord& target, const Profiler& profiler,

@@ -131,7 +131,7 @@ public:
         }
         sections.push_back(
             {"Sizes and machines", studyPart(studyOf(m_database, m_workload), m_target.id)});
-        sections.push_back({"Reproduce", m_winner ? commands(m_winner->target) : Html()});
+        sections.push_back({"Reproduce", m_winner ? commands(*m_winner) : Html()});
         return documentOf(describe(m_workload), machineLine(m_target) + result(), sections);
     }
 
@@ -269,7 +269,7 @@ private:
         return part;
     }
 
-    [[nodiscard]] Html commands(const Target& target) const {
+    [[nodiscard]] Html commands(const Trial& winner) const {
         const auto isThis = [&](const BuiltinWorkload& builtin) {
             return builtin.name == m_workload.name && builtin.source == m_workload.source;
         };
@@ -277,7 +277,7 @@ private:
         std::string task = isBuiltin ? m_workload.name : "workload.hone";
         for (const auto& [name, value] : m_workload.parameters)
             task += ' ' + shellWord(name + '=' + value);
-        task += targetOptions(target);
+        task += targetOptions(winner.target) + checkingOptions(m_database, {&winner});
         return tag("p",
                    fmt::format("Save the schedule text as best.schedule{}. Then check and time "
                                "it, export it as a C library, or search further:",

@@ -191,6 +191,13 @@ std::vector<std::string> Profile::cautions() const {
     return sentences;
 }
 
+std::map<InstructionKind, int> countsByKind(const HotLoop& loop) {
+    std::map<InstructionKind, int> counts;
+    for (const HotLoop::Instruction& instruction : loop.instructions)
+        ++counts[instruction.kind];
+    return counts;
+}
+
 Profile::Verdict Profile::verdict() const {
     if (limit && ofLimit.value_or(1) >= nearTheLimit)
         return {"Nothing holds it back",

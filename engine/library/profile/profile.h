@@ -3,6 +3,8 @@
 #include "engine/library/machine_limit.h"
 #include "engine/schedule/trace.h"
 
+#include <map>
+
 // Where a trial's time goes, and why. Both clients show what is computed here.
 namespace hone {
 
@@ -89,6 +91,9 @@ struct Profile {
     /// What to say if it has no findings.
     [[nodiscard]] Verdict verdict() const;
 };
+
+/// How many of its instructions are of each kind that it has.
+[[nodiscard]] std::map<InstructionKind, int> countsByKind(const HotLoop& loop);
 
 /// Joins what a back end told of `trial`'s kernel to the analytic model and the machine's limits.
 [[nodiscard]] Profile profileOf(const Trial& trial, const std::optional<Roof>& roof,

@@ -52,12 +52,8 @@ void addFindings(const Profile& profile, Report& report) {
         if (finding.remedy) {
             const auto edits = listOf(finding.remedy->edits, &Remedy::Edit::description);
             remedy = {{"title", finding.remedy->title}, {"edits", edits}};
-            // A trial that was not run here cannot be timed here either.
-            const std::string how = profile.whyEstimated.empty()
-                                        ? fmt::format("hone profile {} --try {}", profile.trial,
-                                                      selectorOf(profile, finding))
-                                        : fmt::format("{}", fmt::join(edits, "; "));
-            report.text += wrapped(finding.remedy->title + ": " + how, "     ");
+            report.text +=
+                wrapped(finding.remedy->title + ": " + howToTry(profile, finding), "     ");
         }
         report.json["findings"].push_back({{"kind", finding.kind},
                                            {"title", finding.title},
@@ -121,12 +117,9 @@ void addHotLoop(const Profile& profile, Report& report) {
     if (profile.kernel.hotLoops.empty())
         return;
     const HotLoop& loop = profile.kernel.hotLoops.front();
-    std::map<InstructionKind, int> counts;
-    for (const HotLoop::Instruction& instruction : loop.instructions)
-        ++counts[instruction.kind];
     Json mix = Json::object();
     std::vector<std::string> parts;
-    for (const auto& [kind, count] : counts) {
+    for (const auto& [kind, count] : countsByKind(loop)) {
         mix[nameOf(kind)] = count;
         parts.push_back(fmt::format("{} {}", count, nameOf(kind)));
     }
@@ -194,6 +187,16 @@ std::string selectorOf(const Profile& profile, const Finding& finding) {
     if (std::ranges::count(profile.findings, finding.kind, &Finding::kind) == 1)
         return finding.kind;
     return finding.kind + ":" + profile.program[finding.place.stage].name;
+}
+
+std::string howToTry(const Profile& profile, const Finding& finding) {
+    if (!finding.remedy)
+        return {};
+    // A trial that was not run here cannot be timed here either.
+    if (profile.whyEstimated.empty())
+        return fmt::format("hone profile {} --try {}", profile.trial, selectorOf(profile, finding));
+    return fmt::format("{}",
+                       fmt::join(listOf(finding.remedy->edits, &Remedy::Edit::description), "; "));
 }
 
 Report profileReport(const Profile& profile) {

@@ -188,6 +188,9 @@ std::string comparisonText(const Comparison& comparison) {
     if (!ratio.paired)
         return claim + ", by estimate. A verdict needs the two timed side by side, as 'hone "
                        "explain' does.\n";
+    // Only a kernel that is held against itself has no margin.
+    if (ratio.low == ratio.high)
+        return claim + ": they have the same code.\n";
     return fmt::format("{} ({} to {}): {}.{}\n", claim, formatSpeedup(ratio.low),
                        formatSpeedup(ratio.high), nameOf(ratio.verdict()),
                        comparison.onOtherData ? std::string(" ") + otherDataNote : "");

@@ -284,7 +284,8 @@ private slots:
             seconds += step["delta_seconds"].toDouble();
         QVERIFY(!explained["steps"].toArray().isEmpty() && seconds > 0);
         QCOMPARE(seconds, explained["second"]["seconds"].toDouble());
-        QVERIFY(hone("explain 1 1").output.contains("is as fast as trial 1"));
+        QVERIFY(
+            hone("explain 1 1").output.contains("is as fast as trial 1: they have the same code."));
 
         const QJsonArray points = json("sweep 1 C.pack.B")["points"].toArray();
         QVERIFY(points.size() > 1);

@@ -53,6 +53,7 @@ private slots:
                           "Register tile", "in registers.", "each call:", "hone-schedule 1",
                           "C.order, from trial 1", "M=48 N=32 K=32", "prefers-color-scheme:dark",
                           "hone export matmul M=32 N=32 K=32 --threads 1"});
+        QVERIFY(!page.contains("--tolerance") && !page.contains("--input"));
         QVERIFY(!page.contains("a.db") && !page.contains(m_folder.path()));
         QVERIFY(hone("report --run 1 --out page.html --json")
                     .contains(QRegularExpression(R"("file": ?"page.html")")));
@@ -77,10 +78,10 @@ private slots:
                   "out secretC[secretI: 9] = sum(secretK: 8) secretA[secretI, secretK]\n");
         writeFile(path("<blink>.hone"), "# </pre><script>a && b</script>\nin A: f32[9, 8]\n"
                                         "out C[i: 9] = sum(k: 8) A[i, k]\n");
-        hone("tune private.hone --trials 4");
+        hone("tune private.hone --trials 4 --tolerance 0.001");
         const QString page = pageOf("<blink>.hone");
         verifySays(page, {"<title>&#60;blink&#62;</title>", "&#60;script&#62;a &#38;&#38; b",
-                          "C[i] += A"});
+                          "C[i] += A", "--threads 1 --tolerance 0.001"});
         QVERIFY(!page.contains("secret") && !page.contains("private"));
     }
 
@@ -108,8 +109,9 @@ private slots:
         };
         verifySays(firstPageOf("tvm/ansor.json", "tvm.db"),
                    {"Hone cannot profile or draw them", "Fastest so far"});
-        verifySays(firstPageOf("vulkan-log-v1.jsonl", "gpu.db"),
-                   {"Thread tile", "Dispatches", "--target vulkan"});
+        const QString gpu = firstPageOf("vulkan-log-v1.jsonl", "gpu.db");
+        verifySays(gpu, {"Thread tile", "Dispatches", "--target vulkan:0"});
+        QVERIFY(!gpu.contains("Working sets"));
     }
 };
 

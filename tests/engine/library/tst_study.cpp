@@ -8,6 +8,7 @@
 #include "engine/support/lists.h"
 #include "tests/support/space_cases.h"
 
+#include <QFile>
 #include <QTemporaryDir>
 #include <QTest>
 #include <fmt/format.h>
@@ -171,6 +172,40 @@ private slots:
             add(begin(workload, target), 1e-3);
         QCOMPARE(curvesOf(studyOf(*m_database, workloadRecordOf(text("N", 8, "X[i] * 2"))), "N"),
                  ": 8 32");
+    }
+
+    void followersTakeTheValuesOfTheirCombination() {
+        const auto sizes = [&](const char* params, const QString& words) {
+            QFile file(m_folder->filePath("f.hone"));
+            std::ignore = file.open(QFile::WriteOnly);
+            file.write(QByteArray(params) + "\nin X: f32[M, N, K]\n"
+                                            "out Y[i: M, j: N, k: K] = X[i, j, k] + 1\n");
+            file.close();
+            return expanded(file.fileName(), words);
+        };
+        QCOMPARE(sizes("param M = 8, N = M, K = 4", "M=16,32;K=N"), "16x16x16 32x32x32");
+        QCOMPARE(sizes("param M = 8, N = M, K = 8\nrequire K == N", "M=16;K=N"), "16x16x16");
+        QCOMPARE(sizes("param L = 3, M = 8, N = 2 * M, K = 4", "K=N;M=L"), "3x3x6x6");
+        QVERIFY(sizes("param M = 8, N = 2 * M, K = 4", "M=N").contains("no value of its own"));
+    }
+
+    void aLeaderThatWasTimedAgainIsNoOrigin() {
+        const Workload workload = workloadOf(QString("matmul"));
+        const Target target = genericTarget(InstructionSet::Avx2);
+        const RecordId search = begin(workload, target);
+        const RecordId start = add(search, 4e-3);
+        const RecordId leader = add(search, 2e-3, "16");
+        const RecordId edit = begin(workload, target, {.kind = RunKind::Measure});
+        add(edit, 2e-3, "16", leader);
+        const auto early = originsOf(*m_database, m_database->runs());
+        add(edit, 3e-3, "32", start);
+        QCOMPARE(originsOf(*m_database, m_database->runs(), early).at(edit).trial, start);
+
+        const RecordId sweep = begin(workload, target, {.kind = RunKind::Sweep, .knob = "block"});
+        m_database->commitSitting({add(sweep, 2e-3, "16", leader),
+                                   {.series = {{"k", {1e-3}}}},
+                                   reportOf(*m_database, Sweep{sweep, start, "block"})});
+        QCOMPARE(originsOf(*m_database, m_database->runs()).at(sweep).trial, start);
     }
 
     void tracesTrialsAndRunsToTheirOrigins() {

@@ -235,6 +235,8 @@ private slots:
                                     .result();
         QCOMPARE(textsOf(suggestInSchedule(line.toStdString(), program, avx2)), names);
         QCOMPARE(textsOf(suggestInSchedule("bind_t", program, test::nvidiaGpu())), "bind_threads ");
+        for (const char* refused : {"parallel", "prefetch", "compute_at"})
+            QCOMPARE(textsOf(suggestInSchedule(refused, program, test::nvidiaGpu())), "");
     }
 
     /// On failure, the rows that differ are those to put into the manual.
