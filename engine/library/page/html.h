@@ -44,9 +44,9 @@ using Cells = std::vector<Html>;
 /// Drawn twice, for a desk and for a phone, so that text keeps its size on both.
 [[nodiscard]] Html figureOf(const std::function<picture::Drawing(double width)>& draw);
 
-/// How every page begins.
+/// How every page begins. It has no line end, which an editor or Git might change.
 inline constexpr std::string_view pageOpening =
-    "<!DOCTYPE html>\n<html lang=en><meta charset=utf-8><meta name=generator content=Hone>\n";
+    "<!DOCTYPE html><html lang=en><meta charset=utf-8><meta name=generator content=Hone>";
 
 struct Section {
     std::string title;
