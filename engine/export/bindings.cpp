@@ -16,6 +16,11 @@ std::string argumentList(const Program& program, std::initializer_list<Role> rol
     return fmt::to_string(fmt::join(names, ", "));
 }
 
+/// The length of the array that holds a tensor, in which 4-bit elements share bytes.
+Int lengthInC(const Stage& tensor) {
+    return tensorBytes(tensor) / bytesOf(tensor.type);
+}
+
 /// The template fields NAME, CONSTANTS, INPUTS, OUTPUTS and OTHERS (inputs and outputs).
 Fields callFields(const ExportRequest& kernel) {
     const Program& program = kernel.workload.program;
@@ -33,9 +38,8 @@ std::string cppClassOf(const ExportRequest& kernel) {
     fields["AFTER_FORK"] = codeOf(kernel.runtime).afterFork;
     fields["RUN_PARAMETERS"].erase(0, 2);
     for (const int number : externalTensors(program))
-        fields["SIZES"] +=
-            fmt::format("    static constexpr std::size_t size_of_{} = {};\n",
-                        parameterName(program[number]), program[number].elementCount());
+        fields["SIZES"] += fmt::format("    static constexpr std::size_t size_of_{} = {};\n",
+                                       parameterName(program[number]), lengthInC(program[number]));
     return fillTemplate("export_class.hpp.in", fields);
 }
 
@@ -47,10 +51,10 @@ std::string pythonClassOf(const ExportRequest& kernel) {
     for (const Role role : {Role::Constant, Role::Input, Role::Output}) {
         for (const int number : program.withRole(role)) {
             const Stage& stage = program[number];
-            fields["TENSORS"] +=
-                fmt::format("        Tensor(\"{}\", np.dtype(\"{}\"), ({}{})),\n",
-                            parameterName(stage), traitsOf(stage.type).inNumPy,
-                            fmt::join(stage.shape(), ", "), stage.rank() == 1 ? "," : "");
+            const std::vector<Int> shape = shapeInNumPy(stage);
+            fields["TENSORS"] += fmt::format("        Tensor(\"{}\", np.dtype(\"{}\"), ({}{})),\n",
+                                             parameterName(stage), traitsOf(stage.type).inNumPy,
+                                             fmt::join(shape, ", "), shape.size() == 1 ? "," : "");
             fields[role == Role::Constant ? "CREATE_PARAMETERS" : "RUN_PARAMETERS"] +=
                 fmt::format(", {}: Array{}", parameterName(stage),
                             role == Role::Output ? " | None = None" : "");
@@ -106,9 +110,8 @@ std::vector<UsageExample> usageOf(const ExportRequest& kernel, const std::string
     fields["LIBRARY"] = library;
     fields["THREADS"] = hosted ? " -pthread" : "";
     for (const int number : externalTensors(program))
-        fields["ARRAYS"] +=
-            fmt::format("static {} {}[{}];\n", traitsOf(program[number].type).inC,
-                        parameterName(program[number]), program[number].elementCount());
+        fields["ARRAYS"] += fmt::format("static {} {}[{}];\n", traitsOf(program[number].type).inC,
+                                        parameterName(program[number]), lengthInC(program[number]));
     if (!hosted) {
         fields["ARRAYS"] +=
             fmt::format("static unsigned char arena[{}_ARENA_BYTES];\n", kernel.name);

@@ -19,28 +19,30 @@ constexpr Int pointBudget = 20'000'000;
 constexpr Int fewestElements = 16;
 
 /// Expected values by offset.
-using Elements = std::map<Int, double>;
+using Elements = std::map<Int, Exact>;
 
-/// The twin of `draw` in export_check.c.in, so that inputs need not be written out.
-double draw(std::uint64_t tensor, std::uint64_t offset) {
-    return static_cast<double>(splitMix64(0, (tensor << 48) + offset) >> 40) / (1 << 24);
+/// The twin of `fill` in export_check.c.in, so that inputs need not be written out.
+Exact drawn(const Stage& tensor, std::uint64_t position, std::uint64_t offset) {
+    const std::uint64_t bits = splitMix64(0, (position << 48) + offset);
+    if (isFloat(tensor.type)) {
+        const double share = static_cast<double>(bits >> 40) / (1 << 24);
+        const double value = tensor.testMin + (tensor.testMax - tensor.testMin) * share;
+        return convertedTo(tensor.type, convertedTo(promoted(tensor.type), value));
+    }
+    const std::uint64_t low = encoded(ScalarType::I64, tensor.testMin);
+    const std::uint64_t high = encoded(ScalarType::I64, tensor.testMax);
+    if (bits % 61 < 2)
+        return decoded(ScalarType::I64, bits % 61 == 1 ? high : low);
+    return decoded(ScalarType::I64,
+                   high - low == UINT64_MAX ? bits : low + bits % (high - low + 1));
 }
 
-TensorValues programInputs(const Program& program) {
-    TensorValues given;
-    const std::vector<int> tensors = externalTensors(program);
-    for (std::size_t position = 0; position < tensors.size(); ++position) {
-        const Stage& stage = program[tensors[position]];
-        if (stage.role == Role::Output)
-            continue;
-        std::vector<double>& values = given[tensors[position]];
-        values.resize(stage.elementCount());
-        const double width = stage.testMax - stage.testMin;
-        for (std::size_t offset = 0; offset < values.size(); ++offset)
-            values[offset] =
-                convertedTo(stage.type, stage.testMin + width * draw(position, offset));
-    }
-    return given;
+/// `program` must outlive the result.
+std::function<Exact(int, Int)> programInputs(const Program& program) {
+    return [&program, tensors = externalTensors(program)](int stage, Int offset) {
+        return drawn(program[stage], std::ranges::lower_bound(tensors, stage) - tensors.begin(),
+                     offset);
+    };
 }
 
 Elements expectedElements(Interpreter& interpreter, const Program& program, int output, Int limit,
@@ -48,7 +50,7 @@ Elements expectedElements(Interpreter& interpreter, const Program& program, int 
     const Stage& stage = program[output];
     Elements elements;
     const auto add = [&](Int offset) {
-        elements[offset] = convertedTo(stage.type, interpreter.element(output, offset));
+        elements[offset] = exactlyConverted(stage.type, interpreter.exactElement(output, offset));
     };
     if (stage.elementCount() <= limit) {
         for (Int offset = 0; offset < stage.elementCount(); ++offset)
@@ -68,19 +70,55 @@ Elements expectedElements(Interpreter& interpreter, const Program& program, int 
     return elements;
 }
 
-std::string tableOf(const std::string& name, const Elements& elements) {
+std::string tableOf(const std::string& name, const Elements& elements, ScalarType type) {
     std::string table = fmt::format("static const Element {}[] = {{", name);
     int column = 0;
-    for (const auto& [offset, value] : elements)
-        table += fmt::format("{}{{{}, {}}},", column++ % 3 == 0 ? "\n    " : " ", offset,
-                             cLiteral(value));
+    for (const auto& [offset, value] : elements) {
+        const std::string number = isFloat(type) ? cLiteral(static_cast<double>(value))
+                                   : value == INT64_MIN
+                                       ? ".whole = INT64_MIN"
+                                       : fmt::format(".whole = {}", static_cast<Int>(value));
+        table +=
+            fmt::format("{}{{{}, {{{}}}}},", column++ % 3 == 0 ? "\n    " : " ", offset, number);
+    }
     return table + "\n};\n\n";
+}
+
+/// How far ties in rounding may move each of `elements`, whose scale is `scale`. Empty if no
+/// further than the tolerance.
+std::vector<std::string> tiesOf(const Program& program, int output, const Elements& elements,
+                                double scale, Int points) {
+    const ScalarType type = program[output].type;
+    const Sensitivity sensitivity = sensitivitiesOf(program)[output];
+    if (sensitivity == Sensitivity::None || (sensitivity == Sensitivity::Smooth && !isNarrow(type)))
+        return {};
+    RoundingBounds bounds(program, programInputs(program),
+                          [](ScalarType of) { return traitsOf(of).tolerance; });
+    bounds.allowPoints(points / 4);
+    std::vector<std::string> ties;
+    for (const auto& [offset, exact] : elements) {
+        const auto want = static_cast<double>(exact);
+        double tie = stepAt(type, want);
+        if (sensitivity == Sensitivity::Jumps) {
+            const std::optional<Bounds> own = bounds.element(output, offset);
+            tie = own && !own->isAnything() ? std::max(own->high - want, want - own->low)
+                                            : tie + farOff * (std::abs(want) + scale);
+        }
+        ties.push_back(cLiteral(tie));
+    }
+    return ties;
+}
+
+std::string_view kindInC(ScalarType type) {
+    return type == ScalarType::BF16                        ? "BRAIN_FLOAT"
+           : isFloat(type)                                 ? "FLOAT"
+           : traitsOf(type).typeClass == TypeClass::Signed ? "SIGNED"
+                                                           : "UNSIGNED";
 }
 
 std::string checkOfKernel(const ExportRequest& request, Int elementLimit, Int points) {
     const Program& program = request.workload.program;
-    const TensorValues given = programInputs(program);
-    Interpreter interpreter(program, given);
+    Interpreter interpreter(program, programInputs(program));
 
     Fields fields{{"NAME", request.name}};
     std::map<Role, std::string> arguments;
@@ -88,22 +126,28 @@ std::string checkOfKernel(const ExportRequest& request, Int elementLimit, Int po
     for (std::size_t position = 0; position < tensors.size(); ++position) {
         const Stage& stage = program[tensors[position]];
         arguments[stage.role] += fmt::format(", data[{}]", position);
-        std::string details =
-            fmt::format("{}, {}, NULL, 0, 0, 0", cLiteral(stage.testMin), cLiteral(stage.testMax));
+        std::string details = fmt::format("{}, {}, NULL, 0, 0, 0, NULL", cLiteral(stage.testMin),
+                                          cLiteral(stage.testMax));
         if (stage.role == Role::Output) {
             const Elements elements =
                 expectedElements(interpreter, program, tensors[position], elementLimit, points);
             const auto values = std::views::values(elements);
-            const double scale = rootMeanSquareOfFinite(std::vector(values.begin(), values.end()));
+            const double scale =
+                rootMeanSquareOfFinite(std::vector<double>(values.begin(), values.end()));
             const std::string table = fmt::format("{}_expected{}", request.name, position);
-            fields["EXPECTED"] += tableOf(table, elements);
+            fields["EXPECTED"] += tableOf(table, elements, stage.type);
+            const auto ties = tiesOf(program, tensors[position], elements, scale, points);
+            if (!ties.empty())
+                fields["EXPECTED"] += fmt::format("static const double {}_ties[] = {{{}}};\n\n",
+                                                  table, fmt::join(ties, ", "));
             details =
-                fmt::format("0, 0, {}, {}, {}, {}", table, elements.size(), cLiteral(scale),
-                            cLiteral(request.tolerance.value_or(traitsOf(stage.type).tolerance)));
+                fmt::format("0, 0, {}, {}, {}, {}, {}", table, elements.size(), cLiteral(scale),
+                            cLiteral(request.tolerance.value_or(traitsOf(stage.type).tolerance)),
+                            ties.empty() ? "NULL" : table + "_ties");
         }
-        fields["TENSORS"] +=
-            fmt::format("    {{\"{}\", sizeof({}), {}, {}}},\n", inertText(stage.name),
-                        traitsOf(stage.type).inC, stage.elementCount(), details);
+        fields["TENSORS"] += fmt::format("    {{\"{}\", {}, {}, {}, {}}},\n", inertText(stage.name),
+                                         kindInC(stage.type), traitsOf(stage.type).bits,
+                                         stage.elementCount(), details);
     }
     const std::string created =
         (isFreestanding(request.runtime) ? fmt::format(", &arena, {}_ARENA_BYTES", request.name)

@@ -103,8 +103,10 @@ Fields interfaceOf(const ExportRequest& kernel) {
         fields["CREATE_TENSORS"] += (constant ? parameterName(tensor) : "NULL") + ", ";
         fields["RUN_TENSORS"] += (constant ? "NULL" : parameterName(tensor)) + ", ";
         fields["ACCESSES"] += accessInitialiser(tensor, !constant);
-        fields["SHAPES"] += fmt::format(" *     {}: {}[{}]\n", parameterName(tensor),
-                                        nameOf(tensor.type), fmt::join(tensor.shape(), ", "));
+        fields["SHAPES"] +=
+            fmt::format(" *     {}: {}[{}]{}\n", parameterName(tensor), nameOf(tensor.type),
+                        fmt::join(tensor.shape(), ", "),
+                        isNibble(tensor.type) ? ", two to a byte, low half first" : "");
     }
     return fields;
 }

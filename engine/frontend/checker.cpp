@@ -2,6 +2,7 @@
 #include "engine/frontend/checker.h"
 
 #include "engine/frontend/traps.h"
+#include "engine/frontend/typing.h"
 #include "engine/ir/limits.h"
 #include "engine/ir/size.h"
 #include "engine/ir/spelling.h"
@@ -164,9 +165,9 @@ private:
     }
 
     void define(const TensorStatement& statement) {
-        Stage stage{.name = std::string(statement.name),
-                    .role = statement.role,
-                    .type = typeNamed(statement.type)};
+        Stage stage{
+            .name = std::string(statement.name), .role = statement.role, .type = typeOf(statement)};
+        std::tie(stage.testMin, stage.testMax) = usualRange(stage.type);
         for (const Syntax& extent : statement.extents)
             addAxis(stage, {}, extent);
         if (!statement.range.empty())
@@ -176,18 +177,32 @@ private:
         append(std::move(stage), statement.name);
     }
 
-    [[nodiscard]] ScalarType typeNamed(std::string_view name) const {
-        std::vector<std::string_view> names;
-        for (const TypeTraits& row : scalarTypes) {
-            if (row.typeClass != TypeClass::Float)
-                continue;
-            if (row.name == name)
-                return row.type;
-            names.push_back(row.name);
-        }
-        m_source.fail(name, "no type is named " + inQuotes(name),
-                      fmt::format("the types are {} and {}",
-                                  fmt::join(names.begin(), names.end() - 1, ", "), names.back()));
+    [[nodiscard]] ScalarType typeOf(const TensorStatement& statement) const {
+        const std::optional<ScalarType> type = typeNamed(statement.type);
+        if (!type)
+            m_source.fail(
+                statement.type, "no type is named " + inQuotes(statement.type),
+                "the types are f16, bf16, f32, f64, i4, u4, i8, u8, i16, u16, i32 and i64");
+        if (isNibble(*type) && statement.role == Role::Table)
+            m_source.fail(statement.type,
+                          fmt::format("only an 'in' or a 'const' can be {}", statement.type));
+        return *type;
+    }
+
+    /// A number of a table or a range. An integer type must hold it as it is.
+    [[nodiscard]] double numberOf(const Stage& stage, const Syntax& syntax) const {
+        const Exact exact = Expressions(m_scope).exact(syntax);
+        if (isWhole(stage.type) && exactlyConverted(stage.type, exact) != exact)
+            m_source.fail(syntax.text, fmt::format("{} is not a value of {}", inQuotes(syntax.text),
+                                                   nameOf(stage.type)));
+        const double near = Expressions(m_scope).real(syntax);
+        if (isWhole(stage.type) && exactlyConverted(stage.type, near) != exact)
+            m_source.fail(syntax.text, inQuotes(syntax.text) + " has more than 53 significant bits",
+                          "give such numbers in a 'const', or write them in a body");
+        // Adding zero makes 0 of -0, which no integer has.
+        return isWhole(stage.type)                                 ? near + 0.0
+               : stage.role == Role::Table && isNarrow(stage.type) ? convertedTo(stage.type, near)
+                                                                   : near;
     }
 
     void addAxis(Stage& stage, Axis axis, const Syntax& extent) const {
@@ -202,13 +217,13 @@ private:
     }
 
     void setRange(Stage& stage, const Syntax& low, const Syntax& high) const {
-        stage.testMin = Expressions(m_scope).real(low);
-        stage.testMax = Expressions(m_scope).real(high);
+        stage.testMin = numberOf(stage, low);
+        stage.testMax = numberOf(stage, high);
         const double largest = traitsOf(stage.type).limits.largest;
         const bool isFinite = std::abs(stage.testMin) <= largest &&
                               std::abs(stage.testMax) <= largest &&
                               std::isfinite(stage.testMax - stage.testMin);
-        if (!isFinite)
+        if (!isFinite && isFloat(stage.type))
             m_source.fail(low.text, "a range must be finite in " + nameOf(stage.type));
         if (stage.testMin > stage.testMax)
             m_source.fail(low.text, "a range gives its lowest value first");
@@ -216,7 +231,7 @@ private:
 
     void fillTable(Stage& stage, const Syntax& part, int axis) const {
         if (axis == countOf(stage.axes)) {
-            stage.values.push_back(Expressions(m_scope).real(part));
+            stage.values.push_back(numberOf(stage, part));
             return;
         }
         const bool isList = part.kind == Syntax::Kind::List;
@@ -265,10 +280,13 @@ private:
         }
         const Syntax& body = reduces ? syntax.operands.back() : syntax;
         defineReductionsIn(body, stage, statement, outer);
-        Expressions expressions(m_scope, stage.axes);
-        stage.body = expressions.value(body);
-        stage.type = readsOf(stage.body).empty() ? typeReadBy(statement) : expressions.type();
-        stage.body = computedIn(stage.type, stage.body);
+        Expressions expressions(m_scope, stage.axes, usualTypeOf(statement));
+        if (reduces) {
+            stage.body = expressions.body(body);
+            stage.type = stage.body->type;
+        } else {
+            std::tie(stage.type, stage.body) = expressions.stored(body);
+        }
         stage.loops = defaultLoops(stage.axes);
         if (const ExprSize size = sizeOf(stage.body);
             size.depth > limits::maxBodyDepth || size.nodes > limits::maxBodyNodes)
@@ -277,13 +295,13 @@ private:
         append(std::move(stage), place);
     }
 
-    /// The type of the first tensor that `statement` reads, for a part of it that reads none.
-    [[nodiscard]] ScalarType typeReadBy(const StageStatement& statement) const {
+    [[nodiscard]] ScalarType usualTypeOf(const StageStatement& statement) const {
+        std::vector<ScalarType> types;
         for (const std::string_view name : wordsIn(statement.body, Syntax::Kind::Read)) {
             if (const int tensor = m_scope.program.find(name); tensor >= 0)
-                return m_scope.program[tensor].type;
+                types.push_back(m_scope.program[tensor].type);
         }
-        return ScalarType::F32;
+        return usualType(types);
     }
 
     /// Turns each reduction within `syntax` into a stage over the axes of `reader` that it names.
@@ -355,7 +373,8 @@ private:
     }
 
     void checkSize(const Stage& stage, std::string_view name) const {
-        const double bytes = bytesOf(stage.type) * productOver(stage.shape(), std::identity());
+        const double bytes =
+            traitsOf(stage.type).bits / 8.0 * productOver(stage.shape(), std::identity());
         if (bytes > static_cast<double>(limits::maxTensorBytes))
             m_source.fail(name, fmt::format("'{}' is too large: {} elements need more memory than "
                                             "the limit of {} TiB",

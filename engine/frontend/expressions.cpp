@@ -1,7 +1,7 @@
 #include "engine/frontend/expressions.h"
 
+#include "engine/frontend/typing.h"
 #include "engine/ir/exact_bounds.h"
-#include "engine/ir/interpreter.h"
 #include "engine/ir/size.h"
 #include "engine/ir/spelling.h"
 #include "engine/support/lists.h"
@@ -10,8 +10,6 @@
 
 #include <algorithm>
 #include <charconv>
-#include <cmath>
-#include <limits>
 #include <utility>
 
 namespace hone::language {
@@ -62,31 +60,15 @@ Index combine(std::string_view word, const Index& a, const Index& b) {
     return word == "/" ? floorDiv(a, b.constant()) : floorMod(a, b.constant());
 }
 
-/// The value of a literal, or the truth (1 or 0) of a constant condition.
-std::optional<double> constantOf(const Expr& expr) {
-    if (expr->op == Op::NonNegative && expr->indices[0].isConstant())
-        return expr->indices[0].constant() >= 0 ? 1 : 0;
-    return expr->op == Op::Literal ? std::optional(expr->literal) : std::nullopt;
-}
-
-/// The stage's type replaces this one once the whole body has been read.
-Expr numberNode(double value) {
-    return literal(value, ScalarType::F32);
-}
-
-Expr folded(Op op, std::vector<Expr> operands) {
-    std::vector<double> values;
-    for (const Expr& operand : operands) {
-        const std::optional<double> value = constantOf(operand);
-        if (!value)
-            return operation(op, std::move(operands));
-        values.push_back(*value);
-    }
-    const double result = evaluate(op, values);
-    if (hone::isCondition(op))
-        return nonNegative(result != 0 ? 0 : -1);
-    // All NaNs become one, since the structural hash sees a literal's bits.
-    return numberNode(std::isnan(result) ? std::numeric_limits<double>::quiet_NaN() : result);
+/// The number that `word` spells.
+Expr numberNode(std::string_view word) {
+    const char* end = word.data() + word.size();
+    Int whole = 0;
+    if (std::from_chars(word.data(), end, whole) == std::from_chars_result{end, std::errc()})
+        return wholeNumber(whole);
+    double number = 0;
+    std::from_chars(word.data(), end, number);
+    return realNumber(number);
 }
 
 /// Throws Error, without a place, unless `word` is an operator or function of `count` operands.
@@ -111,19 +93,59 @@ Op opNamed(std::string_view word, int count) {
 
 } // namespace
 
-ScalarType Expressions::type() const {
-    return m_firstRead != nullptr ? m_firstRead->type : ScalarType::F32;
-}
-
 Int Expressions::integer(const Syntax& syntax) const {
     return index(syntax).constant();
 }
 
-double Expressions::real(const Syntax& syntax) {
-    const std::optional<double> constant = constantOf(value(syntax));
-    if (!constant)
+Expr Expressions::constant(const Syntax& syntax) {
+    Expr result = value(syntax);
+    if (!numberIn(result))
         m_scope.source.fail(syntax.text, inQuotes(syntax.text) + " is not a constant number");
-    return *constant;
+    return result;
+}
+
+Exact Expressions::exact(const Syntax& syntax) {
+    return numberIn(constant(syntax)).value_or(0);
+}
+
+double Expressions::real(const Syntax& syntax) {
+    const Expr result = constant(syntax);
+    return result->op == Op::Literal ? result->literal
+                                     : static_cast<double>(numberIn(result).value_or(0));
+}
+
+Expr Expressions::body(const Syntax& syntax) {
+    const Expr result = value(syntax);
+    return placed(m_scope.source, syntax.text, [&] { return settled(result, m_usualType); });
+}
+
+std::pair<ScalarType, Expr> Expressions::stored(const Syntax& syntax) {
+    const std::optional<ScalarType> type = castTypeOf(syntax);
+    if (!type) {
+        const Expr result = body(syntax);
+        return {result->type, result};
+    }
+    const Expr operand = value(syntax.operands.front());
+    return {*type, placed(m_scope.source, syntax.word,
+                          [&] { return castOperand(*type, operand, m_usualType); })};
+}
+
+std::optional<ScalarType> Expressions::castTypeOf(const Syntax& syntax) const {
+    const std::optional<ScalarType> type =
+        syntax.kind == Syntax::Kind::Operation ? typeNamed(syntax.word) : std::nullopt;
+    if (type && isNibble(*type))
+        m_scope.source.fail(syntax.word,
+                            fmt::format("only an 'in' or a 'const' can be {}", syntax.word),
+                            "cast to i8 or u8, after max and min have limited the value");
+    if (type && syntax.operands.size() != 1)
+        m_scope.source.fail(syntax.word, fmt::format("'{}' takes 1 argument, not {}", syntax.word,
+                                                     syntax.operands.size()));
+    return type;
+}
+
+Expr Expressions::folded(const Syntax& syntax, Op op, std::vector<Expr> operands) const {
+    return placed(m_scope.source, syntax.word,
+                  [&] { return typedOperation(op, std::move(operands), m_usualType); });
 }
 
 Number Expressions::number(const Syntax& syntax) {
@@ -136,7 +158,7 @@ Number Expressions::number(const Syntax& syntax) {
 }
 
 bool Expressions::holds(const Syntax& syntax) {
-    const std::optional<double> truth = constantOf(condition(syntax));
+    const std::optional<Exact> truth = numberIn(condition(syntax));
     if (!truth)
         m_scope.source.fail(syntax.text, inQuotes(syntax.text) + " is not a constant condition");
     return *truth != 0;
@@ -229,19 +251,18 @@ Index Expressions::boundedIndex(const Syntax& syntax) const {
 
 Expr Expressions::value(const Syntax& syntax) {
     switch (syntax.kind) {
-    case Syntax::Kind::Number: {
-        double number = 0;
-        std::from_chars(syntax.word.data(), syntax.word.data() + syntax.word.size(), number);
-        return numberNode(number);
-    }
-    case Syntax::Kind::Name:
+    case Syntax::Kind::Number:
+        return numberNode(syntax.word);
+    case Syntax::Kind::Name: {
         m_scope.uses.asValue.insert(syntax.word);
-        return std::visit([](auto number) { return numberNode(static_cast<double>(number)); },
-                          lookUpNumber(syntax.word));
+        const Number& number = lookUpNumber(syntax.word);
+        const Int* whole = std::get_if<Int>(&number);
+        return whole ? wholeNumber(*whole) : realNumber(std::get<double>(number));
+    }
     case Syntax::Kind::Read:
-        return read(syntax, std::nullopt);
+        return read(syntax, {});
     case Syntax::Kind::Else:
-        return read(syntax.operands[0], real(syntax.operands[1]));
+        return read(syntax.operands[0], constant(syntax.operands[1]));
     case Syntax::Kind::Operation:
         return valueOperation(syntax);
     case Syntax::Kind::Reduction:
@@ -257,13 +278,18 @@ Expr Expressions::valueOperation(const Syntax& syntax) {
     if (isCondition(syntax))
         m_scope.source.fail(syntax.word, "a condition is not a value",
                             "write select(condition, 1, 0)");
+    if (const std::optional<ScalarType> type = castTypeOf(syntax)) {
+        const Expr operand = value(syntax.operands.front());
+        return placed(m_scope.source, syntax.word,
+                      [&] { return castValue(*type, operand, m_usualType); });
+    }
     const Op op = placed(m_scope.source, syntax.word,
                          [&] { return opNamed(syntax.word, countOf(syntax.operands)); });
     std::vector<Expr> operands;
     for (const Syntax& operand : syntax.operands)
         operands.push_back(op == Op::Select && operands.empty() ? condition(operand)
                                                                 : value(operand));
-    return folded(op, std::move(operands));
+    return folded(syntax, op, std::move(operands));
 }
 
 Expr Expressions::condition(const Syntax& syntax) {
@@ -276,8 +302,9 @@ Expr Expressions::condition(const Syntax& syntax) {
     const auto operands = listOf(
         syntax.operands, [&](const Syntax& one) { return compares ? value(one) : condition(one); });
     if (syntax.word.front() == '>')
-        return folded(syntax.word == ">" ? Op::Less : Op::LessEqual, {operands[1], operands[0]});
-    return folded(opNamed(syntax.word, countOf(operands)), operands);
+        return folded(syntax, syntax.word == ">" ? Op::Less : Op::LessEqual,
+                      {operands[1], operands[0]});
+    return folded(syntax, opNamed(syntax.word, countOf(operands)), operands);
 }
 
 Expr Expressions::indexComparison(const Syntax& syntax) const {
@@ -287,15 +314,15 @@ Expr Expressions::indexComparison(const Syntax& syntax) const {
     return placed(m_scope.source, word, [&] {
         if (word == "==" || word == "!=") {
             const Expr equal =
-                folded(Op::And, {nonNegative(left - right), nonNegative(right - left)});
-            return word == "==" ? equal : folded(Op::Not, {equal});
+                folded(syntax, Op::And, {nonNegative(left - right), nonNegative(right - left)});
+            return word == "==" ? equal : folded(syntax, Op::Not, {equal});
         }
         const Index margin = word.front() == '<' ? right - left : left - right;
         return nonNegative(word.ends_with('=') ? margin : margin - 1);
     });
 }
 
-Expr Expressions::read(const Syntax& syntax, std::optional<double> outside) {
+Expr Expressions::read(const Syntax& syntax, const Expr& outside) {
     const int source = m_scope.program.find(syntax.word);
     // A stage made from a nested reduction is undeclared, so the text may not read it.
     if (source < 0 || !m_scope.declarations.contains(syntax.word))
@@ -305,32 +332,23 @@ Expr Expressions::read(const Syntax& syntax, std::optional<double> outside) {
         m_scope.source.fail(
             syntax.word, fmt::format("'{}' takes {} ind{}, not {}", tensor.name, tensor.rank(),
                                      tensor.rank() == 1 ? "ex" : "ices", syntax.operands.size()));
-    noteType(tensor, syntax.word);
     std::vector<Index> indices;
     for (int position = 0; position < tensor.rank(); ++position) {
         indices.push_back(boundedIndex(syntax.operands[position]));
         if (!outside)
             checkInside(syntax, position, indices.back(), tensor.axes[position].extent);
     }
-    return readOf(source, tensor.type, std::move(indices), outside);
+    const Expr element = readOf(source, tensor.type, std::move(indices));
+    return placed(m_scope.source, syntax.word, [&] {
+        return outside ? readOrElse(m_scope.program, element, outside) : promotedValue(element);
+    });
 }
 
 Expr Expressions::reduction(const Syntax& syntax) {
     const auto found = m_scope.reductions.find(&syntax);
     if (found == m_scope.reductions.end())
         m_scope.source.fail(syntax.word, "a reduction can only stand in a stage's body");
-    noteType(m_scope.program[found->second->source], syntax.word);
     return found->second;
-}
-
-void Expressions::noteType(const Stage& tensor, std::string_view where) {
-    if (m_firstRead == nullptr)
-        m_firstRead = &tensor;
-    if (m_firstRead->type != tensor.type)
-        m_scope.source.fail(where,
-                            fmt::format("cannot mix types in a stage: '{}' is {} and '{}' is {}",
-                                        m_firstRead->name, nameOf(m_firstRead->type), tensor.name,
-                                        nameOf(tensor.type)));
 }
 
 void Expressions::checkInside(const Syntax& read, int position, const Index& index,

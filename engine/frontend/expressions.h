@@ -36,16 +36,20 @@ struct Scope {
 class Expressions {
 public:
     /// `axes` belong to the stage being defined. Both arguments must outlive this object.
-    explicit Expressions(const Scope& scope, std::span<const Axis> axes = {})
-        : m_scope(scope), m_axes(axes) {}
+    /// `usualType` is for numbers that meet no typed value.
+    explicit Expressions(const Scope& scope, std::span<const Axis> axes = {},
+                         ScalarType usualType = ScalarType::F32)
+        : m_scope(scope), m_axes(axes), m_usualType(usualType) {}
 
-    [[nodiscard]] Expr value(const Syntax& syntax);
-    /// The type of the tensors read so far.
-    [[nodiscard]] ScalarType type() const;
+    /// A value that has a type.
+    [[nodiscard]] Expr body(const Syntax& syntax);
+    /// The type in which a stage of this body is stored, and the body less the cast that says so.
+    [[nodiscard]] std::pair<ScalarType, Expr> stored(const Syntax& syntax);
 
-    // The next four evaluate constants, and expect an object without axes.
+    // The next five evaluate constants, and expect an object without axes.
     [[nodiscard]] Int integer(const Syntax& syntax) const;
     [[nodiscard]] double real(const Syntax& syntax);
+    [[nodiscard]] Exact exact(const Syntax& syntax);
     /// An integer if `syntax` is made of integers alone.
     [[nodiscard]] Number number(const Syntax& syntax);
     [[nodiscard]] bool holds(const Syntax& syntax);
@@ -63,17 +67,21 @@ private:
     /// An index whose values cannot overflow later arithmetic.
     [[nodiscard]] Index boundedIndex(const Syntax& syntax) const;
 
+    /// It may be loose, as typing.h explains.
+    [[nodiscard]] Expr value(const Syntax& syntax);
+    [[nodiscard]] Expr constant(const Syntax& syntax);
+    [[nodiscard]] std::optional<ScalarType> castTypeOf(const Syntax& syntax) const;
+    [[nodiscard]] Expr folded(const Syntax& syntax, Op op, std::vector<Expr> operands) const;
     [[nodiscard]] Expr valueOperation(const Syntax& syntax);
     [[nodiscard]] Expr condition(const Syntax& syntax);
     [[nodiscard]] Expr indexComparison(const Syntax& syntax) const;
-    [[nodiscard]] Expr read(const Syntax& syntax, std::optional<double> outside);
+    [[nodiscard]] Expr read(const Syntax& syntax, const Expr& outside);
     [[nodiscard]] Expr reduction(const Syntax& syntax);
-    void noteType(const Stage& tensor, std::string_view where);
     void checkInside(const Syntax& read, int position, const Index& index, Int extent) const;
 
     const Scope& m_scope;
     std::span<const Axis> m_axes;
-    const Stage* m_firstRead = nullptr;
+    ScalarType m_usualType;
 };
 
 } // namespace hone::language

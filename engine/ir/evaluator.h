@@ -9,7 +9,7 @@
 namespace hone {
 
 /// The element of an input or a constant, by stage number and row-major offset.
-using InputReader = std::function<double(int stage, Int offset)>;
+using InputReader = std::function<Exact(int stage, Int offset)>;
 
 /// Thrown by an Evaluator that has reached its limit. What it has finished stays remembered.
 struct OutOfPoints {};
@@ -17,7 +17,7 @@ struct OutOfPoints {};
 /// Walks a workload's definitions, computing elements on demand and remembering them.
 /// `Arithmetic` says what a value is, with these members:
 ///
-///     Value exact(double)                                  an input, or a condition on indices
+///     Value exact(Exact)                                   an input, or a condition on indices
 ///     Value literal(double, ScalarType)
 ///     Value apply(Op, std::span<const Value>, ScalarType)
 ///     Value cast(Value, ScalarType)

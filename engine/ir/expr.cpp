@@ -119,9 +119,11 @@ bool uses(const Expr& expr, int variable) {
 
 Expr computedIn(ScalarType type, const Expr& expr) {
     return rewrite(expr, [&](const Expr& old) {
+        if (!isFloat(old->type) || isNarrow(old->type))
+            return old;
         if (old->op == Op::Cast)
             return cast(type, cast(old->type, old->operands.front()));
-        if (old->type == type || isCondition(old->op))
+        if (old->type == type)
             return old;
         Node node = *old;
         node.type = type;

@@ -70,7 +70,7 @@ struct Node {
     Op op = Op::Literal;
     ScalarType type = ScalarType::F32; ///< Bool for a condition; for a Read, that of its tensor.
     std::vector<Expr> operands;
-    double literal = 0;
+    double literal = 0;            ///< Stands for its cast to `type`, so -inf is the lowest i32.
     int source = 0;                ///< Read: the stage that is read.
     std::vector<Index> indices;    ///< Read: one for each of that stage's spatial axes.
     std::optional<double> outside; ///< Read: the `else` value.
@@ -94,7 +94,8 @@ void forEachNode(const Expr& expr, const std::function<void(const Expr&)>& visit
 [[nodiscard]] std::vector<Expr> readsOf(const Expr& expr);
 /// Replaces every node with what `change` makes of it, operands first.
 [[nodiscard]] Expr rewrite(const Expr& expr, const std::function<Expr(const Expr&)>& change);
-/// `expr` with all its values, reads included, in `type`. Casts still round as they did.
+/// `expr` with all its values of f32 and f64, reads included, in `type`. Casts still round as they
+/// did.
 [[nodiscard]] Expr computedIn(ScalarType type, const Expr& expr);
 /// Replaces every accumulator with `value`.
 [[nodiscard]] Expr withAccumulator(const Expr& expr, const Expr& value);

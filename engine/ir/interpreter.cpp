@@ -9,19 +9,21 @@ namespace hone {
 namespace {
 
 struct InF64 {
-    using Value = double;
+    using Value = Exact;
 
-    static double exact(double value) { return value; }
-    static double literal(double value, ScalarType /*type*/) { return value; }
-    static double apply(Op op, std::span<const double> operands, ScalarType /*type*/) {
-        return evaluate(op, operands);
+    static Exact exact(Exact value) { return value; }
+    static Exact literal(double value, ScalarType type) {
+        return isWhole(type) ? cast(value, type) : value;
     }
-    static double cast(double value, ScalarType type) { return convertedTo(type, value); }
-    static double reduce(const Stage& stage, const auto& next) {
+    static Exact apply(Op op, std::span<const Exact> operands, ScalarType type) {
+        return evaluate(op, operands, type);
+    }
+    static Exact cast(Exact value, ScalarType type) { return exactlyConverted(type, value); }
+    static Exact reduce(const Stage& stage, const auto& next) {
         const Op op = combinerOf(stage.reduction);
-        double result = *next();
-        while (const std::optional<double> term = next())
-            result = evaluate(op, std::array{result, *term});
+        Exact result = *next();
+        while (const std::optional<Exact> term = next())
+            result = evaluate(op, std::array{result, *term}, stage.accumulatorType());
         return result;
     }
 };
@@ -84,11 +86,35 @@ double evaluate(Op op, std::span<const double> operands) {
     }
 }
 
+Exact evaluate(Op op, std::span<const Exact> operands, ScalarType type) {
+    const Exact a = operands.front();
+    const Exact b = operands.back();
+    if (op == Op::Select)
+        return a != 0 ? operands[1] : b;
+    if (isFloat(type)) {
+        const std::array ends{static_cast<double>(a), static_cast<double>(b)};
+        return evaluate(op, std::span(ends).first(operands.size()));
+    }
+    if (op == Op::And || op == Op::Or || op == Op::Not)
+        return evaluate(op, std::array{static_cast<double>(a), static_cast<double>(b)});
+    // A comparison needs only the order of its operands, which doubles might not keep.
+    if (isCondition(op))
+        return evaluate(op, std::array{a < b ? -1.0 : a > b ? 1.0 : a == b ? 0.0 : NAN, 0.0});
+    if (op == Op::Max || op == Op::Min)
+        return op == Op::Max ? std::max(a, b) : std::min(a, b);
+    const auto x = static_cast<std::uint64_t>(static_cast<Int>(a));
+    const auto y = static_cast<std::uint64_t>(static_cast<Int>(b));
+    if (op == Op::Negate || op == Op::Abs)
+        return decoded(type, op == Op::Abs && a >= 0 ? x : -x);
+    assert(op == Op::Add || op == Op::Subtract || op == Op::Multiply);
+    return decoded(type, op == Op::Add ? x + y : op == Op::Subtract ? x - y : x * y);
+}
+
 struct Interpreter::State : Evaluator<InF64> {
     using Evaluator::Evaluator;
 };
 
-Interpreter::Interpreter(Program workload, std::function<double(int, Int)> given)
+Interpreter::Interpreter(Program workload, std::function<Exact(int, Int)> given)
     : m_state(std::make_unique<State>(std::move(workload), std::move(given))) {}
 
 Interpreter::Interpreter(Program workload, const TensorValues& given)
@@ -97,8 +123,12 @@ Interpreter::Interpreter(Program workload, const TensorValues& given)
 
 Interpreter::~Interpreter() = default;
 
-double Interpreter::element(int stage, Int offset) {
+Exact Interpreter::exactElement(int stage, Int offset) {
     return m_state->element(stage, offset);
+}
+
+double Interpreter::element(int stage, Int offset) {
+    return static_cast<double>(exactElement(stage, offset));
 }
 
 std::vector<double> Interpreter::tensor(int stage) {

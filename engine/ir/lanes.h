@@ -6,9 +6,9 @@
 
 namespace hone {
 
-/// How many values of `type` one of `target`'s vector registers holds.
+/// How many values of `type` one of `target`'s vector registers holds, once promoted.
 [[nodiscard]] inline int lanesOf(const Target& target, ScalarType type) {
-    return std::max(1, 8 * target.vectorBytes / traitsOf(type).bits);
+    return std::max(1, 8 * target.vectorBytes / traitsOf(promoted(type)).bits);
 }
 
 } // namespace hone

@@ -16,11 +16,11 @@ constexpr Int conflictBytes = 512;
 /// Far beyond any memory, and low enough that the bytes of all buffers add up without overflow.
 constexpr Int mostElements = Int{1} << 50;
 
-Int paddedStride(Int stride, Int elementBytes) {
-    const Int line = cacheLineBytes / elementBytes;
+Int paddedStride(Int stride, Int elementBits) {
+    const Int line = 8 * cacheLineBytes / elementBits;
     if (stride >= 8 * line)
         stride = roundUp(stride, line);
-    return stride * elementBytes % conflictBytes == 0 ? stride + line : stride;
+    return stride * elementBits % (8 * conflictBytes) == 0 ? stride + line : stride;
 }
 
 } // namespace
@@ -44,7 +44,7 @@ Layout::Layout(const Stage& stage, Box region, Pitch pitch)
                                                   : extent;
         const Int count = ceilDiv(covered, level.step);
         if (stage.role == Role::Intermediate && count > 1 && pitch == Pitch::ForCaches)
-            m_elementCount = paddedStride(m_elementCount, bytesOf(stage.type));
+            m_elementCount = paddedStride(m_elementCount, traitsOf(stage.type).bits);
         if (count > 1 && m_elementCount > 1)
             m_elementCount += std::exchange(padding, 0);
         level.stride = m_elementCount;

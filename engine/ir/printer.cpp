@@ -12,7 +12,9 @@ namespace hone {
 namespace {
 
 /// The shortest text that reads back exactly. The language has no word for NaN.
-std::string numberText(double value) {
+std::string numberText(double value, ScalarType type) {
+    if (isWhole(type))
+        return std::to_string(static_cast<Int>(exactlyConverted(type, value)));
     return std::isnan(value) ? "sqrt(-1)" : fmt::format("{}", value);
 }
 
@@ -52,13 +54,13 @@ std::string operationText(const Node& node, const std::function<std::string(cons
     return fmt::format("{}{}{}", spelling.text, node.op == Op::Not ? " " : "", operands[0]);
 }
 
-std::string tableText(std::span<const double> values, std::span<const Int> shape) {
+std::string tableText(std::span<const double> values, std::span<const Int> shape, ScalarType type) {
     if (shape.empty())
-        return numberText(values.front());
+        return numberText(values.front(), type);
     const std::size_t rowSize = values.size() / shape.front();
     std::vector<std::string> rows;
     for (std::size_t start = 0; start < values.size(); start += rowSize)
-        rows.push_back(tableText(values.subspan(start, rowSize), shape.subspan(1)));
+        rows.push_back(tableText(values.subspan(start, rowSize), shape.subspan(1), type));
     return fmt::format("[{}]", fmt::join(rows, ", "));
 }
 
@@ -67,9 +69,10 @@ std::string declarationText(const Stage& stage) {
     std::string text = fmt::format("{} {}: {}[{}]", spellingOf(stage.role), stage.name,
                                    nameOf(stage.type), fmt::join(shape, ", "));
     if (stage.role == Role::Table)
-        text += " = " + tableText(stage.values, shape);
-    else if (stage.testMin != -1 || stage.testMax != 1)
-        text += fmt::format(" range({}, {})", stage.testMin, stage.testMax);
+        text += " = " + tableText(stage.values, shape, stage.type);
+    else if (std::pair(stage.testMin, stage.testMax) != usualRange(stage.type))
+        text += fmt::format(" range({}, {})", numberText(stage.testMin, stage.type),
+                            numberText(stage.testMax, stage.type));
     return text;
 }
 
@@ -130,7 +133,10 @@ std::string toText(const Expr& expr, const std::function<std::string(const Expr&
                    const std::function<std::string(int)>& variableName) {
     const auto text = [&](const Expr& inner) { return toText(inner, leafText, variableName); };
     if (expr->op == Op::Literal)
-        return numberText(expr->literal);
+        return numberText(expr->literal, expr->type);
+    if (expr->op == Op::Cast && expr->operands[0]->op == Op::Read &&
+        expr->type == promoted(expr->operands[0]->type))
+        return text(expr->operands[0]);
     if (expr->op == Op::Cast)
         return fmt::format("{}({})", nameOf(expr->type), text(expr->operands[0]));
     if (expr->op == Op::NonNegative)
@@ -149,7 +155,7 @@ std::string toText(const Expr& expr, const Stage& stage, const Program& program)
             listOf(leaf->indices, [&](const Index& i) { return toText(i, axisName); });
         const std::optional<double> outside = leaf->outside;
         return fmt::format("{}[{}]{}", program[leaf->source].name, fmt::join(indices, ", "),
-                           outside ? " else " + numberText(*outside) : "");
+                           outside ? " else " + numberText(*outside, leaf->type) : "");
     };
     return toText(expr, leafText, axisName);
 }

@@ -248,6 +248,16 @@ std::vector<int> externalTensors(const Program& program) {
     return stages;
 }
 
+std::vector<Int> shapeInNumPy(const Stage& stage) {
+    std::vector<Int> shape = stage.shape();
+    if (!isNibble(stage.type))
+        return shape;
+    if (shape.empty() || shape.back() % 2 != 0)
+        return {tensorBytes(stage)};
+    shape.back() /= 2;
+    return shape;
+}
+
 Expr readOf(const Program& program, int stage, std::vector<Index> indices) {
     return readOf(stage, program[stage].type, std::move(indices));
 }

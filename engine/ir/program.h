@@ -145,6 +145,10 @@ struct Stage {
     [[nodiscard]] bool isComputed() const { return bool(body); }
     /// The type in which a reduction combines its terms and keeps partial results: its body's.
     [[nodiscard]] ScalarType accumulatorType() const { return body->type; }
+    /// Whether a reduction's partial results would change in the stage's own buffer.
+    [[nodiscard]] bool roundsPartialResults() const {
+        return reduction != Reduction::None && !keepsValues(accumulatorType(), type);
+    }
     /// What a reduction stores, from its Accumulator: the epilogue if any, cast to `type`.
     [[nodiscard]] Expr storedValue() const;
     [[nodiscard]] int rank() const;
@@ -238,6 +242,10 @@ private:
 [[nodiscard]] inline Int tensorBytes(const Stage& stage) {
     return bytesOf(stage.type, stage.elementCount());
 }
+
+/// The shape of the array that holds a tensor. For a 4-bit type it counts bytes: the last axis is
+/// halved or, if that is odd, the array is flat.
+[[nodiscard]] std::vector<Int> shapeInNumPy(const Stage& stage);
 
 /// A read of `stage`, in the type that it is stored in.
 [[nodiscard]] Expr readOf(const Program& program, int stage, std::vector<Index> indices);

@@ -61,6 +61,29 @@ Bounds rounded(Bounds exact, double share, double magnitude, bool fromFinite, Sc
     return largestMagnitude(wide) <= limits.largest ? wide : Bounds::anything();
 }
 
+/// The doubles around `low` and `high`, which only an i64 can lie between.
+Bounds enclosing(Exact low, Exact high) {
+    const Bounds near{static_cast<double>(low), static_cast<double>(high)};
+    return {near.low > low ? std::nextafter(near.low, -HUGE_VAL) : near.low,
+            near.high < high ? std::nextafter(near.high, HUGE_VAL) : near.high};
+}
+
+/// The bounds of an operation on integers. Where it may wrap, it may give any value of `type`.
+Bounds wholeBounds(Op op, Bounds a, Bounds b, ScalarType type) {
+    const TypeLimits& limits = traitsOf(type).limits;
+    if (a.low == a.high && b.low == b.high) {
+        const std::array ends{exactlyConverted(type, a.low), exactlyConverted(type, b.low)};
+        const Exact result = evaluate(op, ends, type);
+        return enclosing(result, result);
+    }
+    Bounds result = atCorners(op, a, b, op != Op::Abs && op != Op::Negate);
+    if (op == Op::Abs && holdsZero(a))
+        result.low = 0;
+    const bool fits = result.low >= std::max(limits.lowest, 1 - 0x1p53) &&
+                      result.high <= std::min(limits.largest, 0x1p53 - 1);
+    return fits || op == Op::Max || op == Op::Min ? result : Bounds{limits.lowest, limits.largest};
+}
+
 struct InIntervals {
     using Value = Bounds;
     /// The polynomials and a device's division err by several epsilons.
@@ -68,16 +91,17 @@ struct InIntervals {
 
     std::function<double(ScalarType)> tolerance;
 
-    static Bounds exact(double value) { return {value, value}; }
+    static Bounds exact(Exact value) { return enclosing(value, value); }
 
     static Bounds literal(double value, ScalarType type) {
-        return unionOf(exact(value), exact(convertedTo(type, value)));
+        const Bounds stored = exact(exactlyConverted(type, value));
+        return isWhole(type) ? stored : unionOf(exact(value), stored);
     }
 
     /// A cast is monotonic, but a device may make zero of a result below the normal numbers.
     static Bounds cast(Bounds a, ScalarType type) {
         const Bounds ends{convertedTo(type, a.low), convertedTo(type, a.high)};
-        const double least = traitsOf(type).limits.leastNormal;
+        const double least = traitsOf(promoted(type)).limits.leastNormal;
         return ends.low < least && ends.high > -least ? unionOf(ends, exact(0)) : ends;
     }
 
@@ -89,6 +113,8 @@ struct InIntervals {
             return a.low != a.high ? unionOf(operands[1], b) : a.low != 0 ? operands[1] : b;
         if (isCondition(op))
             return conditionBounds(op, a, b, binary);
+        if (isWhole(type))
+            return wholeBounds(op, a, b, type);
         // A schedule may drop a product with zero, as `split_phases` does.
         const bool droppable = op == Op::Multiply && (isExactly(a, 0) || isExactly(b, 0));
         if (a.isAnything() || b.isAnything() || (op == Op::Divide && holdsZero(b)))
@@ -106,7 +132,13 @@ struct InIntervals {
     }
 
     Bounds reduce(const Stage& stage, const auto& next) const {
-        Bounds result = exact(identityOf(stage.reduction));
+        const ScalarType type = stage.accumulatorType();
+        Bounds result = literal(identityOf(stage.reduction), type);
+        if (isWhole(type)) {
+            while (const std::optional<Bounds> term = next())
+                result = wholeBounds(combinerOf(stage.reduction), result, *term, type);
+            return result;
+        }
         double magnitudes = 0;
         bool finite = true;
         while (const std::optional<Bounds> term = next()) {
@@ -122,7 +154,6 @@ struct InIntervals {
             return result;
         // The terms may overflow before they cancel, or before a mean divides them by their count.
         const double count = stage.pointCount() / static_cast<double>(stage.elementCount());
-        const ScalarType type = stage.accumulatorType();
         if (finite && magnitudes * count > traitsOf(type).limits.largest)
             return Bounds::anything();
         return rounded(result, tolerance(type), magnitudes, finite, type);
@@ -150,7 +181,7 @@ struct RoundingBounds::State : Evaluator<InIntervals> {
     using Evaluator::Evaluator;
 };
 
-RoundingBounds::RoundingBounds(Program workload, std::function<double(int, Int)> given,
+RoundingBounds::RoundingBounds(Program workload, std::function<Exact(int, Int)> given,
                                std::function<double(ScalarType)> tolerance)
     : m_state(std::make_unique<State>(std::move(workload), std::move(given),
                                       InIntervals{std::move(tolerance)})) {}

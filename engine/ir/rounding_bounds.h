@@ -17,11 +17,12 @@ struct Bounds {
 
 /// What any careful evaluation of a workload in its own types may give, by interval arithmetic.
 /// A sum may be off by `tolerance` times the sum of its terms' magnitudes, and any other operation
-/// by a few units in the last place. So an element's bounds depend only on what it reads.
+/// by a few units in the last place. Integer arithmetic is exact. So an element's bounds depend
+/// only on what it reads.
 class RoundingBounds {
 public:
     /// `given` yields the inputs' and constants' elements, by stage number and row-major offset.
-    RoundingBounds(Program workload, std::function<double(int, Int)> given,
+    RoundingBounds(Program workload, std::function<Exact(int, Int)> given,
                    std::function<double(ScalarType)> tolerance);
     ~RoundingBounds();
 

@@ -12,9 +12,9 @@
 namespace hone::loop {
 namespace {
 
-constexpr auto intrinsicNames =
-    std::to_array<std::string_view>({"fma", "copy_sign", "round", "shift_left", "shift_right",
-                                     "shift_right_unsigned", "high_word", "with_high_word"});
+constexpr auto intrinsicNames = std::to_array<std::string_view>(
+    {"fma", "copy_sign", "round", "shift_left", "shift_right", "shift_right_unsigned", "high_word",
+     "with_high_word", "low_word"});
 
 std::string lanesText(Lanes lanes) {
     if (lanes.width == 1)

@@ -28,6 +28,7 @@ enum class Intrinsic : std::uint8_t {
     ShiftRightUnsigned,
     HighWord,     ///< The leading bits of a float, as many as the resulting integer has.
     WithHighWord, ///< The float a, with those bits replaced by b.
+    LowWord,      ///< An i64 that is known to fit, as an i32.
 };
 
 [[nodiscard]] Expr intrinsic(Intrinsic which, ScalarType type, std::vector<Expr> operands);

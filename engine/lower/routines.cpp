@@ -138,8 +138,10 @@ private:
             shifted(Intrinsic::ShiftRight, bits - highWord(real(std::sqrt(0.5))), m_exponentShift));
         const Expr m = let(
             withHighWord(normal, bits - shifted(Intrinsic::ShiftLeft, exponent, m_exponentShift)));
-        const Expr e =
-            let(cast(m_type, cast(ScalarType::I32, exponent)) - select(tiny, real(lift), real(0)));
+        const Expr exponent32 = m_word == ScalarType::I32
+                                    ? exponent
+                                    : intrinsic(Intrinsic::LowWord, ScalarType::I32, {exponent});
+        const Expr e = let(cast(m_type, exponent32) - select(tiny, real(lift), real(0)));
 
         Expr below = let(m - real(1));
         if (excess)

@@ -2,7 +2,6 @@
 
 #include "engine/ir/conditions.h"
 #include "engine/ir/magnitudes.h"
-#include "engine/support/error.h"
 
 #include <algorithm>
 
@@ -24,8 +23,6 @@ Expr lowerNode(const Program& program, const Expr& expr, const Placement& at) {
         return lowerRead(program[expr->source], expr, at);
     if (expr->operands.empty())
         return expr;
-    if (expr->op == Op::Cast && traitsOf(expr->type).typeClass != TypeClass::Float)
-        throw Error("cannot generate code for a cast to " + nameOf(expr->type));
     Node node = *expr;
     for (Expr& operand : node.operands) {
         const Expr lowered = lowerNode(program, operand, at);

@@ -16,7 +16,7 @@ struct Placement {
 
 /// `expr` as a value whose Reads name stages. Conditions that the ranges settle are gone, and so
 /// are reads of tables at known places. The result is empty if it is a product with an absent
-/// entry of a sparse table. Throws Error for a cast to a type that is not floating-point.
+/// entry of a sparse table.
 [[nodiscard]] Expr lowerValue(const Program& program, const Expr& expr, const Placement& at);
 
 /// Drops the `guards` that are never negative. False if one of them always is.

@@ -9,17 +9,40 @@
 #include <array>
 #include <bit>
 #include <cmath>
+#include <cstring>
 #include <queue>
 
 namespace hone {
 namespace {
 
-/// Values too large or too small for the type become what a kernel must store for them.
-template <typename Element>
-void clampToType(std::vector<double>& values) {
+/// Values too large or too small for f32 become what a kernel must store for them.
+void clampToF32(std::vector<double>& values) {
     for (double& value : values)
-        if (const auto stored = static_cast<Element>(value); stored == 0 || std::isinf(stored))
+        if (const auto stored = static_cast<float>(value); stored == 0 || std::isinf(stored))
             value = stored;
+}
+
+/// The offset of the first element of eight bytes of poison. Fewer may well be a result.
+std::optional<Int> findPoison(const Stage& output, const void* got) {
+    for (Int at = 0, end = tensorBytes(output) - 8; at <= end; at += 8) {
+        const std::uint64_t word = bitsAt(ScalarType::I64, got, at / 8);
+        for (int turn = 0; turn < 32; turn += 8)
+            if (word == std::rotl(poisonWord * std::uint64_t{0x100000001}, turn))
+                return at / bytesOf(output.type);
+    }
+    return std::nullopt;
+}
+
+/// `got`, moved towards `want` by up to one step of `type` if that is narrow or an integer.
+double stepTowards(ScalarType type, double got, double want) {
+    if (!isNarrow(type) && isFloat(type))
+        return got;
+    const TypeLimits& limits = traitsOf(type).limits;
+    const double step = stepAt(type, want);
+    // The step after the largest number is to infinity.
+    if (std::min(got * got, want * want) == limits.largest * limits.largest && got * want > 0)
+        return want;
+    return got + std::clamp(want - got, -step, step);
 }
 
 template <typename Element>
@@ -45,25 +68,28 @@ double medianMagnitude(const std::vector<double>& values) {
 /// The elements that are furthest from their expected values.
 class Suspects {
 public:
+    explicit Suspects(std::size_t most) : m_most(most) {}
+
     void add(double distance, Int place) {
-        constexpr std::size_t most = 64;
         const std::pair entry(std::isnan(distance) ? HUGE_VAL : distance, place);
-        if (m_worst.size() == most && entry.first <= m_worst.top().first)
+        if (m_worst.size() == m_most && entry.first <= m_worst.top().first)
             return;
         m_worst.push(entry);
-        if (m_worst.size() > most)
+        if (m_worst.size() > m_most)
             m_worst.pop();
     }
 
     [[nodiscard]] std::vector<Int> worstFirst() && {
         std::vector<Int> places;
         for (; !m_worst.empty(); m_worst.pop())
-            places.insert(places.begin(), m_worst.top().second);
+            places.push_back(m_worst.top().second);
+        std::ranges::reverse(places);
         return places;
     }
 
 private:
     using Entry = std::pair<double, Int>;
+    std::size_t m_most;
     std::priority_queue<Entry, std::vector<Entry>, std::greater<>> m_worst;
 };
 
@@ -105,15 +131,51 @@ struct Comparison {
 ExpectedOutput::ExpectedOutput(const Stage& output, std::vector<double> values,
                                std::vector<Int> offsets)
     : m_output(output), m_values(std::move(values)), m_offsets(std::move(offsets)) {
-    withElementType(output.type, [&](auto zero) { clampToType<decltype(zero)>(m_values); });
+    if (output.type == ScalarType::F32)
+        clampToF32(m_values);
+    else if (output.type != ScalarType::F64)
+        m_stored = bytesOfValues(output.type, m_values, 0);
     m_rootMeanSquare = rootMeanSquareOfFinite(m_values);
     m_typical = std::min(medianMagnitude(m_values), m_rootMeanSquare);
 }
 
+ExpectedOutput ExpectedOutput::ofStored(const Stage& output, std::string elements,
+                                        std::vector<Int> offsets) {
+    const Int count = offsets.empty() ? output.elementCount() : std::ssize(offsets);
+    ExpectedOutput expected(output, valuesIn(output.type, elements.data(), count),
+                            std::move(offsets));
+    if (!expected.m_stored.empty())
+        expected.m_stored = std::move(elements);
+    return expected;
+}
+
 std::string ExpectedOutput::mismatch(const void* got, const ErrorLimits& limits) const {
-    return withElementType(m_output.type, [&](auto zero) {
-        return mismatchOf(static_cast<const decltype(zero)*>(got), limits);
-    });
+    if (m_output.type == ScalarType::F32)
+        return mismatchOf(static_cast<const float*>(got), limits);
+    if (m_output.type == ScalarType::F64)
+        return mismatchOf(static_cast<const double*>(got), limits);
+    return mismatchOfStored(got, limits);
+}
+
+std::string ExpectedOutput::mismatchOfStored(const void* got, const ErrorLimits& limits) const {
+    const ScalarType type = m_output.type;
+    if (m_offsets.empty() && std::memcmp(got, m_stored.data(), m_stored.size()) == 0)
+        return {};
+    if (const auto offset = m_offsets.empty() ? std::nullopt : findPoison(m_output, got))
+        return unwritten(*offset);
+    if (limits.sensitivity != Sensitivity::None) {
+        ErrorLimits own = limits;
+        own.tolerance = isWhole(type) ? 0 : limits.tolerance;
+        return mismatchOf(valuesIn(type, got, m_output.elementCount()).data(), own);
+    }
+    for (Int at = 0; at < std::ssize(m_values); ++at) {
+        const auto value = static_cast<Int>(elementAt(type, got, offsetOf(at)));
+        const auto want = static_cast<Int>(elementAt(type, m_stored.data(), at));
+        if (value != want)
+            return fmt::format("{} is {} but should be {}", nameOfElement(offsetOf(at)), value,
+                               want);
+    }
+    return {};
 }
 
 template <typename Element>
@@ -127,7 +189,10 @@ std::string ExpectedOutput::mismatchOf(const Element* got, const ErrorLimits& li
     const Comparison typical{limits.tolerance, limits.tolerance * m_typical};
     const Comparison cap{limits.tolerance, limits.tolerance * m_rootMeanSquare};
     const Int count = std::ssize(m_values);
-    Suspects suspects;
+    const Comparison loose{farOff, farOff * m_rootMeanSquare};
+    const bool jumps = limits.sensitivity == Sensitivity::Jumps;
+    Suspects suspects(limits.suspects);
+    Int far = 0;
     std::string first;
     Int wrong = 0;
     for (Int at = sampled ? 0 : typical.closePrefix(got, m_values.data(), count); at < count;
@@ -136,7 +201,9 @@ std::string ExpectedOutput::mismatchOf(const Element* got, const ErrorLimits& li
         const double want = m_values[at];
         if (typical.passes(value, want))
             continue;
-        if (!isPoison(value) && (!limits.capped || cap.passes(value, want)))
+        const double nearer = stepTowards(m_output.type, value, want);
+        far += loose.passes(nearer, want) ? 0 : 1;
+        if (!isPoison(value) && (!limits.capped || jumps || cap.passes(nearer, want)))
             suspects.add(std::abs(value - want) / (std::abs(want) + m_typical), at);
         else if (wrong++ == 0)
             first = faultAt(got, at);
@@ -146,8 +213,15 @@ std::string ExpectedOutput::mismatchOf(const Element* got, const ErrorLimits& li
                            sampled ? "sampled " : "");
     for (const Int at : std::move(suspects).worstFirst()) {
         const auto bounds = limits.boundsOf ? limits.boundsOf(offsetOf(at)) : std::nullopt;
-        if (bounds && !bounds->admit(got[offsetOf(at)], typical.slack))
+        const double value = got[offsetOf(at)];
+        const double want = m_values[at];
+        if (bounds && !bounds->admit(value, typical.slack))
             return faultAt(got, at);
+        // Bounds grow with each stage, until they admit anything. Those of a tie stay close.
+        const bool isTie = bounds && bounds->high - bounds->low <= 4 * std::abs(value - want);
+        if (limits.capped && far > 1 + count / 100 && !isTie &&
+            !loose.passes(stepTowards(m_output.type, value, want), want))
+            return fmt::format("{} ({} of {} elements are far off)", faultAt(got, at), far, count);
     }
     return {};
 }
@@ -172,6 +246,11 @@ std::string ExpectedOutput::nameOfElement(Int offset) const {
         offset /= m_output.axes[axis].extent;
     }
     return fmt::format("{}[{}]", m_output.name, fmt::join(coordinates, ", "));
+}
+
+double stepAt(ScalarType type, double value) {
+    const TypeLimits& limits = traitsOf(type).limits;
+    return isWhole(type) ? 1 : limits.epsilon * std::max(std::abs(value), limits.leastNormal);
 }
 
 double rootMeanSquareOfFinite(const std::vector<double>& values) {

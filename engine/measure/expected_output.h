@@ -1,5 +1,6 @@
 #pragma once
 #include "engine/ir/rounding_bounds.h"
+#include "engine/ir/sensitivity.h"
 
 namespace hone {
 
@@ -9,8 +10,11 @@ struct ErrorLimits {
     /// The bounds of the element at an offset, or nothing if they cost too much to find.
     std::function<std::optional<Bounds>(Int)> boundsOf;
     /// No element may be off by more than `tolerance * (|want| + rms(want))`, whatever its bounds.
-    /// That suits data on which the workload is well conditioned.
+    /// That suits data on which the workload is well conditioned. A narrow float gets one step
+    /// more. Where results jump, many may be far off only if their bounds show a tie.
     bool capped = true;
+    Sensitivity sensitivity = Sensitivity::Smooth;
+    std::size_t suspects = 64; ///< How many elements at most have their bounds looked up.
 };
 
 /// What one output must hold: all its elements, or a sample of them.
@@ -18,6 +22,9 @@ class ExpectedOutput {
 public:
     /// `values` are those at the row-major `offsets`, or with no offsets, all in order.
     ExpectedOutput(const Stage& output, std::vector<double> values, std::vector<Int> offsets = {});
+    /// The same from elements that are packed in the output's type, so that an i64 stays exact.
+    [[nodiscard]] static ExpectedOutput ofStored(const Stage& output, std::string elements,
+                                                 std::vector<Int> offsets = {});
 
     /// False if every value is zero or not finite, which a broken kernel could match by accident.
     [[nodiscard]] bool isInformative() const { return m_rootMeanSquare > 0; }
@@ -26,10 +33,12 @@ public:
     /// `tolerance * (|want| + typical)`, or both are the same infinity or NaN. The typical
     /// magnitude is a median, which outliers cannot inflate. Of the other elements, the worst must
     /// lie within their own bounds. Outside the sample, an element passes unless it is still
-    /// poison.
+    /// poison. An integer passes at once only if it is equal, and without floats upstream it must
+    /// be.
     [[nodiscard]] std::string mismatch(const void* got, const ErrorLimits& limits) const;
 
 private:
+    [[nodiscard]] std::string mismatchOfStored(const void* got, const ErrorLimits& limits) const;
     template <typename Element>
     [[nodiscard]] std::string mismatchOf(const Element* got, const ErrorLimits& limits) const;
     template <typename Element>
@@ -43,10 +52,17 @@ private:
 
     Stage m_output;
     std::vector<double> m_values;
+    std::string m_stored; ///< The values in their own type, unless that is f32 or f64.
     std::vector<Int> m_offsets;
     double m_rootMeanSquare = 0; ///< Of the finite values.
     double m_typical = 0;
 };
+
+/// A share of an output's scale that rounding to narrow types on the way seldom explains.
+inline constexpr double farOff = 0.05;
+
+/// At least the gap between `value` and its neighbours in `type`.
+[[nodiscard]] double stepAt(ScalarType type, double value);
 
 /// 0 if no value is finite.
 [[nodiscard]] double rootMeanSquareOfFinite(const std::vector<double>& values);

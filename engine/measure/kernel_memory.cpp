@@ -38,12 +38,19 @@ void Block::flush() const {
 }
 
 void storeAs(ScalarType type, const std::vector<double>& values, void* tensor) {
-    withElementType(
-        type, [&](auto zero) { std::ranges::copy(values, static_cast<decltype(zero)*>(tensor)); });
+    for (Int offset = 0; offset < std::ssize(values); ++offset)
+        setElement(type, tensor, offset, values[offset]);
+}
+
+std::vector<double> valuesIn(ScalarType type, const void* tensor, Int count) {
+    std::vector<double> values(count);
+    for (Int offset = 0; offset < count; ++offset)
+        values[offset] = static_cast<double>(elementAt(type, tensor, offset));
+    return values;
 }
 
 std::string bytesOfValues(ScalarType type, const std::vector<double>& values, Int bytes) {
-    std::string stored(std::max(bytes, std::ssize(values) * bytesOf(type)), '\0');
+    std::string stored(std::max(bytes, bytesOf(type, std::ssize(values))), '\0');
     storeAs(type, values, stored.data());
     return stored;
 }

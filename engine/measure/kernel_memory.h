@@ -2,8 +2,6 @@
 #include "engine/ir/program.h"
 #include "resources/runtime/hone_pool.h"
 
-#include <stdexcept>
-
 namespace hone {
 
 /// Zeroed, 64-byte-aligned memory, with its pages present. The makers throw std::bad_alloc.
@@ -32,25 +30,11 @@ using ThreadPool = std::unique_ptr<hone_pool, void (*)(hone_pool*)>;
     return {hone_pool_create(threads), hone_pool_destroy};
 }
 
-/// Calls `visit` with a zero of the C++ type that holds elements of `type`.
-template <typename Visit>
-auto withElementType(ScalarType type, const Visit& visit) {
-    switch (type) { // Without a default, so that the compiler asks about each new type.
-    case ScalarType::F32:
-        return visit(0.0F);
-    case ScalarType::F64:
-        return visit(0.0);
-    case ScalarType::I32:
-    case ScalarType::I64:
-    case ScalarType::Bool:
-    case ScalarType::Count:
-        break;
-    }
-    throw std::logic_error("no tensor holds " + nameOf(type));
-}
-
 /// Writes `values` to `tensor` as elements of `type`.
 void storeAs(ScalarType type, const std::vector<double>& values, void* tensor);
+
+/// The first `count` elements of `tensor`. An i64 becomes the nearest double.
+[[nodiscard]] std::vector<double> valuesIn(ScalarType type, const void* tensor, Int count);
 
 /// `values` as elements of `type`, with zeros after them up to `bytes`.
 [[nodiscard]] std::string bytesOfValues(ScalarType type, const std::vector<double>& values,

@@ -1,14 +1,11 @@
 #include "engine/measure/npy.h"
 
-#include "engine/measure/kernel_memory.h"
 #include "engine/support/error.h"
 #include "engine/support/stable_hash.h"
 
 #include <fmt/format.h>
-#include <llvm/ADT/APFloat.h>
 
 #include <algorithm>
-#include <bit>
 #include <charconv>
 #include <cstring>
 #include <filesystem>
@@ -84,10 +81,6 @@ std::vector<Int> shapeInHeader(std::string_view header) {
     return shape;
 }
 
-double valueOfHalf(std::uint64_t word) {
-    return llvm::APFloat(llvm::APFloat::IEEEhalf(), llvm::APInt(16, word)).convertToDouble();
-}
-
 struct NpyType {
     explicit NpyType(std::string_view name) : bigEndian(name.starts_with('>')) {
         constexpr std::array known{"f2", "f4", "f8", "i1", "i2", "i4",
@@ -99,22 +92,32 @@ struct NpyType {
         bytes = name[2] - '0';
     }
 
-    [[nodiscard]] double valueOf(std::string_view element) const {
+    [[nodiscard]] Exact valueOf(std::string_view element) const {
         const std::uint64_t word = wordOf(element, bigEndian);
         const std::size_t spareBits = 64 - 8 * bytes;
         if (kind == 'i')
-            return static_cast<double>(static_cast<std::int64_t>(word << spareBits) >> spareBits);
+            return static_cast<std::int64_t>(word << spareBits) >> spareBits;
         if (kind != 'f')
-            return static_cast<double>(word);
-        return bytes == 8   ? std::bit_cast<double>(word)
-               : bytes == 4 ? std::bit_cast<float>(static_cast<std::uint32_t>(word))
-                            : valueOfHalf(word);
+            return word;
+        return decoded(bytes == 8   ? ScalarType::F64
+                       : bytes == 4 ? ScalarType::F32
+                                    : ScalarType::F16,
+                       word);
     }
 
     bool bigEndian;
     char kind = 0;
     std::size_t bytes = 0;
 };
+
+/// Throws Error unless `type` holds `value`, or is a float and rounds it to a finite number.
+Exact checked(ScalarType type, Exact value) {
+    const Exact stored = exactlyConverted(type, value);
+    if (isWhole(type) ? stored != value : std::isinf(stored) && !std::isinf(value))
+        throw Error(fmt::format("it holds {}, which is {} {}", static_cast<double>(value),
+                                isWhole(type) ? "not a value of" : "too large for", nameOf(type)));
+    return stored;
+}
 
 Int rowMajorOffset(Int columnMajor, const std::vector<Int>& shape) {
     Int offset = 0;
@@ -134,12 +137,16 @@ std::string readNpy(std::istream& file, const Stage& tensor) {
     if (fortran != "True" && fortran != "False")
         throw Error("the 'fortran_order' in its header is neither True nor False", saveHint);
     const std::vector<Int> shape = shapeInHeader(header);
-    if (shape != tensor.shape()) {
+    const bool holdsPairs = isNibble(tensor.type) && shape != tensor.shape() && type.kind == 'u' &&
+                            type.bytes == 1 && shape == shapeInNumPy(tensor);
+    if (shape != tensor.shape() && !holdsPairs) {
         throw Error(fmt::format("its shape is [{}], and '{}' is [{}]", fmt::join(shape, ", "),
                                 tensor.name, fmt::join(tensor.shape(), ", ")),
                     "give the workload the array's sizes, as NAME=VALUE");
     }
-    const std::size_t wanted = tensor.elementCount() * type.bytes;
+    const ScalarType element = holdsPairs ? ScalarType::U8 : tensor.type;
+    const Int count = holdsPairs ? tensorBytes(tensor) : tensor.elementCount();
+    const std::size_t wanted = count * type.bytes;
     const std::string data = takeBytes(file, wanted + 1);
     if (data.size() < wanted)
         throw Error(fmt::format("it ends after {} of its {} bytes of data", data.size(), wanted));
@@ -147,17 +154,13 @@ std::string readNpy(std::istream& file, const Stage& tensor) {
         throw Error("it holds more data than its shape has room for", saveHint);
 
     std::string result(tensorBytes(tensor), '\0');
-    withElementType(tensor.type, [&](auto element) {
-        for (Int at = 0, count = tensor.elementCount(); at < count; ++at) {
-            const double value = type.valueOf({&data[at * type.bytes], type.bytes});
-            element = static_cast<decltype(element)>(value);
-            if (std::isinf(element) && !std::isinf(value))
-                throw Error(fmt::format("it holds {}, which is too large for {}", value,
-                                        nameOf(tensor.type)));
-            const Int offset = fortran == "True" ? rowMajorOffset(at, shape) : at;
-            std::memcpy(&result[offset * sizeof element], &element, sizeof element);
-        }
-    });
+    const bool holdsBits = tensor.type == ScalarType::BF16 && type.kind == 'u' && type.bytes == 2;
+    for (Int at = 0; at < count; ++at) {
+        const Exact value = type.valueOf({&data[at * type.bytes], type.bytes});
+        setElement(element, result.data(), fortran == "True" ? rowMajorOffset(at, shape) : at,
+                   holdsBits ? decoded(element, static_cast<std::uint64_t>(value))
+                             : checked(element, value));
+    }
     return result;
 }
 

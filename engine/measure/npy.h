@@ -8,7 +8,9 @@ namespace hone {
 
 /// The elements of an array of `tensor`'s shape: row-major, and in its type. It reads versions 1
 /// to 3, both byte orders and both element orders, and converts any real type.
-/// Throws Error for anything else, and for a finite value that the tensor's type cannot hold.
+/// It also takes an export's arrays: uint16 as the bits of bf16, and uint8 of `shapeInNumPy` as
+/// pairs of 4-bit elements. Throws Error for anything else, and for a value that the type cannot
+/// hold.
 [[nodiscard]] std::string readNpy(std::istream& file, const Stage& tensor);
 
 /// Reads the file at `path` with `readNpy`. Errors name the file.

@@ -91,6 +91,7 @@ std::optional<PlainMatmul> asPlainMatmul(const Program& workload) {
         return axis.extent <= std::numeric_limits<int>::max();
     };
     if (product.reduction != Reduction::Sum || product.rank() != 2 || product.axes.size() != 3 ||
+        !isFloat(product.type) || product.type != product.accumulatorType() ||
         product.body->op != Op::Multiply || !std::ranges::all_of(product.axes, fitsBlas))
         return std::nullopt;
     const std::vector<Expr>& factors = product.body->operands;
@@ -131,9 +132,8 @@ Sitting timeOpenBlasInProcess(const MeasureTask& task) {
     if (blasFunction<int()>(library, "openblas_get_num_threads")() != task.target.threads)
         throw Error("this build of it cannot use " + std::to_string(task.target.threads) +
                     " threads");
-    return withElementType(product->type, [&](auto zero) {
-        return timeGemm<decltype(zero)>(library, *product, task.target.cold);
-    });
+    return product->type == ScalarType::F32 ? timeGemm<float>(library, *product, task.target.cold)
+                                            : timeGemm<double>(library, *product, task.target.cold);
 }
 
 } // namespace hone

@@ -8,6 +8,7 @@
 #include "engine/support/lists.h"
 
 #include <algorithm>
+#include <cstring>
 #include <set>
 #include <utility>
 
@@ -65,24 +66,42 @@ Int sampleOffset(const Stage& output, Int turn, std::mt19937_64& random) {
     return drawOffset(output.shape(), turn % 2 == 1, random);
 }
 
+ExpectedOutput expecting(const Stage& output, const std::vector<Exact>& values,
+                         std::vector<Int> offsets) {
+    if (output.type != ScalarType::I64)
+        return {output, {values.begin(), values.end()}, std::move(offsets)};
+    std::string elements(bytesOf(output.type, std::ssize(values)), '\0');
+    for (Int at = 0; at < std::ssize(values); ++at)
+        setElement(output.type, elements.data(), at, values[at]);
+    return ExpectedOutput::ofStored(output, std::move(elements), std::move(offsets));
+}
+
 /// Interprets as many elements of `output` as `points` allow, and at least one.
 ExpectedOutput interpretSample(Interpreter& interpreter, int number, const Stage& output,
                                double points) {
     std::mt19937_64 random(number);
     std::set<Int> seen;
     std::vector<Int> offsets;
-    std::vector<double> values;
+    std::vector<Exact> values;
     const Int limit = interpreter.pointsEvaluated() + static_cast<Int>(points);
     const Int turns = std::min(mostSamples, 4 * output.elementCount());
     for (Int turn = 0; turn < turns && interpreter.pointsEvaluated() <= limit; ++turn) {
         if (const Int offset = sampleOffset(output, turn, random); seen.insert(offset).second) {
             offsets.push_back(offset);
-            values.push_back(interpreter.element(number, offset));
+            values.push_back(interpreter.exactElement(number, offset));
         }
     }
-    return {output, std::move(values), std::move(offsets)};
+    return expecting(output, values, std::move(offsets));
 }
 
+ExpectedOutput interpretAll(Interpreter& interpreter, int number, const Stage& output) {
+    std::vector<Exact> values(output.elementCount());
+    for (Int offset = 0; offset < std::ssize(values); ++offset)
+        values[offset] = interpreter.exactElement(number, offset);
+    return expecting(output, values, {});
+}
+
+/// Computes and stores in f64 what was f32. Integers and narrow floats stay as they are.
 Program widenedToF64(Program workload) {
     for (int number = 0; number < workload.size(); ++number) {
         Stage stage = workload[number];
@@ -94,7 +113,7 @@ Program widenedToF64(Program workload) {
                 stage.epilogue = computedIn(ScalarType::F64, stage.storedValue());
             stage.body = computedIn(ScalarType::F64, stage.body);
         }
-        stage.type = ScalarType::F64;
+        stage.type = stage.type == ScalarType::F32 ? ScalarType::F64 : stage.type;
         workload.replace(number, std::move(stage));
     }
     return workload;
@@ -125,7 +144,7 @@ public:
             m_plain && tooSlow && std::ranges::all_of(m_outputs, [&](int output) {
                 return m_elementPoints.at(output) * fewestSamples <= shareOf(samplePoints);
             });
-        TensorValues compiled = m_plain && !sampling ? runCompiled(data.values()) : TensorValues();
+        TensorValues compiled = m_plain && !sampling ? runCompiled(data) : TensorValues();
         Outputs outputs;
         for (const int number : m_outputs) {
             const Stage& output = m_workload[number];
@@ -133,10 +152,10 @@ public:
                 outputs.emplace(number, interpretSample(interpreter, number, output, points));
             } else if (m_plain) {
                 if (first)
-                    spotCheck(interpreter, number, compiled.at(number));
-                outputs.try_emplace(number, output, std::move(compiled.at(number)));
+                    spotCheck(interpreter, data, number, compiled.at(number).data());
+                outputs.emplace(number, expected(number, std::move(compiled.at(number))));
             } else {
-                outputs.try_emplace(number, output, interpreter.tensor(number));
+                outputs.emplace(number, interpretAll(interpreter, number, output));
             }
         }
         return outputs;
@@ -145,29 +164,52 @@ public:
 private:
     [[nodiscard]] double shareOf(double points) const { return points / countOf(m_outputs); }
 
-    TensorValues runCompiled(TensorValues inputs) {
+    /// The outputs, as elements of their types in `m_plain`, packed into vectors of doubles.
+    TensorValues runCompiled(const TestData& data) {
         const Target host = hostTarget();
         if (!m_kernel)
             m_kernel = backendOf(host).compile(*m_plain, host);
+        TensorValues inputs;
         TensorValues outputs;
-        for (const int number : m_outputs)
-            outputs[number].resize(m_workload[number].elementCount());
         std::vector<void*> tensors;
-        for (const int number : externalTensors(m_workload))
-            tensors.push_back((inputs.contains(number) ? inputs : outputs).at(number).data());
+        for (const int number : externalTensors(m_workload)) {
+            const bool given = m_workload[number].role != Role::Output;
+            const ScalarType type = (*m_plain)[number].type;
+            std::vector<double>& memory = (given ? inputs : outputs)[number];
+            memory.resize(ceilDiv(bytesOf(type, m_workload[number].elementCount()), 8));
+            if (given)
+                data.store(number, type, memory.data());
+            tensors.push_back(memory.data());
+        }
         runOnHost(*m_kernel, tensors);
         return outputs;
     }
 
+    [[nodiscard]] ExpectedOutput expected(int number, std::vector<double> memory) const {
+        const Stage& output = m_workload[number];
+        if ((*m_plain)[number].type == ScalarType::F64)
+            return {output, std::move(memory)};
+        std::string elements(tensorBytes(output), '\0');
+        std::memcpy(elements.data(), memory.data(), elements.size());
+        return ExpectedOutput::ofStored(output, std::move(elements));
+    }
+
     /// The compiled reference shares its lowering with the candidates; the interpreter does not.
-    void spotCheck(Interpreter& interpreter, int number, const std::vector<double>& values) const {
+    void spotCheck(Interpreter& interpreter, const TestData& data, int number,
+                   const void* got) const {
         if (m_elementPoints.at(number) > pointsOfOneSpotCheck)
             return;
         Stage output = m_workload[number];
-        output.type = ScalarType::F64;
+        output.type = (*m_plain)[number].type;
+        ErrorLimits limits{.tolerance = spotCheckTolerance,
+                           .sensitivity = sensitivitiesOf(m_workload)[number]};
+        RoundingBounds bounds(m_workload, data.reader(),
+                              [](ScalarType type) { return traitsOf(type).tolerance; });
+        bounds.allowPoints(static_cast<Int>(spotCheckPoints));
+        limits.boundsOf = [&](Int offset) { return bounds.element(number, offset); };
         const std::string mismatch =
             interpretSample(interpreter, number, output, shareOf(spotCheckPoints))
-                .mismatch(values.data(), {spotCheckTolerance});
+                .mismatch(got, limits);
         if (!mismatch.empty())
             throw Error("two ways of computing it in f64 disagree: " + mismatch,
                         "either the order of its additions decides its result, which another "
@@ -214,7 +256,13 @@ constexpr std::array<TestData::Recipe, 10> informativeRecipes{{{Family::Spread, 
 
 Reference::Reference(const MeasureTask& task, TestData data, Outputs outputs, std::string label)
     : m_data(std::move(data)), m_outputs(std::move(outputs)), m_label(std::move(label)),
-      m_points(pointsOfBounds(task.workload)) {
+      m_points(pointsOfBounds(task.workload)), m_sensitivities(sensitivitiesOf(task.workload)) {
+    // Where ties are usual, a wrong element need not be among the worst.
+    for (const auto& [number, expected] : m_outputs) {
+        if (m_sensitivities[number] == Sensitivity::Jumps || isNarrow(task.workload[number].type))
+            m_suspects[number] = static_cast<std::size_t>(
+                spotCheckPoints / std::max(4.0, pointsOfOneElement(task.workload, number)));
+    }
     // A tolerance below the default applies to the task's own data only. Hard data would fail it.
     m_tolerance = [wanted = task.tolerance, own = m_label.empty()](ScalarType type) {
         const double usual = traitsOf(type).tolerance;
@@ -230,9 +278,11 @@ bool Reference::isInformative() const {
 
 std::string Reference::mismatch(int output, ScalarType type, const void* got) const {
     m_bounds->allowPoints(m_points);
-    const ErrorLimits limits{m_tolerance(type),
-                             [&](Int offset) { return m_bounds->element(output, offset); },
-                             m_label.empty()};
+    ErrorLimits limits{m_tolerance(type),
+                       [&](Int offset) { return m_bounds->element(output, offset); },
+                       m_label.empty(), m_sensitivities[output]};
+    if (const auto more = m_suspects.find(output); more != m_suspects.end())
+        limits.suspects = std::max(limits.suspects, more->second);
     const std::string fault = m_outputs.at(output).mismatch(got, limits);
     return fault.empty() || m_label.empty() ? fault : m_label + ", " + fault;
 }

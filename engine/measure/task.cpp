@@ -31,8 +31,10 @@ double checkingBytes(const Program& workload) {
         const int copies = stage.role == Role::Constant ? 5 : 2;
         // An output has expected values for each family of data.
         const int inF64 = stage.role == Role::Output ? 3 : 1;
-        bytes += static_cast<double>(stage.elementCount()) *
-                 (copies * bytesOf(stage.type) + inF64 * bytesOf(ScalarType::F64));
+        const ScalarType copied =
+            isNarrow(stage.type) && stage.role != Role::Output ? stage.type : ScalarType::F64;
+        bytes += static_cast<double>(copies * tensorBytes(stage) +
+                                     inF64 * bytesOf(copied, stage.elementCount()));
     }
     return bytes;
 }

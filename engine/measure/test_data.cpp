@@ -1,25 +1,43 @@
 #include "engine/measure/test_data.h"
 
-#include "engine/measure/kernel_memory.h"
 #include "engine/support/error.h"
 #include "engine/support/stable_hash.h"
 
+#include <bit>
 #include <cmath>
 #include <cstring>
 #include <limits>
 
 namespace hone {
 
-template <typename Element>
-inline Element TestData::Source::drawn(Int offset) const {
-    if (given) {
-        Element value;
-        std::memcpy(&value, given->data() + offset * sizeof value, sizeof value);
-        return value;
-    }
+inline double TestData::Source::drawnReal(Int offset) const {
     const auto whole = static_cast<Int>(splitMix64(seed, offset) >> 11);
     const double share = static_cast<double>(whole) * 0x1p-53;
-    return static_cast<Element>(from * (1 - share) + to * share);
+    return from * (1 - share) + to * share;
+}
+
+Int TestData::Source::drawnWhole(Int offset) const {
+    const auto whole = [](double end) { return end < 0x1p63 ? static_cast<Int>(end) : INT64_MAX; };
+    const Int low = whole(std::min(from, to));
+    const Int high = whole(std::max(from, to));
+    const std::uint64_t random = splitMix64(seed, offset);
+    const std::uint64_t choice = splitMix64(~seed, offset);
+    if (choice % 32 < 2)
+        return choice % 32 == 0 ? low : high;
+    const std::uint64_t span = static_cast<std::uint64_t>(high) - low;
+    const auto value = static_cast<Int>(low + (span == UINT64_MAX ? random : random % (span + 1)));
+    // Of a wide range, half are of every size, so that some are small enough to be positions.
+    const bool shrinks = span > UINT16_MAX && (choice & 32U) != 0;
+    return shrinks ? std::clamp(value >> (choice >> 8U) % std::bit_width(span), low, high) : value;
+}
+
+template <typename Own, typename Stored>
+void TestData::Source::storeReals(Stored* tensor) const {
+    const Source copy = *this; // The stores cannot alias it.
+    for (Int offset = 0; offset < copy.count; ++offset)
+        tensor[offset] = static_cast<Own>(copy.drawnReal(offset));
+    for (const auto& [offset, value] : outliers)
+        tensor[offset] = static_cast<Stored>(value);
 }
 
 void TestData::Source::addOutliers(bool finite) {
@@ -32,7 +50,10 @@ void TestData::Source::addOutliers(bool finite) {
     for (Int next = 0; next < std::min(std::ssize(factors), count / elementsForEach); ++next) {
         const auto offset = static_cast<Int>(splitMix64(seed, count + next) % count);
         const double factor = factors[next];
-        const double value = std::isfinite(factor) ? factor * drawn<double>(offset) : factor;
+        const TypeLimits& limits = traitsOf(type).limits;
+        const double value = std::isfinite(factor) ? std::clamp(factor * drawnReal(offset),
+                                                                limits.lowest, limits.largest)
+                                                   : factor;
         outliers[offset] = convertedTo(type, value);
     }
 }
@@ -54,11 +75,15 @@ TestData::TestData(const Program& workload, Recipe recipe, const GivenInputs& gi
             const double end = source.to;
             source.to = 0.05 * source.from + 0.95 * end;
             source.from = 0.05001 * source.from + 0.94999 * end;
+            // The largest integers are those whose sums and products overflow.
+            if (isWhole(stage.type))
+                std::tie(source.from, source.to) = std::pair(end, end);
         }
-        if (stage.role != Role::Input)
+        if (stage.role != Role::Input || isWhole(stage.type))
             continue;
-        source.from *= recipe.inputScale;
-        source.to *= recipe.inputScale;
+        const TypeLimits& limits = traitsOf(stage.type).limits;
+        for (double* end : {&source.from, &source.to})
+            *end = std::clamp(*end * recipe.inputScale, limits.lowest, limits.largest);
         if (recipe.family == Family::FiniteOutliers || recipe.family == Family::Outliers)
             source.addOutliers(recipe.family == Family::FiniteOutliers);
     }
@@ -71,25 +96,31 @@ TestData::TestData(const Program& workload, Recipe recipe, const GivenInputs& gi
     }
 }
 
-double TestData::element(int stage, Int offset) const {
+Exact TestData::element(int stage, Int offset) const {
     const Source& source = m_sources[stage];
+    if (source.given)
+        return elementAt(source.type, source.given->data(), offset);
     if (const auto outlier = source.outliers.find(offset); outlier != source.outliers.end())
         return outlier->second;
-    return withElementType(
-        source.type, [&](auto zero) -> double { return source.drawn<decltype(zero)>(offset); });
+    return isWhole(source.type) ? source.drawnWhole(offset)
+                                : exactlyConverted(source.type, source.drawnReal(offset));
 }
 
 void TestData::store(int stage, ScalarType type, void* tensor) const {
-    const Source source = m_sources[stage]; // A copy, which the stores cannot alias.
-    withElementType(source.type, [&](auto own) {
-        withElementType(type, [&](auto stored) {
-            auto* elements = static_cast<decltype(stored)*>(tensor);
-            for (Int offset = 0; offset < source.count; ++offset)
-                elements[offset] = source.drawn<decltype(own)>(offset);
-            for (const auto& [offset, value] : source.outliers)
-                elements[offset] = value;
-        });
-    });
+    using enum ScalarType;
+    const Source& source = m_sources[stage];
+    if (source.given && type == source.type) {
+        std::memcpy(tensor, source.given->data(), source.given->size());
+    } else if (!source.given && source.type == F32 && type == F32) {
+        source.storeReals<float>(static_cast<float*>(tensor));
+    } else if (!source.given && source.type == F32 && type == F64) {
+        source.storeReals<float>(static_cast<double*>(tensor));
+    } else if (!source.given && source.type == F64 && type == F64) {
+        source.storeReals<double>(static_cast<double*>(tensor));
+    } else {
+        for (Int offset = 0; offset < source.count; ++offset)
+            setElement(type, tensor, offset, element(stage, offset));
+    }
 }
 
 TensorValues TestData::values() const {
@@ -103,7 +134,7 @@ TensorValues TestData::values() const {
     return values;
 }
 
-std::function<double(int, Int)> TestData::reader() const {
+std::function<Exact(int, Int)> TestData::reader() const {
     return [data = *this](int stage, Int offset) { return data.element(stage, offset); };
 }
 

@@ -9,7 +9,7 @@ namespace hone {
 class TestData {
 public:
     enum class Family : std::uint8_t {
-        Spread,         ///< Evenly over each tensor's range.
+        Spread,         ///< Over each tensor's range. Integers also take both its ends.
         SameSigned,     ///< Close together near the range's larger end: sums drift, and cancel.
         FiniteOutliers, ///< Spread, with a few inputs that are 1e4 to 1e20 times as large.
         Outliers,       ///< The same, with a NaN and both infinities.
@@ -18,13 +18,13 @@ public:
     struct Recipe {
         Family family = Family::Spread;
         int draw = 0;
-        double inputScale = 1; ///< Multiplies the values of `in` tensors.
+        double inputScale = 1; ///< Multiplies the values of `in` tensors that hold floats.
     };
 
     /// Tensors in `given` keep their values. Throws Error if one does not fit the workload.
     TestData(const Program& workload, Recipe recipe, const GivenInputs& given = {});
 
-    [[nodiscard]] double element(int stage, Int offset) const;
+    [[nodiscard]] Exact element(int stage, Int offset) const;
     /// Writes all of a stage's elements to `tensor`, as `type`.
     void store(int stage, ScalarType type, void* tensor) const;
     [[nodiscard]] TensorValues values() const;
@@ -33,7 +33,7 @@ public:
         return m_sources[stage] == other.m_sources[stage];
     }
     /// `element`, for an interpreter. It holds a copy of this data.
-    [[nodiscard]] std::function<double(int, Int)> reader() const;
+    [[nodiscard]] std::function<Exact(int, Int)> reader() const;
 
 private:
     struct Source {
@@ -45,8 +45,11 @@ private:
         std::map<Int, double> outliers; ///< By offset.
         std::shared_ptr<const std::string> given;
 
-        template <typename Element>
-        [[nodiscard]] Element drawn(Int offset) const;
+        /// Neither is an outlier, and a real is not yet rounded to the type.
+        [[nodiscard]] double drawnReal(Int offset) const;
+        [[nodiscard]] Int drawnWhole(Int offset) const;
+        template <typename Own, typename Stored>
+        void storeReals(Stored* tensor) const;
         void addOutliers(bool finite);
         bool operator==(const Source&) const = default;
     };

@@ -103,7 +103,7 @@ Offer winogradOffer(const Stage& stage, int number, const Expr& data, const Expr
 
 void offerWinograd(const Stage& stage, int number, std::vector<Offer>& offers) {
     if (stage.reduction != Reduction::Sum || stage.body->op != Op::Multiply ||
-        !isContraction(stage))
+        !isContraction(stage) || !isFloat(stage.accumulatorType()))
         return;
     for (const int side : {0, 1}) {
         const Expr& data = stage.body->operands[side];

@@ -162,8 +162,8 @@ bool isSafeToHoist(const Program& program, const Stage& stage) {
         return false;
     Expr moved = accumulator(stage.accumulatorType());
     const Expr rest = pullFactors(stage, stage.body, moved);
-    if (moved->operands.empty())
-        return false;
+    if (moved->operands.empty() || isWhole(moved->type))
+        return !moved->operands.empty();
     // If the factors are applied last, what stays in the sum is computed as it is written.
     bool asWritten = false;
     forEachNode(stage.body, [&](const Expr& part) { asWritten = asWritten || part == rest; });
@@ -248,7 +248,7 @@ void normalize(Walk& walk, const Inlining& inlining) {
             continue;
         // Work on constants is free unless it is inlined.
         const bool inlines =
-            mayInline(stage) && (isCopy(stage.body) ||
+            mayInline(stage) && ((isCopy(stage.body) && stage.type == stage.body->type) ||
                                  (timesRead(program, number) <= 1 && !program.isConstant(number)));
         if (!fuseEpilogue(rewriter, number) && inlines)
             rewriter.attempt({"inline", {StageRef{number}}});

@@ -16,7 +16,7 @@ extern "C" {
 
 typedef struct hone_system_tensor {
     const char* name;
-    const char* type; /* "f32" or "f64". */
+    const char* type; /* As in the workload: "f32", "bf16", "u4" and so on. */
     size_t bytes;
     int rank;
     const size_t* shape;

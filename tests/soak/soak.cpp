@@ -3,6 +3,7 @@
 #include "engine/schedule/step.h"
 #include "tests/support/hard_data.h"
 #include "tests/support/random_case.h"
+#include "tests/support/typed_cases.h"
 
 #include <QCommandLineParser>
 #include <fmt/format.h>
@@ -79,6 +80,14 @@ int main(int argc, char** argv) {
     const std::vector<Part> parts{
         {"cpu", "on the CPU, on whole numbers", {mixedWorkload, cpu, 55}, 20'000},
         {"vulkan", "on the preferred Vulkan device", {mixedWorkload, randomGpu, 55}, 2'000},
+        {"typed-cpu",
+         "of every type on the CPU",
+         {.workload = typedWorkload, .target = cpu, .stepsPercent = 55, .testData = true},
+         10'000},
+        {"typed-vulkan",
+         "of every type on Vulkan",
+         {.workload = typedWorkload, .target = randomGpu, .stepsPercent = 55, .testData = true},
+         1'000},
         {"hard-cpu",
          "of the CPU's space on hard data",
          {.workload = workloadForHardData, .target = cpu, .draws = 1, .hardData = true},

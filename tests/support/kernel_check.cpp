@@ -7,6 +7,7 @@
 #include "engine/measure/kernel_memory.h"
 #include "engine/schedule/schedule_text.h"
 #include "engine/support/error.h"
+#include "engine/support/lists.h"
 #include "tests/support/dice.h"
 #include "tests/support/shader_run.h"
 
@@ -130,10 +131,25 @@ std::string difference(const Stage& output, const std::vector<double>& computed,
     return "";
 }
 
+TensorBytes packed(const Program& workload, const TensorValues& tensors) {
+    TensorBytes bytes;
+    for (const auto& [number, values] : tensors)
+        bytes[number] = bytesOfValues(workload[number].type, values, 0);
+    return bytes;
+}
+
+TensorValues valuesOf(const Program& workload, const TensorBytes& tensors) {
+    TensorValues values;
+    for (const auto& [number, bytes] : tensors)
+        values[number] =
+            valuesIn(workload[number].type, bytes.data(), workload[number].elementCount());
+    return values;
+}
+
 /// A kernel with its memory, prepared.
 class KernelRun {
 public:
-    KernelRun(const Program& workload, const CompiledKernel& compiled, const TensorValues& given,
+    KernelRun(const Program& workload, const CompiledKernel& compiled, const TensorBytes& given,
               const Pool& pool)
         : m_workload(workload), m_compiled(compiled), m_kernel(compiled.object),
           m_external(externalTensors(workload)), m_pool(pool) {
@@ -142,7 +158,7 @@ public:
             GuardedBuffer& buffer = m_tensors.emplace_back(tensor.name);
             buffer.reset(tensorBytes(tensor), bytesOf(tensor.type));
             if (tensor.role != Role::Output) {
-                storeAs(tensor.type, given.at(number), buffer.data());
+                std::ranges::copy(given.at(number), static_cast<char*>(buffer.data()));
                 buffer.makeReadOnly();
             }
         }
@@ -168,15 +184,13 @@ public:
         return fault;
     }
 
-    [[nodiscard]] TensorValues outputs() const {
-        TensorValues values;
+    [[nodiscard]] TensorBytes outputs() const {
+        TensorBytes values;
         for (int slot = 0; slot < countOf(m_external); ++slot) {
             if (at(slot).role != Role::Output)
                 continue;
-            withElementType(at(slot).type, [&]<typename Element>(Element) {
-                const auto* first = static_cast<const Element*>(m_tensors[slot].data());
-                values[m_external[slot]].assign(first, first + at(slot).elementCount());
-            });
+            values[m_external[slot]].assign(static_cast<const char*>(m_tensors[slot].data()),
+                                            tensorBytes(at(slot)));
         }
         return values;
     }
@@ -184,7 +198,7 @@ public:
     /// Computes, and returns the first fault, or "".
     std::string check(bool concurrent, Interpreter& interpreter, const std::vector<bool>& exact) {
         std::string fault = compute(concurrent);
-        for (const auto& [number, values] : outputs()) {
+        for (const auto& [number, values] : valuesOf(m_workload, outputs())) {
             if (fault.empty())
                 fault = difference(m_workload[number], values, interpreter.tensor(number),
                                    exact[number]);
@@ -246,7 +260,7 @@ std::string kernelFault(const Program& workload, const Program& scheduled, const
         return run.fault;
     }
     const CompiledKernel compiled = compileForCpu(scheduled, target);
-    KernelRun run(workload, compiled, given, {Dice(seed), target.threads});
+    KernelRun run(workload, compiled, packed(workload, given), {Dice(seed), target.threads});
     if (std::string fault = run.check(false, interpreter, exact); !fault.empty())
         return fault;
     const std::string fault = run.check(true, interpreter, exact);
@@ -278,21 +292,28 @@ TensorValues kernelOutputs(const Program& workload, const Program& scheduled, co
 std::vector<TensorValues> outputsForEach(const Program& workload, const Program& scheduled,
                                          const Target& target,
                                          std::initializer_list<TensorValues> sets) {
+    const auto given = listOf(sets, [&](const TensorValues& set) { return packed(workload, set); });
+    return listOf(bytesForEach(workload, scheduled, target, given),
+                  [&](const TensorBytes& outputs) { return valuesOf(workload, outputs); });
+}
+
+std::vector<TensorBytes> bytesForEach(const Program& workload, const Program& scheduled,
+                                      const Target& target, const std::vector<TensorBytes>& sets) {
     const CompiledKernel compiled =
         target.gpu ? CompiledKernel() : compileForCpu(scheduled, target);
-    std::vector<TensorValues> outputs;
-    for (const TensorValues& given : sets) {
+    std::vector<TensorBytes> outputs;
+    for (const TensorBytes& given : sets) {
         ShaderRun result;
         if (target.gpu) {
-            result = runShaders(generateShaders(scheduled, target), given);
+            result = runShadersOnBytes(generateShaders(scheduled, target), given);
         } else {
             KernelRun run(workload, compiled, given, {Dice(1), target.threads});
             result.fault = run.compute(true);
-            result.outputs = run.outputs();
+            result.bytes = run.outputs();
         }
         if (!result.fault.empty())
             throw Error(result.fault);
-        outputs.push_back(std::move(result.outputs));
+        outputs.push_back(std::move(result.bytes));
     }
     return outputs;
 }

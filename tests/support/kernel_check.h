@@ -7,6 +7,9 @@ namespace hone::test {
 
 inline constexpr Int largestInput = 3;
 
+/// Elements as they are stored, by stage number.
+using TensorBytes = std::map<int, std::string>;
+
 /// Every input and constant, filled from -3 to 3, or from 1 to 3 if its range is positive.
 [[nodiscard]] TensorValues wholeNumberInputs(const Program& workload, std::uint64_t seed);
 
@@ -38,5 +41,10 @@ inline constexpr Int largestInput = 3;
                                                        const Program& scheduled,
                                                        const Target& target,
                                                        std::initializer_list<TensorValues> sets);
+
+/// The same on stored elements, which keeps an i64 exact.
+[[nodiscard]] std::vector<TensorBytes> bytesForEach(const Program& workload,
+                                                    const Program& scheduled, const Target& target,
+                                                    const std::vector<TensorBytes>& sets);
 
 } // namespace hone::test

@@ -11,6 +11,7 @@
 #include "tests/support/seeds.h"
 #include "tests/support/shader_run.h"
 #include "tests/support/space_cases.h"
+#include "tests/support/typed_cases.h"
 
 #include <fmt/core.h>
 
@@ -86,6 +87,9 @@ std::string caseFault(const CaseRecipe& recipe, std::uint64_t seed, const NoteSi
     note(printSchedule(trace));
     if (recipe.hardData)
         return hardDataFault(workload, trace.result(), target, dice, note);
+    if (recipe.testData)
+        return roundTripFault(trace) +
+               testDataFault(workload, trace.result(), target, dice.below(1000));
     TensorValues given = wholeNumberInputs(workload, seed);
     if (dice.percent(12) && keepsNaNInPlace(trace)) {
         for (auto& [number, values] : given) {

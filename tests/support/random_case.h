@@ -16,6 +16,7 @@ struct CaseRecipe {
     int stepsPercent = 0;  ///< The chance of random steps, and not just a walk of the space.
     int draws = 8;         ///< The most schedules that are drawn in search of short code.
     bool hardData = false; ///< It checks for `hardDataFault` instead.
+    bool testData = false; ///< It checks for `testDataFault` instead.
 };
 
 [[nodiscard]] Workload generatedWorkload(std::uint64_t seed, Dice& dice);

@@ -4,20 +4,7 @@
 #include "engine/measure/kernel_memory.h"
 #include "engine/measure/machine.h"
 
-#include <cstring>
-
 namespace hone::test {
-namespace {
-
-std::vector<double> valuesInBytes(ScalarType type, const std::string& bytes) {
-    return withElementType(type, [&](auto zero) {
-        std::vector<decltype(zero)> elements(bytes.size() / sizeof zero);
-        std::memcpy(elements.data(), bytes.data(), bytes.size());
-        return std::vector<double>(elements.begin(), elements.end());
-    });
-}
-
-} // namespace
 
 VulkanDevice& validatedDevice() {
     static auto& device = *new VulkanDevice(localTarget({"vulkan"}), true);
@@ -25,6 +12,15 @@ VulkanDevice& validatedDevice() {
 }
 
 ShaderRun runShaders(const Shaders& shaders, const TensorValues& inputs) {
+    TensorBytes bytes;
+    for (const ShaderBuffer& buffer : shaders.buffers) {
+        if (const auto given = inputs.find(buffer.stage); given != inputs.end())
+            bytes[buffer.stage] = bytesOfValues(buffer.type, given->second, buffer.bytes);
+    }
+    return runShadersOnBytes(shaders, bytes);
+}
+
+ShaderRun runShadersOnBytes(const Shaders& shaders, const TensorBytes& inputs) {
     VulkanDevice& device = validatedDevice();
     const CompiledShaders compiled = compileShaders(shaders);
     std::deque<DeviceBuffer> tensors;
@@ -34,7 +30,7 @@ ShaderRun runShaders(const Shaders& shaders, const TensorValues& inputs) {
             break;
         tensors.emplace_back(device, "'" + buffer.name + "'", buffer.bytes);
         if (const auto given = inputs.find(buffer.stage); given != inputs.end())
-            tensors.back().upload(bytesOfValues(buffer.type, given->second, buffer.bytes).data());
+            tensors.back().upload(given->second.data());
         else
             outputs.push_back(countOf(tensors) - 1);
     }
@@ -50,9 +46,12 @@ ShaderRun runShaders(const Shaders& shaders, const TensorValues& inputs) {
     };
     ShaderRun run;
     const std::map<int, std::string> first = outputsOfRun();
-    for (const auto& [number, bytes] : first)
-        run.outputs[shaders.buffers[number].stage] =
-            valuesInBytes(shaders.buffers[number].type, bytes);
+    for (const auto& [number, bytes] : first) {
+        const ShaderBuffer& buffer = shaders.buffers[number];
+        run.bytes[buffer.stage] = bytes;
+        run.outputs[buffer.stage] =
+            valuesIn(buffer.type, bytes.data(), buffer.bytes / bytesOf(buffer.type));
+    }
     if (outputsOfRun() != first)
         run.fault = "a second run gave other results; ";
     run.fault += kernel.damage() + device.takeComplaints();

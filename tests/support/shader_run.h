@@ -2,6 +2,7 @@
 #include "engine/backend/vulkan/shaders.h"
 #include "engine/backend/vulkan/vulkan_device.h"
 #include "engine/ir/interpreter.h"
+#include "tests/support/kernel_check.h"
 
 namespace hone::test {
 
@@ -11,6 +12,7 @@ namespace hone::test {
 
 struct ShaderRun {
     TensorValues outputs; ///< By stage. An element that was never written is NaN.
+    TensorBytes bytes;    ///< The same, as they are stored.
     /// Empty unless a canary was hurt, the validation layer spoke, or a second run gave other bits.
     std::string fault;
 };
@@ -19,5 +21,6 @@ struct ShaderRun {
 /// at first. Every tensor that has no values in `inputs` is an output. Throws Error if a shader
 /// does not compile or is not valid.
 [[nodiscard]] ShaderRun runShaders(const Shaders& shaders, const TensorValues& inputs);
+[[nodiscard]] ShaderRun runShadersOnBytes(const Shaders& shaders, const TensorBytes& inputs);
 
 } // namespace hone::test

@@ -69,9 +69,7 @@ private:
     }
 
     llvm::Value* addressOf(const Expr& read) {
-        llvm::Value* start = bufferOf(read->source);
-        return m_ir.CreateGEP(m_emitter.typeOf(read->type), start,
-                              m_emitter.integer(read->indices.front()));
+        return m_emitter.advance(bufferOf(read->source), read->type, read->indices.front());
     }
 
     void emitCall(const loop::Call& call) {
@@ -159,7 +157,7 @@ private:
             llvm::Type* element = m_emitter.typeOf(m_shared.kernel.program[stage].type);
             std::vector<llvm::Constant*> entries;
             for (const double value : m_shared.kernel.program[stage].values)
-                entries.push_back(llvm::ConstantFP::get(element, value));
+                entries.push_back(m_emitter.constant(value, m_shared.kernel.program[stage].type));
             auto* type = llvm::ArrayType::get(element, entries.size());
             table = new llvm::GlobalVariable(m_emitter.module(), type, true,
                                              llvm::GlobalValue::PrivateLinkage,

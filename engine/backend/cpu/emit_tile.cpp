@@ -47,7 +47,7 @@ public:
     TileEmitter(llvm::Function& function, const loop::Function& source,
                 const loop::Routines& routines, const Target& target, DebugPlaces* places)
         : m_emitter(function, source.ranges, places, source.origin), m_ir(m_emitter.ir()),
-          m_tensors(source.tensors), m_routines(routines),
+          m_target(target), m_tensors(source.tensors), m_routines(routines),
           m_memory(m_emitter, function, source.type, target) {
         for (int variable = 0; variable < source.variableCount; ++variable)
             m_emitter.bind(variable + 1, function.getArg(source.pointerCount + variable));
@@ -171,9 +171,9 @@ private:
         llvm::Type* type = m_emitter.typeOf(expr->type, lanes.width);
         switch (expr->op) {
         case Op::Literal:
-            return type->isFPOrFPVectorTy()
-                       ? llvm::ConstantFP::get(type, expr->literal)
-                       : llvm::ConstantInt::getSigned(type, static_cast<Int>(expr->literal));
+            return m_emitter.constant(expr->literal, expr->type, lanes.width);
+        case Op::Cast:
+            return converted(expr, lanes);
         case Op::Read:
             return load(expr, lanes);
         case Op::Accumulator:
@@ -188,7 +188,7 @@ private:
         }
         case Op::Add:
             for (const int side : {1, 0}) {
-                if (expr->operands[side]->op == Op::Multiply)
+                if (expr->operands[side]->op == Op::Multiply && isFloat(expr->type))
                     return multiplyAdd(expr->operands[side], expr->operands[1 - side], lanes);
             }
             break;
@@ -198,6 +198,15 @@ private:
         auto operands = listOf(expr->operands, [&](const Expr& one) { return value(one, lanes); });
         return expr->op == Op::Call ? inlined(expr, std::move(operands), lanes.width)
                                     : emitOperation(m_ir, *expr, type, operands);
+    }
+
+    /// An element that all lanes share is converted once.
+    Value* converted(const Expr& cast, Lanes lanes) {
+        const Expr& operand = cast->operands.front();
+        if (lanes.width > 1 && operand->op == Op::Read && isNarrow(operand->type) &&
+            loop::isUniform(operand))
+            return m_ir.CreateVectorSplat(lanes.width, converted(cast, {}));
+        return emitCast(m_emitter, m_target, value(operand, lanes), operand->type, cast->type);
     }
 
     Value* multiplyAdd(const Expr& product, const Expr& addend, Lanes lanes) {
@@ -220,6 +229,7 @@ private:
 
     Emitter m_emitter;
     llvm::IRBuilder<>& m_ir;
+    const Target& m_target;
     const std::vector<int>& m_tensors; ///< By pointer.
     const loop::Routines& m_routines;
     VectorMemory m_memory;

@@ -2,7 +2,6 @@
 
 #include "engine/backend/cpu/debug_places.h"
 
-#include <llvm/ADT/StringSwitch.h>
 #include <llvm/IR/Module.h>
 
 namespace hone::cpu {
@@ -21,11 +20,22 @@ void Emitter::setOrigin(CodePlace origin) {
 }
 
 llvm::Type* Emitter::typeOf(ScalarType type, int width) {
-    llvm::Type* scalar = llvm::StringSwitch<llvm::Type*>(traitsOf(type).inLlvm)
-                             .Case("float", m_ir.getFloatTy())
-                             .Case("double", m_ir.getDoubleTy())
-                             .Default(m_ir.getIntNTy(traitsOf(type).bits));
+    llvm::Type* scalar = type == ScalarType::F32 ? m_ir.getFloatTy()
+                         : type == ScalarType::F64
+                             ? m_ir.getDoubleTy()
+                             : m_ir.getIntNTy(isNibble(type) ? 8 : traitsOf(type).bits);
     return width == 1 ? scalar : llvm::FixedVectorType::get(scalar, width);
+}
+
+llvm::Constant* Emitter::constant(double value, ScalarType type, int width) {
+    llvm::Type* held = typeOf(type, width);
+    return held->isFPOrFPVectorTy() ? llvm::ConstantFP::get(held, value)
+                                    : llvm::ConstantInt::get(held, encoded(type, value));
+}
+
+llvm::Value* Emitter::advance(llvm::Value* pointer, ScalarType type, const Index& offset) {
+    return m_ir.CreateGEP(typeOf(type), pointer,
+                          integer(isNibble(type) ? floorDiv(offset, 2) : offset));
 }
 
 llvm::Value* Emitter::integer(const Index& index) {

@@ -22,7 +22,11 @@ public:
 
     [[nodiscard]] llvm::IRBuilder<>& ir() { return m_ir; }
     [[nodiscard]] llvm::Module& module() const { return *m_function.getParent(); }
+    /// A narrow float is held as its bits, and a nibble as the low half of a byte.
     [[nodiscard]] llvm::Type* typeOf(ScalarType type, int width = 1);
+    [[nodiscard]] llvm::Constant* constant(double value, ScalarType type, int width = 1);
+    /// The address of the element at `offset` from `pointer`, or of the byte that holds it.
+    [[nodiscard]] llvm::Value* advance(llvm::Value* pointer, ScalarType type, const Index& offset);
 
     void bind(int variable, llvm::Value* value) { m_variables[variable] = value; }
     /// Null while the variable is not set.
@@ -54,9 +58,14 @@ private:
                                               bool exported);
 
 /// The instructions for `node`, an operation that the processor has, on scalars or vectors `x`.
-/// `type` is that of the result.
+/// `type` is that of the result. Casts are left to `emitCast`.
 [[nodiscard]] llvm::Value* emitOperation(llvm::IRBuilder<>& ir, const Node& node, llvm::Type* type,
                                          llvm::ArrayRef<llvm::Value*> x);
+
+/// Converts a scalar or a vector as the language says. No conversion of a narrow float calls a
+/// library.
+[[nodiscard]] llvm::Value* emitCast(Emitter& emitter, const Target& target, llvm::Value* value,
+                                    ScalarType from, ScalarType to);
 
 /// Gives `kernel` routines for what `target` has no instructions for. Emitting expects this.
 void expandMath(loop::Kernel& kernel, const Target& target);

@@ -58,24 +58,44 @@ Value* emitIntrinsic(llvm::IRBuilder<>& ir, loop::Intrinsic intrinsic, llvm::Typ
     // An integer is as wide as any float, so the word is the whole number.
     case HighWord:
     case WithHighWord: return ir.CreateBitCast(x.back(), type);
+    case LowWord: return ir.CreateTrunc(x[0], type);
     case Round: break;
     }
     llvm_unreachable("routines round by adding a large constant");
+}
+
+/// Integers wrap, so none of these promises that it does not overflow. Null if `op` is the same
+/// for floats.
+Value* emitWholeOperation(llvm::IRBuilder<>& ir, Op op, llvm::ArrayRef<Value*> x) {
+    switch (op) {
+    case Op::Negate: return ir.CreateNeg(x[0]);
+    case Op::Abs: return ir.CreateBinaryIntrinsic(llvm::Intrinsic::abs, x[0], ir.getFalse());
+    case Op::Add: return ir.CreateAdd(x[0], x[1]);
+    case Op::Subtract: return ir.CreateSub(x[0], x[1]);
+    case Op::Multiply: return ir.CreateMul(x[0], x[1]);
+    case Op::Max: return ir.CreateBinaryIntrinsic(llvm::Intrinsic::smax, x[0], x[1]);
+    case Op::Min: return ir.CreateBinaryIntrinsic(llvm::Intrinsic::smin, x[0], x[1]);
+    case Op::Less: return ir.CreateICmpSLT(x[0], x[1]);
+    case Op::LessEqual: return ir.CreateICmpSLE(x[0], x[1]);
+    case Op::Equal: return ir.CreateICmpEQ(x[0], x[1]);
+    case Op::NotEqual: return ir.CreateICmpNE(x[0], x[1]);
+    default: return nullptr;
+    }
 }
 
 } // namespace
 
 Value* emitOperation(llvm::IRBuilder<>& ir, const Node& node, llvm::Type* type,
                      llvm::ArrayRef<Value*> x) {
-    const bool whole = type->isIntOrIntVectorTy();
+    if (Value* whole = x[0]->getType()->isIntOrIntVectorTy() ? emitWholeOperation(ir, node.op, x)
+                                                             : nullptr)
+        return whole;
     switch (node.op) {
     case Op::Negate: return ir.CreateFNeg(x[0]);
     case Op::Sqrt: return ir.CreateUnaryIntrinsic(llvm::Intrinsic::sqrt, x[0]);
     case Op::Abs: return ir.CreateUnaryIntrinsic(llvm::Intrinsic::fabs, x[0]);
-    case Op::Cast: return ir.CreateCast(llvm::CastInst::getCastOpcode(x[0], true, type, true),
-                                        x[0], type);
-    case Op::Add: return whole ? ir.CreateAdd(x[0], x[1]) : ir.CreateFAdd(x[0], x[1]);
-    case Op::Subtract: return whole ? ir.CreateSub(x[0], x[1]) : ir.CreateFSub(x[0], x[1]);
+    case Op::Add: return ir.CreateFAdd(x[0], x[1]);
+    case Op::Subtract: return ir.CreateFSub(x[0], x[1]);
     case Op::Multiply: return ir.CreateFMul(x[0], x[1]);
     case Op::Divide: return ir.CreateFDiv(x[0], x[1]);
     case Op::Max: return emitExtremum(ir, x[0], x[1], true);

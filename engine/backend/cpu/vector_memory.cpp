@@ -5,6 +5,8 @@
 #include <llvm/Analysis/VectorUtils.h>
 #include <llvm/IR/Module.h>
 
+#include <bit>
+
 namespace hone::cpu {
 namespace {
 
@@ -31,18 +33,30 @@ Index atLane(const Index& index, Int lane) {
     return substitute(index, laneVariable, lane);
 }
 
+/// The read of the byte that holds a nibble. Its `else` value has that nibble twice.
+Expr byteOf(const Expr& read) {
+    Node node = *read;
+    node.type = ScalarType::U8;
+    node.indices.front() = floorDiv(node.indices.front(), 2);
+    if (node.outside)
+        node.outside = 0x11 * encoded(read->type, *node.outside);
+    return Expr(std::move(node));
+}
+
 } // namespace
 
 VectorMemory::VectorMemory(Emitter& emitter, const llvm::Function& function, ScalarType type,
                            const Target& target)
-    : m_emitter(emitter), m_ir(emitter.ir()), m_function(function), m_laneBits(traitsOf(type).bits),
-      m_instructionSet(target.instructionSet),
-      m_mostMaskedBytes(listsFeature(target, "-avx512f") ? 32 : 64) {}
+    : m_emitter(emitter), m_ir(emitter.ir()), m_function(function),
+      m_laneBits(traitsOf(promoted(type)).bits), m_instructionSet(target.instructionSet),
+      m_mostMaskedBytes(listsFeature(target, "-avx512f") ? 32 : 64),
+      m_threaded(target.threads > 1) {}
 
 void VectorMemory::beginRun(const std::vector<Expr>& reads) {
     m_columnsWanted.clear();
     m_columnsLoaded.clear();
-    for (const Expr& read : reads) {
+    for (const Expr& written : reads) {
+        const Expr read = isNibble(written->type) ? byteOf(written) : written;
         const Index& offset = read->indices.front();
         if (!guardOf(read) && std::abs(strideOf(read).value_or(0)) > 2)
             m_columnsWanted[{read->source, offset - offset.constant()}].insert(offset.constant());
@@ -50,6 +64,8 @@ void VectorMemory::beginRun(const std::vector<Expr>& reads) {
 }
 
 llvm::Value* VectorMemory::address(const Expr& read, const Index& offset) {
+    if (isNibble(read->type))
+        return address(byteOf(read), floorDiv(offset, 2));
     llvm::Type* element = m_emitter.typeOf(read->type);
     llvm::Value* moving = m_ir.CreateGEP(element, m_function.getArg(read->source),
                                          m_emitter.integer(offset - offset.constant()));
@@ -70,8 +86,7 @@ llvm::Value* VectorMemory::guardedAddress(const Expr& read, int lane, llvm::Valu
 llvm::Value* VectorMemory::constantMemory(const Expr& read, int width) {
     if (!guardOf(read))
         return nullptr;
-    llvm::Constant* value =
-        llvm::ConstantFP::get(m_emitter.typeOf(read->type, width), *read->outside);
+    llvm::Constant* value = m_emitter.constant(*read->outside, read->type, width);
     llvm::GlobalVariable*& memory = m_constants[value];
     if (!memory) {
         memory = new llvm::GlobalVariable(m_emitter.module(), value->getType(), true,
@@ -135,7 +150,7 @@ llvm::Value* VectorMemory::loadWhereGuarded(const Expr& read, Lanes lanes) {
         llvm::Value* mask = maskOf(read, lanes);
         return m_ir.CreateMaskedLoad(type, address(read, atLane(read->indices.front(), 0)),
                                      alignmentOf(read->type), mask,
-                                     llvm::ConstantFP::get(type, *read->outside));
+                                     m_emitter.constant(*read->outside, read->type, lanes.width));
     }
     const int half = lanes.width / 2;
     const Expr upper = mapIndices(read, [&](const Index& index) {
@@ -154,8 +169,95 @@ llvm::Value* VectorMemory::loadFirst(ScalarType element, llvm::Value* from, Lane
     llvm::Type* type = m_emitter.typeOf(element, lanes.width);
     if (lanes.active == lanes.width)
         return m_ir.CreateAlignedLoad(type, from, alignmentOf(element));
+    // Only AVX-512 masks narrow elements.
+    if (isNarrow(element) && m_instructionSet != InstructionSet::Avx512)
+        return loadInPieces(element, from, lanes);
     return m_ir.CreateMaskedLoad(type, from, alignmentOf(element), maskOf({}, lanes),
                                  llvm::Constant::getNullValue(type));
+}
+
+/// One load for each power of two in the number of active lanes.
+llvm::Value* VectorMemory::loadInPieces(ScalarType element, llvm::Value* from, Lanes lanes) {
+    llvm::Type* type = m_emitter.typeOf(element, lanes.width);
+    llvm::Value* all = llvm::Constant::getNullValue(type);
+    for (int count = lanes.width / 2, done = 0; count > 0; count /= 2) {
+        if ((lanes.active & count) == 0)
+            continue;
+        llvm::Type* piece = m_ir.getIntNTy(count * traitsOf(element).bits);
+        llvm::Value* loaded = m_ir.CreateAlignedLoad(
+            piece, m_ir.CreateConstGEP1_64(type->getScalarType(), from, done),
+            alignmentOf(element));
+        all = m_ir.CreateBitCast(all, llvm::FixedVectorType::get(piece, lanes.width / count));
+        all = m_ir.CreateInsertElement(all, loaded, done / count);
+        done += count;
+    }
+    return m_ir.CreateBitCast(all, type);
+}
+
+/// How far up in its byte the nibble at `offset` lies, in bits.
+llvm::Value* VectorMemory::shiftOf(const Index& offset) {
+    return m_ir.CreateTrunc(m_emitter.integer(floorMod(offset, 2) * 4), m_ir.getInt8Ty());
+}
+
+llvm::Value* VectorMemory::loadNibbles(const Expr& read, Lanes lanes) {
+    const Index first = atLane(read->indices.front(), 0);
+    const std::optional<Int> stride = lanes.width == 1 ? 0 : strideOf(read);
+    if (stride && *stride % 2 == 0) {
+        llvm::Value* bytes = load(byteOf(read), lanes);
+        llvm::Value* shift = shiftOf(first);
+        shift = lanes.width == 1 ? shift : m_ir.CreateVectorSplat(lanes.width, shift);
+        return m_ir.CreateAnd(m_ir.CreateLShr(bytes, shift), 15);
+    }
+    const Index odd = floorMod(first, 2);
+    if (stride == 1 && odd.isConstant() && !uses(guardOf(read), laneVariable)) {
+        const int skipped = static_cast<int>(odd.constant());
+        const int count = (skipped + lanes.active + 1) / 2;
+        const int width = std::max(2, static_cast<int>(std::bit_ceil<unsigned>(count)));
+        const Expr byte = byteOf(read);
+        llvm::Value* bytes = loadFirst(
+            byte->type, guardedAddress(byte, 0, constantMemory(byte, width)), {width, count});
+        std::vector<int> picks(lanes.width);
+        for (int lane = 0; lane < lanes.width; ++lane)
+            picks[lane] = (lane + skipped) / 2 % width + (lane + skipped) % 2 * width;
+        llvm::Value* both = m_ir.CreateShuffleVector(bytes, m_ir.CreateLShr(bytes, 4), picks);
+        return m_ir.CreateAnd(both, 15);
+    }
+    llvm::Value* gathered = llvm::Constant::getNullValue(m_emitter.typeOf(read->type, lanes.width));
+    for (int lane = 0; lane < lanes.active; ++lane) {
+        const Expr one = mapIndices(read, [&](const Index& index) { return atLane(index, lane); });
+        gathered = m_ir.CreateInsertElement(gathered, loadNibbles(one, {}), lane);
+    }
+    return gathered;
+}
+
+/// Nibbles are stored only in copies of a tensor, so `place` has no guard.
+void VectorMemory::storeNibbles(const Expr& place, llvm::Value* value, Lanes lanes) {
+    const Index& offset = place->indices.front();
+    int done = 0;
+    if (lanes.active > 1 && strideOf(place) == 1 && floorMod(atLane(offset, 0), 2) == 0) {
+        const int count = lanes.active / 2;
+        llvm::Value* low = m_ir.CreateShuffleVector(value, llvm::createStrideMask(0, 2, count));
+        llvm::Value* high = m_ir.CreateShuffleVector(value, llvm::createStrideMask(1, 2, count));
+        llvm::Value* bytes = m_ir.CreateOr(m_ir.CreateShl(high, 4), low);
+        m_ir.CreateAlignedStore(bytes, address(place, atLane(offset, 0)), llvm::Align(1));
+        done = 2 * count;
+    }
+    for (int lane = done; lane < lanes.active; ++lane) {
+        llvm::Value* to = address(place, atLane(offset, lane));
+        llvm::Value* shift = shiftOf(atLane(offset, lane));
+        llvm::Value* others = m_ir.CreateNot(m_ir.CreateShl(m_ir.getInt8(15), shift));
+        llvm::Value* bits = m_ir.CreateShl(
+            lanes.width == 1 ? value : m_ir.CreateExtractElement(value, lane), shift);
+        // Another thread may be storing the other half.
+        if (m_threaded) {
+            constexpr auto order = llvm::AtomicOrdering::Monotonic;
+            m_ir.CreateAtomicRMW(llvm::AtomicRMWInst::And, to, others, llvm::Align(1), order);
+            m_ir.CreateAtomicRMW(llvm::AtomicRMWInst::Or, to, bits, llvm::Align(1), order);
+        } else {
+            llvm::Value* kept = m_ir.CreateAnd(m_ir.CreateLoad(m_ir.getInt8Ty(), to), others);
+            m_ir.CreateStore(m_ir.CreateOr(kept, bits), to);
+        }
+    }
 }
 
 /// Two loads that cover exactly the elements from the first lane's to the last one's.
@@ -216,6 +318,8 @@ llvm::Value* VectorMemory::loadColumn(const Expr& read, Lanes lanes) {
 }
 
 llvm::Value* VectorMemory::load(const Expr& read, Lanes lanes) {
+    if (isNibble(read->type))
+        return loadNibbles(read, lanes);
     llvm::Type* type = m_emitter.typeOf(read->type, lanes.width);
     const auto loadLane = [&](int lane) {
         return m_ir.CreateAlignedLoad(type->getScalarType(),
@@ -247,6 +351,8 @@ void VectorMemory::store(const Expr& place, llvm::Value* value, Lanes lanes) {
     // A stage that adds to its own buffer reads again what it has changed.
     std::erase_if(m_columnsLoaded,
                   [&](const auto& column) { return column.first.first.first == place->source; });
+    if (isNibble(place->type))
+        return storeNibbles(place, value, lanes);
     constexpr int widestVector = 16;
     llvm::Value*& discard = m_discards[place->type];
     if (guardOf(place) && !discard)

@@ -33,6 +33,10 @@ private:
     llvm::Value* maskOf(const Expr& read, loop::Lanes lanes);
     llvm::Value* loadWhereGuarded(const Expr& read, loop::Lanes lanes);
     llvm::Value* loadFirst(ScalarType element, llvm::Value* from, loop::Lanes lanes);
+    llvm::Value* loadInPieces(ScalarType element, llvm::Value* from, loop::Lanes lanes);
+    llvm::Value* shiftOf(const Index& offset);
+    llvm::Value* loadNibbles(const Expr& read, loop::Lanes lanes);
+    void storeNibbles(const Expr& place, llvm::Value* value, loop::Lanes lanes);
     llvm::Value* loadEveryOther(const Expr& read, loop::Lanes lanes);
     llvm::Value* loadColumn(const Expr& read, loop::Lanes lanes);
     void transpose(std::vector<llvm::Value*>& rows);
@@ -43,6 +47,7 @@ private:
     int m_laneBits;
     InstructionSet m_instructionSet;
     int m_mostMaskedBytes;
+    bool m_threaded;
     std::map<Family, std::set<Int>> m_columnsWanted;
     std::map<std::pair<Family, Int>, llvm::Value*> m_columnsLoaded;
     std::map<llvm::Constant*, llvm::GlobalVariable*> m_constants;

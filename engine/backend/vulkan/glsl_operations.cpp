@@ -79,6 +79,7 @@ std::string_view formatOf(loop::Intrinsic intrinsic, ScalarType firstOperand) {
     case ShiftRightUnsigned: return "int(uint({0}) >> {1})";
     case HighWord: return syntaxOf(firstOperand).highWord;
     case WithHighWord: return syntaxOf(firstOperand).withHighWord;
+    case LowWord:
     case CopySign: break;
     }
     // clang-format on

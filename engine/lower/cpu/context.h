@@ -31,6 +31,8 @@ struct Context {
     Int operationsEmitted = 0;
     /// A cache, by stage, of the conditions whose borders may get code of their own.
     std::map<int, std::vector<Index>> borderConditions;
+    /// For a stage that `roundsPartialResults`, the stage whose buffer holds those instead.
+    std::map<int, int> partials;
 
     [[nodiscard]] int newVariable(Interval range);
     /// Counts one statement, and throws Error if the code has grown too large to compile.

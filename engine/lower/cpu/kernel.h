@@ -27,11 +27,11 @@ struct Buffer {
 
 /// `prepare` and `compute` hold only For, Case, Call, and Ifs that test one element against zero.
 struct Kernel {
-    Program program;             ///< The schedule, and after it the stages of its guards.
+    Program program; ///< The schedule, and after it those of guards and partial results.
     std::vector<Buffer> buffers; ///< By stage.
     std::vector<Interval> ranges;
     std::vector<Function> functions;
-    std::vector<int> scheduledStages; ///< By stage: itself, or the one that it helps to guard.
+    std::vector<int> scheduledStages; ///< By stage: itself, or the one that it was added for.
     Routines routines;                ///< Empty until the back end has called `expandMath`.
     Block prepare;
     Block compute;

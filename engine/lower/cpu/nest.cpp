@@ -44,6 +44,22 @@ Program withoutChoices(const GuardedProgram& guarded) {
     return program;
 }
 
+/// Appends a stage without a body for each one whose own buffer cannot hold its partial results.
+/// It gets memory only if the schedule needs it.
+std::map<int, int> addPartials(Program& program) {
+    std::map<int, int> partials;
+    for (int number = 0, count = program.size(); number < count; ++number) {
+        const Stage stage = program[number];
+        if (stage.roundsPartialResults() && program.isLive(number))
+            partials[number] =
+                program.append({.name = stage.name + ".partial",
+                                .type = stage.accumulatorType(),
+                                .axes = {stage.axes.begin(), stage.axes.begin() + stage.rank()},
+                                .storage = stage.storage});
+    }
+    return partials;
+}
+
 class Nest {
 public:
     Nest(const GuardedProgram& guarded, const Target& target, Sharing sharing)
@@ -53,17 +69,23 @@ public:
           m_context{m_emitted, target, sharing} {
         for (const auto& [number, fallback] : m_fallbacks)
             m_guarded[fallback.direct] = number;
+        m_context.partials = addPartials(m_emitted);
     }
 
     Kernel lower() && {
         Kernel& kernel = m_context.kernel;
         kernel.program = m_program;
         kernel.ranges.resize(laneVariable + 1);
-        kernel.buffers.resize(m_program.size());
+        kernel.buffers.resize(m_emitted.size());
+        m_context.layouts.resize(m_emitted.size());
         for (int stage = 0; stage < m_program.size(); ++stage) {
-            m_context.layouts.emplace_back();
             if (m_program[stage].role != Role::Intermediate)
-                m_context.layouts.back().emplace(m_program[stage], wholeRegion(m_program[stage]));
+                m_context.layouts[stage].emplace(m_program[stage], wholeRegion(m_program[stage]));
+            kernel.scheduledStages.push_back(stage);
+        }
+        for (const auto& [owner, partial] : m_context.partials) {
+            kernel.program.append(m_emitted[partial]);
+            kernel.scheduledStages.push_back(owner);
         }
         const std::vector<int> order = withMonitorsEarly();
         for (const Site::Kind kind : {Site::Kind::Creation, Site::Kind::Root}) {
@@ -101,6 +123,8 @@ private:
         const Layout& layout = m_context.layouts[number].emplace(stage, region);
         Int& bytes = m_context.kernel.buffers[number].bytes;
         bytes = std::max(bytes, bytesOf(stage.type, layout.elementCount()));
+        if (const auto found = m_context.partials.find(number); found != m_context.partials.end())
+            m_context.layouts[found->second].emplace(m_emitted[found->second], region);
         emitOwnLoops(number, region, regions, out);
         if (const auto found = m_fallbacks.find(number); found != m_fallbacks.end()) {
             If any = flaggedBy(found->second.anyFails, region);
@@ -224,17 +248,21 @@ private:
             kernel.buffers[stage] = {.home = Home::Caller, .position = position++};
         for (const int stage : m_program.withRole(Role::Table))
             kernel.buffers[stage].home = Home::Table;
-        for (const int stage : m_dataflow.order()) {
-            if (m_program[stage].role != Role::Intermediate)
-                continue;
-            Buffer& buffer = kernel.buffers[stage];
-            buffer.home = homeOf(stage);
-            Int& used = buffer.home == Home::Persistent ? kernel.persistentBytes
-                        : buffer.home == Home::Scratch  ? kernel.sharedScratchBytes
-                                                        : kernel.threadScratchBytes;
+        const auto place = [&](Buffer& buffer, Home home) {
+            buffer.home = home;
+            Int& used = home == Home::Persistent ? kernel.persistentBytes
+                        : home == Home::Scratch  ? kernel.sharedScratchBytes
+                                                 : kernel.threadScratchBytes;
             buffer.position = used;
             used += roundUp(buffer.bytes, cacheLineBytes);
+        };
+        for (const int stage : m_dataflow.order()) {
+            if (m_program[stage].role == Role::Intermediate)
+                place(kernel.buffers[stage], homeOf(stage));
         }
+        for (const auto& [owner, partial] : m_context.partials)
+            place(kernel.buffers[partial],
+                  isInParallelLoop(m_program, owner) ? Home::ThreadScratch : Home::Scratch);
         if (m_threaded && kernel.threadScratchBytes > 0)
             keepThreadsApart(kernel);
     }
@@ -251,9 +279,9 @@ private:
 
 /// Counts the code and the tensors of each guard as those of the stage that it guards.
 void moveOriginsToSchedule(Kernel& kernel, const GuardedProgram& guarded) {
-    for (int stage = 0; stage < kernel.program.size(); ++stage)
-        kernel.scheduledStages.push_back(guarded.inSchedule({stage}).stage);
-    if (guarded.owners.empty())
+    for (int& stage : kernel.scheduledStages)
+        stage = guarded.inSchedule({stage}).stage;
+    if (guarded.firstAdded == kernel.program.size())
         return;
     const auto move = [&](auto& code) { code.origin = guarded.inSchedule(code.origin); };
     forEachStatement(kernel.compute, move);

@@ -35,15 +35,19 @@ Call separateArguments(Block& body, int firstInner) {
     };
     const auto rebase = [&](const Expr& read) {
         const Index& offset = read->indices.front();
+        // A pointer cannot point into the middle of a byte.
+        const Int unit = isNibble(read->type) ? 2 : 1;
         Index outer;
         for (const Term& term : offset.terms()) {
-            if (const Index part(term); std::ranges::all_of(variablesOf(part), isOuter))
+            if (const Index part(term);
+                term.coefficient % unit == 0 && std::ranges::all_of(variablesOf(part), isOuter))
                 outer = outer + part;
         }
         const auto [entry, isNew] =
             pointers.try_emplace({read->source, outer}, countOf(call.pointers));
         if (isNew)
-            call.pointers.push_back(readOf(read->source, read->type, {outer + offset.constant()}));
+            call.pointers.push_back(readOf(read->source, read->type,
+                                           {outer + floorDiv(offset.constant(), unit) * unit}));
         Node node = *read;
         node.source = entry->second;
         node.indices.front() = offset - call.pointers[entry->second]->indices.front();

@@ -6,11 +6,8 @@
 #include "engine/ir/lanes.h"
 #include "engine/lower/cpu/context.h"
 #include "engine/lower/values.h"
-#include "engine/support/error.h"
 #include "engine/support/lists.h"
 #include "engine/target/cache_line.h"
-
-#include <fmt/core.h>
 
 #include <algorithm>
 #include <map>
@@ -46,7 +43,8 @@ public:
         const bool sparse = std::ranges::any_of(readsOf(m_stage.body), [&](const Expr& read) {
             return m_context.program[read->source].sparse;
         });
-        m_ofMagnitudes = m_stage.reduction == Reduction::Max && m_stage.body->op == Op::Abs;
+        m_ofMagnitudes =
+            isFloat(m_type) && m_stage.reduction == Reduction::Max && m_stage.body->op == Op::Abs;
         m_identity = literal(m_ofMagnitudes ? 0 : identityOf(m_stage.reduction), m_type);
         m_start =
             sparse && m_stage.reduction == Reduction::Sum ? literal(-0.0, m_type) : m_identity;
@@ -139,8 +137,8 @@ private:
         constexpr Int partSize = longestSum / 4;
         Loop loop = m_stage.loops[depth];
         const Int iterations = ceilDiv(box[loop.axis].extent, loop.step);
-        if (!m_inTile || m_stage.reduction != Reduction::Sum || !m_stage.axes[loop.axis].reduces ||
-            iterations == 1)
+        if (!m_inTile || m_stage.reduction != Reduction::Sum || isWhole(m_type) ||
+            !m_stage.axes[loop.axis].reduces || iterations == 1)
             return std::nullopt;
         const Int terms = termsFrom(depth, box);
         if (terms <= longestSum)
@@ -228,9 +226,9 @@ private:
 
     /// Fetches the cache line that lies `bytes` after `read`, unless this function does already.
     void emitPrefetch(const Expr& read, Int bytes, Block& out) {
-        const Int size = bytesOf(read->type);
-        const Index offset = substitute(read->indices.front(), laneVariable, 0) + bytes / size;
-        const Index line = offset - floorMod(offset.constant(), cacheLineBytes / size);
+        const Int bits = traitsOf(read->type).bits;
+        const Index offset = substitute(read->indices.front(), laneVariable, 0) + 8 * bytes / bits;
+        const Index line = offset - floorMod(offset.constant(), 8 * cacheLineBytes / bits);
         if (m_prefetched.emplace(read->source, line).second)
             out.push_back({Store{readOf(read->source, read->type, {offset})}});
     }
@@ -316,11 +314,9 @@ private:
             before = before + box[axis].base;
             after = after + box[axis].base + (box[axis].extent - m_stage.axes[axis].extent);
         }
-        if (traitsOf(m_stage.type).bits < traitsOf(m_type).bits &&
-            bounds(before, m_context.kernel.ranges).max >= 0)
-            throw Error(fmt::format("the partial results of '{}' would be rounded to {}",
-                                    m_stage.name, nameOf(m_stage.type)),
-                        "keep all its reduction loops inside its serial spatial loops");
+        const auto partial = m_context.partials.find(m_destination);
+        if (partial != m_context.partials.end() && bounds(before, m_context.kernel.ranges).max >= 0)
+            return emitResultsThrough(partial->second, before, after, out);
         Block addEarlier;
         Block convert;
         Block finish;
@@ -348,6 +344,31 @@ private:
         std::ranges::move(convert, std::back_inserter(out));
         emitIf({after}, std::move(finish), m_context.kernel.ranges, out);
         std::ranges::move(stores, std::back_inserter(out));
+    }
+
+    /// The same where all blocks but the last go to the buffer of `partial`.
+    void emitResultsThrough(int partial, const Index& before, const Index& after, Block& out) {
+        Int& bytes = m_context.kernel.buffers[partial].bytes;
+        bytes = std::max(bytes, bytesOf(m_type, m_context.layouts[partial]->elementCount()));
+        Block addEarlier;
+        Block keep;
+        Block finish;
+        for (const Cell& cell : m_cells) {
+            setActiveLanes(cell.lanes.active);
+            const Expr place = m_context.placeOf(m_destination, cell.coordinates);
+            if (!place)
+                continue;
+            const Expr kept = m_context.placeOf(partial, cell.coordinates);
+            const int total = emitFold(cell, out);
+            addEarlier.push_back({Assign{total, combine(total, kept), cell.lanes}});
+            keep.push_back({Store{kept, accumulator(total), cell.lanes}});
+            const Expr value = m_context.valueAt(m_stage.storedValue(), cell.coordinates);
+            finish.push_back(
+                {Store{place, withAccumulator(value, accumulator(total)), cell.lanes}});
+        }
+        emitIf({before}, std::move(addEarlier), m_context.kernel.ranges, out);
+        emitIf({Index(-1) - after}, std::move(keep), m_context.kernel.ranges, out);
+        emitIf({after}, std::move(finish), m_context.kernel.ranges, out);
     }
 
     Context& m_context;

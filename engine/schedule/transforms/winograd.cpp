@@ -170,7 +170,8 @@ std::vector<Pair> makeTiles(Program& program, int number, Int outputs, std::vect
 std::pair<std::vector<Pair>, int> checkWindow(const Stage& stage, Int outputs,
                                               const std::vector<AxisRef>& axes) {
     bool fits = !stage.guard && (outputs == 2 || outputs == 4) && axes.size() % 2 == 0 &&
-                stage.reduction == Reduction::Sum && stage.body->op == Op::Multiply;
+                stage.reduction == Reduction::Sum && stage.body->op == Op::Multiply &&
+                isFloat(stage.accumulatorType());
     std::vector<Pair> pairs;
     for (int index = 0; fits && index < countOf(axes); ++index) {
         const AxisRef axis = axes[index];
