@@ -48,12 +48,12 @@ std::string needsInitialiser(const ExportRequest& kernel, const Shaders& shaders
             most.grid[axis] = std::max(most.grid[axis], dispatch.grid[axis]);
         }
     }
-    return fmt::format("{}, {}, {{{}}}, {{{}}}, {}, {}, {}, {}, {}, {}", most.sharedBytes,
+    return fmt::format("{}, {}, {{{}}}, {{{}}}, {}, {}, {}, {}, {}, {}, {}", most.sharedBytes,
                        invocations, fmt::join(most.workgroup, ", "), fmt::join(most.grid, ", "),
                        bindings, std::ranges::max(shaders.buffers, {}, &ShaderBuffer::bytes).bytes,
                        (shaders.features.float32 ? 32 : 0) + (shaders.features.float64 ? 64 : 0),
-                       shaders.features.float64, shaders.features.subgroupArithmetic,
-                       hasLongLoops(kernel, shaders));
+                       shaders.features.float64, shaders.features.int64,
+                       shaders.features.subgroupArithmetic, hasLongLoops(kernel, shaders));
 }
 
 std::string storageInitialiser(const ShaderBuffer& buffer, const Program& program) {
@@ -67,8 +67,13 @@ std::string storageInitialiser(const ShaderBuffer& buffer, const Program& progra
     } else if (buffer.kind == ShaderBuffer::Kind::Table) {
         values = fmt::format("(const {}[{}]){{", traitsOf(buffer.type).inC,
                              buffer.bytes / bytesOf(buffer.type));
-        for (const double value : buffer.values)
-            values += (value == 0 && std::signbit(value) ? "-0.0" : cLiteral(value)) + ", ";
+        for (const double value : buffer.values) {
+            if (isWhole(buffer.type) || isNarrow(buffer.type))
+                values += fmt::format("({}){:#x}, ", traitsOf(buffer.type).inC,
+                                      encoded(buffer.type, value));
+            else
+                values += (value == 0 && std::signbit(value) ? "-0.0" : cLiteral(value)) + ", ";
+        }
         values += '}';
     }
     return fmt::format("        {{{}, {}, {}}},\n", use, buffer.bytes, values);
@@ -146,6 +151,7 @@ std::vector<std::string> vulkanFeaturesOf(const Library& library) {
         const ShaderFeatures features = shadersOf(kernel, kernel.target).features;
         all.float32 = all.float32 || features.float32;
         all.float64 = all.float64 || features.float64;
+        all.int64 = all.int64 || features.int64;
         all.subgroupArithmetic = all.subgroupArithmetic || features.subgroupArithmetic;
     }
     std::vector<std::string> names{"Vulkan 1.1", "VK_KHR_shader_float_controls"};
@@ -153,6 +159,8 @@ std::vector<std::string> vulkanFeaturesOf(const Library& library) {
         names.emplace_back("shaderSignedZeroInfNanPreserveFloat32");
     if (all.float64)
         names.insert(names.end(), {"shaderFloat64", "shaderSignedZeroInfNanPreserveFloat64"});
+    if (all.int64)
+        names.emplace_back("shaderInt64");
     if (all.subgroupArithmetic)
         names.emplace_back("VK_SUBGROUP_FEATURE_ARITHMETIC_BIT");
     return names;

@@ -68,7 +68,8 @@ Expr numberNode(std::string_view word) {
         return wholeNumber(whole);
     double number = 0;
     std::from_chars(word.data(), end, number);
-    return realNumber(number);
+    return word.find_first_not_of("0123456789") == word.npos ? hugeWholeNumber(number)
+                                                             : realNumber(number);
 }
 
 /// Throws Error, without a place, unless `word` is an operator or function of `count` operands.
@@ -340,7 +341,8 @@ Expr Expressions::read(const Syntax& syntax, const Expr& outside) {
     }
     const Expr element = readOf(source, tensor.type, std::move(indices));
     return placed(m_scope.source, syntax.word, [&] {
-        return outside ? readOrElse(m_scope.program, element, outside) : promotedValue(element);
+        return outside ? readOrElse(m_scope.program, element, outside, axisRanges())
+                       : promotedValue(element);
     });
 }
 

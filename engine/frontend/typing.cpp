@@ -132,6 +132,10 @@ Expr wholeNumber(Int value) {
     return Expr({.type = anyType, .literal = static_cast<double>(value), .indices = {value}});
 }
 
+Expr hugeWholeNumber(double value) {
+    return literal(value, anyType);
+}
+
 Expr realNumber(double value) {
     return literal(value, anyFloat);
 }
@@ -165,28 +169,27 @@ Expr promotedValue(const Expr& stored) {
     return cast(promoted(stored->type), stored);
 }
 
-Expr readOrElse(const Program& program, const Expr& read, const Expr& outside) {
+Expr readOrElse(const Program& program, const Expr& read, const Expr& outside, Ranges ranges) {
     const Exact number = *numberIn(outside);
     const auto near = static_cast<double>(isLoose(outside->type) ? outside->literal : number);
     const ScalarType type = read->type;
     const bool keepsType = strengthOf(outside->type) <= strengthOf(promoted(type));
     if (keepsType && ((isFloat(type) && !isNarrow(type)) || exactlyConverted(type, near) == number))
-        return promotedValue(withOutside(read, near));
-    std::vector<Index> guards;
-    for (int axis = 0; axis < countOf(read->indices); ++axis) {
-        guards.push_back(read->indices[axis]);
-        guards.push_back(Index(program[read->source].axes[axis].extent - 1) - read->indices[axis]);
-    }
-    const Expr inside = guards.empty() ? nonNegative(0) : allNonNegative(guards);
-    return typedOperation(Op::Select, {inside, promotedValue(withOutside(read, 0.0)), outside},
+        return promotedValue(withOutside(read, isWhole(type) ? near + 0.0 : near));
+    const Expr guarded = withOutside(read, 0.0);
+    std::vector<Index> guards = guardsOf(program, guarded, ranges);
+    if (guards.empty() || std::ranges::any_of(guards, &Index::isConstant))
+        guards = {guards.empty() ? 0 : -1};
+    return typedOperation(Op::Select, {allNonNegative(guards), promotedValue(guarded), outside},
                           promoted(type));
 }
 
 Expr castOperand(ScalarType type, const Expr& value, ScalarType usual) {
+    const std::optional<Exact> number = numberIn(value);
+    if (number && (isWhole(type) || !isLoose(value->type)))
+        return constant(exactlyConverted(type, *number), promoted(type));
     if (isFloat(type))
         return settled(value, promoted(type));
-    if (value->op == Op::Literal && isLoose(value->type))
-        return constant(exactlyConverted(type, *numberIn(value)), promoted(type));
     return settled(value, value->type == anyType ? promoted(type) : usual);
 }
 

@@ -9,6 +9,8 @@
 namespace hone::language {
 
 [[nodiscard]] Expr wholeNumber(Int value);
+/// One beyond 64 bits, which only a float may meet.
+[[nodiscard]] Expr hugeWholeNumber(double value);
 [[nodiscard]] Expr realNumber(double value);
 /// The value of a constant, if `value` is one.
 [[nodiscard]] std::optional<Exact> numberIn(const Expr& value);
@@ -20,7 +22,9 @@ namespace hone::language {
 /// A read of an element, or a cast to a narrow type, as a value to compute with.
 [[nodiscard]] Expr promotedValue(const Expr& stored);
 /// The value of `read`, which has no `else`, or the constant `outside` where it leaves its tensor.
-[[nodiscard]] Expr readOrElse(const Program& program, const Expr& read, const Expr& outside);
+/// `ranges` are those of the axes.
+[[nodiscard]] Expr readOrElse(const Program& program, const Expr& read, const Expr& outside,
+                              Ranges ranges);
 
 /// `value` with a type, ready to be cast to `type`.
 [[nodiscard]] Expr castOperand(ScalarType type, const Expr& value, ScalarType usual);

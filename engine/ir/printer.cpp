@@ -13,6 +13,8 @@ namespace {
 
 /// The shortest text that reads back exactly. The language has no word for NaN.
 std::string numberText(double value, ScalarType type) {
+    if (type == ScalarType::I64 && value <= traitsOf(type).limits.lowest)
+        return fmt::format("({} - 1)", INT64_MIN + 1);
     if (isWhole(type))
         return std::to_string(static_cast<Int>(exactlyConverted(type, value)));
     return std::isnan(value) ? "sqrt(-1)" : fmt::format("{}", value);
@@ -106,8 +108,36 @@ bool endsInFixedTerm(const Stage& stage) {
            !usesReductionAxis(stage, stage.body->operands.back());
 }
 
+/// Whether `value` is made of numbers alone, so that its text does not give its type.
+bool lacksType(const Expr& value) {
+    return isCondition(value->op) || value->op == Op::Literal ||
+           (!value->operands.empty() && value->op != Op::Cast && value->op != Op::Read &&
+            std::ranges::all_of(value->operands, lacksType));
+}
+
+/// The body, with a cast that changes nothing wherever its text would else be read in another type.
+Expr withTypesStated(const Stage& stage) {
+    bool isUsual = stage.type == ScalarType::F32 ||
+                   (stage.type == ScalarType::F64 && !readsOf(stage.body).empty());
+    forEachNode(stage.body, [&](const Expr& node) {
+        isUsual = isUsual && (node->type == stage.type || isCondition(node->op));
+    });
+    const auto stated = [](const Expr& node) {
+        return Expr({.op = Op::Cast, .type = node->type, .operands = {node}});
+    };
+    if (isUsual)
+        return stage.body;
+    const Expr body = rewrite(stage.body, [&](const Expr& node) {
+        return node->op == Op::Select && lacksType(node) ? stated(node) : node;
+    });
+    // An outermost cast is read as the stage's type, and not as a part of its body.
+    const bool losesCast = stage.reduction == Reduction::None && stage.body->op == Op::Cast &&
+                           promoted(stage.body->operands[0]->type) != stage.body->type;
+    return stage.type == body->type && (losesCast || lacksType(body)) ? stated(body) : body;
+}
+
 std::string definitionText(const Stage& stage, const Program& program) {
-    std::string value = toText(stage.body, stage, program);
+    std::string value = toText(withTypesStated(stage), stage, program);
     if (stage.reduction != Reduction::None)
         value = fmt::format("{}({}) {}", spellingOf(stage.reduction), axesText(stage, true),
                             endsInFixedTerm(stage) ? "(" + value + ")" : value);

@@ -80,7 +80,10 @@ void addOperations(const std::vector<Subexpression>& parts, double times, Work& 
             continue;
         const Subexpression& first = parts[part.operands.front()];
         const Subexpression& last = parts[part.operands.back()];
-        if (traitsOf(last.node->type).typeClass != TypeClass::Float)
+        // Of integer work only true products count, since many units can add and shift.
+        const bool isProduct = part.node->op == Op::Multiply && first.node->op != Op::Literal &&
+                               last.node->op != Op::Literal;
+        if (isNarrow(last.node->type) || !(isFloat(last.node->type) || isProduct))
             continue;
         Instructions& counted = work.instructions[last.node->type];
         const Op op = part.node->op;

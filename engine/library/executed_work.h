@@ -9,7 +9,7 @@ namespace hone {
 
 class Program;
 
-/// Floating-point instructions, counted once for each lane that they work on.
+/// Arithmetic instructions, counted once for each lane that they work on.
 struct Instructions {
     double multiplies = 0; ///< Multiplications and fused multiply-adds.
     double fused = 0;      ///< Those of `multiplies` that also add.

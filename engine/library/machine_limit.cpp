@@ -50,6 +50,12 @@ std::optional<MachineLimit> limitOf(const Work& work, const Target& target, cons
     double all = 0;
     double dividing = 0;
     for (const auto& [type, counted] : work.instructions) {
+        // A lane holds one integer product, and no machine has more multipliers for those than for
+        // f32.
+        if (isWhole(type)) {
+            multiplying += secondsAtRate(2 * counted.multiplies, roof.f32FlopsPerSecond);
+            continue;
+        }
         // The other rates of a type are taken to be to those of f32 as its multiply-add peak is.
         const double slowdown = secondsAtRate(roof.f32FlopsPerSecond, roof.peakOf(nameOf(type)));
         multiplying += slowdown * secondsAtRate(2 * counted.multiplies, roof.f32FlopsPerSecond);

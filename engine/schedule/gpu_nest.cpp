@@ -209,6 +209,9 @@ private:
             refuse(shape.stage,
                    "cannot reduce by subgroups: its threads work on different elements",
                    "bind only loops of the reduction to threads");
+        if (stage.subgroupReduction && stage.accumulatorType() == ScalarType::I64)
+            refuse(shape.stage, "cannot reduce by subgroups: they do not take i64",
+                   "leave out subgroup_reduce");
         if (shape.reducingThreads > 1)
             shape.partialElements = roundUp(cappedProduct(shape.accumulators, threads),
                                             widestAccess(stage.accumulatorType()));
@@ -216,7 +219,7 @@ private:
             shape.tileElements =
                 roundUp(gpuLayout(stage, shape.region).elementCount(), widestAccess(stage.type));
         const Int buffers = stage.staging == Staging::DoubleBuffered ? 2 : 1;
-        const Int bytes = buffers * shape.tileElements * bytesOf(stage.type) +
+        const Int bytes = buffers * shape.tileElements * bytesOf(promoted(stage.type)) +
                           shape.partialElements * bytesOf(stage.accumulatorType());
         m_nest.sharedBytes = std::min(largestCount, m_nest.sharedBytes + bytes);
         for (const Expr& read : stage.reads()) {
@@ -292,7 +295,7 @@ void checkLimits(const Program& program, const GpuNest& nest, const Gpu& gpu) {
     if (!hasType(gpu, host.type))
         throw Error(
             fmt::format("'{}' is of {}, which this device lacks", host.name, nameOf(host.type)),
-            "declare its inputs as f32, or choose another target");
+            "use types of 32 bits or fewer, or choose another target");
     check(host, nest.host.threads, mostThreads(gpu), "threads in a workgroup");
     check(host, nest.sharedBytes, gpu.sharedBytes, "bytes of shared memory");
     check(host, countOf(nest.tensors), gpu.storageBuffers, "buffers in one shader");
@@ -315,7 +318,7 @@ Int gpuBytes(const Stage& stage) {
     // An output's axes may have been padded, but its buffer ends at its last declared element.
     const Int elements =
         stage.view ? stage.view->elementCount : gpuLayout(stage, wholeRegion(stage)).elementCount();
-    return elements * bytesOf(stage.type);
+    return bytesOf(stage.type, elements);
 }
 
 Address addressOf(const Program& program, const Expr& read, Ranges ranges) {

@@ -58,7 +58,7 @@ void checkLimits(const Program& program, const GpuNest& nest, const Gpu& gpu);
 
 /// Whether shaders on `gpu` may use `type`. Vulkan makes the 64-bit ones optional.
 [[nodiscard]] inline bool hasType(const Gpu& gpu, ScalarType type) {
-    return traitsOf(type).bits < 64 || (type == ScalarType::F64 && gpu.f64);
+    return traitsOf(type).bits < 64 || (isFloat(type) ? gpu.f64 : gpu.i64);
 }
 
 /// The threads that a workgroup may have.
@@ -78,9 +78,9 @@ struct Address {
 /// `guard` divided by the common factor of its terms, so that equal conditions look equal.
 [[nodiscard]] Index reducedGuard(const Index& guard);
 
-/// The most elements that one load or store moves: 16 bytes.
+/// The most elements that one load or store moves: 16 bytes, once they are promoted.
 [[nodiscard]] inline Int widestAccess(ScalarType type) {
-    return 16 / bytesOf(type);
+    return 16 / bytesOf(promoted(type));
 }
 
 } // namespace hone

@@ -83,7 +83,7 @@ double operationCount(const Expr& expr) {
 double bytesRead(const Program& program, const Expr& read, const std::vector<Int>& extents) {
     const Stage& source = program[read->source];
     const auto ranges = listOf(extents, [](Int extent) { return Interval{0, extent - 1}; });
-    double bytes = bytesOf(source.type);
+    double bytes = traitsOf(source.type).bits / 8.0;
     bool contiguous = source.storage.levels.empty();
     for (int axis = source.rank() - 1; axis >= 0; --axis) {
         const Int touched =
@@ -98,7 +98,7 @@ double bytesRead(const Program& program, const Expr& read, const std::vector<Int
 }
 
 double sizeInBytes(const Stage& stage) {
-    return static_cast<double>(stage.elementCount()) * bytesOf(stage.type);
+    return static_cast<double>(stage.elementCount()) * traitsOf(stage.type).bits / 8;
 }
 
 double cyclesPerByte(const Target& target, double bytes) {

@@ -1,4 +1,5 @@
 #include "engine/ir/chains.h"
+#include "engine/ir/lanes.h"
 #include "engine/space/planner.h"
 #include "engine/space/rules.h"
 #include "engine/support/lists.h"
@@ -48,7 +49,7 @@ void Planner::chooseOrder() {
     const double rows = volumeOf(m_plan.rows.axes);
     const double columns = volumeOf(m_plan.columns.axes);
     const bool rowsFitL2 = m_stage.site.kind == Site::Kind::Root &&
-                           rows * volumeOf(m_plan.reduction.axes) * bytesOf(m_stage.type) <=
+                           rows * volumeOf(m_plan.reduction.axes) * operandBytesOf(m_stage) <=
                                real(m_target.l2Bytes) / 2;
     const bool rowsAreFew = rows * 2 < columns || (rows <= columns && rowsFitL2);
     const bool preferColumnsInner = transposes ? m_stage.storage.levels.empty() : !rowsAreFew;
@@ -181,7 +182,7 @@ double Planner::unevenness(const Side& cut) const {
 void Planner::chooseReductionBlock() {
     // One panel of the vector operand takes three quarters of L1.
     const double ideal =
-        0.75 * real(m_target.l1Bytes) / (real(m_plan.tile.columns) * bytesOf(m_stage.type));
+        0.75 * real(m_target.l1Bytes) / (real(m_plan.tile.columns) * operandBytesOf(m_stage));
     if (!m_contraction || m_plan.tile.vectorAxis >= m_stage.rank() ||
         volumeOf(m_plan.reduction.axes) <= ideal / 2)
         return;
@@ -207,7 +208,7 @@ double Planner::idealBlock(const Side& side, bool streams) const {
     double ideal = volumeOf(side.axes);
     if (m_contraction && streams)
         ideal = std::min(ideal, budget / (real(m_plan.sizeOf(m_plan.reduction, m_extents)) *
-                                          bytesOf(m_stage.type)));
+                                          operandBytesOf(m_stage)));
     const double upstream = upstreamBytes();
     if (upstream == 0 || &side != &m_plan.rows)
         return ideal;

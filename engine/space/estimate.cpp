@@ -1,5 +1,6 @@
 #include "engine/space/stage_cost.h"
 
+#include "engine/ir/lanes.h"
 #include "engine/space/footprints.h"
 #include "engine/support/interruption.h"
 #include "engine/support/lists.h"
@@ -162,7 +163,7 @@ private:
             if (m_stage.reduction == Reduction::None || !isContraction(m_stage) ||
                 !m_program[operand.read->source].storage.levels.empty())
                 continue;
-            const Int size = bytesOf(m_stage.type);
+            const Int size = bytesOf(operand.read->type);
             const Int step = std::abs(operand.strides.back()) * size;
             factor *= step <= 256 ? 1 : step % 2048 == 0 ? 1.3 : step % 512 == 0 ? 1.08 : 1.04;
             if (operand.uses(tile.rowAxis) && operand.strides[tile.rowAxis] * size % 4096 == 0)

@@ -105,7 +105,7 @@ std::vector<Int> extentsOf(const Box& box) {
 }
 
 double resultBytes(const Stage& stage, const Box& box) {
-    return volumeOf(Box(box.begin(), box.begin() + stage.rank())) * bytesOf(stage.type);
+    return volumeOf(Box(box.begin(), box.begin() + stage.rank())) * traitsOf(stage.type).bits / 8;
 }
 
 } // namespace hone::space

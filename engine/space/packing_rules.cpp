@@ -45,9 +45,9 @@ void offerCopies(const Walk& walk, const std::vector<Step>& steps, const std::st
 /// in the same cache sets.
 double costInPlace(const Stage& reader, const Access& operand, const Target& target,
                    int vectorAxis) {
-    const double lanes = lanesOf(target, reader.type);
+    const double lanes = lanesOf(target, laneTypeOf(reader));
     const double cycles = reader.pointCount() / lanes / 2;
-    const Int stepBytes = std::abs(operand.strides.back()) * bytesOf(reader.type);
+    const Int stepBytes = std::abs(operand.strides.back()) * bytesOf(operand.read->type);
     if (operand.uses(vectorAxis) && operand.strides[vectorAxis] != 1)
         return cycles * 2;
     if (!isContraction(reader))

@@ -81,7 +81,7 @@ double costOf(const Program& program, const Target& target, int number, const Bo
               double visits) {
     const Stage& stage = program[number];
     const std::vector<Int> extents = extentsOf(box);
-    const double lanes = lanesOf(target, stage.type);
+    const double lanes = lanesOf(target, laneTypeOf(stage));
     const double bytes = resultBytes(stage, box);
     const double vectors = std::max(volumeOf(box) / lanes, 1.0);
     double cycles = callCycles + vectors * std::max(1.0, operationCount(stage.body)) / 2 +

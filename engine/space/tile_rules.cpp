@@ -86,7 +86,7 @@ void Planner::chooseUnrolling() {
     const std::vector<int>& axes = m_plan.reduction.axes;
     if (axes.empty() || m_plan.tile.vectorAxis >= m_stage.rank())
         return;
-    const double lanes = lanesOf(m_target, m_stage.type);
+    const double lanes = lanesOf(m_target, laneTypeOf(m_stage));
     const double body = real(m_plan.tile.rows) * std::ceil(real(m_plan.tile.columns) / lanes) *
                         std::max(1.0, m_accesses.operations) * volumeOf(m_plan.unrolled);
     const Int block = m_plan.sizeOf(m_plan.reduction, m_extents);

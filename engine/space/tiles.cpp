@@ -28,7 +28,7 @@ constexpr double mostOperations = 1024;
 TileModel::TileModel(const Stage& stage, const Accesses& accesses, std::vector<Int> extents,
                      const Target& target, bool mayPack)
     : m_stage(stage), m_accesses(accesses), m_extents(std::move(extents)),
-      m_lanes(lanesOf(target, stage.type)), m_registers(target.vectorRegisters),
+      m_lanes(lanesOf(target, laneTypeOf(stage))), m_registers(target.vectorRegisters),
       m_mayPack(mayPack && stage.reduction != Reduction::None),
       m_isStencil(stage.reduction != Reduction::None && !isContraction(stage) && !hasHints(stage)) {
     for (int axis = 0; axis < countOf(m_extents); ++axis)

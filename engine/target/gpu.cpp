@@ -33,6 +33,8 @@ void gpuFields(Target& target, JsonFields& field) {
     field("subgroup_arithmetic", gpu.subgroupArithmetic);
     field("subgroup_shuffle", gpu.subgroupShuffle);
     field("f64", gpu.f64);
+    if (field.isUsed("i64", gpu.i64))
+        field("i64", gpu.i64);
 }
 
 std::string gpuIdentity(const Target& target) {

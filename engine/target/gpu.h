@@ -36,6 +36,7 @@ struct Gpu {
     bool subgroupArithmetic = false; ///< Both mean support in compute shaders.
     bool subgroupShuffle = false;
     bool f64 = false;
+    bool i64 = false;
 
     /// The limit on a thread's iterations, summed over all loops. Beyond it lavapipe silently
     /// leaves the loops, and a GPU risks its watchdog. 0 for no limit.

@@ -22,7 +22,7 @@ const QRegularExpression& rulesOf(Syntax syntax) {
     static const std::array rules{
         QRegularExpression("(?!)"),
         rulesOf("#.*", R"(\b(?:param|let|in|const|out|table|range|else|and|or|not|inf)\b|@\w+)",
-                R"(\bf\d\d\b)",
+                R"(\b(?:b?f16|f32|f64|[iu](?:4|8|16)|i32|i64)\b)",
                 R"(\b(?:sum|max|min|select|exp|expm1|log|log1p|sqrt|tanh|erfc?|abs)(?=\s*\())"),
         rulesOf("#.*", R"(^\s*[a-z_-]+)", "(?!)", R"(\b[A-Za-z_]\w*(?=\.))"),
         rulesOf("#.*",

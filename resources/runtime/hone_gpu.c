@@ -130,7 +130,8 @@ HONE_API VkResult hone_gpu_open(hone_gpu* gpu, VkPhysicalDevice device) {
     const uint32_t family = hone_gpu_family(gpu, device, &bits);
     VkPhysicalDeviceFeatures offered;
     gpu->vkGetPhysicalDeviceFeatures(device, &offered);
-    const VkPhysicalDeviceFeatures features = {.shaderFloat64 = offered.shaderFloat64};
+    const VkPhysicalDeviceFeatures features = {.shaderFloat64 = offered.shaderFloat64,
+                                               .shaderInt64 = offered.shaderInt64};
     const char* const controls = VK_KHR_SHADER_FLOAT_CONTROLS_EXTENSION_NAME;
     gpu->preserved_widths = hone_gpu_preserved_widths(gpu, device);
     const float priority = 1;
@@ -211,7 +212,8 @@ static VkResult hone_gpu_create_buffer(const hone_gpu* gpu, VkDeviceSize bytes,
 }
 
 HONE_API VkResult hone_gpu_allocate(const hone_gpu* gpu, VkDeviceSize bytes, hone_buffer* buffer) {
-    return hone_gpu_create_buffer(gpu, bytes, VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT, buffer);
+    return hone_gpu_create_buffer(gpu, HONE_WHOLE_WORDS(bytes), VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT,
+                                  buffer);
 }
 
 HONE_API void hone_gpu_release(const hone_gpu* gpu, hone_buffer* buffer) {

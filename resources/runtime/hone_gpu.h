@@ -108,11 +108,14 @@ HONE_API VkResult hone_gpu_start(hone_gpu* gpu, const VkInstanceCreateInfo* extr
 /* Lists the devices that have Vulkan 1.1 and can compute, and returns their number. */
 HONE_API uint32_t hone_gpu_list(const hone_gpu* gpu, VkPhysicalDevice devices[HONE_MOST_DEVICES]);
 
-/* After hone_gpu_start: creates the device, with shaderFloat64 and float controls if it has them.
+/* After hone_gpu_start: creates the device, with 64-bit types and float controls if it has them.
  */
 HONE_API VkResult hone_gpu_open(hone_gpu* gpu, VkPhysicalDevice device);
 
 HONE_API bool hone_gpu_offers(const hone_gpu* gpu, VkPhysicalDevice device, const char* extension);
+
+/* Shaders see narrow elements as parts of 32-bit words. */
+#define HONE_WHOLE_WORDS(bytes) (((bytes) + 3) / 4 * 4)
 
 /* The `preserved_widths` that `device` offers. */
 HONE_API uint32_t hone_gpu_preserved_widths(const hone_gpu* gpu, VkPhysicalDevice device);

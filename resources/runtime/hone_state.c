@@ -60,7 +60,8 @@ static int hone_merit(const hone_gpu* gpu, VkPhysicalDevice device, const hone_s
                       (subgroup.supportedOperations & VK_SUBGROUP_FEATURE_ARITHMETIC_BIT);
     const hone_needs* const needs = &shaders->needs;
     if (!hone_within_limits(needs, &all.properties.limits) ||
-        (needs->float64 && !features.shaderFloat64) || (needs->subgroup_arithmetic && !adds))
+        (needs->float64 && !features.shaderFloat64) || (needs->int64 && !features.shaderInt64) ||
+        (needs->subgroup_arithmetic && !adds))
         return 0;
     const bool tuned = strcmp(all.properties.deviceName, shaders->tuned_device) == 0;
     /* The tuned device needs no float controls that it lacks: the kernel was checked without
@@ -115,7 +116,8 @@ static VkResult hone_bind_buffers(const hone_state* state, const hone_pass* pass
         const hone_place place = tensors && hone_is_per_call(storage)
                                      ? tensors[number]
                                      : (hone_place){state->buffers[number].buffer, 0};
-        buffers[number] = (VkDescriptorBufferInfo){place.buffer, place.offset, storage.bytes};
+        buffers[number] =
+            (VkDescriptorBufferInfo){place.buffer, place.offset, HONE_WHOLE_WORDS(storage.bytes)};
     }
     const VkResult result = hone_pass_bind(pass, buffers, binding);
     free(buffers);

@@ -27,6 +27,7 @@ typedef struct hone_needs {
     uint32_t buffer_bytes;
     uint32_t preserved_widths;
     bool float64;
+    bool int64;
     bool subgroup_arithmetic;
     bool long_loops; /* Software drivers may silently cut long loops short. */
 } hone_needs;

@@ -3,6 +3,7 @@
 #include "engine/measure/guarded_buffer.h"
 
 #include <algorithm>
+#include <bit>
 
 namespace hone {
 namespace {
@@ -55,7 +56,8 @@ bool DeviceBuffer::canaryLivesAt(Int offset) const {
                                   {m_buffer.buffer, static_cast<VkDeviceSize>(offset)},
                                   canaryBytes),
                 "read around " + m_name);
-    return std::ranges::count(words, poisonWord) == std::ssize(words);
+    const std::uint32_t seen = std::rotr(poisonWord, static_cast<int>(offset % 4 * 8));
+    return std::ranges::count(words, seen) == std::ssize(words);
 }
 
 std::string DeviceBuffer::damage() const {

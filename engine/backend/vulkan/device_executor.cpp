@@ -24,7 +24,8 @@ struct DeviceExecutor final : Executor {
 
     [[nodiscard]] bool keepsNonFinite() const override {
         return std::ranges::all_of(stages, [&](int stage) {
-            return (device.gpu()->preserved_widths & 8 * bytesOf(task.workload[stage].type)) != 0;
+            const ScalarType type = promoted(task.workload[stage].type);
+            return isWhole(type) || (device.gpu()->preserved_widths & 8 * bytesOf(type)) != 0;
         });
     }
 

@@ -102,6 +102,7 @@ Target targetOfDevice(const DeviceProperties& device, int index) {
         .subgroupArithmetic = device.subgroupsCan(VK_SUBGROUP_FEATURE_ARITHMETIC_BIT),
         .subgroupShuffle = device.subgroupsCan(VK_SUBGROUP_FEATURE_SHUFFLE_BIT),
         .f64 = device.features.shaderFloat64 == VK_TRUE,
+        .i64 = device.features.shaderInt64 == VK_TRUE,
         .loopLimit = device.driver.driverID == VK_DRIVER_ID_MESA_LLVMPIPE ? lavapipeLoopLimit
                                                                           : gpu::watchdogLoopLimit,
         .computeUnits = std::max(device.nvidia.shaderSMCount, device.amd.activeComputeUnitCount)};

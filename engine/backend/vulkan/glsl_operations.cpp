@@ -1,5 +1,6 @@
 #include "engine/backend/vulkan/glsl_operations.h"
 
+#include "engine/backend/vulkan/glsl_types.h"
 #include "engine/ir/spelling.h"
 #include "engine/ir/subexpressions.h"
 #include "engine/lower/routines.h"
@@ -123,16 +124,20 @@ std::string typeName(ScalarType type, Int width) {
 }
 
 std::string numberText(double value, ScalarType type) {
-    const TypeTraits& traits = traitsOf(type);
-    std::string text = fmt::format("{:.0f}", value);
-    if (traits.typeClass == TypeClass::Float) {
-        const double magnitude = std::abs(convertedTo(type, value));
-        if (value != 0 && !(std::isfinite(magnitude) && magnitude >= traits.limits.leastNormal))
-            return syntaxOf(type).byBits(value);
-        text = syntaxOf(type).decimal(value);
-        text += text.find_first_of(".e") == std::string::npos ? ".0" : "";
-        text += syntaxOf(type).suffix;
+    if (isWhole(type)) {
+        const auto whole = static_cast<Int>(exactlyConverted(type, value));
+        if (type == ScalarType::I64)
+            return fmt::format("int64_t({:#x}ul)", static_cast<std::uint64_t>(whole));
+        return whole < 0 ? fmt::format("({})", whole) : std::to_string(whole);
     }
+    if (isNarrow(type))
+        return numberText(convertedTo(type, value), promoted(type));
+    const double magnitude = std::abs(convertedTo(type, value));
+    if (value != 0 && !(std::isfinite(magnitude) && magnitude >= traitsOf(type).limits.leastNormal))
+        return syntaxOf(type).byBits(value);
+    std::string text = syntaxOf(type).decimal(value);
+    text += text.find_first_of(".e") == std::string::npos ? ".0" : "";
+    text += syntaxOf(type).suffix;
     return std::signbit(value) ? "(" + text + ")" : text;
 }
 
@@ -180,7 +185,7 @@ std::string functionDefinitions(const gpu::Kernel& kernel) {
     loop::forEachExpr(kernel.body, [&](const Expr& expr) {
         forEachNode(expr, [&](const Expr& node) { used.emplace(node->op, node->type); });
     });
-    std::string text;
+    std::string text = conversionDefinitions(kernel);
     for (const ScalarType type : kernel.floatTypes) {
         for (const Op op : {Op::Max, Op::Min}) {
             if (used.contains({op, type}))

@@ -2,7 +2,9 @@
 
 #include "engine/backend/vulkan/glsl_operations.h"
 #include "engine/backend/vulkan/glsl_scopes.h"
+#include "engine/backend/vulkan/glsl_types.h"
 #include "engine/backend/vulkan/glsl_vectors.h"
+#include "engine/support/lists.h"
 
 #include <fmt/format.h>
 
@@ -38,7 +40,9 @@ constexpr std::string_view zeroSource =
 class ShaderWriter {
 public:
     ShaderWriter(const Program& program, const GpuNest& nest, const gpu::Kernel& kernel)
-        : m_program(program), m_nest(nest), m_kernel(kernel), m_type(program[nest.host.stage].type),
+        : m_program(program), m_nest(nest), m_kernel(kernel),
+          m_type(program[nest.host.stage].type == ScalarType::F64 ? ScalarType::F64
+                                                                  : ScalarType::F32),
           m_scopes(kernel, {nest.host.stage}), m_sharedWidths(sharedWidths(kernel)) {}
 
     LinkedListing write(const std::array<Int, 3>& grid) && {
@@ -48,13 +52,17 @@ public:
         for (const ScalarType type : m_kernel.floatTypes)
             controls += fmt::format(floatControlsSource, traitsOf(type).bits);
         LinkedListing source;
-        source.add(fmt::format("#version 450\n{}#extension GL_EXT_spirv_intrinsics : require\n"
-                               "// Infinities, NaN and the sign of zero are kept.\n{}\n",
-                               m_kernel.usesSubgroups
-                                   ? "#extension GL_KHR_shader_subgroup_arithmetic : require\n"
-                                   : "",
-                               controls),
-                   {}, true);
+        source.add(
+            fmt::format("#version 450\n{}{}#extension GL_EXT_spirv_intrinsics : require\n"
+                        "// Infinities, NaN and the sign of zero are kept.\n{}\n",
+                        m_kernel.usesI64
+                            ? "#extension GL_EXT_shader_explicit_arithmetic_types_int64 : require\n"
+                            : "",
+                        m_kernel.usesSubgroups
+                            ? "#extension GL_KHR_shader_subgroup_arithmetic : require\n"
+                            : "",
+                        controls),
+            {}, true);
         source.add(fmt::format("layout(local_size_x = {}) in;\n\n", m_nest.host.threads));
         writeDeclarations(source);
         source.add(functionDefinitions(m_kernel) + "\nvoid main() {\n");
@@ -94,13 +102,16 @@ private:
     void writeDeclarations(LinkedListing& out) const {
         for (int binding = 0; binding < countOf(m_nest.tensors); ++binding) {
             const int tensor = m_nest.tensors[binding];
+            const ScalarType type = m_program[tensor].type;
+            const char* use = tensor != m_nest.host.stage ? "readonly"
+                              : isNarrow(type)            ? ""
+                                                          : "writeonly";
             for (const auto& [source, width] : m_views) {
                 if (source == tensor)
                     out.add(fmt::format("layout(std430, binding = {0}) restrict {1} buffer "
                                         "Binding{0}x{2} {{ {3} {4}[]; }};\n",
-                                        binding,
-                                        tensor == m_nest.host.stage ? "writeonly" : "readonly",
-                                        width, typeName(m_program[tensor].type, width),
+                                        binding, use, width,
+                                        isNarrow(type) ? "uint" : typeName(type, width),
                                         arrayName(source, width)),
                             {.tensor = tensor});
             }
@@ -159,10 +170,65 @@ private:
     }
 
     std::string number(double value, ScalarType type) {
-        return value == 0 && !std::signbit(value) ? opaque("zero", type) : numberText(value, type);
+        return value == 0 && !std::signbit(value) && isFloat(type) ? opaque("zero", type)
+                                                                   : numberText(value, type);
+    }
+
+    [[nodiscard]] bool isInWords(const Expr& access) const {
+        return isNarrow(access->type) && !m_kernel.shared.contains(access->source);
+    }
+
+    /// The word that holds a narrow element, and the bit at which the element begins.
+    std::pair<Part, std::string> wordOf(const Expr& access) {
+        const Index& offset = access->indices.front();
+        const Int count = elementsInWord(access->type);
+        Part word{access->source, access->indices};
+        word.indices.front() = simplify(floorDiv(offset, count), m_kernel.ranges);
+        return {word,
+                m_scopes.index(simplify(floorMod(offset, count), m_kernel.ranges) * (32 / count))};
+    }
+
+    std::string loadNarrow(const Expr& read) {
+        const auto [word, shift] = wordOf(read);
+        const std::string guard = guardOf(word);
+        const std::string bits = m_scopes.value(
+            "uint",
+            guard.empty() ? memory(word) : fmt::format("{} ? {} : 0u", guard, memory(word)));
+        std::string text = elementText(read->type, bits, shift);
+        if (read->outside)
+            text = fmt::format("{} ? {} : {}", guard, text, number(*read->outside, read->type));
+        return m_scopes.value(typeName(read->type), text);
+    }
+
+    /// A word is stored once its last element is known. Where other threads hold some of its
+    /// elements, each one changes only its own bits.
+    void storeNarrow(const loop::Store& store, const Neighbours& stores) {
+        const ScalarType type = store.place->type;
+        const bool rounds = store.value->op == Op::Cast && isFloat(type) &&
+                            store.value->operands[0]->type == ScalarType::F32;
+        const auto [word, shift] = wordOf(store.place);
+        const std::string bits = fmt::format(
+            "{} << ({})", bitsText(type, operand(rounds ? store.value->operands[0] : store.value)),
+            shift);
+        std::string text =
+            fmt::format("{{ atomicAnd({0}, ~({1:#x}u << ({2}))); atomicOr({0}, {3}); }}",
+                        memory(word), (1 << traitsOf(type).bits) - 1, shift, bits);
+        if (const std::optional<Part> whole = stores.find(store.place, elementsInWord(type))) {
+            std::vector<std::string>& elements = m_waiting[{whole->source, whole->indices}];
+            elements.resize(whole->width);
+            elements[whole->component] = m_scopes.value("uint", bits, m_registerWrites);
+            if (std::ranges::any_of(elements, &std::string::empty))
+                return;
+            text = fmt::format("{} = {};", memory(word), fmt::join(elements, " | "));
+            m_waiting.erase({whole->source, whole->indices});
+        }
+        const std::string guard = guardOf(word);
+        m_scopes.add(guard.empty() ? text : fmt::format("if ({}) {}", guard, text));
     }
 
     std::string load(const Expr& read) {
+        if (isInWords(read))
+            return loadNarrow(read);
         const Part part = widened(*m_loads, read);
         const std::string type = typeName(read->type, part.width);
         std::string text = memory(part);
@@ -202,6 +268,11 @@ private:
             return registerName(expr->source);
         if (op == Op::NonNegative)
             return m_scopes.allHold(expr->indices);
+        if (op == Op::Cast)
+            return castText(expr->operands[0]->type, expr->type, operand(expr->operands[0]));
+        if (isWhole(expr->type))
+            return operationText(
+                *expr, listOf(expr->operands, [&](const Expr& one) { return operand(one); }));
         const bool accumulates = op == Op::Add && expr->operands[0]->op == Op::Accumulator &&
                                  expr->operands[1]->op == Op::Multiply;
         std::vector<std::string> texts;
@@ -225,6 +296,8 @@ private:
             typeName(assign.value->type),
             fmt::format("subgroup{}({})", assign.fold == Reduction::Max ? "Max" : "Min", value),
             m_registerWrites);
+        if (isWhole(assign.value->type))
+            return extremum;
         return fmt::format("subgroupOr(uint(isnan({}))) != 0u ? {} : {}", value,
                            numberText(NAN, assign.value->type), extremum);
     }
@@ -241,6 +314,8 @@ private:
 
     /// A vector is stored once its last component is known.
     void writeStore(const loop::Store& store, const Neighbours& stores) {
+        if (isInWords(store.place))
+            return storeNarrow(store, stores);
         const Part part = widened(stores, store.place);
         const std::pair key{part.source, part.indices};
         std::vector<std::string>& components = m_waiting[key];

@@ -40,7 +40,7 @@ LinkedListing dispatchesOf(const Shaders& shaders) {
     LinkedListing listing;
     for (const ShaderBuffer& buffer : shaders.buffers)
         listing.add(fmt::format("buffer {}: {}[{}]  # {}\n", buffer.name, nameOf(buffer.type),
-                                buffer.bytes / bytesOf(buffer.type), nameOf(buffer.kind)),
+                                8 * buffer.bytes / traitsOf(buffer.type).bits, nameOf(buffer.kind)),
                     {.tensor = buffer.stage});
     listing.add("\n");
     listing.add(eachDispatch(shaders, "#", [&](const Dispatch& dispatch) {

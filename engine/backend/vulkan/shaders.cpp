@@ -52,14 +52,6 @@ Shaders generateShaders(const Program& scheduled, const Target& target) {
     const Gpu& gpu = target.gpu.value();
     checkSchedule(scheduled);
     const Program program = expandGuards(scheduled, target).program;
-    for (int stage = 0; stage < program.size(); ++stage) {
-        bool plain = isFloat(program[stage].type) && !isNarrow(program[stage].type);
-        forEachNode(program[stage].body, [&](const Expr& node) {
-            plain = plain && !isWhole(node->type) && !isNarrow(node->type);
-        });
-        if (!plain)
-            throw Error("shaders compute only in f32 and f64", "choose the target cpu");
-    }
     Shaders shaders;
     for (const int tensor : externalTensors(program))
         bufferFor(program, tensor, shaders.buffers);
@@ -82,6 +74,7 @@ Shaders generateShaders(const Program& scheduled, const Target& target) {
                 {bufferFor(program, tensor, shaders.buffers), tensor == nest.host.stage});
         shaders.features.float32 |= kernel.floatTypes.contains(ScalarType::F32);
         shaders.features.float64 |= kernel.floatTypes.contains(ScalarType::F64);
+        shaders.features.int64 |= kernel.usesI64;
         shaders.features.subgroupArithmetic |= kernel.usesSubgroups;
         (host.site.kind == Site::Kind::Creation ? shaders.creation : shaders.run)
             .push_back(std::move(dispatch));

@@ -19,7 +19,7 @@ struct ShaderBuffer {
     std::string name; ///< The stage's, for people.
     int stage = 0;    ///< In the scheduled Program; gives a tensor's role and shape.
     ScalarType type = ScalarType::F32;
-    Int bytes = 0; ///< Positive. No shader reaches past it.
+    Int bytes = 0; ///< Positive. No shader reaches past its last 32-bit word.
     std::vector<double> values;
 };
 
@@ -47,6 +47,7 @@ struct Dispatch {
 struct ShaderFeatures {
     bool float32 = false;            ///< `shaderSignedZeroInfNanPreserveFloat32`.
     bool float64 = false;            ///< The same for f64, and `shaderFloat64`.
+    bool int64 = false;              ///< `shaderInt64`.
     bool subgroupArithmetic = false; ///< Basic and arithmetic operations in compute shaders.
 };
 

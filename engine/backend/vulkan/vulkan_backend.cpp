@@ -38,7 +38,8 @@ void checkFitsOnDevice(const Program& workload, const Target& target) {
         if (!hasType(*target.gpu, tensor.type))
             throw Error(fmt::format("'{}' is {}, which {} does not have", tensor.name,
                                     nameOf(tensor.type), target.model),
-                        "use f32, or another target");
+                        isFloat(tensor.type) ? "use f32, or another target"
+                                             : "use i32, or another target");
         if (const Int bytes = tensorBytes(tensor); bytes > target.gpu->bufferBytes)
             throw Error(fmt::format("'{}' takes {}, and {} binds at most {} at once", tensor.name,
                                     formatBytes(static_cast<double>(bytes)), target.model,

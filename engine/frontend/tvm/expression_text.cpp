@@ -1,5 +1,6 @@
 #include "engine/frontend/tvm/expression_text.h"
 
+#include "engine/frontend/tvm/value_types.h"
 #include "engine/ir/limits.h"
 #include "engine/support/error.h"
 #include "engine/support/file_limits.h"
@@ -112,6 +113,10 @@ void ExpressionWriter::bind(const Node& variable, const Node& value) {
     m_bound.insert_or_assign(variable, resolved(value));
 }
 
+Node ExpressionWriter::bound(const Node& node) const {
+    return m_bound.contains(node) ? m_bound.at(node) : node;
+}
+
 Node ExpressionWriter::resolved(Node node) const {
     constexpr int mostSteps = 100;
     for (int step = 0; step < mostSteps; ++step) {
@@ -119,7 +124,7 @@ Node ExpressionWriter::resolved(Node node) const {
             node = m_bound.at(node);
         else if (node.is("Cast") &&
                  (node["value"].number() || node.elementType() == node["value"].elementType() ||
-                  (isIntegral(node) && isIntegral(node["value"]))) &&
+                  (isIntegral(node) && isIntegral(node["value"]) && !readsBuffer(node, *this))) &&
                  !(isIntegral(node) && node["value"].is("FloatImm")))
             node = node["value"];
         else
@@ -153,6 +158,8 @@ ExpressionWriter::Spelled ExpressionWriter::spellResolved(const Node& node) {
         {"GT", {">", Comparison}},    {"GE", {">=", Comparison}},
         {"EQ", {"==", Comparison}},   {"NE", {"!=", Comparison}},
         {"And", {"and", And}},        {"Or", {"or", Or}}};
+    if (const std::optional<Int> whole = node.integer())
+        return {std::to_string(*whole), *whole < 0 ? Sign : Atom};
     if (const std::optional<double> number = node.number()) {
         // JSON has no infinity, so one arrives as the largest finite number.
         const double value = std::abs(*number) >= 1e308 ? *number * HUGE_VAL : *number;
@@ -184,8 +191,8 @@ ExpressionWriter::Spelled ExpressionWriter::spellResolved(const Node& node) {
     if (node.is("Call"))
         return call(node);
     if (node.is("Cast"))
-        throw Error(fmt::format("it converts {} to {}, and the language has no conversions",
-                                node["value"].elementType(), node.elementType()));
+        return {fmt::format("{}({})", hone::nameOf(languageTypeOf(node)), text(node["value"])),
+                Atom};
     throw Error(fmt::format("the language has nothing like its '{}'", node.type()));
 }
 

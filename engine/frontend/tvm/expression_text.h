@@ -20,6 +20,8 @@ public:
     /// Replaces an axis of extent 1 that the stage does not need by 0.
     void fixAtZero(const Node& variable);
     void bind(const Node& variable, const Node& value);
+    /// Looks through variables that are bound.
+    [[nodiscard]] Node bound(const Node& node) const;
     /// Looks through variables that are bound and casts that change nothing.
     [[nodiscard]] Node resolved(Node node) const;
 

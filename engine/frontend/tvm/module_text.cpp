@@ -2,6 +2,7 @@
 /// stage: the block's spatial iterators are its axes, and the others its reduction.
 #include "engine/frontend/tvm/expression_text.h"
 #include "engine/frontend/tvm/modules.h"
+#include "engine/frontend/tvm/value_types.h"
 #include "engine/support/error.h"
 #include "engine/support/file_limits.h"
 #include "engine/support/lists.h"
@@ -13,14 +14,6 @@
 
 namespace hone::tvm {
 namespace {
-
-std::string languageTypeOf(const Node& buffer) {
-    const std::string type = buffer.elementType();
-    if (type != "float32" && type != "float64")
-        throw Error(fmt::format("'{}' holds {}, and the language has only f32 and f64",
-                                buffer.name(), type));
-    return type == "float32" ? "f32" : "f64";
-}
 
 struct Iterator {
     Node variable;
@@ -219,7 +212,10 @@ private:
     void addStage(const Node& store, const std::vector<Iterator>& iterators,
                   const std::optional<Node>& start) {
         const Node buffer = store["buffer"];
-        (void)languageTypeOf(buffer);
+        const ScalarType type = languageTypeOf(buffer);
+        checkIntegers(store["value"], m_writer, m_elementwise);
+        if (!start)
+            m_elementwise.emplace(buffer, store["value"]);
         if (std::ssize(m_stages) > limits::maxSourceBytes)
             throw Error("its expressions are too large");
         m_writer.beginStage();
@@ -237,6 +233,11 @@ private:
                        ? fmt::format("{} + ({})", body, m_writer.text(*start))
                        : fmt::format("{}({}, {})", update->operation, body, m_writer.text(*start));
         }
+        const auto isOther = [&](const Node& read) { return languageTypeOf(read) != type; };
+        const bool isCast = !update && m_writer.resolved(store["value"]).is("Cast");
+        if (!isCast && (isNarrow(type) || (m_writer.reads().empty() && type != ScalarType::F32) ||
+                        std::ranges::any_of(m_writer.reads(), isOther)))
+            body = fmt::format("{}({})", nameOf(type), body);
         m_read.insert(m_writer.reads().begin(), m_writer.reads().end());
         if (m_read.contains(buffer) ||
             !m_values.emplace(buffer, update ? update->term : store["value"]).second)
@@ -281,9 +282,11 @@ private:
             const Node& buffer = m_function.buffers[place];
             if (m_read.contains(buffer) && !m_values.contains(buffer))
                 text += fmt::format("{} {}: {}[{}]{}\n", isWeight(place) ? "const" : "in",
-                                    m_writer.nameOf(buffer), languageTypeOf(buffer),
+                                    m_writer.nameOf(buffer), nameOf(languageTypeOf(buffer)),
                                     fmt::join(sizesOf(buffer), ", "),
-                                    positive.contains(buffer) ? " range(0.5, 2)" : "");
+                                    !positive.contains(buffer)        ? ""
+                                    : isFloat(languageTypeOf(buffer)) ? " range(0.5, 2)"
+                                                                      : " range(1, 127)");
         }
         return text;
     }
@@ -292,7 +295,8 @@ private:
     ExpressionWriter m_writer;
     WalkLimit m_limit;
     std::string m_stages;
-    std::map<Node, Node> m_values; ///< What each buffer is computed from.
+    std::map<Node, Node> m_values;      ///< What each buffer is computed from.
+    std::map<Node, Node> m_elementwise; ///< Those of `m_values` that are not reduced.
     std::set<Node> m_read;
 };
 

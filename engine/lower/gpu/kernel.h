@@ -39,6 +39,7 @@ struct Kernel {
     loop::Block body;
     loop::Routines routines;         ///< Empty until the back end has called `expandMath`.
     std::set<ScalarType> floatTypes; ///< The floating-point types that it computes with.
+    bool usesI64 = false;
     bool usesSubgroups = false;
     double operations = 0; ///< Of one workgroup, roughly, with those of its idle lanes.
 };

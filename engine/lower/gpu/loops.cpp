@@ -405,12 +405,16 @@ Kernel lower(const Program& program, const GpuNest& nest, const Gpu& gpu) {
     const std::string& name = program[nest.host.stage].name;
     loop::forEachExpr(kernel.body, [&](const Expr& expr) {
         forEachNode(expr, [&](const Expr& node) {
-            if (traitsOf(node->type).typeClass == TypeClass::Float)
-                kernel.floatTypes.insert(node->type);
+            if (isFloat(node->type))
+                kernel.floatTypes.insert(promoted(node->type));
+            kernel.usesI64 |= node->type == ScalarType::I64;
         });
     });
     if (kernel.floatTypes.contains(ScalarType::F64) && !gpu.f64)
         throw Error(fmt::format("'{}' computes in f64, which this device lacks", name));
+    if (kernel.usesI64 && !gpu.i64)
+        throw Error(fmt::format("'{}' computes in i64, which this device lacks", name),
+                    "use i32, or another target");
     kernel.operations = checkedOperations(kernel, nest.host.threads, name, gpu);
     return kernel;
 }

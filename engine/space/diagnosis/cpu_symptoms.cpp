@@ -44,7 +44,7 @@ public:
         : m_footprints(footprints), m_dataflow(dataflow), m_program(footprints.program()),
           m_target(target), m_cost(cost), m_number(cost.stage), m_stage(m_program[m_number]),
           m_extents(cost.extents.front()), m_tile(cost.tile),
-          m_lanes(lanesOf(target, m_stage.type)),
+          m_lanes(lanesOf(target, laneTypeOf(m_stage))),
           m_reuses(reusesOf(footprints, dataflow, m_number)), m_accesses(cost.accesses) {
         m_tile.unrolling = cost.unrolling;
         // The cells of a tile share the functions that do not depend on both of its axes.

@@ -5,6 +5,7 @@
 //
 // A thread's rows and columns come in vectors that lie a subgroup's width apart, so that the
 // threads of a subgroup read neighbouring vectors.
+#include "engine/ir/lanes.h"
 #include "engine/ir/size.h"
 #include "engine/space/gpu/tile_copy.h"
 #include "engine/support/lists.h"
@@ -80,7 +81,7 @@ public:
     ContractionPlanner(Walk& walk, const GpuMachine& machine, const GpuJob& job)
         : m_walk(walk), m_machine(machine), m_questions(walk, job), m_number(job.stage),
           m_stage(walk.program()[job.stage]), m_depthAxis(countOf(m_stage.axes) - 1),
-          m_depth(m_stage.axes.back().extent), m_vector(widestAccess(m_stage.type)) {
+          m_depth(m_stage.axes.back().extent), m_vector(widestAccess(laneTypeOf(m_stage))) {
         findSides();
         findOperands();
     }
@@ -162,7 +163,9 @@ private:
 
     /// A thread's registers hold the results, two steps' operands, and addresses.
     [[nodiscard]] Int registersOf(Sizes tile) const {
-        return (tile.product() + 2 * (tile.rows + tile.columns)) * bytesOf(m_stage.type) / 4 + 24;
+        return (tile.product() + 2 * (tile.rows + tile.columns)) * bytesOf(laneTypeOf(m_stage)) /
+                   4 +
+               24;
     }
 
     [[nodiscard]] Int threads() const { return m_tile.product() / m_thread.product(); }
@@ -173,7 +176,7 @@ private:
 
     /// An operand's shared memory, with room to pad each step of the reduction by a vector.
     [[nodiscard]] Int reservedBytes(const SharedOperand& operand, Staging staging, Int step) const {
-        return tileBytes((sideOf(operand) + m_vector) * step, m_stage.type, staging);
+        return tileBytes((sideOf(operand) + m_vector) * step, laneTypeOf(m_stage), staging);
     }
 
     [[nodiscard]] Int sharedBytes(Staging staging, Int step) const {

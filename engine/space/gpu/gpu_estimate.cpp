@@ -3,6 +3,7 @@
 // says how much latency is hidden.
 #include "engine/space/gpu/gpu_estimate.h"
 
+#include "engine/ir/lanes.h"
 #include "engine/space/gpu/machine.h"
 #include "engine/support/lists.h"
 
@@ -64,7 +65,7 @@ class DispatchModel {
 public:
     DispatchModel(const Program& program, const GpuNest& nest, const GpuMachine& machine)
         : m_program(program), m_nest(nest), m_machine(machine), m_host(program[nest.host.stage]),
-          m_elementBytes(bytesOf(m_host.type)) {}
+          m_elementBytes(bytesOf(laneTypeOf(m_host))) {}
 
     DispatchCost estimate() && {
         constexpr double setUpInstructions = 24;

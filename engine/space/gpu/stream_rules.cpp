@@ -3,6 +3,7 @@
 //
 // The *line* is the reduction's last axis, or the row. A row and its reductions all give a thread
 // the same elements; once they are unrolled, each element is therefore loaded once.
+#include "engine/ir/lanes.h"
 #include "engine/ir/size.h"
 #include "engine/space/gpu/questions.h"
 
@@ -148,7 +149,7 @@ private:
     /// Threads that reduce together need shared memory, which may lower the limit.
     [[nodiscard]] Int threadLimit() const {
         constexpr Int roundingBytes = 256;
-        const Int bytesEach = (2 * countOf(m_attached) + m_width) * bytesOf(m_stage.type);
+        const Int bytesEach = (2 * countOf(m_attached) + m_width) * bytesOf(laneTypeOf(m_stage));
         return powerOfTwoBelow(std::min(mostThreads(m_machine.gpu),
                                         (m_machine.gpu.sharedBytes - roundingBytes) / bytesEach));
     }
@@ -158,7 +159,7 @@ private:
         for (const Address* address : {&m_largest, &m_result}) {
             if (vectorAxis() >= 0 && 4 * m_nodes <= mostNodes())
                 widest = std::max(widest, widthAlong(*address, vectorAxis(), m_stage.axisRanges(),
-                                                     widestAccess(m_stage.type)));
+                                                     widestAccess(laneTypeOf(m_stage))));
         }
         std::vector<Offer> offers;
         for (Int width = 1; width <= widest; width *= 2)
@@ -362,7 +363,11 @@ private:
     }
 
     void chooseCombination() {
-        if (lineThreads() == 1 || m_rowsAtOnce > 1 || !m_machine.gpu.subgroupArithmetic)
+        const auto isI64 = [&](int number) {
+            return m_program[number].accumulatorType() == ScalarType::I64;
+        };
+        if (lineThreads() == 1 || m_rowsAtOnce > 1 || !m_machine.gpu.subgroupArithmetic ||
+            isI64(m_number) || std::ranges::any_of(m_attached, isI64))
             return;
         Offer bySubgroups{{"subgroups", {1}}};
         for (const int producer : m_attached)

@@ -80,7 +80,7 @@ Offer layoutOffer(bool transposed, bool padded, bool alongReduction) {
 } // namespace
 
 Int tileBytes(Int elements, ScalarType type, Staging staging) {
-    return roundUp(elements, widestAccess(type)) * bytesOf(type) *
+    return roundUp(elements, widestAccess(type)) * bytesOf(promoted(type)) *
            (staging == Staging::DoubleBuffered ? 2 : 1);
 }
 

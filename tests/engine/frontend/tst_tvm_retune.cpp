@@ -253,6 +253,37 @@ private slots:
         }
     }
 
+    void translatesNarrowTypes() {
+        for (const bool whole : {false, true}) {
+            ModuleWriter m(Release::Types26);
+            const char* narrow = whole ? "int8" : "float16";
+            const char* wide = whole ? "int32" : "float16";
+            const auto cast = [&](const char* type, int value) {
+                return m.object("Cast", {{"dtype", type}, {"value", value}});
+            };
+            const auto k = m.axis("k", 6, true);
+            const int data = m.buffer("X", {m.whole(6)}, narrow);
+            const int total = m.buffer("S", {}, wide);
+            const int result = m.buffer("Y", {}, narrow);
+            const int x = cast(wide, m.load(data, {k.variable}));
+            const int sum = m.of("Add", m.load(total, {}), m.of("Mul", x, x, wide), wide);
+            const int clipped =
+                m.of("Max", m.of("Min", m.load(total, {}), m.whole(127), wide), m.whole(0), wide);
+            const WorkloadRecord imported = m.imported(
+                {data, result},
+                {m.block({k}, m.store(total, {}, sum), m.store(total, {}, m.whole(0))),
+                 m.block({}, m.store(result, {}, whole ? cast(narrow, clipped) : clipped))});
+            QCOMPARE(imported.source, "");
+            const QString expected = "in X: %1[6]\nS[] = %2(sum(k: 6) X[k] * X[k])\n"
+                                     "out Y[] = %1(max(min(S[], 127), 0))";
+            QVERIFY2(
+                structurallyEqual(
+                    parseWorkload(imported.canonicalText).program,
+                    workloadOf(expected.arg(whole ? "i8" : "f16", whole ? "i32" : "f16")).program),
+                imported.canonicalText.c_str());
+        }
+    }
+
     void makesOpenSizesParamsAndKeepsRootsReal() {
         ModuleWriter m(Release::Layout22);
         const ModuleWriter::Axis i{m.variable("i"), m.variable("batch")};
@@ -269,9 +300,9 @@ private slots:
 
     void saysWhatTheLanguageCannotSay_data() {
         QTest::addColumn<QString>("reason");
-        for (const char* reason :
-             {"holds float16", "no function 'floor'", "in place", "converts int64",
-              "not written once", "adds to what", "other than a sum", "too large"})
+        for (const char* reason : {"holds uint64", "no function 'lgamma'", "in place", "may wrap",
+                                   "computes in int8", "divides integers", "not written once",
+                                   "adds to what", "other than a sum", "too large"})
             QTest::newRow(reason) << reason;
     }
 
@@ -279,17 +310,21 @@ private slots:
         QFETCH(QString, reason);
         ModuleWriter m(Release::Old);
         const auto i = m.axis("i", reason == "not written once" ? 3 : 4);
-        const int data =
-            m.buffer("X", {m.whole(4)}, reason == "holds float16" ? "float16" : "float32");
+        const int data = m.buffer("X", {m.whole(4)},
+                                  reason == "holds uint64" ? "uint64"
+                                  : reason == "may wrap"   ? "int32"
+                                                           : "float32");
         const int result = m.buffer("Y", {m.whole(4)});
         const int own = m.load(result, {i.variable});
         int value = m.load(data, {i.variable});
         QList<ModuleWriter::Axis> axes{i};
         int init = 0;
-        if (reason == "no function 'floor'")
-            value = m.call("floor", {value});
-        if (reason == "converts int64")
-            value = m.object("Cast", {{"dtype", "float32"}, {"value", i.variable}});
+        if (reason == "no function 'lgamma'")
+            value = m.call("lgamma", {value});
+        if (reason == "may wrap")
+            value = m.object("Cast", {{"dtype", "int8"}, {"value", value}});
+        if (reason == "computes in int8" || reason == "divides integers")
+            value = m.of(reason == "divides integers" ? "FloorDiv" : "Add", value, value, "int8");
         if (reason == "in place" || reason == "adds to what" || reason == "other than a sum")
             value = m.of("Mul", own, value);
         if (reason == "adds to what" || reason == "other than a sum")
