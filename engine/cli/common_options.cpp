@@ -75,7 +75,7 @@ std::vector<Option> withWorkloadOptions(const std::vector<Option>& others, Arity
 }
 
 Option toleranceOption() {
-    return {"--tolerance", "X", "Of the output check (default: 2e-4 for f32, 1e-11 for f64)"};
+    return {"--tolerance", "X", "Of the output check (default: 1e-11 for f64, else 2e-4)"};
 }
 
 std::filesystem::path databasePath(const Arguments& arguments) {

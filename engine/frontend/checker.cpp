@@ -179,10 +179,12 @@ private:
 
     [[nodiscard]] ScalarType typeOf(const TensorStatement& statement) const {
         const std::optional<ScalarType> type = typeNamed(statement.type);
-        if (!type)
-            m_source.fail(
-                statement.type, "no type is named " + inQuotes(statement.type),
-                "the types are f16, bf16, f32, f64, i4, u4, i8, u8, i16, u16, i32 and i64");
+        if (!type) {
+            const auto names =
+                listOf(std::span(scalarTypes).first(scalarTypes.size() - 1), &TypeTraits::name);
+            m_source.fail(statement.type, "no type is named " + inQuotes(statement.type),
+                          fmt::format("the types are {}", fmt::join(names, ", ")));
+        }
         if (isNibble(*type) && statement.role == Role::Table)
             m_source.fail(statement.type,
                           fmt::format("only an 'in' or a 'const' can be {}", statement.type));

@@ -68,7 +68,8 @@ std::string Node::name() const {
 }
 
 std::string Node::elementType() const {
-    const Node typed = has("dtype") ? *this : (*this)["ty"];
+    const Node holder = is("BufferLoad") ? (*this)["buffer"] : *this;
+    const Node typed = holder.has("dtype") ? holder : holder["ty"];
     const std::string& type = typed.literal("dtype");
     return parseWhole<std::size_t>(type) ? typed["dtype"].literal("dtype") : type;
 }

@@ -56,7 +56,7 @@ std::pair<double, double> rangeOf(const Node& written, const ExpressionWriter& w
 } // namespace
 
 ScalarType languageTypeOf(const Node& typed) {
-    const std::string name = (typed.is("BufferLoad") ? typed["buffer"] : typed).elementType();
+    const std::string name = typed.elementType();
     for (const TypeTraits& row : scalarTypes) {
         // TVM spells a type as NumPy does, where NumPy has it.
         if (name == (row.type == ScalarType::BF16 ? "bfloat16" : row.inNumPy) && row.bits >= 8)

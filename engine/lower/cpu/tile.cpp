@@ -315,7 +315,9 @@ private:
             after = after + box[axis].base + (box[axis].extent - m_stage.axes[axis].extent);
         }
         const auto partial = m_context.partials.find(m_destination);
-        if (partial != m_context.partials.end() && bounds(before, m_context.kernel.ranges).max >= 0)
+        const bool isOnlyBlock = bounds(before, m_context.kernel.ranges).max < 0 &&
+                                 bounds(after, m_context.kernel.ranges).min >= 0;
+        if (partial != m_context.partials.end() && !isOnlyBlock)
             return emitResultsThrough(partial->second, before, after, out);
         Block addEarlier;
         Block convert;

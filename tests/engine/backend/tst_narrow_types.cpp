@@ -229,13 +229,16 @@ private slots:
                                    "out Y[i: 3] = %1(S[i])")
                                .arg(type))
                     .program;
-            const Trace trace = parseSchedule(
-                "hone-schedule 1\nfuse Y S\nsplit Y.k 16\nreorder Y.k:16 Y.i:1", program);
+            const std::string blocks =
+                "hone-schedule 1\nfuse Y S\nsplit Y.k 16\nreorder Y.k:16 Y.i:1\n";
             std::vector<double> given(192, 1);
             given[0] = 1e9;
             given[63] = -1e9;
-            QCOMPARE(kernelOutputs(program, trace.result(), hostTarget(1), {{0, given}}).at(2),
-                     std::vector<double>({62, 64, 64}));
+            for (const char* more : {"", "unroll Y.k:16"}) {
+                const Trace trace = parseSchedule(blocks + more, program);
+                QCOMPARE(kernelOutputs(program, trace.result(), hostTarget(1), {{0, given}}).at(2),
+                         std::vector<double>({62, 64, 64}));
+            }
         }
     }
 

@@ -1,5 +1,4 @@
-/// Programs with casts and wide accumulators. The language cannot say those, so they are built
-/// here.
+/// Casts and wide accumulators in the IR. tst_narrow_types has the language's types.
 #include "engine/backend/host.h"
 #include "engine/ir/printer.h"
 #include "engine/ir/rounding_bounds.h"

@@ -73,6 +73,23 @@ private slots:
         }
     }
 
+    void readsNarrowTypes() {
+        // Each byte of the data is 0x7e.
+        const auto first = [](const char* type, const char* descr, const char* shape, int bytes) {
+            const Stage tensor =
+                parseWorkload("in X: " + std::string(type) + "[2, 4]\nout Y[] = X[0, 0]")
+                    .program[0];
+            std::istringstream file(arrayOf(descr, shape, bytes));
+            return elementAt(tensor.type, readNpy(file, tensor).data(), 0);
+        };
+        QVERIFY(first("i64", "'<i8'", "(2, 4)", 64) == 0x7e7e7e7e7e7e7e7e);
+        QVERIFY(first("bf16", "'<u2'", "(2, 4)", 16) == 0x1.fcp125);
+        QVERIFY(first("bf16", "'<i2'", "(2, 4)", 16) == 0x7e80);
+        QVERIFY(first("i4", "'|u1'", "(2, 2)", 4) == -2);
+        QCOMPARE(test::errorFrom([&] { first("i4", "'|u1'", "(2, 4)", 8); }).cause(),
+                 "it holds 126, which is not a value of i4");
+    }
+
     void refusesOtherAssignments() {
         const std::string good = "X=" + fixture("version1");
         const std::vector<std::pair<std::vector<std::string>, std::string>> cases{
