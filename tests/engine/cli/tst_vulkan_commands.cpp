@@ -171,6 +171,16 @@ private slots:
         QVERIFY(QString(lacking.what()).contains("returned NULL"));
     }
 
+    void anExportTakesEveryType() {
+        const QString workload = HONE_FIXTURES "/export/every_type.hone";
+        QCOMPARE(jsonOf("tune " + workload + " --target vulkan --trials 2")["failed"].toInt(-1), 0);
+        QCOMPARE(jsonOf("export " + workload + " --trial 1 --out . --name k")["runtime"], "vulkan");
+        printedBy("cc -o check k_check.c libk.a -pthread -ldl");
+        const QString printed =
+            printedBy("env VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation ./check");
+        QVERIFY2(printed.contains("ok: e") && !printed.contains("Validation"), qPrintable(printed));
+    }
+
     void aManifestTellsHowToLaunchAndNoShaderGoesStale() {
         writeFile("plain.schedule", "hone-schedule 1\n");
         writeFile("wide.hone", "in X: f64[70]\nout Y[i: 70] = X[i] * X[i]");

@@ -100,6 +100,24 @@ private slots:
         VERIFY_SAYS(printed, "not timed on this target");
     }
 
+    void everyTypeRunsOnOtherProcessors() {
+        const QString exported = "export '" HONE_FIXTURES "/export/every_type.hone' --name k ";
+        VERIFY_SAYS(printedByHone(exported + "--out arm --triple aarch64-linux-gnu"), notTimed);
+        QCOMPARE(run("aarch64-linux-gnu-gcc -static arm/k_check.c arm/libk.a -o check" + strict),
+                 "");
+        VERIFY_SAYS(run("qemu-aarch64 check"), "ok: e");
+        VERIFY_SAYS(printedByHone(exported + "--out ." + cortexM4), notTimed);
+        QCOMPARE(undefinedSymbolsOf("libk.a"), QStringList());
+        QCOMPARE(runFirmware(m4Flags, "k_check", "k_check.c libk.a"), "");
+
+        // One more in the last bits of an i64 is wrong.
+        writeFile("k_check.c",
+                  textOf("k_check.c")
+                      .replace("return (int64_t)bits;", "return (int64_t)(bits + (size == 8));")
+                      .toStdString());
+        VERIFY_SAYS(runFirmware(m4Flags, "k_check", "k_check.c libk.a"), "status 1");
+    }
+
     void runsOnCortexM_data() {
         QTest::addColumn<QString>("type");
         QTest::addColumn<QString>("target");

@@ -84,7 +84,7 @@ void addNameFaults() {
     addFault("unknown name", "out Y[i: N] = X[$j]", "no axis, param or let is named 'j'");
     addFault("case matters", "out Y[i: N] = $x[i]", "no tensor is named 'x'");
     addFault("unknown function", "out Y[i: N] = $sin(X[i])", "no function is named 'sin'");
-    addFault("unknown type", "in Z: $f16[N]", "no type is named 'f16'");
+    addFault("unknown type", "in Z: $f8[N]", "no type is named 'f8'");
     addFault("unknown hint", "@$unroll(i)\nout Y[i: N] = X[i]", "no hint is named");
     addFault("hinted axis", "@no_split_at_inner($k)\nout Y[i: N] = X[i]", "no axis named 'k'");
     addFault("twice", "let $X = 3", "already declared on line 2");
@@ -105,7 +105,7 @@ void addNameFaults() {
 void addTypeFaults() {
     addFault("rank", "out Y[i: N] = $X[i, 0]", "takes 1 index, not 2");
     addFault("arity", "out Y[i: N] = $max(X[i])", "takes 2 arguments, not 1");
-    addFault("mixed", "in Z: f64[N]\nout Y[i: N] = X[i] + $Z[i]", "'X' is f32 and 'Z' is f64");
+    addFault("mixed", "in Z: f64[N]\nout Y[i: N] = X[i] $+ Z[i]", "f32 on one side and f64");
     addFault("axis as value", "out Y[i: N] = X[i] * $i", "cannot be used as a value");
     addFault("float extent", "in Z: f32[$eps]", "'eps' is not an integer");
     addFault("float index", "out Y[i: N] = X[i * $1.0]", "not an integer");
