@@ -3,9 +3,12 @@
 
 #include "engine/frontend/traps.h"
 #include "engine/frontend/typing.h"
+#include "engine/ir/exact_bounds.h"
+#include "engine/ir/extremum_search.h"
 #include "engine/ir/limits.h"
 #include "engine/ir/size.h"
 #include "engine/ir/spelling.h"
+#include "engine/ir/subexpressions.h"
 #include "engine/support/comma_numbers.h"
 #include "engine/support/file_limits.h"
 #include "engine/support/lists.h"
@@ -56,8 +59,14 @@ std::set<std::string_view> wordsIn(const Syntax& syntax, Syntax::Kind kind) {
 }
 
 Reduction reductionNamed(std::string_view word) {
-    return word == "sum" ? Reduction::Sum : word == "max" ? Reduction::Max : Reduction::Min;
+    return word == "sum" ? Reduction::Sum : word.ends_with("max") ? Reduction::Max : Reduction::Min;
 }
+
+/// What the expressions around a stage's body tell it.
+struct Surroundings {
+    std::set<std::string> axes; ///< The names that are taken.
+    std::vector<Index> limits;  ///< Over the stage's axes, from extents that depend on them.
+};
 
 class Checker {
 public:
@@ -169,7 +178,7 @@ private:
             .name = std::string(statement.name), .role = statement.role, .type = typeOf(statement)};
         std::tie(stage.testMin, stage.testMax) = usualRange(stage.type);
         for (const Syntax& extent : statement.extents)
-            addAxis(stage, {}, extent);
+            addAxis(stage, {.extent = Expressions(m_scope).integer(extent)}, extent);
         if (!statement.range.empty())
             setRange(stage, statement.range[0], statement.range[1]);
         if (statement.table)
@@ -207,11 +216,17 @@ private:
                                                                    : near;
     }
 
+    [[nodiscard]] Interval rangeOf(const Index& index, const Stage& stage) const {
+        const std::vector<Interval> ranges = stage.axisRanges();
+        return exactBounds(index, ranges, m_scope.proofBudget).value_or(bounds(index, ranges));
+    }
+
+    /// `extent` is how the text writes the extent of `axis`.
     void addAxis(Stage& stage, Axis axis, const Syntax& extent) const {
         if (countOf(stage.axes) == limits::maxAxes)
             m_source.fail(extent.text,
                           fmt::format("'{}' has more than {} axes", stage.name, limits::maxAxes));
-        axis.extent = Expressions(m_scope).integer(extent);
+
         if (axis.extent < 1)
             m_source.fail(extent.text, fmt::format("a size must be at least 1, but {} is {}",
                                                    inQuotes(extent.text), axis.extent));
@@ -248,53 +263,126 @@ private:
 
     void define(const StageStatement& statement) {
         Stage stage{.name = std::string(statement.name), .role = statement.role};
-        addAxes(stage, statement.axes, false, {});
+        Surroundings none;
+        addAxes(stage, statement.axes, false, none);
         checkHints(statement);
         defineBody(std::move(stage), statement.body, statement, {}, statement.name);
     }
 
-    /// `outer` holds the axis names of the enclosing expressions.
+    /// An extent that depends on axes adds its limit to `outer`.
     void addAxes(Stage& stage, std::span<const Syntax> axes, bool reduces,
-                 const std::set<std::string>& outer) const {
+                 Surroundings& outer) const {
         for (const Syntax& axis : axes) {
-            if (outer.contains(std::string(axis.word)))
+            if (outer.axes.contains(std::string(axis.word)))
                 m_source.fail(axis.word,
                               fmt::format("there is already an axis named '{}' here", axis.word));
             checkAxisName(stage, axis.word);
-            addAxis(stage, {.name = std::string(axis.word), .reduces = reduces},
-                    axis.operands.front());
+            const Syntax& written = axis.operands.front();
+            const Index extent = Expressions(m_scope, stage.axes).extent(written);
+            if (!reduces && !extent.isConstant())
+                m_source.fail(
+                    written.text, "only a reduction's extent may depend on an axis",
+                    "a stage is a whole box; choose its values with select(j <= i, a, 0)");
+            const Index limit = extent - 1 - Index::variable(countOf(stage.axes));
+            addAxis(stage,
+                    {.name = std::string(axis.word),
+                     .extent = rangeOf(extent, stage).max,
+                     .reduces = reduces},
+                    written);
+            if (bounds(limit, stage.axisRanges()).min < 0)
+                outer.limits.push_back(limit);
         }
     }
 
     /// Completes and appends `stage`, which has its spatial axes. `syntax` is all or a part of the
     /// body of `statement`.
     void defineBody(Stage stage, const Syntax& syntax, const StageStatement& statement,
-                    std::set<std::string> outer, std::string_view place) {
+                    Surroundings outer, std::string_view place) {
         const bool reduces = syntax.kind == Syntax::Kind::Reduction;
+        const int inherited = countOf(outer.limits);
         if (reduces) {
             stage.reduction = reductionNamed(syntax.word);
             addAxes(stage, syntax.axes(), true, outer);
         }
         checkSize(stage, place);
         for (Axis& axis : stage.axes) {
-            outer.insert(axis.name);
+            outer.axes.insert(axis.name);
             applyHints(axis, statement.hints);
         }
         const Syntax& body = reduces ? syntax.operands.back() : syntax;
         defineReductionsIn(body, stage, statement, outer);
-        Expressions expressions(m_scope, stage.axes, usualTypeOf(statement));
+        Expressions expressions(m_scope, stage.axes, usualTypeOf(statement), outer.limits);
         if (reduces) {
-            stage.body = expressions.body(body);
+            MaskedTerm masked{{outer.limits.begin() + inherited, outer.limits.end()},
+                              expressions.body(body)};
+            if (syntax.word.starts_with("arg")) {
+                checkSearch(stage, syntax, outer.limits);
+                stage.body = searchOf(stage, std::move(masked), syntax, statement.name);
+                stage.reduction = Reduction::Min;
+            } else {
+                stage.body = bodyOf(masked, stage.reduction);
+            }
             stage.type = stage.body->type;
         } else {
             std::tie(stage.type, stage.body) = expressions.stored(body);
         }
+        appendComputed(std::move(stage), body, place);
+    }
+
+    /// Returns a read of it at its own axes.
+    Expr appendComputed(Stage stage, const Syntax& body, std::string_view place) {
         stage.loops = defaultLoops(stage.axes);
         if (const ExprSize size = sizeOf(stage.body);
             size.depth > limits::maxBodyDepth || size.nodes > limits::maxBodyNodes)
             m_source.fail(body.text, "this expression is too long or too deeply nested",
                           "split it into several stages");
         append(std::move(stage), place);
+        return resultOf(m_scope.program, m_scope.program.size() - 1);
+    }
+
+    void checkSearch(const Stage& stage, const Syntax& syntax,
+                     std::span<const Index> limits) const {
+        if (stage.pointCount() / static_cast<double>(stage.elementCount()) > noPosition)
+            m_source.fail(syntax.word,
+                          fmt::format("the positions of this '{}' do not fit in i32", syntax.word));
+        // The first position must exist, wherever the reductions around this one count its result.
+        std::vector<Index> first = variables(stage.rank());
+        first.resize(stage.axes.size());
+        const auto own = std::ranges::find_if(
+            limits, [&](const Index& limit) { return substitute(limit, first) != limit; });
+        for (const Index& limit : std::span(own, limits.end())) {
+            if (!staysInside(substitute(limit, first), limits::maxIndexMagnitude,
+                             {limits.begin(), own}, stage.axisRanges(), m_scope.proofBudget))
+                m_source.fail(
+                    syntax.word,
+                    fmt::format(
+                        "an extent of this '{}' can be below 1, and nothing has no position",
+                        syntax.word),
+                    "keep it at least 1, as in k: max(i, 1)");
+        }
+    }
+
+    /// Appends the stages that the argmax or argmin `stage` needs, and returns its body.
+    Expr searchOf(const Stage& stage, MaskedTerm masked, const Syntax& syntax,
+                  std::string_view name) {
+        const Syntax& body = syntax.operands.back();
+        if (!isReproducible(masked.term)) {
+            Detached terms = detach(stage, masked.term);
+            const Expr stored = appendComputed({.name = freshName(fmt::format("{}_terms", name)),
+                                                .type = terms.body->type,
+                                                .axes = terms.axes,
+                                                .body = terms.body},
+                                               body, syntax.word);
+            masked.term = substitute(stored, terms.indices);
+        }
+        const Expr extremum = appendComputed(
+            {.name = freshName(fmt::format("{}_{}", name, spellingOf(stage.reduction))),
+             .type = masked.term->type,
+             .axes = stage.axes,
+             .reduction = stage.reduction,
+             .body = bodyOf(masked, stage.reduction)},
+            body, syntax.word);
+        return searchBody(m_scope.program, extremum->source, masked);
     }
 
     [[nodiscard]] ScalarType usualTypeOf(const StageStatement& statement) const {
@@ -308,7 +396,7 @@ private:
 
     /// Turns each reduction within `syntax` into a stage over the axes of `reader` that it names.
     void defineReductionsIn(const Syntax& syntax, const Stage& reader,
-                            const StageStatement& statement, const std::set<std::string>& outer) {
+                            const StageStatement& statement, const Surroundings& outer) {
         if (syntax.kind != Syntax::Kind::Reduction) {
             for (const Syntax& operand : syntax.operands)
                 defineReductionsIn(operand, reader, statement, outer);
@@ -317,13 +405,21 @@ private:
         const std::set<std::string_view> named = wordsIn(syntax, Syntax::Kind::Name);
         Stage stage{.name = freshName(fmt::format("{}_{}", statement.name, syntax.word))};
         std::vector<Index> indices;
+        std::vector<Index> renumbered(reader.axes.size());
+        std::vector<Index> limits = outer.limits;
         for (int axis = 0; axis < countOf(reader.axes); ++axis) {
-            if (named.contains(reader.axes[axis].name)) {
+            if (!named.contains(reader.axes[axis].name)) {
+                std::erase_if(limits, [&](const Index& limit) { return limit.uses(axis); });
+            } else {
+                renumbered[axis] = Index::variable(countOf(stage.axes));
                 stage.axes.push_back({reader.axes[axis].name, reader.axes[axis].extent});
                 indices.push_back(Index::variable(axis));
             }
         }
-        defineBody(std::move(stage), syntax, statement, outer, syntax.word);
+        for (Index& limit : limits)
+            limit = substitute(limit, renumbered);
+        defineBody(std::move(stage), syntax, statement, {outer.axes, std::move(limits)},
+                   syntax.word);
         m_scope.reductions[&syntax] =
             readOf(m_scope.program, m_scope.program.size() - 1, std::move(indices));
     }

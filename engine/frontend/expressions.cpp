@@ -1,7 +1,9 @@
 #include "engine/frontend/expressions.h"
 
 #include "engine/frontend/typing.h"
+
 #include "engine/ir/exact_bounds.h"
+#include "engine/ir/masks.h"
 #include "engine/ir/size.h"
 #include "engine/ir/spelling.h"
 #include "engine/support/lists.h"
@@ -17,6 +19,13 @@ namespace {
 
 bool isAnyOf(std::string_view word, std::initializer_list<std::string_view> words) {
     return std::ranges::find(words, word) != words.end();
+}
+
+/// Whether `holds` is true of `syntax` or of a part of it. It asks of the operands first.
+bool anyPart(const Syntax& syntax, const std::function<bool(const Syntax&)>& holds) {
+    return std::ranges::any_of(syntax.operands,
+                               [&](const Syntax& one) { return anyPart(one, holds); }) ||
+           holds(syntax);
 }
 
 bool isComparison(const Syntax& syntax) {
@@ -85,6 +94,9 @@ Op opNamed(std::string_view word, int count) {
                                     spelling.operands == 1 ? "" : "s", count));
         functions.push_back(spelling.text);
     }
+    if (word == "argmax" || word == "argmin")
+        throw Error(fmt::format("'{}' is a reduction", word),
+                    fmt::format("name its axis, as in {}(j: N) X[i, j]", word));
     if (word == "%")
         throw Error("'%' applies to indices, not to values");
     throw Error(fmt::format("no function is named {}", inQuotes(word)),
@@ -96,6 +108,10 @@ Op opNamed(std::string_view word, int count) {
 
 Int Expressions::integer(const Syntax& syntax) const {
     return index(syntax).constant();
+}
+
+Index Expressions::extent(const Syntax& syntax) const {
+    return namesAxis(syntax) ? boundedIndex(syntax) : index(syntax);
 }
 
 Expr Expressions::constant(const Syntax& syntax) {
@@ -177,9 +193,7 @@ std::vector<Interval> Expressions::axisRanges() const {
 const Number& Expressions::lookUpNumber(std::string_view name) const {
     if (const auto found = m_scope.numbers.find(name); found != m_scope.numbers.end())
         return found->second;
-    if (findAxis(name) >= 0)
-        m_scope.source.fail(name, fmt::format("the axis '{}' cannot be used as a value", name),
-                            "an axis can index a tensor, or be compared with another index");
+
     if (m_scope.program.find(name) >= 0)
         m_scope.source.fail(name, fmt::format("the tensor '{}' needs indices", name),
                             fmt::format("read it as {0}[i, ...], or as {0}[] if scalar", name));
@@ -203,6 +217,33 @@ bool Expressions::isInteger(const Syntax& syntax) const {
         return findAxis(syntax.word) >= 0 || std::holds_alternative<Int>(lookUpNumber(syntax.word));
     return isIndexOperation(syntax) &&
            std::ranges::all_of(syntax.operands, [&](const Syntax& s) { return isInteger(s); });
+}
+
+bool Expressions::namesAxis(const Syntax& syntax) const {
+    return anyPart(syntax, [&](const Syntax& part) {
+        return part.kind == Syntax::Kind::Name && findAxis(part.word) >= 0;
+    });
+}
+
+bool Expressions::isProductOfAxes(const Syntax& syntax) const {
+    // A division would round in an index and not in a value, so it keeps its index's error.
+    return anyPart(syntax,
+                   [&](const Syntax& part) {
+                       return part.word == "*" &&
+                              std::ranges::all_of(part.operands, [&](const Syntax& side) {
+                                  return namesAxis(side) && isInteger(side) &&
+                                         !index(side).isConstant();
+                              });
+                   }) &&
+           !anyPart(syntax, [](const Syntax& part) { return part.word == "/"; });
+}
+
+bool Expressions::isPosition(const Syntax& syntax) const {
+    return anyPart(syntax, [](const Syntax& part) {
+        return part.kind == Syntax::Kind::Read || part.kind == Syntax::Kind::Reduction ||
+               (part.kind == Syntax::Kind::Operation &&
+                (typeNamed(part.word) || isAnyOf(part.word, {"select", "abs"})));
+    });
 }
 
 Index Expressions::index(const Syntax& syntax) const {
@@ -255,6 +296,8 @@ Expr Expressions::value(const Syntax& syntax) {
     case Syntax::Kind::Number:
         return numberNode(syntax.word);
     case Syntax::Kind::Name: {
+        if (findAxis(syntax.word) >= 0)
+            return axisValue(syntax);
         m_scope.uses.asValue.insert(syntax.word);
         const Number& number = lookUpNumber(syntax.word);
         const Int* whole = std::get_if<Int>(&number);
@@ -275,7 +318,34 @@ Expr Expressions::value(const Syntax& syntax) {
     m_scope.source.fail(syntax.text, "expected a value, but found a list");
 }
 
+Expr Expressions::axisValue(const Syntax& syntax) const {
+    const Index value = boundedIndex(syntax);
+    if (const Interval range = bounds(value, axisRanges());
+        range.min < INT32_MIN || range.max > INT32_MAX)
+        m_scope.source.fail(syntax.text,
+                            fmt::format("{} is used as a value, but ranges over {}..{}, beyond i32",
+                                        inQuotes(syntax.text), range.min, range.max));
+    if (value.isConstant())
+        return literal(static_cast<double>(value.constant()), ScalarType::I32);
+    // A remainder by a negative number is built as its printed form is.
+    return value.terms().front().coefficient < 0 ? operation(Op::Negate, {indexValue(value * -1)})
+                                                 : indexValue(value);
+}
+
+Expr Expressions::position(const Syntax& syntax) {
+    const Expr written = value(syntax);
+    Expr result =
+        placed(m_scope.source, syntax.text, [&] { return settled(written, ScalarType::I32); });
+    if (!isWhole(result->type))
+        m_scope.source.fail(syntax.text, inQuotes(syntax.text) + " is not an integer",
+                            "a value that is an index needs an integer type, which '/' does not "
+                            "give; cast it, as in X[i32(floor(P[i]))] else 0");
+    return result;
+}
+
 Expr Expressions::valueOperation(const Syntax& syntax) {
+    if (syntax.word == "%" && namesAxis(syntax) && isInteger(syntax))
+        return axisValue(syntax);
     if (isCondition(syntax))
         m_scope.source.fail(syntax.word, "a condition is not a value",
                             "write select(condition, 1, 0)");
@@ -290,6 +360,9 @@ Expr Expressions::valueOperation(const Syntax& syntax) {
     for (const Syntax& operand : syntax.operands)
         operands.push_back(op == Op::Select && operands.empty() ? condition(operand)
                                                                 : value(operand));
+    if (op == Op::Pow)
+        return placed(m_scope.source, syntax.word,
+                      [&] { return powerValue(operands[0], operands[1], m_usualType); });
     return folded(syntax, op, std::move(operands));
 }
 
@@ -298,7 +371,8 @@ Expr Expressions::condition(const Syntax& syntax) {
         m_scope.source.fail(syntax.text, inQuotes(syntax.text) + " is not a condition",
                             "compare it with <, <=, >, >=, == or !=");
     const bool compares = isComparison(syntax);
-    if (compares && isInteger(syntax.operands[0]) && isInteger(syntax.operands[1]))
+    if (compares && isInteger(syntax.operands[0]) && isInteger(syntax.operands[1]) &&
+        !isProductOfAxes(syntax))
         return indexComparison(syntax);
     const auto operands = listOf(
         syntax.operands, [&](const Syntax& one) { return compares ? value(one) : condition(one); });
@@ -333,17 +407,38 @@ Expr Expressions::read(const Syntax& syntax, const Expr& outside) {
         m_scope.source.fail(
             syntax.word, fmt::format("'{}' takes {} ind{}, not {}", tensor.name, tensor.rank(),
                                      tensor.rank() == 1 ? "ex" : "ices", syntax.operands.size()));
-    std::vector<Index> indices;
-    for (int position = 0; position < tensor.rank(); ++position) {
-        indices.push_back(boundedIndex(syntax.operands[position]));
+    Node node{.op = Op::Read, .type = tensor.type, .source = source};
+    bool masked = false;
+    for (int axis = 0; axis < tensor.rank(); ++axis) {
+        const Syntax& written = syntax.operands[axis];
+        const Int extent = tensor.axes[axis].extent;
+        if (!isPosition(written) && !(outside && isProductOfAxes(written))) {
+            node.indices.push_back(boundedIndex(written));
+            masked =
+                (!outside && !checkInside(syntax, axis, node.indices.back(), extent)) || masked;
+            continue;
+        }
+        node.indices.push_back(Index::position(countOf(node.operands), extent));
+        node.operands.push_back(position(written));
+        node.extents.push_back(extent);
         if (!outside)
-            checkInside(syntax, position, indices.back(), tensor.axes[position].extent);
+            m_scope.source.fail(
+                syntax.word,
+                fmt::format("the read {} needs an 'else': the value {} may lie outside '{}'",
+                            inQuotes(syntax.text), inQuotes(written.text), tensor.name),
+                "give the result for such a position, as in E[ids[t], d] else 0");
     }
-    const Expr element = readOf(source, tensor.type, std::move(indices));
-    return placed(m_scope.source, syntax.word, [&] {
+    const Expr element =
+        withOutside(Expr(std::move(node)), masked ? std::optional(0.0) : std::nullopt);
+    Expr result = placed(m_scope.source, syntax.word, [&] {
         return outside ? readOrElse(m_scope.program, element, outside, axisRanges())
                        : promotedValue(element);
     });
+    // An `else` of another type repeats the positions, so nested gathers could grow without end.
+    if (result->op == Op::Select && sizeOf(result).nodes > limits::maxBodyNodes)
+        m_scope.source.fail(syntax.text, "this expression is too long or too deeply nested",
+                            "split it into several stages");
+    return result;
 }
 
 Expr Expressions::reduction(const Syntax& syntax) {
@@ -353,7 +448,7 @@ Expr Expressions::reduction(const Syntax& syntax) {
     return found->second;
 }
 
-void Expressions::checkInside(const Syntax& read, int position, const Index& index,
+bool Expressions::checkInside(const Syntax& read, int position, const Index& index,
                               Int extent) const {
     const std::vector<Interval> ranges = axisRanges();
     const Interval inside{0, extent - 1};
@@ -361,7 +456,11 @@ void Expressions::checkInside(const Syntax& read, int position, const Index& ind
     const std::optional<Interval> reached = placed(
         m_scope.source, read.word, [&] { return exactBounds(index, ranges, budget, inside); });
     if (reached == inside)
-        return;
+        return true;
+    if (!m_limits.empty() && placed(m_scope.source, read.word, [&] {
+            return staysInside(index, extent, m_limits, ranges, budget);
+        }))
+        return false;
     const Interval range = exactBounds(index, ranges, budget).value_or(bounds(index, ranges));
     m_scope.source.fail(
         read.word,

@@ -35,16 +35,21 @@ struct Scope {
 /// Every function throws a placed Error if the Syntax has no such meaning.
 class Expressions {
 public:
-    /// `axes` belong to the stage being defined. Both arguments must outlive this object.
-    /// `usualType` is for numbers that meet no typed value.
+    /// `axes` belong to the stage being defined. The arguments must outlive this object.
+    /// `usualType` is for numbers that meet no typed value. Values count only where none of
+    /// `limits`
+    /// is negative, as masks.h explains.
     explicit Expressions(const Scope& scope, std::span<const Axis> axes = {},
-                         ScalarType usualType = ScalarType::F32)
-        : m_scope(scope), m_axes(axes), m_usualType(usualType) {}
+                         ScalarType usualType = ScalarType::F32, std::span<const Index> limits = {})
+        : m_scope(scope), m_axes(axes), m_usualType(usualType), m_limits(limits) {}
 
     /// A value that has a type.
     [[nodiscard]] Expr body(const Syntax& syntax);
     /// The type in which a stage of this body is stored, and the body less the cast that says so.
     [[nodiscard]] std::pair<ScalarType, Expr> stored(const Syntax& syntax);
+
+    /// The extent of a reduction axis, which may depend on the axes.
+    [[nodiscard]] Index extent(const Syntax& syntax) const;
 
     // The next five evaluate constants, and expect an object without axes.
     [[nodiscard]] Int integer(const Syntax& syntax) const;
@@ -61,6 +66,11 @@ private:
     [[noreturn]] void refuseUnknown(std::string_view name, std::string_view kind) const;
 
     [[nodiscard]] bool isInteger(const Syntax& syntax) const;
+    [[nodiscard]] bool namesAxis(const Syntax& syntax) const;
+    /// Whether it is made of integers and axes, yet is only a value since it multiplies two axes.
+    [[nodiscard]] bool isProductOfAxes(const Syntax& syntax) const;
+    /// Whether this index of a read is meant as a value.
+    [[nodiscard]] bool isPosition(const Syntax& syntax) const;
     [[nodiscard]] Index index(const Syntax& syntax) const;
     [[nodiscard]] Index integerLeaf(const Syntax& syntax) const;
     [[nodiscard]] Index indexOperation(const Syntax& syntax) const;
@@ -73,15 +83,20 @@ private:
     [[nodiscard]] std::optional<ScalarType> castTypeOf(const Syntax& syntax) const;
     [[nodiscard]] Expr folded(const Syntax& syntax, Op op, std::vector<Expr> operands) const;
     [[nodiscard]] Expr valueOperation(const Syntax& syntax);
+    [[nodiscard]] Expr axisValue(const Syntax& syntax) const;
+    [[nodiscard]] Expr position(const Syntax& syntax);
     [[nodiscard]] Expr condition(const Syntax& syntax);
     [[nodiscard]] Expr indexComparison(const Syntax& syntax) const;
     [[nodiscard]] Expr read(const Syntax& syntax, const Expr& outside);
     [[nodiscard]] Expr reduction(const Syntax& syntax);
-    void checkInside(const Syntax& read, int position, const Index& index, Int extent) const;
+    /// Throws unless `index` stays inside. False if it does so only within the limits.
+    [[nodiscard]] bool checkInside(const Syntax& read, int position, const Index& index,
+                                   Int extent) const;
 
     const Scope& m_scope;
     std::span<const Axis> m_axes;
     ScalarType m_usualType;
+    std::span<const Index> m_limits;
 };
 
 } // namespace hone::language

@@ -27,11 +27,15 @@ std::string_view prefixWhile(std::string_view text, Predicate belongs) {
     return {text.begin(), std::ranges::find_if_not(text, belongs)};
 }
 
+constexpr std::string_view powerHint = "there is no power operator; write pow(x, 2)";
+
 std::string hintForStray(char c) {
     if (c == '&' || c == '|' || c == '!')
         return "conditions are joined by 'and', 'or' and 'not'";
     if (c == '^')
-        return "there is no power operator; multiply, or use exp and log";
+        return std::string(powerHint);
+    if (c == '?')
+        return "write select(condition, a, b)";
     return c == ';' ? "a statement ends with its line" : "";
 }
 
@@ -102,6 +106,8 @@ private:
         const std::string_view two = m_rest.substr(0, 2);
         if (two == "<=" || two == ">=" || two == "==" || two == "!=")
             return two;
+        if (two == "**")
+            m_source.fail(two, "unexpected '**'", std::string(powerHint));
         const std::string_view one = m_rest.substr(0, 1);
         if (one == "(" || one == "[")
             m_open.push_back(one);

@@ -172,7 +172,8 @@ private:
         const std::string_view word = peek().text;
         const bool namesAxis = peek(2).kind == Kind::Name && peek(3).text == ":";
         return peek(1).text == "(" &&
-               (word == "sum" || (namesAxis && (word == "max" || word == "min")));
+               (word == "sum" || (namesAxis && (word == "max" || word == "min" ||
+                                                word == "argmax" || word == "argmin")));
     }
 
     std::vector<Syntax> axesUntil(std::string_view closer) {
@@ -198,7 +199,8 @@ private:
         m_statements.emplace_back(std::move(stage));
     }
 
-    /// Parses where a reduction's end is unambiguous: a body, a bracket or an argument.
+    /// Parses where a reduction's end is unambiguous: a body, a bracket, an argument or another's
+    /// term.
     Syntax reductionOrExpression() {
         if (!startsReduction())
             return expression();
@@ -207,7 +209,10 @@ private:
         if (peek().text == ")")
             expected("an axis to reduce over");
         std::vector<Syntax> parts = axesUntil(")");
-        parts.push_back(expression());
+        continueOnNextLine();
+        checkDepth(++m_nesting, word);
+        parts.push_back(reductionOrExpression());
+        --m_nesting;
         return node(Syntax::Kind::Reduction, word, word, std::move(parts));
     }
 

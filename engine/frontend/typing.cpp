@@ -2,6 +2,7 @@
 
 #include "engine/ir/conditions.h"
 #include "engine/ir/interpreter.h"
+#include "engine/ir/size.h"
 #include "engine/support/error.h"
 
 #include <fmt/format.h>
@@ -165,22 +166,70 @@ Expr typedOperation(Op op, std::vector<Expr> operands, ScalarType usual) {
     return folded(op, std::move(operands));
 }
 
+Expr powerValue(const Expr& base, const Expr& exponent, ScalarType usual) {
+    constexpr double largestExponent = 8;
+    constexpr int mostNodes = 400; // Each factor is a copy of the base.
+    Expr general = typedOperation(Op::Pow, {base, exponent}, usual);
+    if (general->op != Op::Pow || general->operands[1]->op != Op::Literal)
+        return general;
+    const Expr& x = general->operands[0];
+    const double power = std::abs(general->operands[1]->literal);
+    if (!(power <= largestExponent) || std::fmod(power, 0.5) != 0 ||
+        (power + 2) * sizeOf(x).nodes > mostNodes)
+        return general;
+    const auto make = [&](Op op, std::vector<Expr> operands) {
+        return typedOperation(op, std::move(operands), usual);
+    };
+    Expr result;
+    Expr square = x;
+    if (std::fmod(power, 1) != 0) {
+        // Unlike a square root, this power is positive at -inf, and at -0, which adding 0 mends.
+        const Expr isLowest = make(Op::Equal, {x, realNumber(-HUGE_VAL)});
+        const Expr signless = make(Op::Add, {x, realNumber(0)});
+        result = make(Op::Sqrt, {make(Op::Select, {isLowest, realNumber(HUGE_VAL), signless})});
+        square = make(Op::Abs, {x});
+    }
+    for (auto rest = static_cast<int>(power); rest > 0; rest /= 2) {
+        if (rest % 2 == 1)
+            result = result ? make(Op::Multiply, {result, square}) : square;
+        square = make(Op::Multiply, {square, square});
+    }
+    if (!result)
+        return literal(1, x->type);
+    return general->operands[1]->literal < 0 ? make(Op::Divide, {realNumber(1), result}) : result;
+}
+
 Expr promotedValue(const Expr& stored) {
     return cast(promoted(stored->type), stored);
 }
 
 Expr readOrElse(const Program& program, const Expr& read, const Expr& outside, Ranges ranges) {
+    std::vector<Index> guards = guardsOf(program, withOutside(read, 0.0), ranges);
+    const auto orElse = [&, leaves = !guards.empty()](double value) {
+        Node node =
+            *withOutside(read, leaves || !isGather(*read) ? std::optional(value) : std::nullopt);
+        node.literal = isGather(node) ? value : 0;
+        return promotedValue(Expr(std::move(node)));
+    };
     const Exact number = *numberIn(outside);
     const auto near = static_cast<double>(isLoose(outside->type) ? outside->literal : number);
     const ScalarType type = read->type;
     const bool keepsType = strengthOf(outside->type) <= strengthOf(promoted(type));
     if (keepsType && ((isFloat(type) && !isNarrow(type)) || exactlyConverted(type, near) == number))
-        return promotedValue(withOutside(read, isWhole(type) ? near + 0.0 : near));
-    const Expr guarded = withOutside(read, 0.0);
-    std::vector<Index> guards = guardsOf(program, guarded, ranges);
-    if (guards.empty() || std::ranges::any_of(guards, &Index::isConstant))
-        guards = {guards.empty() ? 0 : -1};
-    return typedOperation(Op::Select, {allNonNegative(guards), promotedValue(guarded), outside},
+        return orElse(isWhole(type) ? near + 0.0 : near);
+    if (std::ranges::any_of(guards, &Index::isConstant))
+        guards = {-1};
+    Expr inside = allNonNegative(guards);
+    for (int at = 0; at < countOf(read->operands); ++at) {
+        const Expr& position = read->operands[at];
+        const Expr last =
+            constant(exactlyConverted(position->type, read->extents[at] - 1), position->type);
+        const Expr fits =
+            operation(Op::And, {operation(Op::LessEqual, {literal(0, position->type), position}),
+                                operation(Op::LessEqual, {position, last})});
+        inside = inside ? operation(Op::And, {inside, fits}) : fits;
+    }
+    return typedOperation(Op::Select, {inside ? inside : nonNegative(0), orElse(0), outside},
                           promoted(type));
 }
 

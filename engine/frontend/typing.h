@@ -21,6 +21,8 @@ namespace hone::language {
 
 /// A read of an element, or a cast to a narrow type, as a value to compute with.
 [[nodiscard]] Expr promotedValue(const Expr& stored);
+/// `pow(base, exponent)`. A small whole or half exponent becomes products and a square root.
+[[nodiscard]] Expr powerValue(const Expr& base, const Expr& exponent, ScalarType usual);
 /// The value of `read`, which has no `else`, or the constant `outside` where it leaves its tensor.
 /// `ranges` are those of the axes.
 [[nodiscard]] Expr readOrElse(const Program& program, const Expr& read, const Expr& outside,

@@ -21,6 +21,7 @@ struct OutOfPoints {};
 ///     Value literal(double, ScalarType)
 ///     Value apply(Op, std::span<const Value>, ScalarType)
 ///     Value cast(Value, ScalarType)
+///     Value gather(operands, extents, outside, at)         `at(positions)` gives an element
 ///     Value reduce(const Stage&, next)                     `next()` gives terms, and then nothing
 template <typename Arithmetic>
 class Evaluator {
@@ -137,8 +138,15 @@ private:
         for (const Instruction& instruction : frame.code) {
             const Node& node = *instruction.node;
             top -= node.operands.size();
-            if (node.op == Op::Read)
-                *top = read(instruction, frame.point);
+            if (isGather(node))
+                *top = m_arithmetic.gather(
+                    {top, node.operands.size()}, node.extents,
+                    m_arithmetic.literal(node.literal, node.type),
+                    [&](std::span<const Int> at) { return read(instruction, frame.point, at); });
+            else if (node.op == Op::Read)
+                *top = read(instruction, frame.point, {});
+            else if (node.op == Op::IndexValue)
+                *top = m_arithmetic.exact(evaluate(node.indices[0], frame.point));
             else if (node.op == Op::Literal)
                 *top = m_arithmetic.literal(node.literal, node.type);
             else if (node.op == Op::NonNegative)
@@ -152,14 +160,15 @@ private:
         return frame.stack.front();
     }
 
-    Value read(const Instruction& instruction, std::span<const Int> point) {
+    Value read(const Instruction& instruction, std::span<const Int> point,
+               std::span<const Int> positions) {
         const Node& node = *instruction.node;
         for (int axis = 0; node.outside && axis < countOf(node.indices); ++axis) {
-            const Int index = evaluate(node.indices[axis], point);
+            const Int index = evaluate(node.indices[axis], point, positions);
             if (index < 0 || index >= m_frames[node.source].shape[axis])
                 return m_arithmetic.literal(*node.outside, node.type);
         }
-        return element(node.source, evaluate(instruction.offset, point));
+        return element(node.source, evaluate(instruction.offset, point, positions));
     }
 
     Program m_program;

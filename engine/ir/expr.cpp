@@ -23,7 +23,7 @@ bool Expr::operator==(const Expr& other) const {
     const Node& b = *other.m_node;
     return a.op == b.op && a.type == b.type && a.source == b.source &&
            bitsOf(a.literal) == bitsOf(b.literal) && bitsOf(a.outside) == bitsOf(b.outside) &&
-           a.indices == b.indices && a.operands == b.operands;
+           a.indices == b.indices && a.extents == b.extents && a.operands == b.operands;
 }
 
 Expr literal(double value, ScalarType type) {
@@ -40,8 +40,23 @@ Expr readOf(int source, ScalarType type, std::vector<Index> indices,
 }
 
 Expr withOutside(const Expr& read, std::optional<double> outside) {
-    return read->outside || outside ? readOf(read->source, read->type, read->indices, outside)
-                                    : read;
+    if (!read->outside && !outside)
+        return read;
+    return withPositionsOf(read, readOf(read->source, read->type, read->indices, outside));
+}
+
+Expr withPositionsOf(const Expr& gather, const Expr& read) {
+    if (!isGather(*gather))
+        return read;
+    Node node = *read;
+    node.operands = gather->operands;
+    node.extents = gather->extents;
+    node.literal = gather->literal;
+    return Expr(std::move(node));
+}
+
+Expr indexValue(Index index) {
+    return Expr({.op = Op::IndexValue, .type = ScalarType::I32, .indices = {std::move(index)}});
 }
 
 Expr accumulator(ScalarType type) {

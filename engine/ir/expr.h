@@ -9,8 +9,9 @@ namespace hone {
 enum class Op : std::uint8_t {
     Literal,
     Read,
+    IndexValue,  ///< `indices[0]` as an i32.
     Accumulator, ///< In an epilogue: the finished reduction.
-    // One operand.
+                 // One operand.
     Negate,
     Exp,
     Log,
@@ -20,6 +21,13 @@ enum class Op : std::uint8_t {
     Erfc,
     Expm1,
     Log1p,
+    Sin,
+    Cos,
+    Sigmoid,
+    Rsqrt,
+    Floor,
+    Ceil,
+    Round, ///< To the nearest whole number, and from a tie to the even one.
     Abs,
     Cast, ///< To the node's type. No other operation converts.
     // Two operands. Max and Min give NaN if either operand is NaN.
@@ -27,6 +35,7 @@ enum class Op : std::uint8_t {
     Subtract,
     Multiply,
     Divide,
+    Pow,
     Max,
     Min,
     // Only in lowered code, where loop_ir.h describes them.
@@ -74,11 +83,26 @@ struct Node {
     int source = 0;                ///< Read: the stage that is read.
     std::vector<Index> indices;    ///< Read: one for each of that stage's spatial axes.
     std::optional<double> outside; ///< Read: the `else` value.
+    std::vector<Int> extents;      ///< A gather: one for each operand.
 };
+
+/// A gather is a Read with operands, which are integers. If each is at least 0 and below its
+/// extent, they are the `Index::position`s in its indices. If not, its value is `literal`.
+[[nodiscard]] inline bool isGather(const Node& node) {
+    return node.op == Op::Read && !node.operands.empty();
+}
+
+/// Whether `expr` is always an element of its tensor: a Read that is no gather and has no `else`.
+[[nodiscard]] inline bool isPlainRead(const Expr& expr) {
+    return expr->op == Op::Read && expr->operands.empty() && !expr->outside;
+}
 
 [[nodiscard]] Expr literal(double value, ScalarType type);
 [[nodiscard]] Expr readOf(int source, ScalarType type, std::vector<Index> indices,
                           std::optional<double> outside = std::nullopt);
+/// `read` with the positions of `gather`, which its indices may use. Any Read may be `gather`.
+[[nodiscard]] Expr withPositionsOf(const Expr& gather, const Expr& read);
+[[nodiscard]] Expr indexValue(Index index);
 /// `read` with another `else` value, or with none.
 [[nodiscard]] Expr withOutside(const Expr& read, std::optional<double> outside);
 [[nodiscard]] Expr accumulator(ScalarType type);

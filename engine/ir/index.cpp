@@ -76,6 +76,8 @@ Index mapVariables(const Index& index, const Value& valueOf) {
     return mapAtoms(index, [&](const Atom& atom) -> Index {
         if (atom.kind == Kind::Variable)
             return valueOf(static_cast<int>(atom.number));
+        if (atom.kind == Kind::Position)
+            return Index(Term{atom});
         const Index first = mapVariables(atom.operand(), valueOf);
         if (atom.kind == Kind::Div)
             return floorDiv(first, atom.number);
@@ -88,6 +90,8 @@ Index mapVariables(const Index& index, const Value& valueOf) {
 Interval atomBounds(const Atom& atom, Ranges ranges) {
     if (atom.kind == Kind::Variable)
         return ranges[atom.number];
+    if (atom.kind == Kind::Position)
+        return {0, atom.operand().constant() - 1};
     const Interval a = bounds(atom.operand(), ranges);
     if (atom.kind == Kind::Div)
         return {floorDiv(a.min, atom.number), floorDiv(a.max, atom.number)};
@@ -145,6 +149,8 @@ Index joinDivisions(const Index& index) {
 std::string atomText(const Atom& atom, const std::function<std::string(int)>& nameOf) {
     if (atom.kind == Kind::Variable)
         return nameOf(static_cast<int>(atom.number));
+    if (atom.kind == Kind::Position)
+        return nameOf(static_cast<int>(-1 - atom.number));
     const Index& operand = atom.operand();
     const std::string first = toText(operand, nameOf);
     if (atom.kind == Kind::Min || atom.kind == Kind::Max)
@@ -182,6 +188,18 @@ Index::Index(Term term) {
 
 Index Index::variable(int number) {
     return Index(Term{{Kind::Variable, number}});
+}
+
+Index Index::position(int number, Int extent) {
+    return atomOf(Kind::Position, number, {extent});
+}
+
+bool Index::usesPosition() const {
+    return std::ranges::any_of(m_terms, [](const Term& term) {
+        return term.atom.kind == Kind::Position ||
+               (term.atom.operands &&
+                std::ranges::any_of(*term.atom.operands, &Index::usesPosition));
+    });
 }
 
 bool Index::uses(int variable) const {
@@ -263,22 +281,24 @@ Index maxOf(const Index& a, const Index& b) {
     return extremum(Kind::Max, a, b);
 }
 
-Int evaluate(const Index& index, std::span<const Int> variables) {
+Int evaluate(const Index& index, std::span<const Int> variables, std::span<const Int> positions) {
     Int sum = index.constant();
     for (const auto& [atom, coefficient] : index.terms()) {
         if (atom.kind == Kind::Variable) {
             sum += variables[atom.number] * coefficient;
             continue;
         }
-        const Int first = evaluate(atom.operand(), variables);
-        if (atom.kind == Kind::Div)
+        const Int first = evaluate(atom.operand(), variables, positions);
+        if (atom.kind == Kind::Position)
+            sum += positions.empty() ? 0 : positions[atom.number] * coefficient;
+        else if (atom.kind == Kind::Div)
             sum += floorDiv(first, atom.number) * coefficient;
         else if (atom.kind == Kind::Mod)
             sum += floorMod(first, atom.number) * coefficient;
         else if (atom.kind == Kind::Min)
-            sum += std::min(first, evaluate(atom.operand(1), variables)) * coefficient;
+            sum += std::min(first, evaluate(atom.operand(1), variables, positions)) * coefficient;
         else
-            sum += std::max(first, evaluate(atom.operand(1), variables)) * coefficient;
+            sum += std::max(first, evaluate(atom.operand(1), variables, positions)) * coefficient;
     }
     return sum;
 }
@@ -314,6 +334,8 @@ Index simplify(const Index& index, Ranges ranges) {
             const Interval range = ranges[atom.number];
             return range.size() == 1 ? Index(range.min) : Index(Term{atom});
         }
+        if (atom.kind == Kind::Position)
+            return Index(Term{atom});
         const Index first = simplify(atom.operand(), ranges);
         if (atom.kind == Kind::Div)
             return simplifyDivision(first, atom.number, ranges).whole;

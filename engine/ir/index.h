@@ -27,11 +27,11 @@ class Index;
 
 /// What an Index is a weighted sum of.
 struct Atom {
-    enum class Kind : std::uint8_t { Variable, Div, Mod, Min, Max };
+    enum class Kind : std::uint8_t { Variable, Div, Mod, Min, Max, Position };
     Kind kind = Kind::Variable;
-    Int number = 0; ///< The variable's number, or the positive divisor.
-    std::shared_ptr<const std::vector<Index>>
-        operands; ///< One for Div and Mod, two for Min and Max.
+    Int number = 0; ///< The variable's or the position's number, or the positive divisor.
+    /// One for Div and Mod, and two for Min and Max. A Position has its constant extent.
+    std::shared_ptr<const std::vector<Index>> operands;
 
     [[nodiscard]] const Index& operand(int position = 0) const;
     [[nodiscard]] bool uses(int variable) const;
@@ -54,10 +54,13 @@ public:
     Index(Int constant) : m_constant(constant) {} // NOLINT(google-explicit-constructor)
     explicit Index(Term term);
     [[nodiscard]] static Index variable(int number);
+    /// Only in a gather's indices: the value of its operand `number`, from 0 to `extent` - 1.
+    [[nodiscard]] static Index position(int number, Int extent);
 
     [[nodiscard]] Int constant() const { return m_constant; }
     [[nodiscard]] const std::vector<Term>& terms() const { return m_terms; }
     [[nodiscard]] bool isConstant() const { return m_terms.empty(); }
+    [[nodiscard]] bool usesPosition() const;
     [[nodiscard]] bool uses(int variable) const;
     /// False if `variable` stands under a division, remainder, minimum or maximum.
     [[nodiscard]] bool isLinearIn(int variable) const;
@@ -81,7 +84,9 @@ private:
 [[nodiscard]] Index minOf(const Index& a, const Index& b);
 [[nodiscard]] Index maxOf(const Index& a, const Index& b);
 
-[[nodiscard]] Int evaluate(const Index& index, std::span<const Int> variables);
+/// Without `positions`, each is 0.
+[[nodiscard]] Int evaluate(const Index& index, std::span<const Int> variables,
+                           std::span<const Int> positions = {});
 /// Holds every value of `index`; tight where each variable stands once.
 [[nodiscard]] Interval bounds(const Index& index, Ranges ranges);
 /// Replaces variable `n` with `values[n]`.
@@ -89,7 +94,7 @@ private:
 [[nodiscard]] Index substitute(const Index& index, int variable, const Index& value);
 /// An equal expression without the divisions, remainders, minima and maxima that `ranges` decide.
 [[nodiscard]] Index simplify(const Index& index, Ranges ranges);
-/// In the syntax of the workload language.
+/// In the syntax of the workload language. Position `n` gets the name of variable -1 - n.
 [[nodiscard]] std::string toText(const Index& index, const std::function<std::string(int)>& nameOf);
 
 /// Variables 0 to count - 1.

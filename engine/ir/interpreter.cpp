@@ -1,6 +1,7 @@
 #include "engine/ir/interpreter.h"
 
 #include "engine/ir/evaluator.h"
+#include "engine/ir/limits.h"
 
 #include <cassert>
 #include <cmath>
@@ -19,6 +20,16 @@ struct InF64 {
         return evaluate(op, operands, type);
     }
     static Exact cast(Exact value, ScalarType type) { return exactlyConverted(type, value); }
+    static Exact gather(std::span<const Exact> operands, const std::vector<Int>& extents,
+                        Exact outside, const auto& at) {
+        std::array<Int, limits::maxAxes> positions{};
+        for (int number = 0; number < countOf(extents); ++number) {
+            if (operands[number] < 0 || operands[number] >= extents[number])
+                return outside;
+            positions[number] = static_cast<Int>(operands[number]);
+        }
+        return at(positions);
+    }
     static Exact reduce(const Stage& stage, const auto& next) {
         const Op op = combinerOf(stage.reduction);
         Exact result = *next();
@@ -52,6 +63,22 @@ double evaluate(Op op, std::span<const double> operands) {
         return std::expm1(a);
     case Op::Log1p:
         return std::log1p(a);
+    case Op::Sin:
+        return std::sin(a);
+    case Op::Cos:
+        return std::cos(a);
+    case Op::Sigmoid:
+        return std::exp(std::min(a, 0.0)) / (1 + std::exp(-std::abs(a)));
+    case Op::Rsqrt:
+        return 1 / std::sqrt(a);
+    case Op::Floor:
+        return std::floor(a);
+    case Op::Ceil:
+        return std::ceil(a);
+    case Op::Round:
+        return std::nearbyint(a);
+    case Op::Pow:
+        return std::pow(a, b);
     case Op::Abs:
         return std::abs(a);
     case Op::Add:

@@ -10,13 +10,13 @@ bool isSoftmaxTotal(const Program& program, const Stage& total) {
     if (total.reduction != Reduction::Sum || total.epilogue)
         return false;
     Expr term = total.body;
-    while (term->op == Op::Read && !term->outside && program[term->source].isComputed() &&
+    while (isPlainRead(term) && program[term->source].isComputed() &&
            program[term->source].reduction == Reduction::None)
         term = substitute(program[term->source].body, term->indices);
     if (term->op != Op::Exp || term->operands[0]->op != Op::Subtract)
         return false;
     const Expr& shift = term->operands[0]->operands[1];
-    if (shift->op != Op::Read || shift->outside || usesReductionAxis(total, shift))
+    if (!isPlainRead(shift) || usesReductionAxis(total, shift))
         return false;
     const Stage& top = program[shift->source];
     if (top.reduction != Reduction::Max || top.epilogue ||
@@ -31,7 +31,7 @@ bool isSoftmaxTotal(const Program& program, const Stage& total) {
 }
 
 bool isNormaliser(const Program& program, const Expr& value) {
-    if (value->op != Op::Read || value->outside)
+    if (!isPlainRead(value))
         return value->op == Op::Sqrt;
     const Stage& source = program[value->source];
     const Expr& stored = source.reduction == Reduction::None ? source.body : source.epilogue;

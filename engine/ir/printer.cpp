@@ -28,7 +28,8 @@ bool isIndexEquality(const Node& node) {
 
 /// Whether the caller spells it.
 bool isLeaf(const Node& node) {
-    return node.operands.empty() || node.op == Op::Intrinsic || node.op == Op::Call;
+    return node.operands.empty() || node.op == Op::Read || node.op == Op::Intrinsic ||
+           node.op == Op::Call;
 }
 
 Precedence precedenceOf(const Node& node) {
@@ -115,6 +116,12 @@ bool lacksType(const Expr& value) {
             std::ranges::all_of(value->operands, lacksType));
 }
 
+/// Whether the text of `value` would be read as an index where one may stand.
+bool looksLikeIndex(const Expr& value) {
+    return isWhole(value->type) && value->op != Op::Read && value->op != Op::Cast &&
+           std::ranges::all_of(value->operands, looksLikeIndex);
+}
+
 /// The body, with a cast that changes nothing wherever its text would else be read in another type.
 Expr withTypesStated(const Stage& stage) {
     bool isUsual = stage.type == ScalarType::F32 ||
@@ -128,7 +135,16 @@ Expr withTypesStated(const Stage& stage) {
     if (isUsual)
         return stage.body;
     const Expr body = rewrite(stage.body, [&](const Expr& node) {
-        return node->op == Op::Select && lacksType(node) ? stated(node) : node;
+        if (node->op == Op::Select && lacksType(node))
+            return stated(node);
+        Node copy = *node;
+        const bool comparesIndices =
+            isCondition(copy.op) && std::ranges::all_of(copy.operands, looksLikeIndex);
+        for (Expr& operand : copy.operands) {
+            if (comparesIndices || (isGather(copy) && looksLikeIndex(operand)))
+                operand = stated(operand);
+        }
+        return Expr(std::move(copy));
     });
     // An outermost cast is read as the stage's type, and not as a part of its body.
     const bool losesCast = stage.reduction == Reduction::None && stage.body->op == Op::Cast &&
@@ -169,6 +185,10 @@ std::string toText(const Expr& expr, const std::function<std::string(const Expr&
         return text(expr->operands[0]);
     if (expr->op == Op::Cast)
         return fmt::format("{}({})", nameOf(expr->type), text(expr->operands[0]));
+    if (expr->op == Op::IndexValue) {
+        const std::string index = toText(expr->indices[0], variableName);
+        return index.find(' ') == std::string::npos ? index : "(" + index + ")";
+    }
     if (expr->op == Op::NonNegative)
         return toText(expr->indices[0], variableName) + " >= 0";
     if (isIndexEquality(*expr))
@@ -181,9 +201,17 @@ std::string toText(const Expr& expr, const Stage& stage, const Program& program)
     const auto leafText = [&](const Expr& leaf) {
         if (leaf->op == Op::Accumulator)
             return std::string("acc");
-        const auto indices =
-            listOf(leaf->indices, [&](const Index& i) { return toText(i, axisName); });
-        const std::optional<double> outside = leaf->outside;
+        const auto indices = listOf(leaf->indices, [&](const Index& index) {
+            return toText(index, [&](int number) {
+                if (number >= 0)
+                    return axisName(number);
+                const std::string position = toText(leaf->operands[-1 - number], stage, program);
+                const bool alone =
+                    index == Index::position(-1 - number, leaf->extents[-1 - number]);
+                return alone ? position : "(" + position + ")";
+            });
+        });
+        const std::optional<double> outside = isGather(*leaf) ? leaf->literal : leaf->outside;
         return fmt::format("{}[{}]{}", program[leaf->source].name, fmt::join(indices, ", "),
                            outside ? " else " + numberText(*outside, leaf->type) : "");
     };

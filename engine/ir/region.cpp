@@ -24,6 +24,8 @@ Int highestRemainder(const Index& base, Int divisor, Ranges ranges) {
 Hull atomHull(const Atom& atom, const Box& box, Ranges ranges) {
     if (atom.kind == Atom::Kind::Variable)
         return {box[atom.number]};
+    if (atom.kind == Atom::Kind::Position)
+        return {{0, atom.operand().constant()}, false};
     const Hull inner = hullOf(atom.operand(), box, ranges);
     const auto& [base, extent] = inner.span;
     if (atom.kind == Atom::Kind::Div || atom.kind == Atom::Kind::Mod) {

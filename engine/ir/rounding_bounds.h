@@ -7,6 +7,9 @@ namespace hone {
 struct Bounds {
     double low = 0;
     double high = 0;
+    /// For the result of an argmax or argmin: the positions that tie, which are its only values.
+    /// They belong to the RoundingBounds.
+    const std::vector<Int>* ties = nullptr;
 
     /// Nothing can be said, as after an overflow or a division by what may be zero.
     [[nodiscard]] static Bounds anything();
@@ -22,7 +25,7 @@ struct Bounds {
 class RoundingBounds {
 public:
     /// `given` yields the inputs' and constants' elements, by stage number and row-major offset.
-    RoundingBounds(Program workload, std::function<Exact(int, Int)> given,
+    RoundingBounds(const Program& workload, std::function<Exact(int, Int)> given,
                    std::function<double(ScalarType)> tolerance);
     ~RoundingBounds();
 

@@ -1,6 +1,14 @@
 #include "engine/ir/sensitivity.h"
+#include "engine/ir/subexpressions.h"
 
 namespace hone {
+namespace {
+
+bool isGiven(const Program& workload, const Expr& value) {
+    return isPlainRead(value) && !workload[value->source].isComputed();
+}
+
+} // namespace
 
 std::vector<Sensitivity> sensitivitiesOf(const Program& workload) {
     using enum Sensitivity;
@@ -14,7 +22,11 @@ std::vector<Sensitivity> sensitivitiesOf(const Program& workload) {
             const bool coarse = isWhole(node->type) || isNarrow(node->type);
             const bool rounded =
                 reads && workload[node->source].isComputed() && all[node->source] != None;
-            if (coarse && (rounded || fromFloat))
+            // The rounding of a large angle is not small beside its sine.
+            const bool periodic = node->op == Op::Sin || node->op == Op::Cos;
+            const bool magnifies =
+                (periodic || roundsToWhole(node->op)) && !isGiven(workload, node->operands[0]);
+            if (magnifies || (coarse && (rounded || fromFloat)))
                 most = Jumps;
             most = std::max(
                 {most, reads ? all[node->source] : None, isFloat(node->type) ? Smooth : None});

@@ -27,7 +27,8 @@ private:
     void addReal(double number) { addSize(std::bit_cast<Int>(number)); }
 
     void addIndex(const Index& index) {
-        static constexpr auto atomWords = std::to_array({"axis", "div", "mod", "min", "max"});
+        static constexpr auto atomWords =
+            std::to_array({"axis", "div", "mod", "min", "max", "position"});
         addInteger(index.constant());
         addInteger(countOf(index.terms()));
         for (const auto& [atom, coefficient] : index.terms()) {
@@ -48,6 +49,13 @@ private:
         } else if (node.op == Op::Read) {
             addWord("read");
             addInteger(node.source);
+            if (isGather(node)) {
+                addWord("gather");
+                addInteger(countOf(node.operands));
+                addReal(node.literal);
+            }
+        } else if (node.op == Op::IndexValue) {
+            addWord("index");
         } else if (node.op == Op::NonNegative) {
             addWord("nonnegative");
         } else if (node.op == Op::Cast) {

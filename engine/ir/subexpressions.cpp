@@ -8,7 +8,27 @@ namespace hone {
 
 bool isTranscendental(Op op) {
     return op == Op::Exp || op == Op::Log || op == Op::Tanh || op == Op::Erf || op == Op::Erfc ||
-           op == Op::Expm1 || op == Op::Log1p;
+           op == Op::Expm1 || op == Op::Log1p || op == Op::Sin || op == Op::Cos ||
+           op == Op::Sigmoid || op == Op::Pow;
+}
+
+bool roundsToWhole(Op op) {
+    return op == Op::Floor || op == Op::Ceil || op == Op::Round;
+}
+
+Int positionCount(const Expr& gather, Ranges ranges) {
+    Int count = 1;
+    for (int axis = 0; axis < countOf(ranges); ++axis) {
+        if (std::ranges::any_of(gather->operands, [&](const Expr& one) { return uses(one, axis); }))
+            count *= ranges[axis].size();
+    }
+    return count;
+}
+
+bool givesPosition(const Stage& stage, const Expr& read) {
+    return std::ranges::any_of(stage.reads(), [&](const Expr& other) {
+        return isGather(*other) && other != read && std::ranges::count(readsOf(other), read) > 0;
+    });
 }
 
 std::vector<Expr> transcendentalsOf(const Expr& expr) {
@@ -56,7 +76,8 @@ std::vector<Subexpression> subexpressionsOf(const Expr& expr, Ranges ranges) {
     forEachNode(expr, [&](const Expr& node) {
         Subexpression part{node, {stack.end() - countOf(node->operands), stack.end()}};
         stack.resize(stack.size() - part.operands.size());
-        const auto number = std::bit_cast<std::uint64_t>(node->outside.value_or(node->literal));
+        const auto number = std::bit_cast<std::uint64_t>(
+            isGather(*node) ? node->literal : node->outside.value_or(node->literal));
         Key key{node->op, node->type, node->source, number, node->indices, part.operands};
         if (node->op == Op::Add || node->op == Op::Multiply)
             std::ranges::sort(std::get<std::vector<int>>(key));

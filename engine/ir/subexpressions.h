@@ -5,6 +5,12 @@ namespace hone {
 
 /// Exp, Log, Tanh, Erf and their relatives, which take a polynomial each.
 [[nodiscard]] bool isTranscendental(Op op);
+/// At most how many different positions a gather takes while its reader's axes run over `ranges`.
+[[nodiscard]] Int positionCount(const Expr& gather, Ranges ranges);
+/// Whether `read` is a part of a position of one of the gathers of `stage`.
+[[nodiscard]] bool givesPosition(const Stage& stage, const Expr& read);
+/// Whether it is Floor, Ceil or Round.
+[[nodiscard]] bool roundsToWhole(Op op);
 
 /// The distinct transcendental calls in `expr`, inner ones first.
 [[nodiscard]] std::vector<Expr> transcendentalsOf(const Expr& expr);

@@ -1,5 +1,6 @@
 #include "engine/ir/useful_work.h"
 
+#include "engine/ir/masks.h"
 #include "engine/ir/subexpressions.h"
 #include "engine/support/lists.h"
 
@@ -13,7 +14,8 @@ double shareBetweenZeros(const Program& program, const Stage& sum, const Expr& f
     if (factor->op == Op::Multiply)
         return shareBetweenZeros(program, sum, factor->operands[0]) *
                shareBetweenZeros(program, sum, factor->operands[1]);
-    const Stage* source = factor->op == Op::Read ? &program[factor->source] : nullptr;
+    const Stage* source =
+        factor->op == Op::Read && !isGather(*factor) ? &program[factor->source] : nullptr;
     if (source && source->isComputed() && source->reduction == Reduction::None &&
         source->body->op == Op::Select)
         return shareBetweenZeros(program, sum, substitute(source->body, factor->indices));
@@ -46,8 +48,9 @@ double varyingOperations(const Expr& expr, const Stage& stage,
         const Op op = part.node->op;
         varies.push_back((op == Op::Read && stageVaries[part.node->source]) ||
                          std::ranges::any_of(part.operands, [&](int at) { return varies[at]; }));
-        const bool isArithmetic = !part.operands.empty() && op != Op::Cast && op != Op::Select &&
-                                  op != Op::And && op != Op::Or && op != Op::Not;
+        const bool isArithmetic = !part.operands.empty() && op != Op::Read && op != Op::Cast &&
+                                  op != Op::Select && op != Op::And && op != Op::Or &&
+                                  op != Op::Not;
         operations += varies.back() && isArithmetic ? part.values : 0;
     }
     return operations;
@@ -65,18 +68,35 @@ double flopCount(const Program& workload) {
             std::ranges::any_of(workload.sources(number), [&](int at) { return varies[at]; });
         if (!stage.isComputed() || !varies[number])
             continue;
+        const double active = activeShareOf(stage);
         if (stage.reduction != Reduction::Sum) {
-            flops += varyingOperations(stage.body, stage, varies) +
-                     (stage.reduction == Reduction::None ? 0 : stage.pointCount());
+            flops += active * (varyingOperations(stage.body, stage, varies) +
+                               (stage.reduction == Reduction::None ? 0 : stage.pointCount()));
             continue;
         }
         Expr scaled = resultOf(workload, number);
         const Expr term = pullFactors(stage, stage.body, scaled);
         flops += varyingOperations(scaled, stage, varies) +
                  (varyingOperations(term, stage, varies) + stage.pointCount()) *
-                     shareBetweenZeros(workload, stage, term);
+                     shareBetweenZeros(workload, stage, term) * active;
     }
     return std::round(flops);
+}
+
+double usefulBytes(const Program& workload) {
+    return sumOver(externalTensors(workload), [&](int number) {
+        const Stage& tensor = workload[number];
+        double share = tensor.role == Role::Output || workload.readers(number).empty() ? 1 : 0;
+        for (const int reader : workload.readers(number)) {
+            for (const Expr& read : workload[reader].reads()) {
+                if (read->source == number)
+                    share +=
+                        static_cast<double>(positionCount(read, workload[reader].axisRanges())) /
+                        productOver(read->extents, std::identity());
+            }
+        }
+        return std::ceil(std::min(share, 1.0) * static_cast<double>(tensorBytes(tensor)));
+    });
 }
 
 double externalBytes(const Program& workload) {

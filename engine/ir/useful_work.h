@@ -12,5 +12,7 @@ namespace hone {
 
 /// The bytes of all inputs, constants and outputs.
 [[nodiscard]] double externalBytes(const Program& workload);
+/// The same, less the parts of a tensor that gathers cannot all reach in one call.
+[[nodiscard]] double usefulBytes(const Program& workload);
 
 } // namespace hone

@@ -76,7 +76,7 @@ Instructions sumsOf(double count, const Subexpression& term) {
 /// them.
 void addOperations(const std::vector<Subexpression>& parts, double times, Work& work) {
     for (const Subexpression& part : parts) {
-        if (part.operands.empty())
+        if (part.operands.empty() || part.node->op == Op::Read)
             continue;
         const Subexpression& first = parts[part.operands.front()];
         const Subexpression& last = parts[part.operands.back()];
@@ -103,7 +103,7 @@ void addOperations(const std::vector<Subexpression>& parts, double times, Work& 
             counted.add({.multiplies = part.values,
                          .divisions = last.node->op == Op::Literal ? 0 : last.values},
                         times);
-        else if (op == Op::Divide || op == Op::Sqrt)
+        else if (op == Op::Divide || op == Op::Sqrt || op == Op::Rsqrt)
             counted.divisions += times * part.values;
         else if (isTranscendental(op))
             counted.add(instructionsOfFunction(part.node), times * part.values);
@@ -114,10 +114,13 @@ void addOperations(const std::vector<Subexpression>& parts, double times, Work& 
 
 /// Those of the routine that lowering writes for a transcendental function.
 Instructions instructionsOfFunction(const Expr& call) {
-    loop::Block use{{loop::Assign{0, operation(call->op, {loop::registerOf(0, call->type)})}}};
+    const std::vector<Expr> arguments(call->operands.size(), loop::registerOf(0, call->type));
+    loop::Block use{{loop::Assign{0, operation(call->op, arguments)}}};
     loop::Routines routines;
-    loop::expandMath(use, {[&](const Expr& node, loop::Lanes) { return node->op != call->op; }},
-                     routines);
+    loop::expandMath(
+        use,
+        {.has = [&](const Expr& node, loop::Lanes) { return node->op != call->op; }, .fuses = true},
+        routines);
     Work work;
     for (const loop::Statement& statement : routines.begin()->second)
         addOperations(subexpressionsOf(loop::valueOf(statement), {}), 1, work);
@@ -135,7 +138,9 @@ double elementsRead(const Subexpression& read, const Stage& source, Ranges range
             std::max<Int>(1, std::min(reach.max, source.axes[dimension].extent - 1) -
                                  std::max<Int>(reach.min, 0) + 1));
         const double values =
-            std::min(span, subexpressionsOf(nonNegative(index), ranges).back().values);
+            std::min(span, index.usesPosition()
+                               ? static_cast<double>(positionCount(read.node, ranges))
+                               : subexpressionsOf(nonNegative(index), ranges).back().values);
         elements *= values;
         spacing = std::min(span / values, 8.0 * cacheLineBytes / traitsOf(source.type).bits);
     }

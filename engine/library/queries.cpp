@@ -118,7 +118,7 @@ WorkloadRecord workloadRecordOf(const Workload& workload) {
                           .source = workload.source,
                           .canonicalText = printWorkload(workload.program),
                           .flops = flopCount(workload.program),
-                          .bytes = externalBytes(workload.program)};
+                          .bytes = usefulBytes(workload.program)};
     for (const auto& [name, value] : workload.parameters)
         record.parameters.push_back({name, value});
     return record;

@@ -77,17 +77,26 @@ private:
             value, [this](const Expr& node) { return loweredText(node); }, m_names.variable);
     }
 
+    [[nodiscard]] std::string readText(const Expr& read) const {
+        const auto name = [&](int number) {
+            return number >= 0 ? m_names.variable(number)
+                               : "(" + text(read->operands[-1 - number]) + ")";
+        };
+        std::string element = fmt::format("{}[{}]", m_names.array(read->source),
+                                          hone::toText(read->indices.front(), name));
+        if (const Expr guard = allNonNegative(guardsOn(read)))
+            element += fmt::format(" if ({}) else {}", hone::toText(guard, {}, name),
+                                   read->outside.value_or(0));
+        return isGather(*read) ? fmt::format("gather({}, else {})", element, read->literal)
+                               : element;
+    }
+
     /// The nodes whose meaning is not that of the workload language.
     [[nodiscard]] std::string loweredText(const Expr& node) const {
         if (node->op == Op::Accumulator)
             return fmt::format("r{}", node->source);
         if (node->op == Op::Read) {
-            const std::string element =
-                fmt::format("{}[{}]", m_names.array(node->source), text(node->indices.front()));
-            const Expr guard = allNonNegative(guardsOn(node));
-            return guard ? fmt::format("{} if ({}) else {}", element, text(guard),
-                                       node->outside.value_or(0))
-                         : element;
+            return readText(node);
         }
         const auto operands = listOf(node->operands, [&](const Expr& one) { return text(one); });
         return fmt::format("{}({})",

@@ -9,6 +9,7 @@
 // vectors and registers explicit. Its values are typed Exprs, in which
 //  - a Read's `source` is an array, and its first index an offset in elements. Any further indices
 //    are guards: where one is negative, memory is not touched and the value is `outside`;
+//    A gather keeps its operands, which give the positions in those indices;
 //  - an Accumulator's `source` is a register;
 //  - an Intrinsic's `source` is one of those below;
 //  - a Call's `source` is the Op that it computes, by one of the kernel's Routines.
@@ -124,6 +125,8 @@ private:
 
 /// The definitions of operations that a target lacks, by operation and type. Each is a list of
 /// Assigns: the arguments are in the first registers, and the last Assign gives the result.
+/// An If may follow, for arguments that are rare and costly. Its body is another such list, from
+/// the same arguments, which gives the result where the condition holds.
 using Routines = std::map<std::pair<Op, ScalarType>, Block>;
 
 // The traversals take constant and mutable statements alike.

@@ -1,5 +1,6 @@
-#include "engine/lower/routines.h"
+#include "engine/lower/routine_steps.h"
 
+#include "engine/ir/spelling.h"
 #include "engine/support/error.h"
 
 #include <cmath>
@@ -37,61 +38,14 @@ Approximation approximationOf(ScalarType type) {
     return *row;
 }
 
-int mantissaBitsOf(ScalarType type) {
-    return -std::ilogb(traitsOf(type).limits.epsilon);
-}
-
-int biasOf(ScalarType type) {
-    return std::ilogb(traitsOf(type).limits.largest);
-}
-
-/// Coefficients, lowest first, of the polynomial that equals `function` at the Chebyshev nodes
-/// of [-1, 1].
-std::vector<double> interpolate(const std::function<long double(long double)>& function,
-                                int degree) {
-    const int count = degree + 1;
-    std::vector<long double> sum(count);
-    std::vector<long double> previous(count + 1);
-    std::vector<long double> chebyshev(count + 1);
-    chebyshev[0] = 1;
-    for (int order = 0; order < count; ++order) {
-        long double weight = 0;
-        for (int node = 0; node < count; ++node) {
-            const long double angle = std::numbers::pi_v<long double> * (node + 0.5L) / count;
-            weight +=
-                function(std::cos(angle)) * std::cos(order * angle) * (order == 0 ? 1 : 2) / count;
-        }
-        for (int power = 0; power < count; ++power)
-            sum[power] += weight * chebyshev[power];
-        for (int power = 0; power <= count; ++power)
-            previous[power] =
-                (power > 0 ? chebyshev[power - 1] * (order == 0 ? 1 : 2) : 0) - previous[power];
-        std::swap(previous, chebyshev);
-    }
-    return {sum.begin(), sum.end()};
-}
-
-// clang-format off
-Expr operator+(const Expr& a, const Expr& b) { return operation(Op::Add, {a, b}); }
-Expr operator-(const Expr& a, const Expr& b) { return operation(Op::Subtract, {a, b}); }
-Expr operator*(const Expr& a, const Expr& b) { return operation(Op::Multiply, {a, b}); }
-Expr operator/(const Expr& a, const Expr& b) { return operation(Op::Divide, {a, b}); }
-Expr operator<(const Expr& a, const Expr& b) { return operation(Op::Less, {a, b}); }
-Expr operator-(const Expr& a) { return operation(Op::Negate, {a}); }
-// clang-format on
-
-/// Writes one routine. A value that is used twice is put into a register by `let`. Where the order
-/// of two steps matters they are written `a * b + c`, which a target may fuse but never regroups.
-class RoutineWriter {
+/// Writes one routine.
+class RoutineWriter : RoutineSteps {
 public:
     RoutineWriter(ScalarType type, const Primitives& target)
-        : m_type(type), m_fit(approximationOf(type)), m_ieee(target.ieee),
-          m_mantissaBits(mantissaBitsOf(type)), m_bias(biasOf(type)),
-          m_word(integerType(std::min(traitsOf(type).bits, target.integerBits))),
-          m_exponentShift(m_mantissaBits - traitsOf(type).bits + traitsOf(m_word).bits) {}
+        : RoutineSteps(type, target), m_fit(approximationOf(type)) {}
 
     Block write(Op op) && {
-        m_registers = op == Op::Divide ? 2 : 1;
+        m_registers = spellingOf(op).operands;
         let(definition(op, registerOf(0, m_type)));
         return std::move(m_body);
     }
@@ -108,6 +62,11 @@ private:
         case Op::Erf: return erf(x);
         case Op::Erfc: return erfc(x);
         case Op::Sqrt: return sqrt(x);
+        case Op::Sigmoid: return sigmoid(x);
+        case Op::Round: return nearest(x);
+        case Op::Floor: return floor(x);
+        case Op::Ceil: return -floor(let(-x));
+        case Op::Pow: return pow(x, registerOf(1, m_type));
         case Op::Divide: return quotient(x, registerOf(1, m_type));
         default: throw std::logic_error("no routine computes " + routineName(op));
         }
@@ -127,9 +86,8 @@ private:
         return orNan(x, orNegligible(x, let(half + half)));
     }
 
-    /// log(m * 2^e) is e * ln 2 + 2 artanh((m - 1) / (m + 1)), with m within a factor of root 2
-    /// of 1. `excess`, if given, is x - 1 before x was rounded.
-    Expr log(const Expr& x, const Expr& excess) {
+    /// Writes a positive x as m * 2^e, with m within a factor of root 2 of 1.
+    std::pair<Expr, Expr> decomposed(const Expr& x) {
         const int lift = m_mantissaBits + 1;
         const Expr tiny = let(x < twoTo(1 - m_bias));
         const Expr normal = let(select(tiny, x * twoTo(lift), x));
@@ -142,7 +100,13 @@ private:
                                     ? exponent
                                     : intrinsic(Intrinsic::LowWord, ScalarType::I32, {exponent});
         const Expr e = let(cast(m_type, exponent32) - select(tiny, real(lift), real(0)));
+        return {m, e};
+    }
 
+    /// log(m * 2^e) is e * ln 2 + 2 artanh((m - 1) / (m + 1)). `excess`, if given, is x - 1 before
+    /// x was rounded.
+    Expr log(const Expr& x, const Expr& excess) {
+        const auto [m, e] = decomposed(x);
         Expr below = let(m - real(1));
         if (excess)
             below = let(select(equals(e, 0), excess, below));
@@ -155,6 +119,74 @@ private:
         result = let(select(equals(x, HUGE_VAL), x, result));
         result = let(select(equals(x, 0), real(-HUGE_VAL), result));
         return let(orNan(x, select(isNegativeOrNan(x), real(NAN), result)));
+    }
+
+    /// The same to some ten bits more, for a finite and positive x.
+    DoubleWord preciseLog(const Expr& x) {
+        const auto inTwo = [&](long double value) {
+            const double high = convertedTo(m_type, static_cast<double>(value));
+            return DoubleWord{real(high), real(static_cast<double>(value - high))};
+        };
+        const auto [m, e] = decomposed(x);
+        const Expr below = let(m - real(1));
+        const Expr above = let(m + real(1));
+        const Expr inverse = let(real(1) / above);
+        DoubleWord s{let(below * inverse), {}};
+        const DoubleWord back = exactProduct(s.high, above);
+        s.low = let((below - back.high - back.low - s.high * (m - (above - real(1)))) * inverse);
+
+        const DoubleWord square = times(s, s);
+        std::vector<double> series(m_fit.logTerms + 1);
+        for (int term = 0; term < countOf(series); ++term)
+            series[term] = 2.0 / (2 * term + 5);
+        const Expr small = let(square.high * polynomial(square.high, series));
+        const DoubleWord factor = plus(inTwo(2.0L / 3), {small, real(0)});
+        const DoubleWord tail = times(times(square, s), factor);
+        const Expr twice = let(s.high + s.high);
+        const DoubleWord ofMantissa = plus({twice, s.low + s.low}, tail);
+        const Expr coarse = let(e * real(ln2Coarse));
+        const DoubleWord fine =
+            times({e, real(0)}, inTwo(std::numbers::ln2_v<long double> - ln2Coarse));
+        return plus(plus({coarse, real(0)}, ofMantissa), fine);
+    }
+
+    /// exp(y * log |x|), with the product to twice the precision, since exp magnifies its error.
+    Expr pow(const Expr& x, const Expr& y) {
+        const Expr a = let(operation(Op::Abs, {x}));
+        // From here on, the result is 0, 1 or infinite for every x.
+        const double huge = std::ldexp(1.0, m_mantissaBits + 13);
+        const DoubleWord logarithm = preciseLog(a);
+        const DoubleWord z = times(logarithm, {clamped(y, -huge, huge), real(0)});
+        const Expr fine = let(select(isBelow(z.high, m_fit.expLimit), z.low, real(0)));
+        const auto [exponent, rest] =
+            reduce(clamped(z.high, -m_fit.expLimit, m_fit.expLimit), 2 * m_bias, fine);
+        Expr result = let(timesPowerOfTwo(let(expOfRest(rest)), exponent));
+        const Expr falls = let(y < real(0));
+        result = let(select(equals(a, 0), select(falls, real(HUGE_VAL), real(0)), result));
+        result = let(select(equals(a, HUGE_VAL), select(falls, real(0), real(HUGE_VAL)), result));
+
+        const Expr whole = let(operation(Op::Equal, {nearest(y), y}));
+        const Expr half = let(y * real(0.5));
+        const Expr isOdd =
+            operation(Op::And, {whole, operation(Op::NotEqual, {nearest(half), half})});
+        result = let(
+            select(operation(Op::And, {isOdd, highWord(x) < literal(0, m_word)}), -result, result));
+        const Expr isNegative = operation(Op::And, {x < real(0), real(-HUGE_VAL) < x});
+        result = let(select(isNegative, select(whole, result, real(NAN)), result));
+        for (const Expr& operand : {x, y})
+            result = let(select(operation(Op::NotEqual, {operand, operand}), operand, result));
+        return select(operation(Op::Or, {equals(x, 1), equals(y, 0)}), real(1), result);
+    }
+
+    /// The exponential is never above 1, so that neither tail overflows or cancels.
+    Expr sigmoid(const Expr& x) {
+        const Expr small = let(exp(let(-operation(Op::Abs, {x}))));
+        return select(x < real(0), small, real(1)) / (small + real(1));
+    }
+
+    Expr floor(const Expr& x) {
+        const Expr whole = nearest(x);
+        return let(select(x < whole, whole - real(1), whole));
     }
 
     Expr tanh(const Expr& x) {
@@ -285,24 +317,6 @@ private:
         return x * powerOfTwo(half) * powerOfTwo(exponent - half);
     }
 
-    /// `result`, or x if that is NaN and the target's Max or Min may have lost it.
-    [[nodiscard]] Expr orNan(const Expr& x, const Expr& result) const {
-        return m_ieee ? result : select(operation(Op::NotEqual, {x, x}), x, result);
-    }
-
-    /// `result`, or x where that is so small that expm1(x) and log1p(x) round to it.
-    [[nodiscard]] Expr orNegligible(const Expr& x, const Expr& result) const {
-        return select(isBelow(x, std::ldexp(1.0, -m_mantissaBits - 2)), x, result);
-    }
-
-    /// An odd function's value at x, from its value at |x| or at -|x|.
-    Expr odd(const Expr& value, const Expr& x) {
-        if (m_ieee)
-            return intrinsic(Intrinsic::CopySign, m_type, {value, x});
-        const Expr magnitude = let(operation(Op::Abs, {value}));
-        return select(real(0) < x, magnitude, select(x < real(0), -magnitude, x));
-    }
-
     Expr clamped(const Expr& x, double low, double high) {
         return let(operation(Op::Min, {operation(Op::Max, {x, real(low)}), real(high)}));
     }
@@ -311,60 +325,7 @@ private:
         return let(operation(Op::Min, {operation(Op::Abs, {x}), real(limit)}));
     }
 
-    [[nodiscard]] Expr polynomial(const Expr& x, const std::vector<double>& coefficients) const {
-        Expr sum = real(coefficients.back());
-        for (auto next = coefficients.rbegin() + 1; next != coefficients.rend(); ++next)
-            sum = fma(sum, x, real(*next));
-        return sum;
-    }
-
-    Expr let(const Expr& value) {
-        m_body.push_back({Assign{m_registers, value}});
-        return registerOf(m_registers++, value->type);
-    }
-
-    [[nodiscard]] Expr real(double value) const { return literal(value, m_type); }
-    [[nodiscard]] Expr twoTo(int power) const { return real(std::ldexp(1.0, power)); }
-    [[nodiscard]] static Expr select(const Expr& condition, const Expr& a, const Expr& b) {
-        return operation(Op::Select, {condition, a, b});
-    }
-    [[nodiscard]] Expr equals(const Expr& x, double value) const {
-        return operation(Op::Equal, {x, real(value)});
-    }
-    [[nodiscard]] Expr isBelow(const Expr& x, double magnitude) const {
-        return operation(Op::Abs, {x}) < real(magnitude);
-    }
-    [[nodiscard]] Expr isNegativeOrNan(const Expr& x) const {
-        return operation(Op::Not, {operation(Op::LessEqual, {real(0), x})});
-    }
-    [[nodiscard]] Expr fma(const Expr& a, const Expr& b, const Expr& c) const {
-        return intrinsic(Intrinsic::Fma, m_type, {a, b, c});
-    }
-    [[nodiscard]] Expr shifted(Intrinsic how, const Expr& word, int bits) const {
-        return intrinsic(how, m_word, {word, literal(bits, m_word)});
-    }
-    [[nodiscard]] Expr highWord(const Expr& x) const {
-        return intrinsic(Intrinsic::HighWord, m_word, {x});
-    }
-    [[nodiscard]] Expr withHighWord(const Expr& x, const Expr& word) const {
-        return intrinsic(Intrinsic::WithHighWord, m_type, {x, word});
-    }
-    [[nodiscard]] static ScalarType integerType(int bits) {
-        const auto fits = [&](const TypeTraits& row) {
-            return row.typeClass == TypeClass::Signed && row.bits == bits;
-        };
-        return std::ranges::find_if(scalarTypes, fits)->type;
-    }
-
-    ScalarType m_type;
     Approximation m_fit;
-    bool m_ieee;
-    int m_mantissaBits;
-    int m_bias;
-    ScalarType m_word;   ///< The integer that holds a float's leading bits.
-    int m_exponentShift; ///< How many of those bits follow the exponent.
-    Block m_body;
-    int m_registers = 0;
 };
 
 } // namespace
@@ -374,7 +335,9 @@ void expandMath(Block& block, const Primitives& target, Routines& routines) {
         if (target.has(node, lanes))
             return node;
         if (const auto [entry, isNew] = routines.try_emplace({node->op, node->type}); isNew)
-            entry->second = RoutineWriter(node->type, target).write(node->op);
+            entry->second = node->op == Op::Sin || node->op == Op::Cos
+                                ? periodicRoutine(node->op, node->type, target)
+                                : RoutineWriter(node->type, target).write(node->op);
         return Expr({.op = Op::Call,
                      .type = node->type,
                      .operands = node->operands,

@@ -1,21 +1,22 @@
 #pragma once
 #include "engine/lower/loop_ir.h"
 
-// exp, log, tanh, erf and their relatives, written once for all targets. They have no branches, and
-// give the C library's answers for zeros, infinities and NaN. tst_special_values bounds their
-// errors.
+// exp, log, pow, sin, tanh, erf and their relatives, written once for all targets. Only a huge
+// angle takes a branch. They give the C library's answers for zeros, infinities and NaN.
+// tst_special_values bounds their errors.
 namespace hone::loop {
 
 /// What a target can do by itself.
 struct Primitives {
     /// Whether it has an instruction for this node, which is computed in so many lanes. There are
-    /// routines for the transcendental functions, Sqrt and Divide. The one for Divide needs a fused
-    /// multiply-add, and pays only where one divisor serves many dividends.
+    /// routines for the transcendental functions, those that round, Sqrt and Divide. The one for
+    /// Divide needs a fused multiply-add, and pays only where one divisor serves many dividends.
     std::function<bool(const Expr&, Lanes)> has;
     int integerBits = 64; ///< Of its widest integer.
     /// Whether its arithmetic rounds to nearest, and its own Max and Min pass NaN on. Vulkan
     /// promises neither, so there the routines use Round, and test for NaN themselves.
     bool ieee = true;
+    bool fuses = false; ///< Whether Fma surely rounds once.
 };
 
 /// Replaces each operation in `block` that the target lacks with a Call, and adds its definition

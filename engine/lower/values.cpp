@@ -8,6 +8,21 @@
 namespace hone::loop {
 namespace {
 
+Expr lowerNode(const Program& program, const Expr& expr, const Placement& at);
+
+/// A gather keeps its operands, even if they make no difference to the element that it reads.
+Expr lowerGather(const Program& program, const Expr& gather, const Placement& at) {
+    const Expr load = at.load(gather);
+    if (!load)
+        return literal(gather->outside.value_or(0), gather->type);
+    Node node = *withPositionsOf(gather, load);
+    for (Expr& operand : node.operands) {
+        const Expr lowered = lowerNode(program, operand, at);
+        operand = lowered ? lowered : literal(0, operand->type);
+    }
+    return Expr(std::move(node));
+}
+
 Expr lowerRead(const Stage& source, const Expr& read, const Placement& at) {
     Expr load = at.load(read);
     if (!load)
@@ -19,6 +34,15 @@ Expr lowerRead(const Stage& source, const Expr& read, const Placement& at) {
 }
 
 Expr lowerNode(const Program& program, const Expr& expr, const Placement& at) {
+    if (isGather(*expr))
+        return lowerGather(program, expr, at);
+    if (expr->op == Op::IndexValue)
+        return indexValue(at.value(expr->indices.front()));
+    if (expr->op == Op::Rsqrt)
+        return lowerNode(
+            program,
+            operation(Op::Divide, {literal(1, expr->type), operation(Op::Sqrt, expr->operands)}),
+            at);
     if (expr->op == Op::Read)
         return lowerRead(program[expr->source], expr, at);
     if (expr->operands.empty())

@@ -11,6 +11,8 @@ struct Placement {
     std::function<Index(const Index&)> condition;
     /// The `access` that a read becomes.
     std::function<Expr(const Expr&)> load;
+    /// An index that is used as a value, likewise.
+    std::function<Index(const Index&)> value;
     bool inVector = false; ///< Whether `laneVariable` takes several values.
 };
 

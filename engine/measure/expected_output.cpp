@@ -218,7 +218,8 @@ std::string ExpectedOutput::mismatchOf(const Element* got, const ErrorLimits& li
         if (bounds && !bounds->admit(value, typical.slack))
             return faultAt(got, at);
         // Bounds grow with each stage, until they admit anything. Those of a tie stay close.
-        const bool isTie = bounds && bounds->high - bounds->low <= 4 * std::abs(value - want);
+        const bool isTie =
+            bounds && (bounds->ties || bounds->high - bounds->low <= 4 * std::abs(value - want));
         if (limits.capped && far > 1 + count / 100 && !isTie &&
             !loose.passes(stepTowards(m_output.type, value, want), want))
             return fmt::format("{} ({} of {} elements are far off)", faultAt(got, at), far, count);

@@ -10,6 +10,31 @@
 
 namespace hone {
 
+namespace {
+
+/// By stage: the least extent of an axis that is gathered from at positions which come from that
+/// stage through integers alone; or 0.
+std::vector<Int> extentsIndexed(const Program& workload) {
+    std::vector<Int> extents(workload.size());
+    const auto mark = [&](const Expr& position, Int extent) {
+        for (const Expr& read : readsOf(position)) {
+            Int& least = extents[read->source];
+            if (extent > 0 && isWhole(read->type))
+                least = least == 0 ? extent : std::min(least, extent);
+        }
+    };
+    for (int number = workload.size() - 1; number >= 0; --number) {
+        mark(workload[number].body, extents[number]);
+        for (const Expr& read : workload[number].reads()) {
+            for (int at = 0; at < countOf(read->operands); ++at)
+                mark(read->operands[at], read->extents[at]);
+        }
+    }
+    return extents;
+}
+
+} // namespace
+
 inline double TestData::Source::drawnReal(Int offset) const {
     const auto whole = static_cast<Int>(splitMix64(seed, offset) >> 11);
     const double share = static_cast<double>(whole) * 0x1p-53;
@@ -24,6 +49,14 @@ Int TestData::Source::drawnWhole(Int offset) const {
     const std::uint64_t choice = splitMix64(~seed, offset);
     if (choice % 32 < 2)
         return choice % 32 == 0 ? low : high;
+    // Most positions are inside, as in use. Some are at either end, or just beyond it.
+    if (positions > 0 && choice % 32 >= 4) {
+        const std::array<Int, 4> edges{-1, 0, positions - 1, positions};
+        const Int position =
+            choice % 32 < 8 ? edges[choice % 4] : static_cast<Int>(random % positions);
+        if (position >= low && position <= high)
+            return position;
+    }
     const std::uint64_t span = static_cast<std::uint64_t>(high) - low;
     const auto value = static_cast<Int>(low + (span == UINT64_MAX ? random : random % (span + 1)));
     // Of a wide range, half are of every size, so that some are small enough to be positions.
@@ -61,6 +94,7 @@ void TestData::Source::addOutliers(bool finite) {
 TestData::TestData(const Program& workload, Recipe recipe, const GivenInputs& given)
     : m_sources(workload.size()) {
     const std::vector<int> stages = externalTensors(workload);
+    const std::vector<Int> positions = extentsIndexed(workload);
     for (const int number : stages) {
         const Stage& stage = workload[number];
         if (stage.role == Role::Output)
@@ -68,7 +102,8 @@ TestData::TestData(const Program& workload, Recipe recipe, const GivenInputs& gi
         Source& source = m_sources[number] = {stage.type, stage.elementCount(),
                                               splitMix64(splitMix64(0, recipe.draw), number),
                                               stage.testMin, stage.testMax};
-        if (recipe.family == Family::SameSigned) {
+        source.positions = isWhole(stage.type) ? positions[number] : 0;
+        if (recipe.family == Family::SameSigned && source.positions == 0) {
             if (std::abs(source.from) > std::abs(source.to))
                 std::swap(source.from, source.to);
             // So narrow that the terms of a long sum all round the same way.

@@ -42,6 +42,7 @@ private:
         std::uint64_t seed = 0;
         double from = 0; ///< The ends of the range that values are drawn from.
         double to = 0;
+        Int positions = 0; ///< The least extent of an axis that it indexes, if it does.
         std::map<Int, double> outliers; ///< By offset.
         std::shared_ptr<const std::string> given;
 

@@ -15,10 +15,16 @@ Access accessOf(const Program& program, const Stage& reader, const Expr& read) {
     const Stage& source = program[read->source];
     const Index offset =
         Layout(source, wholeRegion(source)).offsetOf(read->indices, reader.axisRanges());
-    Access access{read, {}, program.isConstant(read->source), source.role == Role::Table};
+    const auto isConstant = [&](const Expr& one) { return program.isConstant(one->source); };
+    Access access{
+        read, {}, std::ranges::all_of(readsOf(read), isConstant), source.role == Role::Table};
+    const auto isRegular = [&](int axis) {
+        return offset.isLinearIn(axis) &&
+               std::ranges::none_of(read->operands,
+                                    [&](const Expr& one) { return uses(one, axis); });
+    };
     for (int axis = 0; axis < countOf(reader.axes); ++axis)
-        access.strides.push_back(offset.isLinearIn(axis) ? offset.coefficientOf(axis)
-                                                         : Access::irregular);
+        access.strides.push_back(isRegular(axis) ? offset.coefficientOf(axis) : Access::irregular);
     // A blocked layout is made for its tile: within a block, the innermost level is contiguous.
     if (!source.storage.levels.empty()) {
         const Index& innermost = read->indices[source.storage.levels.back().axis];
@@ -68,8 +74,13 @@ Accesses accessesOf(const Program& program, int number) {
 double operationCount(const Expr& expr) {
     double count = 0;
     forEachNode(expr, [&](const Expr& node) {
-        if (node->op == Op::Erf || node->op == Op::Erfc)
+        if (node->op == Op::Pow)
+            count += 110;
+        else if (node->op == Op::Erf || node->op == Op::Erfc || node->op == Op::Sin ||
+                 node->op == Op::Cos)
             count += 28;
+        else if (node->op == Op::Rsqrt)
+            count += 6;
         else if (isTranscendental(node->op))
             count += 14;
         else if (node->op == Op::Sqrt || node->op == Op::Divide)
@@ -86,8 +97,10 @@ double bytesRead(const Program& program, const Expr& read, const std::vector<Int
     double bytes = traitsOf(source.type).bits / 8.0;
     bool contiguous = source.storage.levels.empty();
     for (int axis = source.rank() - 1; axis >= 0; --axis) {
-        const Int touched =
+        Int touched =
             std::min(bounds(read->indices[axis], ranges).size(), source.axes[axis].extent);
+        if (read->indices[axis].usesPosition())
+            touched = std::min(touched, positionCount(read, ranges));
         bytes *= static_cast<double>(touched);
         if (contiguous && touched < source.axes[axis].extent) {
             bytes = std::max(bytes, double{cacheLineBytes});

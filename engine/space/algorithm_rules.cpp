@@ -108,7 +108,8 @@ void offerWinograd(const Stage& stage, int number, std::vector<Offer>& offers) {
     for (const int side : {0, 1}) {
         const Expr& data = stage.body->operands[side];
         const Expr& weights = stage.body->operands[1 - side];
-        if (data->op != Op::Read || weights->op != Op::Read)
+        if (data->op != Op::Read || weights->op != Op::Read || isGather(*data) ||
+            isGather(*weights))
             return;
         std::vector<Window> windows = windowsOf(stage, data, weights);
         // A third axis would round too much for f32.

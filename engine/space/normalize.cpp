@@ -31,7 +31,7 @@ constexpr int mostMergedNodes = 256;
 /// Whether `body` is a read, perhaps under a select on indices: padding, a transpose or a mask.
 bool isCopy(const Expr& body) {
     if (body->op != Op::Select)
-        return body->op == Op::Read || body->op == Op::Literal;
+        return (body->op == Op::Read && !isGather(*body)) || body->op == Op::Literal;
     return readsOf(body->operands[0]).empty() && isCopy(body->operands[1]) &&
            isCopy(body->operands[2]);
 }
@@ -112,12 +112,27 @@ bool fuseEpilogue(Rewriter& rewriter, int number) {
     });
 }
 
-/// The outermost call in `stage` that the workload evaluates at least twice for each value.
+/// Whether `call`, which takes `values` values, depends only on axes and constants, so that a table
+/// no larger than `stage` can hold it from creation on.
+bool isTableOfAxes(const Program& program, int stage, const Expr& call, double values) {
+    bool usesAxis = false;
+    bool constant = !program.isConstant(stage);
+    forEachNode(call, [&](const Expr& node) {
+        usesAxis = usesAxis || node->op == Op::IndexValue;
+        constant = constant && (node->op != Op::Read || program.isConstant(node->source));
+    });
+    return usesAxis && constant && values <= real(program[stage].elementCount());
+}
+
+/// The outermost call in `stage` that the workload evaluates at least twice for each value, or that
+/// is better read from a table.
 std::optional<Step> findRepeatedCall(const Program& program, int number) {
     const std::vector<Expr> calls = transcendentalsOf(program[number].body);
     for (int call = countOf(calls); call > 0; --call) {
         const Detached wanted = detach(program[number], calls[call - 1]);
         const double values = Stage{.axes = wanted.axes}.pointCount();
+        if (isTableOfAxes(program, number, wanted.body, values))
+            return Step{"extract", {StageRef{number}, Int{call}}};
         // Values of a window or of a pair of operands may be too many to store.
         double largestRead = 0;
         for (const Expr& read : readsOf(wanted.body))
@@ -149,7 +164,7 @@ double octavesOfFactor(const Program& program, const Expr& factor) {
     if (factor->op == Op::Multiply || factor->op == Op::Divide)
         return octavesOfFactor(program, factor->operands[0]) +
                octavesOfFactor(program, factor->operands[1]);
-    if (factor->op != Op::Read || factor->outside)
+    if (!isPlainRead(factor))
         return HUGE_VAL;
     const Stage& source = program[factor->source];
     return isSoftmaxTotal(program, source) ? octavesOfTerms(source) : HUGE_VAL;
@@ -205,8 +220,9 @@ std::optional<Step> findFlattening(const Program& program, int number) {
     const Stage& stage = program[number];
     bool plain = stage.role == Role::Output && program.consumers(number).empty();
     const auto check = [&](const Expr& node) {
-        plain = plain && node->op != Op::NonNegative &&
-                (node->op != Op::Read || (!node->outside && !program[node->source].isComputed()));
+        plain =
+            plain && node->op != Op::NonNegative && node->op != Op::IndexValue &&
+            (node->op != Op::Read || (isPlainRead(node) && !program[node->source].isComputed()));
     };
     forEachNode(stage.body, check);
     forEachNode(stage.epilogue, check);

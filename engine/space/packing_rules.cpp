@@ -1,4 +1,5 @@
 #include "engine/ir/lanes.h"
+#include "engine/ir/subexpressions.h"
 #include "engine/space/accesses.h"
 #include "engine/space/rules.h"
 #include "engine/support/lists.h"
@@ -120,7 +121,7 @@ void choosePacking(Walk& walk, int stage) {
             program[operand.read->source].name + (times > 1 ? "." + std::to_string(times) : "");
         const bool moves =
             std::ranges::any_of(operand.strides, [](Int stride) { return stride != 0; });
-        if (!operand.table && moves)
+        if (!operand.table && moves && !givesPosition(program[stage], operand.read))
             choosePackingOf(walk, stage, operand, packKnob.of(program[stage].name, name));
     }
 }

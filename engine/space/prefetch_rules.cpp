@@ -46,7 +46,7 @@ void choosePrefetch(Walk& walk, int stage) {
         const Stage& source = program[read->source];
         const bool streams =
             source.role != Role::Intermediate || source.site.kind == Site::Kind::Creation;
-        if (streams && sizeInBytes(source) > largestBytes) {
+        if (streams && !isGather(*read) && sizeInBytes(source) > largestBytes) {
             largest = read->source;
             largestBytes = sizeInBytes(source);
         }

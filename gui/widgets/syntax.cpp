@@ -23,7 +23,8 @@ const QRegularExpression& rulesOf(Syntax syntax) {
         QRegularExpression("(?!)"),
         rulesOf("#.*", R"(\b(?:param|let|in|const|out|table|range|else|and|or|not|inf)\b|@\w+)",
                 R"(\b(?:b?f16|f32|f64|[iu](?:4|8|16)|i32|i64)\b)",
-                R"(\b(?:sum|max|min|select|exp|expm1|log|log1p|sqrt|tanh|erfc?|abs)(?=\s*\())"),
+                R"(\b(?:sum|(?:arg)?(?:max|min)|select|exp|expm1|log|log1p|r?sqrt|pow|sin|cos|)"
+                R"(tanh|sigmoid|erfc?|abs|floor|ceil|round)(?=\s*\())"),
         rulesOf("#.*", R"(^\s*[a-z_-]+)", "(?!)", R"(\b[A-Za-z_]\w*(?=\.))"),
         rulesOf("#.*",
                 R"(^\s*(?:parallel for|for|parallel|unrolled|vector|buffer|prefetch|when)\b)"

@@ -69,7 +69,7 @@ double wholeBound(const Expr& expr, const std::vector<double>& stageBounds) {
     case Op::Literal:
         return ofNumber(expr->literal);
     case Op::Read:
-        return std::max(stageBounds[expr->source], ofNumber(expr->outside.value_or(0)));
+        return std::max(stageBounds[expr->source], ofNumber(expr->outside.value_or(expr->literal)));
     case Op::Negate:
     case Op::Abs:
     case Op::Cast:

@@ -80,6 +80,14 @@ private:
             return rounded(tamed({value.text, value.bound, false}));
         if (kind < 25)
             return quotient(value, leaf());
+        if (kind < 28)
+            return arithmetic(value, '+', gathered(value));
+        if (kind < 31 && !m_axes.empty())
+            return arithmetic(value, '-', {fmt::format("({} % 5)", m_dice.pick(m_axes).name), 4});
+        if (kind < 33 && value.exact)
+            return {fmt::format("{}({} * 0.25)",
+                                m_dice.pick<std::string>({"floor", "ceil", "round"}), value.text),
+                    value.bound};
         Value a = value;
         Value b = leaf();
         if (m_dice.percent(40))
@@ -90,6 +98,28 @@ private:
             kind < 87 ? m_dice.pick<std::string>({"max(", "min("}) : "select(" + condition() + ", ";
         return {fmt::format("{}{}, {})", head, a.text, b.text), std::max(a.bound, b.bound),
                 a.exact && b.exact};
+    }
+
+    /// A read of any tensor, some of whose indices come from `value` or from a new tensor.
+    Value gathered(const Value& value) {
+        Tensor tensor =
+            m_writer.tensors().empty() || m_dice.percent(30)
+                ? m_writer.input({m_dice.between(1, 5), m_axes.empty() ? 2 : m_axes.back().extent})
+                : m_dice.pick(m_writer.tensors());
+        if (!std::isfinite(tensor.element.bound))
+            return readOfNew();
+        std::vector<std::string> indices;
+        for (const Int extent : tensor.shape) {
+            if (!indices.empty() && m_dice.percent(70))
+                indices.push_back(text(indexWithin(extent)));
+            else
+                indices.push_back(fmt::format("i32({}) + 1", value.exact && m_dice.percent(40)
+                                                                 ? value.text
+                                                                 : readOfNew().text));
+        }
+        Value element = Writer::read(tensor, fmt::format("{}", fmt::join(indices, ", ")));
+        return {element.text + m_dice.pick<std::string>({" else 0", " else -2"}),
+                std::max(element.bound, 2.0), element.exact};
     }
 
     static Value arithmetic(const Value& a, char symbol, const Value& b) {
@@ -110,7 +140,8 @@ private:
         const auto form = m_dice.pick<std::string>(
             {"exp(min({}, 2))", "log(abs({}) + 1)", "sqrt(abs({}) + 1)", "tanh({})", "erf({})",
              "erfc({})", "expm1(min({}, 2))", "log1p(abs({}))", "({} / 3)", "({} * 0.1)",
-             "(2 / (abs({}) + 1))"});
+             "(2 / (abs({}) + 1))", "sin({})", "cos({})", "sigmoid({})", "rsqrt(abs({}) + 1)",
+             "pow(abs({}) + 1, -0.3)", "pow(tanh({}), 3)"});
         return {fmt::format(fmt::runtime(form), value.text), std::max(value.bound, 8.0), false};
     }
 
@@ -236,8 +267,25 @@ private:
             reduced.empty() ? "" : m_dice.pick<std::string>({"sum", "sum", "sum", "max", "min"});
         const Value body =
             RandomBody(m_dice, m_writer, joined(spatial, reduced)).around(seed, m_dice.below(4));
-        return m_writer.stage(spatial, tamed(body, static_cast<double>(pointsOf(reduced))),
-                              reduction, reduced);
+        const Value term = tamed(body, static_cast<double>(pointsOf(reduced)));
+        if (reduced.empty() || m_dice.percent(75))
+            return m_writer.stage(spatial, term, reduction, reduced);
+        // An extent that depends on an axis, or the position of an extremum, or both.
+        const bool searches = term.exact && m_dice.percent(50);
+        std::vector<std::string> axes;
+        for (const auto& [name, extent] : reduced) {
+            axes.push_back(
+                spatial.empty() || (searches && m_dice.percent(60))
+                    ? fmt::format("{}: {}", name, extent)
+                    : fmt::format("{}: min({} + 1, {})", name, m_dice.pick(spatial).name, extent));
+        }
+        const auto points = static_cast<double>(pointsOf(reduced));
+        return m_writer.stage(
+            spatial,
+            {fmt::format("{}({}({}) {})", m_writer.writesF32() ? "f32" : "f64",
+                         searches ? m_dice.pick<std::string>({"argmax", "argmin"}) : reduction,
+                         fmt::join(axes, ", "), term.text),
+             searches ? points : term.bound * points, term.exact});
     }
 
     Tensor freeStage() {

@@ -1,5 +1,6 @@
 // The functions that do the arithmetic.
 #include "engine/backend/cpu/cross.h"
+#include "engine/backend/cpu/gathers.h"
 #include "engine/backend/cpu/vector_memory.h"
 #include "engine/ir/subexpressions.h"
 #include "engine/lower/routines.h"
@@ -92,6 +93,7 @@ private:
             if (computation.lanes.active == computation.lanes.width)
                 std::ranges::copy(readsOf(computation.value), std::back_inserter(reads));
         }
+        std::erase_if(reads, [](const Expr& read) { return isGather(*read); });
         return reads;
     }
 
@@ -123,10 +125,13 @@ private:
         if (calls.size() < 2)
             return;
         const Lanes lanes = ahead.front().lanes;
-        const auto arguments =
-            listOf(calls, [&](const Expr& call) { return value(call->operands[0], lanes); });
-        Value* results = inlined(calls.front(), {llvm::concatenateVectors(m_ir, arguments)},
-                                 lanes.width * countOf(calls));
+        std::vector<Value*> arguments;
+        for (int at = 0; at < countOf(calls.front()->operands); ++at) {
+            const auto parts =
+                listOf(calls, [&](const Expr& call) { return value(call->operands[at], lanes); });
+            arguments.push_back(llvm::concatenateVectors(m_ir, parts));
+        }
+        Value* results = inlined(calls.front(), arguments, lanes.width * countOf(calls));
         for (int at = 0; at < countOf(calls); ++at)
             m_evaluated[&*calls[at]] = m_ir.CreateShuffleVector(
                 results, llvm::createSequentialMask(at * lanes.width, lanes.width, 0));
@@ -139,8 +144,13 @@ private:
     }
 
     Value* load(const Expr& read, Lanes lanes) {
+        const Lanes ofPositions =
+            std::ranges::all_of(read->operands, loop::isUniform) ? Lanes{} : lanes;
+        const auto positions =
+            listOf(read->operands, [&](const Expr& one) { return value(one, ofPositions); });
         m_emitter.setTensor(m_tensors[read->source]);
-        Value* loaded = m_memory.load(read, lanes);
+        Value* loaded = positions.empty() ? m_memory.load(read, lanes)
+                                          : emitGather(m_emitter, m_memory, read, positions, lanes);
         m_emitter.setTensor(-1);
         return loaded;
     }
@@ -166,8 +176,11 @@ private:
     }
 
     Value* value(const Expr& expr, Lanes lanes) {
+        // A gather's uniform position is a scalar, even if `interleave` has computed a part of it.
         if (const auto evaluated = m_evaluated.extract(&*expr))
-            return evaluated.mapped();
+            return lanes.width > 1
+                       ? evaluated.mapped()
+                       : m_ir.CreateExtractElement(evaluated.mapped(), std::uint64_t{0});
         llvm::Type* type = m_emitter.typeOf(expr->type, lanes.width);
         switch (expr->op) {
         case Op::Literal:
@@ -176,6 +189,8 @@ private:
             return converted(expr, lanes);
         case Op::Read:
             return load(expr, lanes);
+        case Op::IndexValue:
+            return emitIndexValue(m_emitter, expr->indices.front(), lanes.width);
         case Op::Accumulator:
             if (!m_inRoutine.empty())
                 return m_inRoutine[expr->source];
@@ -221,10 +236,63 @@ private:
     }
 
     Value* inlined(const Expr& call, std::vector<Value*> arguments, int width) {
+        return computed(*routineOf(call), std::move(arguments), width);
+    }
+
+    Value* computed(const loop::Block& routine, std::vector<Value*> arguments, int width) {
         m_inRoutine = std::move(arguments);
-        for (const loop::Statement& step : *routineOf(call))
-            m_inRoutine.push_back(value(loop::valueOf(step), {width, width}));
+        for (const loop::Statement& step : routine) {
+            const auto* rare = std::get_if<loop::If>(&step.node);
+            m_inRoutine.push_back(rare ? orRarely(*rare, width)
+                                       : value(loop::valueOf(step), {width, width}));
+        }
         return std::exchange(m_inRoutine, {}).back();
+    }
+
+    /// The routine's result so far, or that of `rare`, which runs only if some lane needs it.
+    Value* orRarely(const loop::If& rare, int width) {
+        Value* usual = m_inRoutine.back();
+        Value* needed = value(rare.condition, {width, width});
+        Value* argument = m_inRoutine.front();
+        llvm::Function* function = rareFunction(rare.body, usual->getType(), width);
+        llvm::AllocaInst* slot = m_emitter.local(usual->getType());
+        llvm::BasicBlock* before = m_ir.GetInsertBlock();
+        llvm::BasicBlock* taken = nullptr;
+        Value* mended = nullptr;
+        m_emitter.emitIf(width == 1 ? needed : m_ir.CreateOrReduce(needed), [&] {
+            m_ir.CreateStore(argument, slot);
+            m_ir.CreateCall(function, {slot});
+            mended = m_ir.CreateSelect(needed, m_ir.CreateLoad(usual->getType(), slot), usual);
+            taken = m_ir.GetInsertBlock();
+        });
+        llvm::PHINode* result = m_ir.CreatePHI(usual->getType(), 2);
+        result->addIncoming(usual, before);
+        result->addIncoming(mended, taken);
+        return result;
+    }
+
+    /// A function that replaces the value at its pointer with what `routine` makes of it.
+    llvm::Function* rareFunction(const loop::Block& routine, llvm::Type* type, int width) {
+        const auto own = std::ranges::find_if(m_routines, [&](const auto& entry) {
+                             return loop::bodyOf(entry.second.back()) == &routine;
+                         })->first;
+        const std::string name = "rare_" + loop::routineName(own.first) + "_" + nameOf(own.second) +
+                                 "x" + std::to_string(width);
+        if (llvm::Function* known = m_emitter.module().getFunction(name))
+            return known;
+        llvm::Function* function =
+            declareFunction(m_emitter.module(), name, {m_ir.getPtrTy()}, false);
+        function->addFnAttr(llvm::Attribute::NoInline);
+        function->addFnAttr(llvm::Attribute::Cold);
+        const llvm::IRBuilderBase::InsertPointGuard guard(m_ir);
+        m_ir.SetInsertPoint(llvm::BasicBlock::Create(m_ir.getContext(), "entry", function));
+        m_ir.SetCurrentDebugLocation({});
+        const std::vector<Value*> outer = m_inRoutine;
+        Value* result = computed(routine, {m_ir.CreateLoad(type, function->getArg(0))}, width);
+        m_ir.CreateStore(result, function->getArg(0));
+        m_ir.CreateRetVoid();
+        m_inRoutine = outer;
+        return function;
     }
 
     Emitter m_emitter;
@@ -257,12 +325,14 @@ void expandMath(loop::Kernel& kernel, const Target& target) {
     const auto has = [&](const Expr& node, Lanes lanes) {
         if (node->op == Op::Divide)
             return !(fuses && lanes.width > 1 && sharesDivisor(node));
-        // Without the instruction, LLVM would call the C library for a square root.
+        // Without the instruction, LLVM would call the C library for these.
+        if (roundsToWhole(node->op))
+            return fuses;
         return node->op == Op::Sqrt ? computesInHardware(target, node->type)
                                     : !isTranscendental(node->op);
     };
     for (loop::Function& function : kernel.functions)
-        loop::expandMath(function.body, {has}, kernel.routines);
+        loop::expandMath(function.body, {.has = has, .fuses = fuses}, kernel.routines);
 }
 
 llvm::Function* emitTileFunction(llvm::Module& module, const std::string& name,

@@ -54,6 +54,8 @@ llvm::Value* Emitter::integer(const Atom& atom) {
     using Kind = Atom::Kind;
     if (atom.kind == Kind::Variable)
         return m_variables[atom.number];
+    if (atom.kind == Kind::Position)
+        return m_positions[atom.number];
     if (atom.kind == Kind::Min || atom.kind == Kind::Max) {
         llvm::Value* first = integer(atom.operand());
         return m_ir.CreateBinaryIntrinsic(atom.kind == Kind::Min ? llvm::Intrinsic::smin

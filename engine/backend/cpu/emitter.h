@@ -29,6 +29,8 @@ public:
     [[nodiscard]] llvm::Value* advance(llvm::Value* pointer, ScalarType type, const Index& offset);
 
     void bind(int variable, llvm::Value* value) { m_variables[variable] = value; }
+    /// The values of `Index::position`, for the gather that is being emitted.
+    void bindPositions(std::vector<llvm::Value*> values) { m_positions = std::move(values); }
     /// Null while the variable is not set.
     [[nodiscard]] llvm::Value* variable(int number) const { return m_variables[number]; }
     [[nodiscard]] llvm::Value* integer(const Index& index);
@@ -48,6 +50,7 @@ private:
     Ranges m_ranges;
     llvm::IRBuilder<> m_ir;
     std::vector<llvm::Value*> m_variables;
+    std::vector<llvm::Value*> m_positions;
     DebugPlaces* m_places;
     CodePlace m_origin;
 };

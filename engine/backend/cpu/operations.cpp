@@ -94,6 +94,9 @@ Value* emitOperation(llvm::IRBuilder<>& ir, const Node& node, llvm::Type* type,
     case Op::Negate: return ir.CreateFNeg(x[0]);
     case Op::Sqrt: return ir.CreateUnaryIntrinsic(llvm::Intrinsic::sqrt, x[0]);
     case Op::Abs: return ir.CreateUnaryIntrinsic(llvm::Intrinsic::fabs, x[0]);
+    case Op::Floor: return ir.CreateUnaryIntrinsic(llvm::Intrinsic::floor, x[0]);
+    case Op::Ceil: return ir.CreateUnaryIntrinsic(llvm::Intrinsic::ceil, x[0]);
+    case Op::Round: return ir.CreateUnaryIntrinsic(llvm::Intrinsic::roundeven, x[0]);
     case Op::Add: return ir.CreateFAdd(x[0], x[1]);
     case Op::Subtract: return ir.CreateFSub(x[0], x[1]);
     case Op::Multiply: return ir.CreateFMul(x[0], x[1]);

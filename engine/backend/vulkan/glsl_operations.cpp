@@ -106,14 +106,29 @@ std::string routineValueText(const Expr& value, bool nested) {
 
 /// `precise` keeps a compiler from undoing the order of operations that the accuracy depends on.
 /// It binds operators, and not fma.
-std::string routineDefinition(Op op, ScalarType type, const loop::Block& body) {
-    std::string text = fmt::format("\n{0} {1}({0} r0) {{\n", typeName(type), functionName(op));
+std::string routineSteps(const loop::Block& body, const std::string& indent) {
+    std::string text;
+    int result = 0;
     for (const loop::Statement& statement : body) {
+        if (const auto* rare = std::get_if<loop::If>(&statement.node)) {
+            text += fmt::format("{0}if ({1}) {{\n{2}{0}}}\n", indent,
+                                routineValueText(rare->condition, false),
+                                routineSteps(rare->body, indent + indent));
+            continue;
+        }
         const auto& assign = std::get<loop::Assign>(statement.node);
-        text += fmt::format("    precise {} r{} = {};\n", typeName(assign.value->type),
-                            assign.target, routineValueText(assign.value, false));
+        result = assign.target;
+        text += fmt::format("{}precise {} r{} = {};\n", indent, typeName(assign.value->type),
+                            result, routineValueText(assign.value, false));
     }
-    return text + fmt::format("    return r{};\n}}\n", body.size());
+    return text + fmt::format("{}return r{};\n", indent, result);
+}
+
+std::string routineDefinition(Op op, ScalarType type, const loop::Block& body) {
+    const std::string name = typeName(type);
+    return fmt::format("\n{0} {1}({0} r0{2}) {{\n{3}}}\n", name, functionName(op),
+                       spellingOf(op).operands == 2 ? ", " + name + " r1" : "",
+                       routineSteps(body, "    "));
 }
 
 } // namespace
@@ -171,7 +186,9 @@ std::string operationText(const Node& node, const std::vector<std::string>& oper
 }
 
 void expandMath(gpu::Kernel& kernel) {
-    const auto has = [](const Expr& node, loop::Lanes) { return !isTranscendental(node->op); };
+    const auto has = [](const Expr& node, loop::Lanes) {
+        return !isTranscendental(node->op) && !roundsToWhole(node->op);
+    };
     loop::expandMath(kernel.body, {.has = has, .integerBits = 32, .ieee = false}, kernel.routines);
 }
 

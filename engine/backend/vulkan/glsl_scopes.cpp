@@ -109,6 +109,8 @@ Scopes::Placed Scopes::atom(const Atom& atom) {
     using Kind = Atom::Kind;
     if (atom.kind == Kind::Variable)
         return variable(static_cast<int>(atom.number));
+    if (atom.kind == Kind::Position)
+        return {m_positions[atom.number], countOf(m_scopes) - 1};
     if (atom.kind == Kind::Min || atom.kind == Kind::Max) {
         const Placed a = sum(atom.operand(0));
         const Placed b = sum(atom.operand(1));

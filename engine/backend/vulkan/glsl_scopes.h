@@ -28,6 +28,9 @@ public:
     /// A name plus a constant, which a load can hold in its instruction. Throws Error if 32 bits
     /// are too few.
     [[nodiscard]] std::string index(const Index& index);
+    /// Names, from the current block, for the `Index::position`s of the gather that is being
+    /// written.
+    void bindPositions(std::vector<std::string> names) { m_positions = std::move(names); }
     /// The condition that none of `indices` is negative.
     [[nodiscard]] std::string allHold(std::span<const Index> indices);
 
@@ -55,6 +58,7 @@ private:
     std::vector<Scope> m_scopes;
     CodePlace m_origin;
     std::map<int, int> m_loopDepths; ///< By variable.
+    std::vector<std::string> m_positions;
     int m_nameCount = 0;
 };
 

@@ -240,6 +240,26 @@ private:
         return part.width == 1 ? name : name + "." + componentNames[part.component];
     }
 
+    /// A position that is outside is read as 0, and not used.
+    std::string gathered(const Expr& gather) {
+        std::vector<std::string> inside;
+        std::vector<std::string> positions;
+        for (const Expr& position : gather->operands) {
+            const std::string name = operand(position);
+            const int version = position->op == Op::Accumulator ? m_registerWrites : 0;
+            const std::string last =
+                numberText(static_cast<double>(gather->extents[inside.size()] - 1), position->type);
+            inside.push_back(
+                m_scopes.value("bool", fmt::format("{0} >= 0 && {0} <= {1}", name, last), version));
+            positions.push_back(
+                m_scopes.value("int", fmt::format("{} ? int({}) : 0", inside.back(), name)));
+        }
+        m_scopes.bindPositions(std::move(positions));
+        const std::string element = load(gather);
+        return fmt::format("{} ? {} : {}", fmt::join(inside, " && "), element,
+                           number(gather->literal, gather->type));
+    }
+
     [[nodiscard]] std::string registerName(int number) const {
         return m_kernel.registers[number] + std::to_string(number);
     }
@@ -263,7 +283,9 @@ private:
         if (op == Op::Literal)
             return numberText(expr->literal, expr->type);
         if (op == Op::Read)
-            return load(expr);
+            return isGather(*expr) ? gathered(expr) : load(expr);
+        if (op == Op::IndexValue)
+            return "(" + m_scopes.index(expr->indices.front()) + ")";
         if (op == Op::Accumulator)
             return registerName(expr->source);
         if (op == Op::NonNegative)

@@ -227,6 +227,11 @@ ExpressionWriter::Spelled ExpressionWriter::call(const Node& node) {
         {"tanh", {"tanh("}},
         {"erf", {"erf("}},
         {"log1p", {"log1p("}},
+        {"sin", {"sin("}},
+        {"cos", {"cos("}},
+        {"floor", {"floor("}},
+        {"ceil", {"ceil("}},
+        {"nearbyint", {"round("}},
         {"fabs", {"abs("}},
         {"likely", {"("}},
         {"rsqrt", {"1 / sqrt(", ")", Product}},
@@ -253,8 +258,11 @@ ExpressionWriter::Spelled ExpressionWriter::power(const Node& base, const Node& 
         m_positives.push_back(base);
         return {"sqrt(" + text(base) + ')', Atom};
     }
-    if (times != 1 && times != 2 && times != 3 && times != 4)
-        throw Error("the language has no powers but products and square roots");
+    if (times != 1 && times != 2 && times != 3 && times != 4) {
+        m_positives.push_back(base);
+        const std::string first = text(base);
+        return {fmt::format("pow({}, {})", first, text(exponent)), Atom};
+    }
     std::string product = operand(base, Sign);
     for (int factor = 1; factor < times; ++factor)
         product += " * " + operand(base, Sign);

@@ -114,7 +114,7 @@ Expr Context::valueAt(const Expr& expr, std::span<const Index> coordinates) cons
                        read->outside.value_or(0));
     };
     return lowerValue(program, expr,
-                      {kernel.ranges, place, load, kernel.ranges[laneVariable].size() > 1});
+                      {kernel.ranges, place, load, place, kernel.ranges[laneVariable].size() > 1});
 }
 
 Expr Context::placeOf(int stage, std::span<const Index> coordinates, std::vector<Index> guards,

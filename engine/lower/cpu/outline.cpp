@@ -39,8 +39,8 @@ Call separateArguments(Block& body, int firstInner) {
         const Int unit = isNibble(read->type) ? 2 : 1;
         Index outer;
         for (const Term& term : offset.terms()) {
-            if (const Index part(term);
-                term.coefficient % unit == 0 && std::ranges::all_of(variablesOf(part), isOuter))
+            if (const Index part(term); term.coefficient % unit == 0 && !part.usesPosition() &&
+                                        std::ranges::all_of(variablesOf(part), isOuter))
                 outer = outer + part;
         }
         const auto [entry, isNew] =

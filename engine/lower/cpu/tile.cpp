@@ -236,7 +236,7 @@ private:
     void emitPrefetches(const Expr& value, Block& out) {
         for (const Prefetch& prefetch : m_stage.prefetches) {
             for (const Expr& read : readsOf(value)) {
-                if (read->source == prefetch.source)
+                if (read->source == prefetch.source && !isGather(*read))
                     emitPrefetch(read, prefetch.bytes, out);
             }
         }

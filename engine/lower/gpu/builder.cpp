@@ -120,7 +120,8 @@ Expr Builder::valueAt(int stage, const Expr& expr, const Point& point) {
         program, expr,
         {kernel.ranges,
          [&](const Index& index) { return reducedGuard(placed(index, point.clamped)); },
-         [&](const Expr& read) { return readAt(stage, read, point); }});
+         [&](const Expr& read) { return readAt(stage, read, point); },
+         [&](const Index& index) { return placed(index, point.clamped); }});
 }
 
 Expr Builder::placeOf(const GpuStage& shape, const Point& point, std::vector<Index> conditions) {

@@ -20,9 +20,11 @@ double operationsIn(const Expr& expr) {
     constexpr double operationsOfAFunction = 16;
     if (expr->operands.empty())
         return expr->op == Op::Read ? 1 : 0;
-    const bool isFunction =
-        expr->op != Op::Cast && spellingOf(expr->op).precedence == Precedence::Function;
-    double operations = isFunction && expr->operands.size() == 1 ? operationsOfAFunction : 1;
+    const bool isFunction = expr->op != Op::Cast && expr->op != Op::Read &&
+                            spellingOf(expr->op).precedence == Precedence::Function;
+    double operations = isFunction && (expr->operands.size() == 1 || expr->op == Op::Pow)
+                            ? operationsOfAFunction
+                            : 1;
     for (const Expr& operand : expr->operands)
         operations += operationsIn(operand);
     return operations;

@@ -45,8 +45,11 @@ void replaceReadsIn(const Program& program, Stage& stage, int source, const Valu
             return read;
         Expr value = valueAt(read->indices);
         const Expr inside = allNonNegative(guardsOf(program, read, ranges));
+        if (isGather(*read) && (inside || !isPlainRead(value) || value->source != source))
+            throw Refusal(fmt::format("'{}' gathers from '{}', which must stay a tensor of its own",
+                                      stage.name, program[source].name));
         if (!inside)
-            return value;
+            return withPositionsOf(read, value);
         // A select evaluates both sides, so the reads that replace this one need guards too.
         const Expr safe = rewrite(value, [](const Expr& node) {
             const bool bare = node->op == Op::Read && !node->outside;

@@ -1,4 +1,5 @@
 #include "engine/ir/dataflow.h"
+#include "engine/ir/extremum_search.h"
 #include "engine/ir/size.h"
 #include "engine/ir/subexpressions.h"
 #include "engine/schedule/transforms/editing.h"
@@ -64,7 +65,7 @@ bool isOneToOne(const Stage& reader, const Expr& read, const Stage& source) {
             return false;
         used[match] = true;
     }
-    return reader.elementCount() == source.elementCount();
+    return reader.elementCount() == source.elementCount() && !isGather(*read);
 }
 
 } // namespace
@@ -76,6 +77,11 @@ void inlineStage(Program& program, StageRef stage) {
     if (inlined.reduction != Reduction::None)
         throw Error(fmt::format("cannot inline '{}': it is a reduction", inlined.name),
                     "use fuse or compute_at");
+    if (!isReproducible(inlined.body) && feedsSearch(program, stage.stage))
+        throw Refusal(fmt::format("cannot inline '{}': an argmax or argmin reads it twice, and "
+                                  "must find the same values",
+                                  inlined.name),
+                      "use compute_at");
     const std::vector<int> consumers = program.consumers(stage.stage);
     for (const int consumer : consumers)
         requireSmall(program[consumer], stage.stage, sizeOf(inlined.body).nodes - 1);
@@ -181,7 +187,8 @@ void pad(Program& program, StageRef stage, Int read) {
     }
     const int copy = appendStage(program, program[padded->source].name + "_padded", std::move(axes),
                                  readOf(padded->source, padded->type, inSource, padded->outside));
-    replaceIn(program, stage.stage, padded, readOf(program, copy, inReader));
+    replaceIn(program, stage.stage, padded,
+              withPositionsOf(padded, readOf(program, copy, inReader)));
 }
 
 } // namespace hone::transforms

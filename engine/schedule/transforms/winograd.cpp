@@ -61,8 +61,8 @@ int appendTable(Program& program, const std::string& name, ScalarType type, Int 
 }
 
 bool isWindow(const Expr& data, const Expr& weights, const std::vector<Pair>& pairs) {
-    return data->op == Op::Read && weights->op == Op::Read &&
-           std::ranges::all_of(pairs, [&](const Pair& pair) {
+    return data->op == Op::Read && weights->op == Op::Read && !isGather(*data) &&
+           !isGather(*weights) && std::ranges::all_of(pairs, [&](const Pair& pair) {
                return !uses(weights, pair.position) && uses(data, pair.position) &&
                       uses(weights, pair.tap) &&
                       std::ranges::all_of(data->indices, [&](const Index& index) {

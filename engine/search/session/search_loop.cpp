@@ -54,7 +54,7 @@ void requireSameInputs(Database& database, const TuneJob& job) {
 
 double roofSeconds(const Program& workload, const Roof& roof) {
     return std::max(flopCount(workload) / (1e9 * peakGigaflops(roof, workload)),
-                    externalBytes(workload) /
+                    usefulBytes(workload) /
                         std::max(roof.l2BytesPerSecond, roof.memoryBytesPerSecond));
 }
 

@@ -7,6 +7,7 @@
 // threads of a subgroup read neighbouring vectors.
 #include "engine/ir/lanes.h"
 #include "engine/ir/size.h"
+#include "engine/ir/subexpressions.h"
 #include "engine/space/gpu/tile_copy.h"
 #include "engine/support/lists.h"
 
@@ -140,7 +141,7 @@ private:
             ++number;
             const bool ofRows = uses(read, m_rowAxis);
             if (!uses(read, m_depthAxis) || ofRows == uses(read, m_columnAxis) ||
-                countOf(m_operands) == mostSharedOperands)
+                givesPosition(m_stage, read) || countOf(m_operands) == mostSharedOperands)
                 continue;
             const Address address = addressOf(m_walk.program(), read, m_stage.axisRanges());
             const int side = ofRows ? m_rowAxis : m_columnAxis;
@@ -369,8 +370,10 @@ private:
     }
 
     [[nodiscard]] TileCopy copyOf(const SharedOperand& operand) const {
+        // The copy of a gather takes the reads of its positions along, which renumbers the rest.
+        const std::vector<Expr> reads = m_walk.program()[m_number].reads();
         TileCopy copy{.name = m_walk.program()[operand.read->source].name,
-                      .number = operand.number,
+                      .number = std::ranges::find(reads, operand.read) - reads.begin() + 1,
                       .read = operand.read,
                       .site = {m_number, m_depthAxis, m_step},
                       .side = {operand.ofRows ? m_rowAxis : m_columnAxis, sideOf(operand)},

@@ -44,6 +44,15 @@ std::vector<double> samplesOf() {
         samples.push_back(static_cast<Real>(reach * step / 40'000));
         samples.push_back(static_cast<Real>(7.0 * step / 40'000));
     }
+    // Ties, and angles near quarter turns: of all f32 and of all f64, these two are the nearest.
+    samples.push_back(std::ldexp(16367173.0, 72));
+    samples.push_back(static_cast<Real>(std::ldexp(6381956970095103.0, 797)));
+    for (int step = 1; step <= 70'000; ++step) {
+        samples.push_back(static_cast<Real>(step * std::acos(0.0L)));
+        if (step < 20)
+            samples.insert(samples.end(),
+                           {step / 2.0, static_cast<Real>(1 / Limits::epsilon() - step / 2.0)});
+    }
     for (std::size_t next = 0, count = samples.size(); next < count; ++next)
         samples.push_back(-samples[next]);
     return samples;
@@ -64,13 +73,20 @@ double errorOf(double got, long double want) {
 }
 
 long double exactly(const QString& function, long double x) {
-    return function == "exp"     ? std::exp(x)
-           : function == "log"   ? std::log(x)
-           : function == "expm1" ? std::expm1(x)
-           : function == "log1p" ? std::log1p(x)
-           : function == "erfc"  ? std::erfc(x)
-           : function == "tanh"  ? std::tanh(x)
-                                 : std::erf(x);
+    return function == "exp"       ? std::exp(x)
+           : function == "log"     ? std::log(x)
+           : function == "expm1"   ? std::expm1(x)
+           : function == "log1p"   ? std::log1p(x)
+           : function == "erfc"    ? std::erfc(x)
+           : function == "sin"     ? std::sin(x)
+           : function == "cos"     ? std::cos(x)
+           : function == "rsqrt"   ? 1 / std::sqrt(x)
+           : function == "floor"   ? std::floor(x)
+           : function == "ceil"    ? std::ceil(x)
+           : function == "round"   ? std::nearbyint(x)
+           : function == "sigmoid" ? 1 / (1 + std::exp(-x))
+           : function == "tanh"    ? std::tanh(x)
+                                   : std::erf(x);
 }
 
 /// Zeros, infinities, NaN, the ends of the range, and a number from one binade in every few.
@@ -113,6 +129,39 @@ void checkQuotients(const Target& target, const std::string& divisor,
     }
 }
 
+/// Fails the current test unless each operand to the power of each is as the C library says.
+/// With `known`, that is the exponent, and it is written in the workload.
+template <typename Real>
+void checkPowers(const Target& target, std::optional<double> known = {}) {
+    std::vector<double> x = operandsOf<Real>();
+    constexpr double epsilon = std::numeric_limits<Real>::epsilon();
+    for (const double more : {2.0, 0.5, 1 + epsilon, 1 - epsilon, 1 / epsilon + 1, 70 / epsilon})
+        x.insert(x.end(), {more, -more});
+    for (int step = 0; step < 60; ++step)
+        x.insert(x.end(), {static_cast<Real>(0.6 + step * 0.0171),
+                           static_cast<Real>(std::pow(-1.137, step))});
+    const Program workload =
+        parseWorkload(fmt::format("in X: f{0}[{1}]\nout Y[i: {2}, j: {1}] = pow(X[j], {3})",
+                                  8 * sizeof(Real), x.size(), known ? 1 : x.size(),
+                                  known ? fmt::format("{}", *known) : "X[i]"))
+            .program;
+    const std::vector<double> got = run(complete(workload, target), target, x);
+    const auto isDenormal = [](long double value) {
+        return value != 0 && std::abs(value) < std::numeric_limits<Real>::min();
+    };
+    for (std::size_t at = 0; at < got.size(); ++at) {
+        const long double a = x[at % x.size()];
+        const long double b = known.value_or(x[at / x.size()]);
+        const long double want = std::pow(a, b);
+        if ((target.gpu && (isDenormal(a) || isDenormal(b) || isDenormal(want))) ||
+            (known && b < 0 && (isDenormal(want) || isDenormal(1 / want))))
+            continue;
+        const double error = errorOf<Real>(got[at], want);
+        QVERIFY2(error <= 4,
+                 fmt::format("pow({}, {}) gives {}: {} epsilons", a, b, got[at], error).c_str());
+    }
+}
+
 /// Fails the current test unless drawn schedules all agree with the interpreter on `input`.
 void compareWithInterpreter(const Program& workload, const std::vector<double>& input) {
     const TensorValues given{{0, input}};
@@ -149,7 +198,14 @@ private slots:
                                               {"erf", 6.0},
                                               {"expm1", 3.0},
                                               {"log1p", 3.0},
-                                              {"erfc", 6.0}}) {
+                                              {"erfc", 6.0},
+                                              {"sin", 3.0},
+                                              {"cos", 3.0},
+                                              {"sigmoid", 3.0},
+                                              {"rsqrt", 3.0},
+                                              {"floor", 0.0},
+                                              {"ceil", 0.0},
+                                              {"round", 0.0}}) {
             for (const bool wide : {false, true}) {
                 for (const char* machine : {"without FMA", "on this CPU", "on Vulkan"})
                     QTest::addRow("%s %s %s", function, wide ? "f64" : "f32", machine)
@@ -206,6 +262,15 @@ private slots:
             checkQuotients<float>(target, fmt::format("{}", known), [=](float) { return known; });
         for (const double known : {49.0, 1.7e308, -1e-320})
             checkQuotients<double>(target, fmt::format("{}", known), [=](double) { return known; });
+    }
+
+    void raisesToAnyPower_data() { dividesByAnyDivisor_data(); }
+    void raisesToAnyPower() {
+        QFETCH(Target, target);
+        checkPowers<float>(target);
+        checkPowers<double>(target);
+        for (const double known : {0.0, 1.0, 2.0, 3.0, 8.0, -1.0, -3.0, 0.5, -0.5, 2.5, -1.5, 9.0})
+            checkPowers<float>(target, known);
     }
 
     void softmaxOfLargeAndInfiniteValues() {

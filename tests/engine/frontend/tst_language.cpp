@@ -69,7 +69,7 @@ void addSyntaxFaults() {
     addFault("no body", "out Y[i: N]$\n", "expected '='");
     addFault("unknown statement", "$input Z: f32[N]", "expected a statement");
     addFault("inner reduction", "out Y[] = 2 * $sum(i: N) X[i]", "needs brackets");
-    addFault("two reductions", "out Y[] = sum(i: N) $max(j: N) X[j]", "needs brackets");
+
     addFault("reduction in a let", "let n = ($sum(k: 4) 1)", "only stand in a stage's body");
     addFault("reduction as an index", "out Y[] = X[$(sum(k: 2) 1)]", "not an integer");
     addFault("empty reduction", "out Y[] = sum($) 1", "an axis to reduce over");
@@ -83,7 +83,7 @@ void addSyntaxFaults() {
 void addNameFaults() {
     addFault("unknown name", "out Y[i: N] = X[$j]", "no axis, param or let is named 'j'");
     addFault("case matters", "out Y[i: N] = $x[i]", "no tensor is named 'x'");
-    addFault("unknown function", "out Y[i: N] = $sin(X[i])", "no function is named 'sin'");
+    addFault("unknown function", "out Y[i: N] = $sinh(X[i])", "no function is named 'sinh'");
     addFault("unknown type", "in Z: $f8[N]", "no type is named 'f8'");
     addFault("unknown hint", "@$unroll(i)\nout Y[i: N] = X[i]", "no hint is named");
     addFault("hinted axis", "@no_split_at_inner($k)\nout Y[i: N] = X[i]", "no axis named 'k'");
@@ -98,7 +98,7 @@ void addNameFaults() {
     addFault("recursion", "out Y[i: N] = $Y[i]", "its own definition");
     addFault("too early", "out Y[i: N] = $Z[i]\nZ[i: N] = 1", "declaration on line 4");
     addFault("no indices", "out Y[i: N] = $X", "needs indices");
-    addFault("extent from an axis", "out Y[i: N] = sum(j: $i) X[j]", "no param or let is named");
+    addFault("shape from an axis", "out Y[i: N, j: $i + 1] = X[j]", "only a reduction's extent");
     addFault("no output", "$Y[i: N] = X[i]", "no output");
 }
 
@@ -106,7 +106,7 @@ void addTypeFaults() {
     addFault("rank", "out Y[i: N] = $X[i, 0]", "takes 1 index, not 2");
     addFault("arity", "out Y[i: N] = $max(X[i])", "takes 2 arguments, not 1");
     addFault("mixed", "in Z: f64[N]\nout Y[i: N] = X[i] $+ Z[i]", "f32 on one side and f64");
-    addFault("axis as value", "out Y[i: N] = X[i] * $i", "cannot be used as a value");
+    addFault("axis beyond i32", "out Y[] = sum(i: 3000000000) X[0] * $i", "beyond i32");
     addFault("float extent", "in Z: f32[$eps]", "'eps' is not an integer");
     addFault("float index", "out Y[i: N] = X[i * $1.0]", "not an integer");
     addFault("gather", "out Y[i: N] = X[$X[i]]", "not an integer");
