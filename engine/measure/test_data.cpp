@@ -9,6 +9,22 @@
 #include <limits>
 
 namespace hone {
+namespace {
+
+/// Fills a tensor a word at a time. `bitsOf` gives each element in its low bits.
+void storeBits(ScalarType type, void* tensor, Int count, const auto& bitsOf) {
+    const int bits = traitsOf(type).bits;
+    const std::uint64_t mask = UINT64_MAX >> (64 - bits);
+    for (Int first = 0; first < count; first += 64 / bits) {
+        const Int here = std::min<Int>(64 / bits, count - first);
+        std::uint64_t word = 0;
+        for (Int at = 0; at < here; ++at)
+            word |= (static_cast<std::uint64_t>(bitsOf(first + at)) & mask) << (at * bits);
+        std::memcpy(static_cast<char*>(tensor) + bytesOf(type, first), &word, bytesOf(type, here));
+    }
+}
+
+} // namespace
 
 namespace {
 
@@ -152,6 +168,11 @@ void TestData::store(int stage, ScalarType type, void* tensor) const {
         source.storeReals<float>(static_cast<double*>(tensor));
     } else if (!source.given && source.type == F64 && type == F64) {
         source.storeReals<double>(static_cast<double*>(tensor));
+    } else if (type == source.type && isWhole(type) && !source.given) {
+        storeBits(type, tensor, source.count, [&](Int at) { return source.drawnWhole(at); });
+    } else if (type == source.type && !source.given && source.outliers.empty()) {
+        storeBits(type, tensor, source.count,
+                  [&](Int at) { return encoded(type, source.drawnReal(at)); });
     } else {
         for (Int offset = 0; offset < source.count; ++offset)
             setElement(type, tensor, offset, element(stage, offset));

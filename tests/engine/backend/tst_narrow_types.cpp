@@ -242,6 +242,31 @@ private slots:
         }
     }
 
+    void winogradKeepsToFloatsAndMayStoreNarrowOnes() {
+        const QString text = "in X: %1[10, 10, 8]\nconst F: %1[3, 3, 8, 8]\n"
+                             "out Y[y: 8, x: 8, o: 8] = %2(sum(r: 3, s: 3, c: 8) X[y + r, x + s, "
+                             "c] * F[r, s, c, o])";
+        for (const Target& target : {hostTarget(1), validatedDevice().target()}) {
+            const Program halves = workloadOf(text.arg("f32", "f16")).program;
+            const Trace trace = complete(halves, target, pinning("Y.algorithm=winograd-4"));
+            QCOMPARE(decisionOf(trace, "Y.algorithm"), "winograd-4");
+            QCOMPARE(testDataFault(halves, trace.result(), target), "");
+            const Program wholes = workloadOf(text.arg("i32", "i32")).program;
+            QCOMPARE(decisionOf(complete(wholes, target), "Y.algorithm"), "not asked");
+        }
+    }
+
+    void aDeviceWithoutI64RefusesOnlyThat() {
+        const Target mobile = mobileGpu();
+        const auto shadersOf = [&](const QString& body) {
+            const Program program = workloadOf("in X: u8[9]\nout Y[i: 9] = " + body).program;
+            return generateShaders(plainTrace(program, mobile).result(), mobile);
+        };
+        QVERIFY(!shadersOf("f16(X[i] * 3)").features.int64);
+        const QString message = errorFrom([&] { shadersOf("i32(i64(X[i]) * 3)"); }).what();
+        QVERIFY2(message.contains("i64, which this device lacks"), qPrintable(message));
+    }
+
     void theCheckAllowsTiesAndNothingElse_data() {
         QTest::addColumn<QString>("text");
         QTest::addColumn<int>("change"); // Of one element's lowest byte.
