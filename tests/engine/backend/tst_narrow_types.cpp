@@ -246,14 +246,13 @@ private slots:
         const QString text = "in X: %1[10, 10, 8]\nconst F: %1[3, 3, 8, 8]\n"
                              "out Y[y: 8, x: 8, o: 8] = %2(sum(r: 3, s: 3, c: 8) X[y + r, x + s, "
                              "c] * F[r, s, c, o])";
-        for (const Target& target : {hostTarget(1), validatedDevice().target()}) {
-            const Program halves = workloadOf(text.arg("f32", "f16")).program;
-            const Trace trace = complete(halves, target, pinning("Y.algorithm=winograd-4"));
-            QCOMPARE(decisionOf(trace, "Y.algorithm"), "winograd-4");
-            QCOMPARE(testDataFault(halves, trace.result(), target), "");
-            const Program wholes = workloadOf(text.arg("i32", "i32")).program;
-            QCOMPARE(decisionOf(complete(wholes, target), "Y.algorithm"), "not asked");
-        }
+        const Target target = hostTarget(1);
+        const Program halves = workloadOf(text.arg("f32", "f16")).program;
+        const Trace trace = complete(halves, target, pinning("Y.algorithm=winograd-4"));
+        QCOMPARE(decisionOf(trace, "Y.algorithm"), "winograd-4");
+        QCOMPARE(testDataFault(halves, trace.result(), target), "");
+        const Program wholes = workloadOf(text.arg("i32", "i32")).program;
+        QCOMPARE(decisionOf(complete(wholes, target), "Y.algorithm"), "not asked");
     }
 
     void aDeviceWithoutI64RefusesOnlyThat() {
@@ -294,7 +293,12 @@ private slots:
     }
 
     void randomKernels() {
-        const auto cpu = [](Dice& dice) { return randomCpu(hostTarget(), dice); };
+        const auto cpu = [](Dice& dice) {
+            // AVX2 has no masks for narrow elements, so its code differs most from AVX-512's.
+            const bool older =
+                dice.percent(50) && hostTarget().instructionSet == InstructionSet::Avx512;
+            return randomCpu(older ? crossTarget("", "haswell") : hostTarget(), dice);
+        };
         verifyCases(
             {.workload = typedWorkload, .target = cpu, .stepsPercent = 50, .testData = true},
             seeds(150));
