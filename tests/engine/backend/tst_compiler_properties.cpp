@@ -6,6 +6,7 @@
 #include "tests/support/kernel_check.h"
 #include "tests/support/random_case.h"
 #include "tests/support/seeds.h"
+#include "tests/support/typed_cases.h"
 
 #include <QTest>
 
@@ -36,6 +37,12 @@ private slots:
         for (const TransformUsage& transform : transformUsages())
             QVERIFY2(all.size() == 1 || transform.forGpu || used.contains(transform.name),
                      std::string(transform.name).c_str());
+    }
+
+    void randomWorkloadsOfEveryType() {
+        verifyCases(
+            {.workload = typedWorkload, .target = commonCpu, .stepsPercent = 50, .testData = true},
+            seeds(150));
     }
 
     void builtins() {

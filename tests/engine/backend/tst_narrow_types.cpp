@@ -9,7 +9,6 @@
 #include "engine/schedule/schedule_text.h"
 #include "tests/support/errors.h"
 #include "tests/support/kernel_check.h"
-#include "tests/support/random_case.h"
 #include "tests/support/seeds.h"
 #include "tests/support/shader_run.h"
 #include "tests/support/space_cases.h"
@@ -290,24 +289,6 @@ private slots:
                 static_cast<char>(got[change / 128] ^ (change == 128 ? 16 : change));
         });
         QVERIFY2(fault.starts_with("Y[0"), fault.c_str());
-    }
-
-    void randomKernels() {
-        const auto cpu = [](Dice& dice) {
-            // AVX2 has no masks for narrow elements, so its code differs most from AVX-512's.
-            const bool older =
-                dice.percent(50) && hostTarget().instructionSet == InstructionSet::Avx512;
-            return randomCpu(older ? crossTarget("", "haswell") : hostTarget(), dice);
-        };
-        verifyCases(
-            {.workload = typedWorkload, .target = cpu, .stepsPercent = 50, .testData = true},
-            seeds(150));
-    }
-
-    void randomShaders() {
-        verifyCases(
-            {.workload = typedWorkload, .target = randomGpu, .stepsPercent = 50, .testData = true},
-            seeds(30));
     }
 };
 

@@ -5,6 +5,7 @@
 #include "tests/support/seeds.h"
 #include "tests/support/shader_run.h"
 #include "tests/support/space_cases.h"
+#include "tests/support/typed_cases.h"
 
 #include <QTest>
 
@@ -15,6 +16,12 @@ using namespace hone::test;
 class ShaderPropertiesTest : public QObject {
     Q_OBJECT
 private slots:
+    void randomWorkloadsOfEveryType() {
+        verifyCases(
+            {.workload = typedWorkload, .target = randomGpu, .stepsPercent = 50, .testData = true},
+            seeds(30));
+    }
+
     void randomWorkloadsInTheSpace() { verifyCases({generatedWorkload, randomGpu}, seeds(40)); }
 
     void randomWorkloadsUnderRandomSteps() {
