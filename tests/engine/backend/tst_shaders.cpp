@@ -172,9 +172,17 @@ private slots:
     void partialSumsNeverPassThroughANarrowTensor() {
         const Trace trace = retyped("in X: f32[3, 37]\nout Y[i: 3] = sum(j: 37) X[i, j]", inF64,
                                     "split Y.j 8\nreorder Y.j:8 Y.i:1 Y.j:1");
-        const std::string passes = printPasses(trace, hostTarget(1));
-        QVERIFY(QString::fromStdString(passes).contains(
-            "=== The loop IR\nfailed: the partial results of 'Y' would be rounded to f32"));
+        std::vector<double> input(3 * 37, 1);
+        input[0] = 0x1p40;
+        input[36] = -0x1p40;
+        QCOMPARE(outputOf(trace, false, input), std::vector<double>({35, 37, 37}));
+    }
+
+    void aPassThatFailsSaysWhy() {
+        const Trace trace =
+            retyped("in X: f32[200000]\nout Y[i: 200000] = X[i]", inF64, "unroll Y.i:1");
+        QVERIFY(QString::fromStdString(printPasses(trace, hostTarget(1)))
+                    .contains("=== The loop IR\nfailed: a loop of 'Y' is too long to unroll"));
     }
 
     void aCastRoundsAndFunctionsFollowTheirType() {
