@@ -12,7 +12,11 @@ Expr lowerNode(const Program& program, const Expr& expr, const Placement& at);
 
 /// A gather keeps its operands, even if they make no difference to the element that it reads.
 Expr lowerGather(const Program& program, const Expr& gather, const Placement& at) {
-    const Expr load = at.load(gather);
+    // Conditions in the operands are placed already, so `load` must not see them.
+    Node bare = *gather;
+    for (Expr& operand : bare.operands)
+        operand = literal(0, operand->type);
+    const Expr load = at.load(Expr(std::move(bare)));
     if (!load)
         return literal(gather->outside.value_or(0), gather->type);
     Node node = *withPositionsOf(gather, load);

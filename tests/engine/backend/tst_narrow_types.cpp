@@ -119,6 +119,7 @@ private slots:
         row("i8", "max(k: 2) X[k] else -inf", "f32", "100");
         row("i8", "max(k: 1) -X[k]", "i32", "-100");
         row("i8", "u8(sum(k: 3) X[0])", "u8", "255");
+        row("u8", "sum(k: 3) X[select(k > 0, X[0] - 100, 1)] else 7", "i32", "207");
         row("f16", "select(X[0] > 0, 1, 0)", "f32", "1");
     }
     void valuesHaveTypes() {
