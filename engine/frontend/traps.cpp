@@ -44,12 +44,21 @@ bool namesAxisOf(const Syntax& reduction, const Syntax& term) {
 }
 
 void refuseTrailingTerm(const Syntax& sum, const SourceText& source) {
-    const Syntax& body = sum.operands.back();
+    // Reductions that follow without brackets end where the sum does.
+    std::vector chain{&sum};
+    while (chain.back()->operands.back().kind == Syntax::Kind::Reduction &&
+           !chain.back()->operands.back().bracketed)
+        chain.push_back(&chain.back()->operands.back());
+    const auto isFixed = [&](const Syntax& term) {
+        return std::ranges::none_of(chain,
+                                    [&](const Syntax* one) { return namesAxisOf(*one, term); });
+    };
+    const Syntax& body = chain.back()->operands.back();
     const Syntax* summed = &body;
     const Syntax* trailing = nullptr;
     while (summed->kind == Syntax::Kind::Operation && !summed->bracketed &&
            (summed->word == "+" || summed->word == "-") && summed->operands.size() == 2 &&
-           !namesAxisOf(sum, summed->operands.back())) {
+           isFixed(summed->operands.back())) {
         trailing = &summed->operands.back();
         summed = &summed->operands.front();
     }

@@ -111,6 +111,8 @@ private slots:
             << "out Y[i: 4] = sum(k: i + 1) X[i - k - 1]" << "fall outside";
         QTest::newRow("no position") << "out Y[i: 4] = argmax(k: i) X[k]" << "max(i, 1)";
         QTest::newRow("no axis") << "out Y[i: 4] = argmax(X[i])" << "argmax(j: N)";
+        QTest::newRow("a last term under two reductions")
+            << "out Y[] = sum(i: 4) max(k: 2) X[i] * k + 1" << "(sum(i: 4) max(k: 2) X[i] * k) + 1";
         QTest::newRow("two stars") << "out Y[i: 4] = X[i] ** 2" << "pow(x, 2)";
         QTest::newRow("a question mark")
             << "out Y[i: 4] = i < 2 ? X[i] : 0" << "select(condition, a, b)";
