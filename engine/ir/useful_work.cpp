@@ -78,7 +78,7 @@ double flopCount(const Program& workload) {
         const Expr term = pullFactors(stage, stage.body, scaled);
         flops += varyingOperations(scaled, stage, varies) +
                  (varyingOperations(term, stage, varies) + stage.pointCount()) *
-                     shareBetweenZeros(workload, stage, term) * active;
+                     (active < 1 ? active : shareBetweenZeros(workload, stage, term));
     }
     return std::round(flops);
 }
