@@ -28,6 +28,16 @@ bool anyPart(const Syntax& syntax, const std::function<bool(const Syntax&)>& hol
            holds(syntax);
 }
 
+/// The most reads that stand one inside another's indices. Passes compare each with all the rest.
+constexpr int mostNestedReads = 16;
+
+int nestedReads(const Expr& value) {
+    int most = 0;
+    for (const Expr& operand : value->operands)
+        most = std::max(most, nestedReads(operand));
+    return most + (value->op == Op::Read ? 1 : 0);
+}
+
 bool isComparison(const Syntax& syntax) {
     return isAnyOf(syntax.word, {"<", "<=", ">", ">=", "==", "!="});
 }
@@ -435,7 +445,7 @@ Expr Expressions::read(const Syntax& syntax, const Expr& outside) {
                        : promotedValue(element);
     });
     // An `else` of another type repeats the positions, so nested gathers could grow without end.
-    if (result->op == Op::Select && sizeOf(result).nodes > limits::maxBodyNodes)
+    if (nestedReads(element) > mostNestedReads || sizeOf(result).nodes > limits::maxBodyNodes)
         m_scope.source.fail(syntax.text, "this expression is too long or too deeply nested",
                             "split it into several stages");
     return result;

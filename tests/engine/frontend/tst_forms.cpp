@@ -113,6 +113,9 @@ private slots:
         QTest::newRow("no axis") << "out Y[i: 4] = argmax(X[i])" << "argmax(j: N)";
         QTest::newRow("a last term under two reductions")
             << "out Y[] = sum(i: 4) max(k: 2) X[i] * k + 1" << "(sum(i: 4) max(k: 2) X[i] * k) + 1";
+        QTest::newRow("gathers too deep")
+            << "out Y[] = " + QString("P[").repeated(17) + "0" + QString("] else 0").repeated(17)
+            << "too deeply nested";
         QTest::newRow("two stars") << "out Y[i: 4] = X[i] ** 2" << "pow(x, 2)";
         QTest::newRow("a question mark")
             << "out Y[i: 4] = i < 2 ? X[i] : 0" << "select(condition, a, b)";
