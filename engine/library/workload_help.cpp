@@ -49,6 +49,14 @@ const char* sentenceOfFunction(Op op) {
         {Op::Erfc, "1 - erf(x), accurate for a small result."},
         {Op::Expm1, "exp(x) - 1, accurate for a small result."},
         {Op::Log1p, "log(1 + x), accurate for a small result."},
+        {Op::Rsqrt, "1 / sqrt(x)."},
+        {Op::Sigmoid, "1 / (1 + exp(-x))."},
+        {Op::Sin, "The sine of x radians."},
+        {Op::Cos, "The cosine of x radians."},
+        {Op::Pow, "a to the power b."},
+        {Op::Floor, "The nearest whole number that is not above x."},
+        {Op::Ceil, "The nearest whole number that is not below x."},
+        {Op::Round, "The nearest whole number; a tie goes to the even one."},
         {Op::Abs, "The magnitude."},
         {Op::Max, "The larger of two, or as max(k: K) BODY a reduction."},
         {Op::Min, "The smaller of two, or as min(k: K) BODY a reduction."},
@@ -79,21 +87,28 @@ std::vector<LanguageWord> listLanguageWords() {
     add(Range, "statements", "range", "(LOW, HIGH)",
         "Gives the values that kernels are checked on.");
     for (const TypeTraits& type : scalarTypes) {
-        if (mayDeclare(type.name))
-            add(Type, "statements", type.name, "[EXTENT, ...]",
-                fmt::format("Elements of {} bits.", type.bits));
+        if (!mayDeclare(type.name))
+            continue;
+        add(Type, "types", type.name, "[EXTENT, ...]",
+            fmt::format("Elements of {} bits.", type.bits));
+        if (type.bits >= 8)
+            add(Value, "types", type.name, "(x)", fmt::format("x as {}.", type.name));
     }
     for (const HintSpelling& hint : hintSpellings)
         add(Hint, "hints", hint.text, "(AXIS, ...)",
             "A hint that narrows the next stage's search.");
     add(Value, "reductions", spellingOf(Reduction::Sum), "(k: K) BODY",
         "Adds the body up over new axes.");
+    add(Value, "positions-of-extrema", "argmax", "(k: K) BODY",
+        "The first position of the largest term.");
+    add(Value, "positions-of-extrema", "argmin", "(k: K) BODY",
+        "The first position of the smallest term.");
     for (const OpSpelling& op : opSpellings) {
         constexpr std::array operands{"(x)", "(a, b)", "(condition, a, b)"};
         const bool takesIndices = op.op == Op::Max || op.op == Op::Min;
         if (op.precedence == Precedence::Function)
-            add(takesIndices ? Index : Value, "bodies", op.text, operands.at(op.operands - 1),
-                sentenceOfFunction(op.op));
+            add(takesIndices ? Index : Value, op.op == Op::Select ? "bodies" : "functions", op.text,
+                operands.at(op.operands - 1), sentenceOfFunction(op.op));
         else if (isInName(op.text.front()))
             add(op.operands == 1 ? Value : Operator, "bodies", op.text, " CONDITION",
                 "A logical operator.");

@@ -183,29 +183,32 @@ Symptom measuredSymptom(const Profile& profile, const StageProfile& stage) {
     }
     return symptom(
         Cause::Unexplained,
-        "It shows none of the usual faults, so it probably waits for data, or that limit "
+        "The usual faults do not account for that, so it probably waits for data, or that limit "
         "is out of any schedule's reach.");
 }
 
 /// Unless the kernel is near its limit, adds a suspect for each stage that falls far short of its
-/// own and has none. If there is then none at all, the stage that loses most gets one.
+/// own, if the others explain under a quarter of that. If there is then none at all, the stage that
+/// loses most gets one.
 void explainTheRest(const Profile& profile, std::vector<Suspect>& suspects) {
     if (!profile.whyEstimated.empty() || profile.ofLimit.value_or(1) >= nearTheLimit)
         return;
     const auto shortfall = [&](const StageProfile& stage) {
         return stage.ofLimit ? shortfallOf(profile, stage) : 0;
     };
-    const auto add = [&](const StageProfile& stage) {
-        suspects.push_back({measuredSymptom(profile, stage), shortfall(stage), shortfall(stage)});
+    const auto add = [&](const StageProfile& stage, double cost) {
+        suspects.push_back({measuredSymptom(profile, stage), cost, cost});
     };
     for (const StageProfile& stage : profile.stages) {
-        const auto slowsIt = [&](const Suspect& one) { return one.stages.contains(stage.stage); };
-        if (shortfall(stage) >= 2 * leastCost && std::ranges::none_of(suspects, slowsIt))
-            add(stage);
+        const double explained = sumOver(suspects, [&](const Suspect& one) {
+            return one.stages.contains(stage.stage) ? one.cost : 0;
+        });
+        if (shortfall(stage) >= std::max(2 * leastCost, 4 * explained))
+            add(stage, shortfall(stage) - explained);
     }
     const StageProfile& worst = *std::ranges::max_element(profile.stages, {}, shortfall);
     if (suspects.empty() && shortfall(worst) >= leastCost)
-        add(worst);
+        add(worst, shortfall(worst));
 
     // The kernel's limit lets all its work overlap, but its stages run one after another.
     const double inTurn = sumOver(profile.stages, [](const StageProfile& stage) {

@@ -171,14 +171,14 @@ private slots:
                                 << names;
         };
         row("statement", "re|", "require ");
-        row("type", "const F: |", "f32[,f64[");
+        row("type", "const F: i|", "i32[,i64[,i4[,i8[,i16[");
         row("extent", "const F: f32[2, r|", "rows,R,rest");
         row("range", "const F: f32[2] |", "range(");
         row("new tensor", "const r|", "");
         row("new size", "param a = 1, r|", "");
         row("new axis", "out Y[i: 2, r|", "");
         row("new reduction axis", "Y[] = sum(r|", "");
-        row("body", "out Y[r: rows] = r|", "raw[,r,rows,R,rest");
+        row("body", "out Y[r: rows] = r|", "raw[,r,rows,R,rest,rsqrt(,round(");
         row("index", "S[ri: 4] = 0\nY[r: rows] = sum(rk: R) raw[r|]", "r,rk,rows,R,rest");
         row("function", "Y[] = 1 + EXP|", "exp(,expm1(");
         row("after a read", "Y[] = raw[9] e|", "else ");
