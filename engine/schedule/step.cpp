@@ -120,7 +120,8 @@ const std::vector<Entry<Transform>>& transformRegistry() {
         {"extract",
          {"STAGE", "N"},
          "Moves call number N of STAGE into STAGE_shared, which every stage with that call then "
-         "reads. It counts the distinct calls of exp, expm1, log, log1p, tanh, erf and erfc, inner "
+         "reads. It counts the distinct calls of exp, expm1, log, log1p, tanh, erf, erfc, "
+         "sin, cos, sigmoid and pow, inner "
          "ones first.",
          unpacking(extract)},
         {"pad",

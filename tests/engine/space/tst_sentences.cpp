@@ -171,7 +171,7 @@ private slots:
                                 << names;
         };
         row("statement", "re|", "require ");
-        row("type", "const F: i|", "i32[,i64[,i4[,i8[,i16[");
+        row("type", "const F: i|", "i32[,i64[,i16[,i8[,i4[");
         row("extent", "const F: f32[2, r|", "rows,R,rest");
         row("range", "const F: f32[2] |", "range(");
         row("new tensor", "const r|", "");
