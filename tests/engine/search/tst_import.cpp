@@ -193,8 +193,8 @@ private slots:
         writeFile(path("log"), log.toStdString() + "{\"cut");
 
         const QJsonObject report = json("import log --db b/");
-        QCOMPARE(report.keys().join(' '),
-                 "added best_seconds failed format records skipped skipped_count workloads");
+        QCOMPARE(report.keys().join(' '), "added added_sittings best_seconds failed format records "
+                                          "skipped skipped_count workloads");
         QCOMPARE(report["added"].toInt(), 13);
         QCOMPARE(report["skipped"][0]["line"].toInt(), 14);
         QCOMPARE(json("import a.db --db b")["added"].toInt(-1), 0);

@@ -183,7 +183,7 @@ private slots:
         row("function", "Y[] = 1 + EXP|", "exp(,expm1(");
         row("after a read", "Y[] = raw[9] e|", "else ");
         row("next line", "Y[ri: 2] =\n    ri|", "ri");
-        row("after errors", "rough[i: 2] = ((raw[i ? \u00e9\nY[] = rou|", "rough[");
+        row("after errors", "rough[i: 2] = ((raw[i ? \u00e9\nY[] = rou|", "rough[,round(");
         row("not declared yet", "Y[] = la|\nlater[] = 1", "");
         row("hint", "@no|", "no_split_at_inner(");
         row("hinted axis", "@no_split_at_inner(|)\nY[i: 2] = sum(k: 3) 1", "i,k");
