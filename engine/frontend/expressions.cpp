@@ -3,6 +3,7 @@
 #include "engine/frontend/typing.h"
 
 #include "engine/ir/exact_bounds.h"
+#include "engine/ir/magnitudes.h"
 #include "engine/ir/masks.h"
 #include "engine/ir/size.h"
 #include "engine/ir/spelling.h"
@@ -50,6 +51,16 @@ bool isIndexOperation(const Syntax& syntax) {
     return syntax.kind == Syntax::Kind::Operation &&
            (isAnyOf(syntax.word, {"+", "-", "*", "/", "%"}) ||
             (isAnyOf(syntax.word, {"min", "max"}) && syntax.operands.size() == 2));
+}
+
+bool isCast(const Syntax& syntax) {
+    return syntax.kind == Syntax::Kind::Operation && typeNamed(syntax.word);
+}
+
+/// Whether it spells the lowest i64, whose digits alone overflow.
+bool isLowestInteger(const Syntax& syntax) {
+    return syntax.word == "-" && syntax.operands.size() == 1 &&
+           syntax.operands.front().word == "9223372036854775808";
 }
 
 /// Calls `compute`, and places its errors at `part`, since index arithmetic knows no place.
@@ -236,16 +247,11 @@ bool Expressions::namesAxis(const Syntax& syntax) const {
 }
 
 bool Expressions::isProductOfAxes(const Syntax& syntax) const {
-    // A division would round in an index and not in a value, so it keeps its index's error.
-    return anyPart(syntax,
-                   [&](const Syntax& part) {
-                       return part.word == "*" &&
-                              std::ranges::all_of(part.operands, [&](const Syntax& side) {
-                                  return namesAxis(side) && isInteger(side) &&
-                                         !index(side).isConstant();
-                              });
-                   }) &&
-           !anyPart(syntax, [](const Syntax& part) { return part.word == "/"; });
+    return anyPart(syntax, [&](const Syntax& part) {
+        return part.word == "*" && std::ranges::all_of(part.operands, [&](const Syntax& side) {
+                   return namesAxis(side) && isInteger(side) && !index(side).isConstant();
+               });
+    });
 }
 
 bool Expressions::isPosition(const Syntax& syntax) const {
@@ -257,6 +263,8 @@ bool Expressions::isPosition(const Syntax& syntax) const {
 }
 
 Index Expressions::index(const Syntax& syntax) const {
+    if (isLowestInteger(syntax))
+        return INT64_MIN;
     return isIndexOperation(syntax) ? indexOperation(syntax) : integerLeaf(syntax);
 }
 
@@ -301,14 +309,14 @@ Index Expressions::boundedIndex(const Syntax& syntax) const {
     return result;
 }
 
-Expr Expressions::value(const Syntax& syntax) {
+Expr Expressions::value(const Syntax& syntax, bool inIndex) {
     switch (syntax.kind) {
     case Syntax::Kind::Number:
         return numberNode(syntax.word);
     case Syntax::Kind::Name: {
         if (findAxis(syntax.word) >= 0)
             return axisValue(syntax);
-        m_scope.uses.asValue.insert(syntax.word);
+        (inIndex ? m_scope.uses.asInteger : m_scope.uses.asValue).insert(syntax.word);
         const Number& number = lookUpNumber(syntax.word);
         const Int* whole = std::get_if<Int>(&number);
         return whole ? wholeNumber(*whole) : realNumber(std::get<double>(number));
@@ -318,7 +326,7 @@ Expr Expressions::value(const Syntax& syntax) {
     case Syntax::Kind::Else:
         return read(syntax.operands[0], constant(syntax.operands[1]));
     case Syntax::Kind::Operation:
-        return valueOperation(syntax);
+        return isLowestInteger(syntax) ? wholeNumber(INT64_MIN) : valueOperation(syntax, inIndex);
     case Syntax::Kind::Reduction:
         return reduction(syntax);
     case Syntax::Kind::Axis:
@@ -330,20 +338,26 @@ Expr Expressions::value(const Syntax& syntax) {
 
 Expr Expressions::axisValue(const Syntax& syntax) const {
     const Index value = boundedIndex(syntax);
-    if (const Interval range = bounds(value, axisRanges());
-        range.min < INT32_MIN || range.max > INT32_MAX)
+    const Interval range = bounds(value, axisRanges());
+    if (range.min < INT32_MIN || range.max > INT32_MAX)
         m_scope.source.fail(syntax.text,
                             fmt::format("{} is used as a value, but ranges over {}..{}, beyond i32",
                                         inQuotes(syntax.text), range.min, range.max));
     if (value.isConstant())
         return literal(static_cast<double>(value.constant()), ScalarType::I32);
+    if (syntax.word == "/") {
+        // Only a remainder can be printed wherever a value stands. This one changes nothing.
+        const Index rest = floorMod(value - range.min, range.size());
+        const Expr above = rest.isConstant() ? literal(0, ScalarType::I32) : indexValue(rest);
+        return range.min == 0 ? above : folded(syntax, Op::Add, {above, wholeNumber(range.min)});
+    }
     // A remainder by a negative number is built as its printed form is.
     return value.terms().front().coefficient < 0 ? operation(Op::Negate, {indexValue(value * -1)})
                                                  : indexValue(value);
 }
 
 Expr Expressions::position(const Syntax& syntax) {
-    const Expr written = value(syntax);
+    const Expr written = value(syntax, true);
     Expr result =
         placed(m_scope.source, syntax.text, [&] { return settled(written, ScalarType::I32); });
     if (!isWhole(result->type))
@@ -353,9 +367,10 @@ Expr Expressions::position(const Syntax& syntax) {
     return result;
 }
 
-Expr Expressions::valueOperation(const Syntax& syntax) {
-    if (syntax.word == "%" && namesAxis(syntax) && isInteger(syntax))
-        return axisValue(syntax);
+Expr Expressions::valueOperation(const Syntax& syntax, bool inIndex) {
+    if (isAnyOf(syntax.word, {"/", "%"}) &&
+        (inIndex || (syntax.word == "%" && namesAxis(syntax))) && isInteger(syntax))
+        return namesAxis(syntax) ? axisValue(syntax) : wholeNumber(integer(syntax));
     if (isCondition(syntax))
         m_scope.source.fail(syntax.word, "a condition is not a value",
                             "write select(condition, 1, 0)");
@@ -369,11 +384,19 @@ Expr Expressions::valueOperation(const Syntax& syntax) {
     std::vector<Expr> operands;
     for (const Syntax& operand : syntax.operands)
         operands.push_back(op == Op::Select && operands.empty() ? condition(operand)
-                                                                : value(operand));
+                                                                : value(operand, inIndex));
     if (op == Op::Pow)
         return placed(m_scope.source, syntax.word,
                       [&] { return powerValue(operands[0], operands[1], m_usualType); });
-    return folded(syntax, op, std::move(operands));
+    Expr result = folded(syntax, op, operands);
+    // The operands are taken as written, since a number that meets an i32 has wrapped already.
+    if (mayLeaveI32(Expr({.op = op, .type = result->type, .operands = std::move(operands)}),
+                    axisRanges()) &&
+        !anyPart(syntax, isCast))
+        m_scope.source.fail(
+            syntax.text, inQuotes(syntax.text) + " is computed as a value, but may go beyond i32",
+            "cast an axis, as in i64(i) * i or f32(i) * i; with i32(i) it wraps");
+    return result;
 }
 
 Expr Expressions::condition(const Syntax& syntax) {
@@ -381,11 +404,13 @@ Expr Expressions::condition(const Syntax& syntax) {
         m_scope.source.fail(syntax.text, inQuotes(syntax.text) + " is not a condition",
                             "compare it with <, <=, >, >=, == or !=");
     const bool compares = isComparison(syntax);
-    if (compares && isInteger(syntax.operands[0]) && isInteger(syntax.operands[1]) &&
-        !isProductOfAxes(syntax))
+    const bool ofIndices =
+        compares && isInteger(syntax.operands[0]) && isInteger(syntax.operands[1]);
+    if (ofIndices && !isProductOfAxes(syntax))
         return indexComparison(syntax);
-    const auto operands = listOf(
-        syntax.operands, [&](const Syntax& one) { return compares ? value(one) : condition(one); });
+    const auto operands = listOf(syntax.operands, [&](const Syntax& one) {
+        return compares ? value(one, ofIndices) : condition(one);
+    });
     if (syntax.word.front() == '>')
         return folded(syntax, syntax.word == ">" ? Op::Less : Op::LessEqual,
                       {operands[1], operands[0]});

@@ -77,12 +77,14 @@ private:
     /// An index whose values cannot overflow later arithmetic.
     [[nodiscard]] Index boundedIndex(const Syntax& syntax) const;
 
-    /// It may be loose, as typing.h explains.
-    [[nodiscard]] Expr value(const Syntax& syntax);
+    /// It may be loose, as typing.h explains. `inIndex` says that it is a position or a side of a
+    /// comparison of indices, whose parts of integers and axes alone follow the rules of indices.
+    [[nodiscard]] Expr value(const Syntax& syntax, bool inIndex = false);
     [[nodiscard]] Expr constant(const Syntax& syntax);
     [[nodiscard]] std::optional<ScalarType> castTypeOf(const Syntax& syntax) const;
     [[nodiscard]] Expr folded(const Syntax& syntax, Op op, std::vector<Expr> operands) const;
-    [[nodiscard]] Expr valueOperation(const Syntax& syntax);
+    [[nodiscard]] Expr valueOperation(const Syntax& syntax, bool inIndex);
+    /// The value of an axis, or of a quotient or a remainder of indices.
     [[nodiscard]] Expr axisValue(const Syntax& syntax) const;
     [[nodiscard]] Expr position(const Syntax& syntax);
     [[nodiscard]] Expr condition(const Syntax& syntax);

@@ -12,4 +12,11 @@ namespace hone {
 /// rounded already, and its reciprocal neither overflows nor underflows.
 [[nodiscard]] bool isNormaliser(const Program& program, const Expr& value);
 
+/// Whether `program` casts a float to an integer, or has floor, ceil or round. The last bit of a
+/// quotient may then be worth a whole unit, so no division takes a shortcut.
+[[nodiscard]] bool needsExactQuotients(const Program& program);
+
+/// Whether `value` is made of axes and integers alone, and may leave i32 over these `ranges`.
+[[nodiscard]] bool mayLeaveI32(const Expr& value, Ranges ranges);
+
 } // namespace hone

@@ -1,5 +1,6 @@
 #include "engine/ir/printer.h"
 
+#include "engine/ir/magnitudes.h"
 #include "engine/ir/spelling.h"
 #include "engine/ir/subexpressions.h"
 #include "engine/support/lists.h"
@@ -134,10 +135,14 @@ Expr withTypesStated(const Stage& stage) {
     };
     if (isUsual)
         return stage.body;
+    const std::vector<Interval> ranges = stage.axisRanges();
     const Expr body = rewrite(stage.body, [&](const Expr& node) {
         if (node->op == Op::Select && lacksType(node))
             return stated(node);
         Node copy = *node;
+        // Axes wrap only where a cast asks for it.
+        if (!copy.operands.empty() && mayLeaveI32(node, ranges))
+            copy.operands.back() = stated(copy.operands.back());
         const bool comparesIndices =
             isCondition(copy.op) && std::ranges::all_of(copy.operands, looksLikeIndex);
         for (Expr& operand : copy.operands) {

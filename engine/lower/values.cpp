@@ -63,7 +63,7 @@ Expr lowerNode(const Program& program, const Expr& expr, const Placement& at) {
         return literal(convertedTo(node.type, convertedTo(first->type, first->literal)), node.type);
     // Each row of a norm waits for this division, and a plain reciprocal has the least latency.
     if (node.op == Op::Divide && at.inVector && isUniform(node.operands[1]) &&
-        isNormaliser(program, expr->operands[1])) {
+        isNormaliser(program, expr->operands[1]) && !needsExactQuotients(program)) {
         node.op = Op::Multiply;
         node.operands[1] = operation(Op::Divide, {literal(1, node.type), node.operands[1]});
     }

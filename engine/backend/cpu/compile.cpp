@@ -4,6 +4,7 @@
 #include "engine/backend/cpu/emitter.h"
 #include "engine/backend/cpu/llvm_support.h"
 #include "engine/ir/dataflow.h"
+#include "engine/ir/magnitudes.h"
 #include "engine/lower/cpu/kernel.h"
 #include "engine/schedule/step.h"
 #include "engine/support/error.h"
@@ -68,8 +69,8 @@ LLVMTargetMachineRef createMachine(const Target& target) {
 /// The optimised LLVM module of a kernel.
 class KernelModule {
 public:
-    KernelModule(loop::Kernel kernel, const Target& target, std::string_view symbol,
-                 bool annotated = false)
+    KernelModule(const Program& scheduled, loop::Kernel kernel, const Target& target,
+                 std::string_view symbol, bool annotated = false)
         : m_machine(createMachine(target), LLVMDisposeTargetMachine) {
         m_module.setTargetTriple(tripleOf(target));
         LLVMTargetDataRef layout = LLVMCreateTargetDataLayout(m_machine.get());
@@ -77,7 +78,7 @@ public:
         LLVMDisposeTargetData(layout);
         if (annotated)
             m_places = std::make_unique<cpu::DebugPlaces>(m_module);
-        cpu::expandMath(kernel, target);
+        cpu::expandMath(kernel, target, needsExactQuotients(scheduled));
         cpu::emitKernel(m_module, kernel, target, std::string(symbol), m_places.get());
         if (annotated)
             m_places->optimise([&] { runPasses(); });
@@ -164,13 +165,13 @@ CompiledKernel objectOf(KernelModule& module, const loop::Kernel& kernel, const 
 CompiledKernel compileForCpu(const Program& scheduled, const Target& target,
                              std::string_view symbol) {
     const loop::Kernel kernel = checkAndLower(scheduled, target);
-    KernelModule module(kernel, target, symbol);
+    KernelModule module(scheduled, kernel, target, symbol);
     return objectOf(module, kernel, scheduled, target);
 }
 
 AnnotatedKernel compileAnnotated(const Program& scheduled, const Target& target) {
     const loop::Kernel kernel = checkAndLower(scheduled, target, loop::Sharing::SameOrigin);
-    KernelModule module(kernel, target, defaultKernelSymbol, true);
+    KernelModule module(scheduled, kernel, target, defaultKernelSymbol, true);
     return module.places().link(objectOf(module, kernel, scheduled, target));
 }
 
@@ -189,20 +190,20 @@ std::string listingOf(const Program& scheduled, const Target& target, Listing li
                       std::string_view symbol) {
     loop::Kernel kernel = checkAndLower(scheduled, target);
     if (listing == Listing::LoopsWithMath)
-        cpu::expandMath(kernel, target);
+        cpu::expandMath(kernel, target, needsExactQuotients(scheduled));
     if (listing <= Listing::LoopsWithMath)
         return loop::toListing(kernel).text;
-    KernelModule module(std::move(kernel), target, symbol);
+    KernelModule module(scheduled, std::move(kernel), target, symbol);
     return listing == Listing::LlvmIr ? module.ir() : module.generate(LLVMAssemblyFile);
 }
 
 LinkedListing linkedListingOf(const Program& scheduled, const Target& target, Listing listing) {
     loop::Kernel kernel = checkAndLower(scheduled, target, loop::Sharing::SameOrigin);
     if (listing == Listing::LoopsWithMath)
-        cpu::expandMath(kernel, target);
+        cpu::expandMath(kernel, target, needsExactQuotients(scheduled));
     if (listing <= Listing::LoopsWithMath)
         return loop::toListing(kernel);
-    KernelModule module(std::move(kernel), target, defaultKernelSymbol, true);
+    KernelModule module(scheduled, std::move(kernel), target, defaultKernelSymbol, true);
     return listing == Listing::LlvmIr ? module.places().takeIr()
                                       : module.places().link(module.generate(LLVMAssemblyFile));
 }

@@ -319,12 +319,12 @@ bool sharesDivisor(const Expr& division) {
 
 } // namespace
 
-void expandMath(loop::Kernel& kernel, const Target& target) {
+void expandMath(loop::Kernel& kernel, const Target& target, bool exactQuotients) {
     const bool fuses = target.instructionSet != InstructionSet::Sse2 &&
                        target.instructionSet != InstructionSet::Thumb;
     const auto has = [&](const Expr& node, Lanes lanes) {
         if (node->op == Op::Divide)
-            return !(fuses && lanes.width > 1 && sharesDivisor(node));
+            return exactQuotients || !(fuses && lanes.width > 1 && sharesDivisor(node));
         // Without the instruction, LLVM would call the C library for these.
         if (roundsToWhole(node->op))
             return fuses;

@@ -71,7 +71,7 @@ private:
                                     ScalarType from, ScalarType to);
 
 /// Gives `kernel` routines for what `target` has no instructions for. Emitting expects this.
-void expandMath(loop::Kernel& kernel, const Target& target);
+void expandMath(loop::Kernel& kernel, const Target& target, bool exactQuotients);
 
 /// Defines a function of the loop IR.
 [[nodiscard]] llvm::Function* emitTileFunction(llvm::Module& module, const std::string& name,

@@ -56,16 +56,34 @@ constexpr std::string_view divideSource = R"glsl(
 {0} honeDivide({0} a, {0} b) {{
     {0} scale = abs(b) < {2} ? {3}
               : abs(b) < {4} ? {1} : {5};
-    precise {0} result = (a * scale) / (b * scale);
+    precise {0} result = (a * scale) / (b * scale);{6}
     return a == b && !isnan(result) ? {1} : result;
 }}
 )glsl";
 
-std::string divideDefinition(ScalarType type) {
+// Adds the quotient of the remainder, which makes a representable quotient exact. A device need not
+// fuse fma, so the remainder comes from products of halves, which are exact unless they underflow.
+constexpr std::string_view correctionSource = R"glsl(
+    precise {0} x = a * scale, y = b * scale;
+    precise {0} wideY = y * {1}, highY = wideY - (wideY - y), lowY = y - highY;
+    precise {0} wide = result * {1}, high = wide - (wide - result), low = result - high;
+    precise {0} rest = x - high * highY - high * lowY - low * highY - low * lowY;
+    precise {0} better = result + rest / y;
+    result = abs(x) > {2} && abs(better) > {2} && !isinf(better) ? better : result;)glsl";
+
+std::string correctionText(ScalarType type) {
+    const TypeLimits& limits = traitsOf(type).limits;
+    const double splitter = std::ldexp(1.0, 1 - std::ilogb(limits.epsilon) / 2) + 1;
+    return fmt::format(correctionSource, typeName(type), numberText(splitter, type),
+                       numberText(limits.leastNormal * splitter / limits.epsilon, type));
+}
+
+std::string divideDefinition(ScalarType type, bool exact) {
     const auto [large, scale] = loop::divisorScalingOf(type);
     return fmt::format(divideSource, typeName(type), numberText(1, type),
                        numberText(1 / large, type), numberText(scale, type),
-                       numberText(large, type), numberText(1 / scale, type));
+                       numberText(large, type), numberText(1 / scale, type),
+                       exact ? correctionText(type) : "");
 }
 
 /// A format in which {0}, {1} and {2} stand for the operands.
@@ -197,7 +215,7 @@ std::string functionName(Op op) {
     return fmt::format("hone{}{}", static_cast<char>(name.front() - 'a' + 'A'), name.substr(1));
 }
 
-std::string functionDefinitions(const gpu::Kernel& kernel) {
+std::string functionDefinitions(const gpu::Kernel& kernel, bool exactQuotients) {
     std::set<std::pair<Op, ScalarType>> used;
     loop::forEachExpr(kernel.body, [&](const Expr& expr) {
         forEachNode(expr, [&](const Expr& node) { used.emplace(node->op, node->type); });
@@ -210,7 +228,7 @@ std::string functionDefinitions(const gpu::Kernel& kernel) {
                                     op == Op::Max ? '>' : '<');
         }
         if (used.contains({Op::Divide, type}))
-            text += divideDefinition(type);
+            text += divideDefinition(type, exactQuotients);
     }
     for (const auto& [key, body] : kernel.routines)
         text += routineDefinition(key.first, key.second, body);

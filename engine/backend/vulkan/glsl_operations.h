@@ -21,6 +21,6 @@ void expandMath(gpu::Kernel& kernel);
 [[nodiscard]] std::string functionName(Op op);
 
 /// The definitions of the functions that `kernel`'s operations need.
-[[nodiscard]] std::string functionDefinitions(const gpu::Kernel& kernel);
+[[nodiscard]] std::string functionDefinitions(const gpu::Kernel& kernel, bool exactQuotients);
 
 } // namespace hone::glsl

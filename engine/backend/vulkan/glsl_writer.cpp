@@ -4,6 +4,7 @@
 #include "engine/backend/vulkan/glsl_scopes.h"
 #include "engine/backend/vulkan/glsl_types.h"
 #include "engine/backend/vulkan/glsl_vectors.h"
+#include "engine/ir/magnitudes.h"
 #include "engine/support/lists.h"
 
 #include <fmt/format.h>
@@ -65,7 +66,8 @@ public:
             {}, true);
         source.add(fmt::format("layout(local_size_x = {}) in;\n\n", m_nest.host.threads));
         writeDeclarations(source);
-        source.add(functionDefinitions(m_kernel) + "\nvoid main() {\n");
+        source.add(functionDefinitions(m_kernel, needsExactQuotients(m_program)) +
+                   "\nvoid main() {\n");
         source.add(m_usesZero ? fmt::format(zeroSource, typeName(m_type)) : "");
         source.add(std::move(m_scopes).finish());
         source.add("}\n");

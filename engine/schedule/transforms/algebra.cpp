@@ -1,4 +1,5 @@
 #include "engine/ir/conditions.h"
+#include "engine/ir/magnitudes.h"
 #include "engine/ir/subexpressions.h"
 #include "engine/schedule/step.h"
 #include "engine/schedule/transforms/editing.h"
@@ -51,6 +52,13 @@ void hoist(Program& program, StageRef stage) {
     if (result->op == Op::Accumulator)
         throw Refusal(fmt::format(
             "'{}' is not a sum with a factor that its reduction axes leave alone", changed.name));
+    bool divides = false;
+    forEachNode(program[stage.stage].body,
+                [&](const Expr& node) { divides = divides || node->op == Op::Divide; });
+    if (divides && isFloat(result->type) && needsExactQuotients(program))
+        throw Refusal(fmt::format("'{}' must divide as it is written, since the workload makes "
+                                  "whole numbers of floats",
+                                  changed.name));
     changed.epilogue = withAccumulator(changed.storedValue(), result);
     program.replace(stage.stage, std::move(changed));
 }

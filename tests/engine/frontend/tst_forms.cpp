@@ -17,6 +17,9 @@
 
 #include <QTest>
 
+#include <cstring>
+#include <numeric>
+
 using namespace hone;
 
 namespace {
@@ -63,6 +66,25 @@ private slots:
         row("values that look like indices",
             "out Y[i: 4] = select(i32(i) < 2, X[i32(i - 1)] else 0, i % -3 + 4 * i % 2)",
             {0, 3, -1, 0});
+        row("a product of axes in i64", "out Y[] = sum(i: 70000) select(i64(i) * i < 100, 1, 0)",
+            {10});
+        row("an index in i64", "out Y[] = sum(i: 70000) X[i64(i) * i] else 0", {10});
+        row("axes that are asked to wrap", "out Y[i: 3] = i32(i) * 1073741824 * 2 + 1",
+            {1, -2147483647, 1});
+        row("a rounded let in a position", "let h = 3 / 2\nout Y[i: 4] = X[P[i] + h] else 0",
+            {-1, 3, 0, 7});
+        row("a rounded let beside a product",
+            "let h = 9 / 2\nout Y[i: 3] = select(i * i < h, 1, 0)", {1, 1, 0});
+        row("a quotient in a position", "out Y[i: 4] = X[P[0] + i / 2] else 0", {7, 7, -1, -1});
+        row("a negative quotient in i64", "out Y[i: 4] = X[i64(P[0]) + (i - 3) / 2] else 0",
+            {3, 7, 7, 7});
+        row("constants in a position", "out Y[] = X[P[3] + 5 / 2 + 5 % 2] else 0", {-1});
+        row("a quotient beside a product", "out Y[i: 4] = X[i * i - i / 2] else 0", {3, 7, -1, 0});
+        row("a fraction under a cast", "out Y[i: 4] = X[i32(i / 2 * 2)] else 0", {3, 7, 7, -1});
+        row("the lowest i64",
+            "let low = -9223372036854775808\n"
+            "out Y[i: 4] = max(i64(P[i]), -9223372036854775808) + (min(i64(P[i]), low) - low)",
+            {2, -1, 4, 0});
         row("a constant term", "out Y[i: 2] = argmin(k: i + 1) 2", {0, 0});
         row("whole terms", "out Y[i: 2] = (max(k: i + 1) i64(k)) + (sum(k: i) i32(1))", {0, 2});
         row("a gather", "out Y[i: 4] = X[P[i]] else 5", {7, 5, 5, 3});
@@ -107,6 +129,13 @@ private slots:
         QTest::addColumn<QString>("says");
         QTest::newRow("no else") << "out Y[i: 4] = X[P[i]]" << "E[ids[t], d] else 0";
         QTest::newRow("a float position") << "out Y[i: 4] = X[P[i] / 2] else 0" << "cast it";
+        QTest::newRow("a wide comparison")
+            << "out Y[i: 70000] = select(i * i < 100, 1, 0)" << "i64(i) * i";
+        QTest::newRow("a wide index") << "out Y[i: 70000] = X[i * i] else -1" << "beyond i32";
+        QTest::newRow("a wide value")
+            << "out Y[i: 70000] = abs(i - 9) * 70000 * 0.5" << "beyond i32";
+        QTest::newRow("a wide number")
+            << "out Y[i: 4] = X[P[i] + (i + 4294967296)] else 0" << "beyond i32";
         QTest::newRow("one too far")
             << "out Y[i: 4] = sum(k: i + 1) X[i - k - 1]" << "fall outside";
         QTest::newRow("no position") << "out Y[i: 4] = argmax(k: i) X[k]" << "max(i, 1)";
@@ -191,6 +220,49 @@ private slots:
             QVERIFY(std::ranges::count(ids, edge) > 0);
     }
 
+    /// X holds 41 * i, and s the square of 41.
+    void wholeQuotientsAreExact_data() {
+        QTest::addColumn<QString>("text");
+        const auto row = [](const char* name, const char* text) { QTest::newRow(name) << text; };
+        row("a cast", "out D[i: 256] = i32(X[i] / sqrt(s[]))");
+        row("a later stage", "out Q[i: 256] = X[i] / sqrt(s[])\nout D[i: 256] = i32(Q[i])");
+        row("f64", "out D[i: 256] = i32(f64(X[i]) * 49 / 2009)");
+        row("a sum that overflows undivided",
+            "out D[i: 256] = i32(sum(k: 4) X[i] * pow(2, 114) / (s[] / 41) / pow(2, 116))");
+    }
+    void wholeQuotientsAreExact() {
+        QFETCH(QString, text);
+        const Program workload =
+            parseWorkload("in X: f32[256]\nin s: f32[]\n" + text.toStdString()).program;
+        std::array<float, 256> x{};
+        std::array<std::int32_t, 256> expected{};
+        std::iota(expected.begin(), expected.end(), 0);
+        std::ranges::transform(expected, x.begin(),
+                               [](int i) { return static_cast<float>(41 * i); });
+        const auto bytes = [](const auto& values) {
+            std::string copy(sizeof values, '\0');
+            std::memcpy(copy.data(), &values, sizeof values);
+            return copy;
+        };
+        const std::vector<test::TensorBytes> sets{{{0, bytes(x)}, {1, bytes(1681.0F)}}};
+        for (const Target& target : {hostTarget(1), test::validatedDevice().target()}) {
+            const auto results =
+                test::bytesForEach(workload, complete(workload, target).result(), target, sets);
+            QVERIFY(results.front().at(workload.find("D")) == bytes(expected));
+        }
+    }
+
+    void aSumThatBecomesWholeDividesAsWritten() {
+        const auto hoists = [](const QString& term, const QString& last) {
+            const Program program = withInputs("S[] = sum(k: 4) " + term + "\nout Y[] = " + last);
+            return space::tryStep(program, {"hoist", {StageRef{2}}}).has_value();
+        };
+        QVERIFY(hoists("X[k] / 7", "S[]"));
+        QVERIFY(hoists("X[k] * 7", "floor(S[])"));
+        QVERIFY(!hoists("X[k] / 7", "ceil(S[])"));
+        QVERIFY(!hoists("7 * P[0] / X[k]", "X[i8(S[])] else 0"));
+    }
+
     void kernelsAreRight_data() {
         QTest::addColumn<QString>("text");
         const auto row = [](const char* name, const char* text) { QTest::newRow(name) << text; };
@@ -207,6 +279,7 @@ private slots:
                       "out Y[t: 37, d: 40] = Q[ids[t], d] else -1 * H[b[t]] else 0 + Q[1, ids[d % "
                       "37]] else 3");
         row("64-bit positions", "in big: i64[37]\nout Y[d: 40] = sum(t: 37) W[big[t], d] else 0");
+        row("pages", "out Y[t: 37, d: 40] = W[ids[t] * 2 + (d - 7) / 20, d % 20] else 0");
         row("rope",
             "out Y[t: 37, d: 40] = A[t, d] * cos(t * 9000 * pow(10000, -(d - d % 2) / 40))");
         row("a running sum", "out Y[i: 37, d: 40] = sum(k: d + 1) A[i, k]");
