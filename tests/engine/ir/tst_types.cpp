@@ -34,10 +34,11 @@ Program computingIn(ScalarType type, Program program) {
     for (int number = 0; number < program.size(); ++number) {
         program = edited(program, number, [&](Stage& stage) {
             stage.body = rewrite(computedIn(type, stage.body), [&](const Expr& node) {
-                if (node->op != Op::Read)
+                if (node->op != Op::Read || !isFloat(node->type))
                     return node;
-                return cast(
-                    type, withOutside(readOf(program, node->source, node->indices), node->outside));
+                Node read = *node;
+                read.type = program[node->source].type;
+                return cast(type, Expr(std::move(read)));
             });
         });
     }
@@ -68,9 +69,11 @@ std::string illTypedStage(const Program& program) {
             else if (node->op == Op::Accumulator)
                 right = node->type == stage.accumulatorType();
             for (const Expr& operand : std::span(node->operands).subspan(node->op == Op::Select))
-                right &=
-                    operand->type == node->operands.back()->type &&
-                    (node->op == Op::Cast || isCondition(node->op) || operand->type == node->type);
+                right &= node->op == Op::Read
+                             ? !isFloat(operand->type)
+                             : operand->type == node->operands.back()->type &&
+                                   (node->op == Op::Cast || isCondition(node->op) ||
+                                    operand->type == node->type);
             name = right ? name : stage.name;
         };
         forEachNode(stage.body, check);
