@@ -59,9 +59,9 @@ auto unpacking(Result (*function)(Subject, Parameters...)) {
     };
 }
 
-const std::vector<Entry<Transform>>& transformRegistry() {
+std::vector<Entry<Transform>> arrangingTransforms() {
     using namespace transforms;
-    static const std::vector<Entry<Transform>> entries = {
+    return {
         {"split",
          {"AXIS", "N"},
          "Adds a loop that walks AXIS in steps of N, named AXIS:N.",
@@ -103,6 +103,12 @@ const std::vector<Entry<Transform>>& transformRegistry() {
          "Makes STAGE prefetch N bytes beyond each read of TENSOR or, in an output with the "
          "stage's axes, beyond the matching element.",
          unpacking(prefetch)},
+    };
+}
+
+std::vector<Entry<Transform>> rewritingTransforms() {
+    using namespace transforms;
+    return {
         {"inline",
          {"STAGE"},
          "Substitutes STAGE, which has no reduction, into its readers.",
@@ -121,8 +127,7 @@ const std::vector<Entry<Transform>>& transformRegistry() {
          {"STAGE", "N"},
          "Moves call number N of STAGE into STAGE_shared, which every stage with that call then "
          "reads. It counts the distinct calls of exp, expm1, log, log1p, tanh, erf, erfc, "
-         "sin, cos, sigmoid and pow, inner "
-         "ones first.",
+         "sin, cos, sigmoid and pow, inner ones first.",
          unpacking(extract)},
         {"pad",
          {"STAGE", "N"},
@@ -158,6 +163,12 @@ const std::vector<Entry<Transform>>& transformRegistry() {
          "Uses Winograd's F(N, 3), for tiles of 2 or 4, along each pair of a position and its "
          "three taps. It adds STAGE_weights, _inputs, _products and _outputs, and a guard.",
          unpacking(winograd)},
+    };
+}
+
+std::vector<Entry<Transform>> gpuTransforms() {
+    using namespace transforms;
+    return {
         {"bind_workgroups",
          {"LOOP"},
          "Turns the iterations of LOOP into workgroups. Such loops stand outside all others; the "
@@ -203,6 +214,15 @@ const std::vector<Entry<Transform>>& transformRegistry() {
          unpacking(subgroupReduce),
          true},
     };
+}
+
+const std::vector<Entry<Transform>>& transformRegistry() {
+    static const std::vector<Entry<Transform>> entries = [] {
+        std::vector<Entry<Transform>> all = arrangingTransforms();
+        for (const auto group : {rewritingTransforms, gpuTransforms})
+            std::ranges::move(group(), std::back_inserter(all));
+        return all;
+    }();
     return entries;
 }
 

@@ -16,7 +16,8 @@ struct Rules {
     void (*walkPlain)(Walk& walk);
     Features (*features)(const Program& scheduled, const Target& target);
     std::vector<StageDiagnosis> (*diagnose)(const Program& scheduled, const Target& target);
-    /// Edits of the steps that may cure `symptom`, for schedules that no knob leads out of. May be null.
+    /// Edits of the steps that may cure `symptom`, for schedules that no knob leads out of. May be
+    /// null.
     std::vector<ScheduleEdit> (*edits)(const Symptom& symptom, const Trace& trace,
                                        const Target& target);
     std::vector<const KnobKind*> knobs; ///< All that it may offer, in the manual's order.

@@ -316,7 +316,7 @@ private:
         const std::string value = operand(assign.value);
         if (assign.fold == Reduction::Sum)
             return fmt::format("subgroupAdd({})", value);
-        const std::string extremum = m_scopes.value(
+        std::string extremum = m_scopes.value(
             typeName(assign.value->type),
             fmt::format("subgroup{}({})", assign.fold == Reduction::Max ? "Max" : "Min", value),
             m_registerWrites);

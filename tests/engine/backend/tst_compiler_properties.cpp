@@ -167,7 +167,7 @@ private slots:
         };
         std::string told;
         checkIsolated(std::array<std::uint64_t, 4>{1, 2, 3, 4}, check,
-                      [&](const Finding& finding) { told += finding.fault + finding.notes; });
+                      [&](const test::Finding& finding) { told += finding.fault + finding.notes; });
         QCOMPARE(told, "1\nKilled2\nwrong3\n4\n");
     }
 

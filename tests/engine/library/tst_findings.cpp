@@ -57,7 +57,7 @@ QStringList kindsIn(const Profile& profile) {
     return kinds;
 }
 
-RecordId storeByHand(Bench& bench, const std::string& steps) {
+RecordId storeByHand(test::Bench& bench, const std::string& steps) {
     const Trace trace = parseSchedule("hone-schedule 1\n" + steps, bench.workload.program);
     return bench.session.measure(bench.workload, bench.target, trace).result.value().id;
 }
@@ -172,7 +172,7 @@ private slots:
     }
 
     void aProfileOnOtherDataHasItsOwnTime() {
-        Bench bench;
+        test::Bench bench;
         bench.machine.profile = [](const Program&) { return KernelProfile{.seconds = 7e-3}; };
         const GivenInputs inputs{{0, {.digest = "mine"}}};
         const Trace plain(bench.workload.program);
@@ -242,7 +242,7 @@ private slots:
     }
 
     void aKernelAtItsLimitHasNoFindings() {
-        Bench bench;
+        test::Bench bench;
         const double atPeak = 2.0 * 96 * 96 * 96 / bench.machine.roof.f32FlopsPerSecond;
         bench.machine.trueSeconds = [&](int) { return 1.01 * atPeak; };
         const Profile profile = bench.session.profile(storeByHand(bench, "")).value();
@@ -251,7 +251,7 @@ private slots:
     }
 
     void aRemedyIsStoredAsASweep() {
-        Bench bench;
+        test::Bench bench;
         bench.machine.trueSeconds = [](int kernel) { return kernel == 0 ? 4e-3 : 1e-3; };
         const RecordId trial = storeByHand(bench, "");
         const Remedy remedy = bench.session.profile(trial).value().findings.at(0).remedy.value();
@@ -267,7 +267,7 @@ private slots:
     }
 
     void anotherMachinesTrialIsEstimated() {
-        Bench bench;
+        test::Bench bench;
         const RecordId trial = storeByHand(bench, "");
         bench.machine.foreign = true;
         bench.machine.profile = nullptr;
