@@ -22,7 +22,7 @@ constexpr Int fewestElements = 16;
 using Elements = std::map<Int, Exact>;
 
 /// The twin of `fill` in export_check.c.in, so that inputs need not be written out.
-Exact drawn(const Stage& tensor, std::uint64_t position, std::uint64_t offset) {
+Exact drawn(const Stage& tensor, Int indexed, std::uint64_t position, std::uint64_t offset) {
     const std::uint64_t bits = splitMix64(0, (position << 48) + offset);
     if (isFloat(tensor.type)) {
         const double share = static_cast<double>(bits >> 40) / (1 << 24);
@@ -33,15 +33,23 @@ Exact drawn(const Stage& tensor, std::uint64_t position, std::uint64_t offset) {
     const std::uint64_t high = encoded(ScalarType::I64, tensor.testMax);
     if (bits % 61 < 2)
         return decoded(ScalarType::I64, bits % 61 == 1 ? high : low);
+    if (indexed > 0 && bits % 61 >= 4) {
+        const std::array<Int, 4> edges{-1, 0, indexed - 1, indexed};
+        const Int inside =
+            bits % 61 < 12 ? edges[bits % 61 % 4] : static_cast<Int>((bits >> 8) % indexed);
+        if (inside >= static_cast<Int>(low) && inside <= static_cast<Int>(high))
+            return inside;
+    }
     return decoded(ScalarType::I64,
                    high - low == UINT64_MAX ? bits : low + bits % (high - low + 1));
 }
 
 /// `program` must outlive the result.
 std::function<Exact(int, Int)> programInputs(const Program& program) {
-    return [&program, tensors = externalTensors(program)](int stage, Int offset) {
-        return drawn(program[stage], std::ranges::lower_bound(tensors, stage) - tensors.begin(),
-                     offset);
+    return [&program, tensors = externalTensors(program),
+            indexed = extentsIndexed(program)](int stage, Int offset) {
+        return drawn(program[stage], indexed[stage],
+                     std::ranges::lower_bound(tensors, stage) - tensors.begin(), offset);
     };
 }
 
@@ -87,10 +95,11 @@ std::string tableOf(const std::string& name, const Elements& elements, ScalarTyp
 /// How far ties in rounding may move each of `elements`, whose scale is `scale`. Empty if no
 /// further than the tolerance.
 std::vector<std::string> tiesOf(const Program& program, int output, const Elements& elements,
-                                double scale, Int points) {
+                                double scale, double tolerance, Int points) {
     const ScalarType type = program[output].type;
     const Sensitivity sensitivity = sensitivitiesOf(program)[output];
-    if (sensitivity == Sensitivity::None || (sensitivity == Sensitivity::Smooth && !isNarrow(type)))
+    const bool mayTie = sensitivity.drift > 0 || sensitivity.picks || isWhole(type);
+    if (!sensitivity.hasFloats || (!mayTie && !isNarrow(type)))
         return {};
     RoundingBounds bounds(program, programInputs(program),
                           [](ScalarType of) { return traitsOf(of).tolerance; });
@@ -98,12 +107,13 @@ std::vector<std::string> tiesOf(const Program& program, int output, const Elemen
     std::vector<std::string> ties;
     for (const auto& [offset, exact] : elements) {
         const auto want = static_cast<double>(exact);
-        double tie = stepAt(type, want);
-        if (sensitivity == Sensitivity::Jumps) {
-            const std::optional<Bounds> own = bounds.element(output, offset);
-            tie = own && !own->isAnything() ? std::max(own->high - want, want - own->low)
-                                            : tie + farOff * (std::abs(want) + scale);
-        }
+        const double share = sensitivity.drift + (isWhole(type) ? tolerance : 0);
+        const std::optional<Bounds> own = mayTie ? bounds.element(output, offset) : std::nullopt;
+        double tie = 0;
+        if (own && std::isfinite(own->high - own->low))
+            tie = std::max(own->high - want, want - own->low);
+        else if (isFloat(type) || sensitivity.steps)
+            tie = stepAt(type, want) + share * (std::abs(want) + scale);
         ties.push_back(cLiteral(tie));
     }
     return ties;
@@ -123,11 +133,13 @@ std::string checkOfKernel(const ExportRequest& request, Int elementLimit, Int po
     Fields fields{{"NAME", request.name}};
     std::map<Role, std::string> arguments;
     const std::vector<int> tensors = externalTensors(program);
+    const std::vector<Int> indexed = extentsIndexed(program);
     for (std::size_t position = 0; position < tensors.size(); ++position) {
         const Stage& stage = program[tensors[position]];
         arguments[stage.role] += fmt::format(", data[{}]", position);
-        std::string details = fmt::format("{}, {}, NULL, 0, 0, 0, NULL", cLiteral(stage.testMin),
-                                          cLiteral(stage.testMax));
+        std::string details =
+            fmt::format("{}, {}, {}, NULL, 0, 0, 0, NULL", cLiteral(stage.testMin),
+                        cLiteral(stage.testMax), indexed[tensors[position]]);
         if (stage.role == Role::Output) {
             const Elements elements =
                 expectedElements(interpreter, program, tensors[position], elementLimit, points);
@@ -136,14 +148,16 @@ std::string checkOfKernel(const ExportRequest& request, Int elementLimit, Int po
                 rootMeanSquareOfFinite(std::vector<double>(values.begin(), values.end()));
             const std::string table = fmt::format("{}_expected{}", request.name, position);
             fields["EXPECTED"] += tableOf(table, elements, stage.type);
-            const auto ties = tiesOf(program, tensors[position], elements, scale, points);
+            const double tolerance = request.tolerance.value_or(
+                sensitivitiesOf(program)[tensors[position]].toleranceAs(stage.type));
+            const auto ties =
+                tiesOf(program, tensors[position], elements, scale, tolerance, points);
             if (!ties.empty())
                 fields["EXPECTED"] += fmt::format("static const double {}_ties[] = {{{}}};\n\n",
                                                   table, fmt::join(ties, ", "));
             details =
-                fmt::format("0, 0, {}, {}, {}, {}, {}", table, elements.size(), cLiteral(scale),
-                            cLiteral(request.tolerance.value_or(traitsOf(stage.type).tolerance)),
-                            ties.empty() ? "NULL" : table + "_ties");
+                fmt::format("0, 0, 0, {}, {}, {}, {}, {}", table, elements.size(), cLiteral(scale),
+                            cLiteral(tolerance), ties.empty() ? "NULL" : table + "_ties");
         }
         fields["TENSORS"] += fmt::format("    {{\"{}\", {}, {}, {}, {}}},\n", inertText(stage.name),
                                          kindInC(stage.type), traitsOf(stage.type).bits,

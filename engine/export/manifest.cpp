@@ -1,4 +1,5 @@
 #include "engine/export/library.h"
+#include "engine/ir/sensitivity.h"
 #include "engine/ir/structure.h"
 #include "engine/ir/useful_work.h"
 #include "engine/measure/task.h"
@@ -93,7 +94,8 @@ Json tensorsOf(const ExportRequest& request) {
                        {"shape", stage.shape()}};
         if (stage.role == Role::Output) {
             tensor["role"] = "out";
-            tensor["tolerance"] = request.tolerance.value_or(traitsOf(stage.type).tolerance);
+            tensor["tolerance"] = request.tolerance.value_or(
+                sensitivitiesOf(request.workload.program)[number].toleranceAs(stage.type));
         }
         tensors.push_back(std::move(tensor));
     }

@@ -33,16 +33,22 @@ std::optional<Int> findPoison(const Stage& output, const void* got) {
     return std::nullopt;
 }
 
-/// `got`, moved towards `want` by up to one step of `type` if that is narrow or an integer.
-double stepTowards(ScalarType type, double got, double want) {
-    if (!isNarrow(type) && isFloat(type))
-        return got;
-    const TypeLimits& limits = traitsOf(type).limits;
-    const double step = stepAt(type, want);
+/// The share of its scale by which a tie in making a value whole may move a stray element.
+constexpr double reachOfAStep = 0.25;
+
+/// Whether `got` is within `share` of `|want| + rms` after one step of `type`, if that is narrow or
+/// an integer. An integer that no rounded float has become must be equal.
+bool isWithin(double share, double rms, ScalarType type, const Sensitivity& sensitivity, double got,
+              double want) {
+    if (isWhole(type) && !sensitivity.steps)
+        return got == want;
     // The step after the largest number is to infinity.
-    if (std::min(got * got, want * want) == limits.largest * limits.largest && got * want > 0)
-        return want;
-    return got + std::clamp(want - got, -step, step);
+    if (const double largest = traitsOf(type).limits.largest; isNarrow(type)) {
+        got = std::clamp(got, -largest, largest);
+        want = std::clamp(want, -largest, largest);
+    }
+    const double step = isNarrow(type) || isWhole(type) ? stepAt(type, want) : 0;
+    return std::abs(got - want) - share * std::abs(want) <= share * rms + step;
 }
 
 template <typename Element>
@@ -163,11 +169,8 @@ std::string ExpectedOutput::mismatchOfStored(const void* got, const ErrorLimits&
         return {};
     if (const auto offset = m_offsets.empty() ? std::nullopt : findPoison(m_output, got))
         return unwritten(*offset);
-    if (limits.sensitivity != Sensitivity::None) {
-        ErrorLimits own = limits;
-        own.tolerance = isWhole(type) ? 0 : limits.tolerance;
-        return mismatchOf(valuesIn(type, got, m_output.elementCount()).data(), own);
-    }
+    if (limits.sensitivity.hasFloats)
+        return mismatchOf(valuesIn(type, got, m_output.elementCount()).data(), limits);
     for (Int at = 0; at < std::ssize(m_values); ++at) {
         const auto value = static_cast<Int>(elementAt(type, got, offsetOf(at)));
         const auto want = static_cast<Int>(elementAt(type, m_stored.data(), at));
@@ -186,13 +189,15 @@ std::string ExpectedOutput::mismatchOf(const Element* got, const ErrorLimits& li
             if (isPoison(got[offset]))
                 return unwritten(offset);
 
-    const Comparison typical{limits.tolerance, limits.tolerance * m_typical};
-    const Comparison cap{limits.tolerance, limits.tolerance * m_rootMeanSquare};
+    const ScalarType type = m_output.type;
+    const Sensitivity& sensitivity = limits.sensitivity;
+    const double atOnce = isWhole(type) ? 0 : limits.tolerance;
+    const Comparison typical{atOnce, atOnce * m_typical};
+    const double cap = limits.tolerance + sensitivity.drift;
+    const bool mayTie = sensitivity.drift > 0 || sensitivity.picks || isWhole(type);
     const Int count = std::ssize(m_values);
-    const Comparison loose{farOff, farOff * m_rootMeanSquare};
-    const bool jumps = limits.sensitivity == Sensitivity::Jumps;
     Suspects suspects(limits.suspects);
-    Int far = 0;
+    std::vector<Int> beyondCap;
     std::string first;
     Int wrong = 0;
     for (Int at = sampled ? 0 : typical.closePrefix(got, m_values.data(), count); at < count;
@@ -201,28 +206,56 @@ std::string ExpectedOutput::mismatchOf(const Element* got, const ErrorLimits& li
         const double want = m_values[at];
         if (typical.passes(value, want))
             continue;
-        const double nearer = stepTowards(m_output.type, value, want);
-        far += loose.passes(nearer, want) ? 0 : 1;
-        if (!isPoison(value) && (!limits.capped || jumps || cap.passes(nearer, want)))
+        if (!isPoison(value) &&
+            (!limits.capped || isWithin(cap, m_rootMeanSquare, type, sensitivity, value, want)))
             suspects.add(std::abs(value - want) / (std::abs(want) + m_typical), at);
+        else if (mayTie && std::isfinite(value))
+            beyondCap.push_back(at);
         else if (wrong++ == 0)
             first = faultAt(got, at);
     }
     if (wrong > 0)
         return fmt::format("{} ({} of {} {}elements are wrong)", first, wrong, count,
                            sampled ? "sampled " : "");
+    if (std::string fault = faultBeyondCap(got, beyondCap, limits); !fault.empty())
+        return fault;
     for (const Int at : std::move(suspects).worstFirst()) {
+        const auto bounds = limits.boundsOf ? limits.boundsOf(offsetOf(at)) : std::nullopt;
+        if (bounds && !bounds->admit(got[offsetOf(at)], typical.slack))
+            return faultAt(got, at);
+    }
+    return {};
+}
+
+template <typename Element>
+std::string ExpectedOutput::faultBeyondCap(const Element* got, const std::vector<Int>& places,
+                                           const ErrorLimits& limits) const {
+    if (places.empty())
+        return {};
+    const Sensitivity& sensitivity = limits.sensitivity;
+    double largest = 0;
+    for (const double want : m_values)
+        largest = std::isfinite(want) ? std::max(largest, std::abs(want)) : largest;
+    auto strays = static_cast<Int>(sensitivity.strays * static_cast<double>(m_values.size()));
+    const double slack = isWhole(m_output.type) ? 0 : limits.tolerance * m_typical;
+    for (const Int at : places) {
         const auto bounds = limits.boundsOf ? limits.boundsOf(offsetOf(at)) : std::nullopt;
         const double value = got[offsetOf(at)];
         const double want = m_values[at];
-        if (bounds && !bounds->admit(value, typical.slack))
+        if (bounds && !bounds->admit(value, slack))
             return faultAt(got, at);
         // Bounds grow with each stage, until they admit anything. Those of a tie stay close.
-        const bool isTie =
-            bounds && (bounds->ties || bounds->high - bounds->low <= 4 * std::abs(value - want));
-        if (limits.capped && far > 1 + count / 100 && !isTie &&
-            !loose.passes(stepTowards(m_output.type, value, want), want))
-            return fmt::format("{} ({} of {} elements are far off)", faultAt(got, at), far, count);
+        const double close =
+            std::max(4 * std::abs(value - want), farOff * (std::abs(want) + m_rootMeanSquare));
+        if (bounds && !bounds->isAnything() &&
+            (bounds->ties || bounds->high - bounds->low <= close))
+            continue;
+        const bool inReach = sensitivity.picks ? std::abs(value) <= largest + m_rootMeanSquare
+                                               : isWithin(reachOfAStep, m_rootMeanSquare,
+                                                          m_output.type, sensitivity, value, want);
+        if (!inReach || strays-- == 0)
+            return fmt::format("{} ({} of {} elements are far off)", faultAt(got, at),
+                               places.size(), m_values.size());
     }
     return {};
 }

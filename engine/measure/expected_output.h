@@ -9,12 +9,12 @@ struct ErrorLimits {
     double tolerance = 0;
     /// The bounds of the element at an offset, or nothing if they cost too much to find.
     std::function<std::optional<Bounds>(Int)> boundsOf;
-    /// No element may be off by more than `tolerance * (|want| + rms(want))`, whatever its bounds.
-    /// That suits data on which the workload is well conditioned. A narrow float gets one step
-    /// more. Where results jump, many may be far off only if their bounds show a tie.
+    /// No element may be off by more than `tolerance * (|want| + rms(want))` and one step of a
+    /// narrow type, whatever its bounds. That suits data on which the workload is well conditioned.
+    /// `sensitivity` widens this cap, and then close bounds may excuse an element from it.
     bool capped = true;
-    Sensitivity sensitivity = Sensitivity::Smooth;
-    std::size_t suspects = 64; ///< How many elements at most have their bounds looked up.
+    Sensitivity sensitivity{.hasFloats = true};
+    std::size_t suspects = 64; ///< How many elements within the cap have their bounds looked up.
 };
 
 /// What one output must hold: all its elements, or a sample of them.
@@ -41,6 +41,10 @@ private:
     [[nodiscard]] std::string mismatchOfStored(const void* got, const ErrorLimits& limits) const;
     template <typename Element>
     [[nodiscard]] std::string mismatchOf(const Element* got, const ErrorLimits& limits) const;
+    /// Judges the elements at `places`, which are beyond the cap.
+    template <typename Element>
+    [[nodiscard]] std::string faultBeyondCap(const Element* got, const std::vector<Int>& places,
+                                             const ErrorLimits& limits) const;
     template <typename Element>
     [[nodiscard]] std::string faultAt(const Element* got, Int place) const;
     [[nodiscard]] std::string unwritten(Int offset) const;
@@ -57,9 +61,6 @@ private:
     double m_rootMeanSquare = 0; ///< Of the finite values.
     double m_typical = 0;
 };
-
-/// A share of an output's scale that rounding to narrow types on the way seldom explains.
-inline constexpr double farOff = 0.05;
 
 /// At least the gap between `value` and its neighbours in `type`.
 [[nodiscard]] double stepAt(ScalarType type, double value);

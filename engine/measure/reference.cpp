@@ -259,16 +259,19 @@ Reference::Reference(const MeasureTask& task, TestData data, Outputs outputs, st
       m_points(pointsOfBounds(task.workload)), m_sensitivities(sensitivitiesOf(task.workload)) {
     // Where ties are usual, a wrong element need not be among the worst.
     for (const auto& [number, expected] : m_outputs) {
-        if (m_sensitivities[number] == Sensitivity::Jumps || isNarrow(task.workload[number].type))
+        const ScalarType type = task.workload[number].type;
+        const Sensitivity& own = m_sensitivities[number];
+        if (own.hasFloats && (own.drift > 0 || own.picks || isNarrow(type) || isWhole(type)))
             m_suspects[number] = static_cast<std::size_t>(
                 spotCheckPoints / std::max(4.0, pointsOfOneElement(task.workload, number)));
     }
     // A tolerance below the default applies to the task's own data only. Hard data would fail it.
-    m_tolerance = [wanted = task.tolerance, own = m_label.empty()](ScalarType type) {
-        const double usual = traitsOf(type).tolerance;
+    m_tolerance = [wanted = task.tolerance, own = m_label.empty()](double usual) {
         return std::max(wanted.value_or(usual), own ? 0 : usual);
     };
-    m_bounds = std::make_unique<RoundingBounds>(task.workload, m_data.reader(), m_tolerance);
+    m_bounds = std::make_unique<RoundingBounds>(
+        task.workload, m_data.reader(),
+        [tolerance = m_tolerance](ScalarType type) { return tolerance(traitsOf(type).tolerance); });
 }
 
 bool Reference::isInformative() const {
@@ -278,7 +281,7 @@ bool Reference::isInformative() const {
 
 std::string Reference::mismatch(int output, ScalarType type, const void* got) const {
     m_bounds->allowPoints(m_points);
-    ErrorLimits limits{m_tolerance(type),
+    ErrorLimits limits{m_tolerance(m_sensitivities[output].toleranceAs(type)),
                        [&](Int offset) { return m_bounds->element(output, offset); },
                        m_label.empty(), m_sensitivities[output]};
     if (const auto more = m_suspects.find(output); more != m_suspects.end())

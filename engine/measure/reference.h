@@ -26,8 +26,8 @@ private:
     std::string m_label;
     Int m_points; ///< How many points the rounding bounds of one output may evaluate.
     std::vector<Sensitivity> m_sensitivities;
-    std::map<int, std::size_t> m_suspects; ///< By output, if it may have more than is usual.
-    std::function<double(ScalarType)> m_tolerance;
+    std::map<int, std::size_t> m_suspects;     ///< By output, if it may have more than is usual.
+    std::function<double(double)> m_tolerance; ///< The one that applies, given the default.
     std::unique_ptr<RoundingBounds> m_bounds;
 };
 

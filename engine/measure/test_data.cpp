@@ -26,10 +26,6 @@ void storeBits(ScalarType type, void* tensor, Int count, const auto& bitsOf) {
 
 } // namespace
 
-namespace {
-
-/// By stage: the least extent of an axis that is gathered from at positions which come from that
-/// stage through integers alone; or 0.
 std::vector<Int> extentsIndexed(const Program& workload) {
     std::vector<Int> extents(workload.size());
     const auto mark = [&](const Expr& position, Int extent) {
@@ -48,8 +44,6 @@ std::vector<Int> extentsIndexed(const Program& workload) {
     }
     return extents;
 }
-
-} // namespace
 
 inline double TestData::Source::drawnReal(Int offset) const {
     const auto whole = static_cast<Int>(splitMix64(seed, offset) >> 11);

@@ -58,4 +58,8 @@ private:
     std::vector<Source> m_sources; ///< By stage.
 };
 
+/// By stage: the least extent of an axis that is gathered from at positions which come from that
+/// stage through integers alone; or 0.
+[[nodiscard]] std::vector<Int> extentsIndexed(const Program& workload);
+
 } // namespace hone

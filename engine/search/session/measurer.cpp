@@ -1,5 +1,6 @@
 #include "engine/search/session/measurer.h"
 
+#include "engine/ir/sensitivity.h"
 #include "engine/library/machine_limit.h"
 #include "engine/support/error.h"
 #include "engine/support/stable_hash.h"
@@ -18,9 +19,10 @@ MeasureTask checkedTask(const Measurer& measurer, const Workload& workload, cons
 }
 
 double toleranceOf(const MeasureTask& task) {
+    const std::vector<Sensitivity> sensitivities = sensitivitiesOf(task.workload);
     double loosest = 0;
     for (const int output : task.workload.withRole(Role::Output))
-        loosest = std::max(loosest, traitsOf(task.workload[output].type).tolerance);
+        loosest = std::max(loosest, sensitivities[output].toleranceAs(task.workload[output].type));
     return task.tolerance.value_or(loosest);
 }
 

@@ -291,6 +291,85 @@ private slots:
         });
         QVERIFY2(fault.starts_with("Y[0"), fault.c_str());
     }
+
+    void theCheckFailsClosedWithoutBounds_data() {
+        QTest::addColumn<QString>("text"); // After S, an f32 sum.
+        QTest::addColumn<int>("count");    // Of the elements that are changed, from 1000.
+        QTest::addColumn<double>("got");   // Every element should be 100.
+        QTest::addColumn<bool>("passes");
+        const auto row = [](const char* text, int count, double got, bool passes) {
+            QTest::addRow("%s: %d of %g", text, count, got) << text << count << got << passes;
+        };
+        const char* halves = "H[i: 1000] = f16(S[i])\nout Y[i: 1000] = H[i] * 2";
+        row(halves, 1000, 100.5, true);
+        row(halves, 1, 102, false);
+        row(halves, 1, HUGE_VAL, false);
+        const char* one = "out Y[] = sum(i: 1000) f16(S[i]) * 2";
+        row(one, 1, 100.5, true);
+        row(one, 1, 102, false);
+        row(one, 1, NAN, false);
+        row("out Y[i: 1000] = f16(S[i])", 1, HUGE_VAL, false);
+        row("out Y[i: 1000] = f16(X[i, 0]) * 2", 1, 100.5, false);
+        row("out Y[i: 1000] = i8(S[i])", 1000, 101, true);
+        row("out Y[i: 1000] = i8(S[i])", 1, 102, false);
+        const char* requantised = "Q[i: 1000] = i8(S[i])\nout Y[i: 1000] = Q[i] * 0.5";
+        row(requantised, 1000, 104, true);
+        row(requantised, 10, 120, true);
+        row(requantised, 11, 120, false);
+        row(requantised, 1, 0, false);
+        row("out Y[] = sum(i: 1000) i8(S[i]) * 0.5", 1, 120, false);
+        const char* position = "out Y[i: 1000] = argmax(k: 900) S[i] * X[k, 0]";
+        row(position, 1, 7, true);
+        row(position, 2, 101, false);
+        row(position, 1, 5000, false);
+        row("out Y[i: 1000] = X[i32(S[i]), 0] else 0", 10, 7, true);
+        row("out Y[i: 1000] = X[i32(S[i]), 0] else 0", 1, HUGE_VAL, false);
+    }
+    void theCheckFailsClosedWithoutBounds() {
+        QFETCH(QString, text);
+        QFETCH(int, count);
+        QFETCH(double, got);
+        const Program program =
+            workloadOf("in X: f32[1000, 8]\nS[i: 1000] = sum(k: 8) X[i, k]\n" + text).program;
+        const Stage& output = program[program.size() - 1];
+        std::vector<double> values(output.elementCount(), 100);
+        const ExpectedOutput expected(output, values);
+        std::fill_n(values.begin(), count, got);
+        for (const auto bounds : {std::optional<Bounds>(), std::optional(Bounds::anything()),
+                                  std::optional(Bounds{-1e6, 1e6})}) {
+            const ErrorLimits limits{2e-4, [&](Int) { return bounds; }, true,
+                                     sensitivitiesOf(program).back()};
+            QTEST(expected.mismatch(bytesOfValues(output.type, values, 0).data(), limits).empty(),
+                  "passes");
+        }
+    }
+
+    void anF64OutputHasTheToleranceOfWhatRounds_data() {
+        QTest::addColumn<QString>("body");
+        QTest::addColumn<bool>("roundsInF32");
+        for (const char* body : {"sum(k: 64) f64(X[i, k] * X[0, k])", "f64(exp(X[i, 0]))",
+                                 "D[i] + f64(S[i])", "f64(max(X[i, 0], 0.1))"})
+            QTest::newRow(body) << body << true;
+        for (const char* body : {"f64(X[i, 0])", "sum(k: 64) f64(X[i, k]) * D[i]",
+                                 "f64(f32(D[i])) + f64(abs(X[i, 0]))"})
+            QTest::newRow(body) << body << false;
+    }
+    void anF64OutputHasTheToleranceOfWhatRounds() {
+        QFETCH(QString, body);
+        const QString text =
+            QString("in X: f32[8, 64]\n") + (body.contains("D[") ? "in D: f64[8]\n" : "") +
+            (body.contains("S[") ? "S[i: 8] = sum(k: 64) X[i, k]\n" : "") + "out Y[i: 8] = " + body;
+        const auto passesWith = [&](double error) {
+            return verdict(text,
+                           [&](std::string& got) {
+                               setElement(F64, got.data(), 0,
+                                          elementAt(F64, got.data(), 0) + error);
+                           })
+                .empty();
+        };
+        QVERIFY(passesWith(0) && !passesWith(0.01));
+        QTEST(passesWith(1e-8), "roundsInF32");
+    }
 };
 
 QTEST_APPLESS_MAIN(NarrowTypesTest)

@@ -118,6 +118,18 @@ private slots:
         VERIFY_SAYS(runFirmware(m4Flags, "k_check", "k_check.c libk.a"), "status 1");
     }
 
+    void theCheckSeesGatheredRowsAndAllowsF32RoundingInAnF64() {
+        writeFile("e.hone", "in ids: i32[64]\nconst E: f32[50, 8]\n"
+                            "out Y[t: 64, d: 8] = f64(exp(E[ids[t], d] else 0))\n");
+        VERIFY_SAYS(printedByHone("export e.hone --out . --name k" + cortexM4), notTimed);
+        QCOMPARE(runFirmware(m4Flags, "k_check", "k_check.c libk.a"), "");
+
+        // Other rows give other results, even with the first and the last left alone.
+        writeFile("k_check.c",
+                  textOf("k_check.c").replace("(bits >> 8) %", "(bits >> 9) %").toStdString());
+        VERIFY_SAYS(runFirmware(m4Flags, "k_check", "k_check.c libk.a"), "status 1");
+    }
+
     void runsOnCortexM_data() {
         QTest::addColumn<QString>("type");
         QTest::addColumn<QString>("target");
