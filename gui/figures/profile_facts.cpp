@@ -91,7 +91,11 @@ QString methodText(const Profile& profile) {
 std::vector<Portion> timeBudget(const Profile& profile, double seconds) {
     if (!profile.limit || !(seconds > 0))
         return {};
-    const double needed = profile.limit->shareAt(seconds).value_or(1);
+    double needed = profile.limit->shareAt(seconds).value_or(1);
+    const double repeated = sumOver(profile.findings, [](const Finding& finding) {
+        return finding.repeatsWork ? finding.cost : 0;
+    });
+    needed *= std::max(0.0, 1 - repeated);
     std::vector<Portion> portions{{"Needed at the limit", qt(formatShare(needed)), needed}};
     // Causes overlap, so their costs may add up to more than is lost.
     const double costs = sumOver(profile.findings, &Finding::cost);

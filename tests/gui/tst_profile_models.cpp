@@ -129,6 +129,9 @@ private slots:
             sum += portion.size;
         QCOMPARE(sum, 1.0);
         QVERIFY(timeBudget(profile, 0).empty());
+        Profile repeating = profile;
+        repeating.findings.front().repeatsWork = true;
+        QCOMPARE(legendOf(timeBudget(repeating, 1e-3)).front(), "Needed at the limit 35%");
         QCOMPARE(legendOf(stagePortions(profile)), (QStringList{"C 70%", "scale 20%", "pack 10%"}));
     }
 

@@ -294,8 +294,13 @@ std::vector<Finding> findingsOf(const Profile& profile,
 
     std::vector<Finding> findings = listOf(suspects, [](const Suspect& suspect) {
         const auto& [cause, place, waste, message] = suspect.symptom;
-        return Finding{std::string(traitsOf(cause).kind), std::string(traitsOf(cause).title),
-                       message, place, suspect.cost};
+        return Finding{std::string(traitsOf(cause).kind),
+                       std::string(traitsOf(cause).title),
+                       message,
+                       place,
+                       suspect.cost,
+                       {},
+                       cause == Cause::Recomputation};
     });
     runUntil({currentInterruption().stop, std::chrono::steady_clock::now() + remedyTime}, [&] {
         for (std::size_t at = 0; at < findings.size(); ++at)

@@ -59,6 +59,7 @@ struct Finding {
     CodePlace place;
     double cost = 0; ///< The estimated share of the call's time that it wastes.
     std::optional<Remedy> remedy;
+    bool repeatsWork = false; ///< The kernel's limit counts work that it need not do.
 };
 
 struct Profile {
