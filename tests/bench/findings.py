@@ -70,8 +70,8 @@ def gains_on_searched(count: int, program: Path) -> None:
                 kind = finding["kind"] if finding else "none"
                 print(f"{workload}, trial {trial}: {kind}, {gains[-1]:.2f}x", flush=True)
     helped = sum(gain > 1.05 for gain in gains)
-    mean = statistics.geometric_mean(gains)
-    print(f"\n{helped} of {len(gains)} gain over 5%; the geometric mean of all is {mean:.2f}x")
+    median = statistics.median(gains)
+    print(f"\n{helped} of {len(gains)} gain over 5%; the median of all is {median:.2f}x")
 
 
 def run() -> bool:

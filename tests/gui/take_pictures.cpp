@@ -46,6 +46,7 @@ public:
         rest();
         m_fixture.find<QPushButton>("tryRemedy").click();
         save("profile");
+        workbench().showTab(Tab::Progress);
     }
 
     void lookInside() {
