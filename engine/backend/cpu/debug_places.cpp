@@ -39,10 +39,6 @@ struct LineRecorder final : llvm::AssemblyAnnotationWriter {
     std::vector<std::pair<unsigned, const llvm::Instruction*>> lines;
 };
 
-bool startsWithAny(std::string_view line, std::initializer_list<std::string_view> starts) {
-    return std::ranges::any_of(starts, [&](auto start) { return line.starts_with(start); });
-}
-
 } // namespace
 
 DebugPlaces::DebugPlaces(llvm::Module& module)

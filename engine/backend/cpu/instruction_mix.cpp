@@ -2,6 +2,8 @@
 // its mnemonic, which x86, AArch64 and Thumb largely share.
 #include "engine/backend/cpu/instruction_mix.h"
 
+#include "engine/backend/cpu/llvm_support.h"
+
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/ADT/StringSwitch.h>
@@ -18,10 +20,6 @@ using Words = std::initializer_list<const char*>;
 
 bool containsAny(llvm::StringRef text, Words words) {
     return llvm::any_of(words, [&](const char* word) { return text.contains(word); });
-}
-
-bool startsWithAny(llvm::StringRef text, Words words) {
-    return llvm::any_of(words, [&](const char* word) { return text.starts_with(word); });
 }
 
 /// The size of the vector or floating-point register that LLVM calls `name`; 0 for any other.
