@@ -1,5 +1,6 @@
 #include "engine/space/diagnosis/diagnosis.h"
 
+#include "engine/ir/dataflow.h"
 #include "engine/space/point.h"
 #include "engine/space/rules.h"
 #include "engine/support/interruption.h"
@@ -70,29 +71,21 @@ std::vector<ScheduleEdit> knobEdits(const Symptom& symptom, const Trace& trace,
 /// What the analytic model expects of a schedule.
 struct Outlook {
     double seconds = 0;
-    double wastedSeconds = 0; ///< By one cause.
+    double wastedSeconds = 0; ///< By a symptom's cause, anywhere.
+    double wastedAtPlace = 0; ///< By the symptom itself; 0 if only a measurement has shown it.
 };
 
 Outlook outlookOf(const Program& scheduled, const Target& target, const Symptom& symptom) {
     Outlook outlook;
     for (const StageDiagnosis& stage : diagnose(scheduled, target)) {
         outlook.seconds += stage.seconds;
-        for (const Symptom& found : stage.symptoms)
-            outlook.wastedSeconds += found.cause == symptom.cause ? found.waste * stage.seconds : 0;
-    }
-    return outlook;
-}
-
-/// The seconds that the model lays to `symptom` itself; 0 if only a measurement has shown it.
-double secondsWastedBy(const Symptom& symptom, const Program& scheduled, const Target& target) {
-    double seconds = 0;
-    for (const StageDiagnosis& stage : diagnose(scheduled, target)) {
         for (const Symptom& found : stage.symptoms) {
-            if (found.cause == symptom.cause && found.place == symptom.place)
-                seconds += found.waste * stage.seconds;
+            const double wasted = found.cause == symptom.cause ? found.waste * stage.seconds : 0;
+            outlook.wastedSeconds += wasted;
+            outlook.wastedAtPlace += found.place == symptom.place ? wasted : 0;
         }
     }
-    return seconds;
+    return outlook;
 }
 
 } // namespace
@@ -106,8 +99,7 @@ std::vector<ScheduleEdit> editsAgainst(const Symptom& symptom, const Trace& trac
     // The model may be wrong by this much about a schedule that is in truth faster.
     constexpr double modelError = 1.1;
     const Outlook now = outlookOf(trace.result(), target, symptom);
-    const double mayRemain =
-        now.wastedSeconds - secondsWastedBy(symptom, trace.result(), target) / 2;
+    const double mayRemain = now.wastedSeconds - now.wastedAtPlace / 2;
     std::set<std::string> seen{stepsKey(trace.entries())};
     std::multimap<double, ScheduleEdit> cures;
     std::multimap<double, ScheduleEdit> others;
